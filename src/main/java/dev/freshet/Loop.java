@@ -1,0 +1,98 @@
+package dev.freshet;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A thread that runs a step again and again. A failure is logged once, and tried again until it passes. */
+public final class Loop {
+    private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
+    private static final Duration LONGEST_RETRY = Duration.ofSeconds(2);
+
+    private final Signal wake;
+    private final Thread thread;
+    private volatile boolean running = true;
+    private volatile @Nullable String failure;
+
+    /** The step returns whether there is more to do at once; if not, the loop waits for the signal or the interval. */
+    public Loop(String name, Duration interval, Signal wake, BooleanSupplier step) {
+        this.wake = wake;
+        this.thread = new Thread(() -> run(interval, step), name);
+        thread.setDaemon(true);
+    }
+
+    public static Loop every(String name, Duration interval, Runnable step) {
+        return new Loop(name, interval, new Signal(), () -> {
+            step.run();
+            return false;
+        });
+    }
+
+    public Loop start() {
+        thread.start();
+        return this;
+    }
+
+    /** Why the last step failed, if it did. */
+    public @Nullable String failure() {
+        return failure;
+    }
+
+    public static void stop(Collection<Loop> loops, Duration patience) {
+        loops.forEach(loop -> {
+            loop.running = false;
+            loop.wake.raise();
+        });
+        long end = System.nanoTime() + patience.toNanos();
+        try {
+            for (Loop loop : loops) {
+                TimeUnit.NANOSECONDS.timedJoin(loop.thread, end - System.nanoTime());
+            }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void run(Duration interval, BooleanSupplier step) {
+        Duration retry = Duration.ZERO;
+        while (running) {
+            long seen = wake.count();
+            try {
+                boolean more = step.getAsBoolean();
+                if (failure != null) {
+                    LOG.info("{} works again", thread.getName());
+                }
+                failure = null;
+                retry = Duration.ZERO;
+                if (!more && running) {
+                    wake.await(seen, interval);
+                }
+            } catch (RuntimeException | StackOverflowError error) {
+                Throwable root = org.springframework.core.NestedExceptionUtils.getMostSpecificCause(error);
+                String cause = requireNonNullElse(root.getMessage(), root.toString());
+                if (failure == null && running) {
+                    // A server that is away needs no stack trace.
+                    boolean expected = root instanceof SQLException
+                            || root instanceof IOException
+                            || error instanceof FreshetException;
+                    LOG.atWarn()
+                            .setCause(expected ? null : error)
+                            .log("{} failed and will try again: {}", thread.getName(), cause);
+                }
+                failure = cause;
+                retry = Collections.min(List.of(retry.multipliedBy(2).plusMillis(50), LONGEST_RETRY));
+                Signal.sleep(retry);
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.freshet.control;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.Loop;
+import dev.freshet.refresh.Scheduler;
+import dev.freshet.view.Definitions;
+import dev.freshet.view.ViewOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.stereotype.Component;
+
+/** Creates and replaces the views of the configuration. One whose tables have not arrived waits, and says so. */
+@Component
+final class ConfiguredViews implements SmartLifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(ConfiguredViews.class);
+
+    /** Why a view of the configuration does not have that definition yet. */
+    record Waiting(ViewOptions options, @Nullable ErrorCode code, String cause) {}
+
+    private final Definitions definitions;
+    private final Scheduler scheduler;
+    private final Set<String> names;
+    private final Map<String, Waiting> waiting = new java.util.concurrent.ConcurrentSkipListMap<>();
+    private final List<Loop> loops = new CopyOnWriteArrayList<>();
+
+    ConfiguredViews(FreshetProperties properties, Definitions definitions, Scheduler scheduler) {
+        this.definitions = definitions;
+        this.scheduler = scheduler;
+        this.names = Set.copyOf(properties.views().keySet());
+        properties.views().forEach((name, given) -> {
+            try {
+                waiting.put(name, new Waiting(given.checked(), null, "It is being created."));
+            } catch (FreshetException error) {
+                throw new IllegalArgumentException("freshet.views." + name + ": " + error.getMessage(), error);
+            }
+        });
+    }
+
+    boolean has(String name) {
+        return names.contains(name);
+    }
+
+    Map<String, Waiting> waiting() {
+        return waiting;
+    }
+
+    @Override
+    public void start() {
+        loops.add(Loop.every("configured-views", Duration.ofMillis(500), () -> waiting.forEach(this::reconcile))
+                .start());
+    }
+
+    @Override
+    public void stop() {
+        Loop.stop(loops, Duration.ofSeconds(5));
+        loops.clear();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return !loops.isEmpty();
+    }
+
+    @Override
+    public int getPhase() {
+        return 2;
+    }
+
+    /** Any refusal may pass: a table, a column or a partition column may still be on its way. */
+    private void reconcile(String name, Waiting before) {
+        try {
+            definitions.define(name, before.options(), true);
+            waiting.remove(name);
+            scheduler.nudge();
+        } catch (FreshetException refusal) {
+            if (!refusal.getMessage().equals(before.cause())) {
+                LOG.warn("The view {} of the configuration waits: {}", name, refusal.getMessage());
+            }
+            waiting.put(name, new Waiting(before.options(), refusal.code(), refusal.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package dev.freshet.control;
+
+import dev.freshet.Limits;
+import dev.freshet.ingest.SourceOptions;
+import dev.freshet.ingest.Sources;
+import dev.freshet.refresh.RefreshSettings;
+import dev.freshet.view.ViewOptions;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/**
+ * Everything under {@code freshet}. A property that is not known here stops the start-up.
+ *
+ * @param sources Origins of changes, by name.
+ * @param views Views to create or replace at start-up, by name.
+ */
+@ConfigurationProperties(prefix = "freshet", ignoreUnknownFields = false)
+public record FreshetProperties(
+        @DefaultValue Security security,
+        @DefaultValue Map<String, SourceOptions> sources,
+        @DefaultValue Map<String, ViewOptions.Given> views,
+
+        @DefaultValue @org.springframework.boot.context.properties.NestedConfigurationProperty
+        RefreshSettings refresh,
+
+        @DefaultValue @org.springframework.boot.context.properties.NestedConfigurationProperty
+        Limits limits) {
+
+    /**
+     * The two users of HTTP Basic. With no password, there is no such user.
+     *
+     * @param adminPassword Password of the user admin, who may read and write.
+     * @param viewerPassword Password of the user viewer, who may only read.
+     */
+    public record Security(
+            @Nullable String adminPassword, @Nullable String viewerPassword) {
+        @Override
+        public String toString() {
+            return "Security[passwords hidden]";
+        }
+    }
+
+    /** Hands each package its own part. */
+    @Configuration(proxyBeanMethods = false)
+    static class Parts {
+        @Bean
+        Sources.Configured configuredSources(FreshetProperties properties) {
+            return new Sources.Configured(properties.sources());
+        }
+
+        @Bean
+        RefreshSettings refreshSettings(FreshetProperties properties) {
+            return properties.refresh();
+        }
+
+        @Bean
+        Limits limits(FreshetProperties properties) {
+            return properties.limits();
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.freshet.control;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Partition;
+import dev.freshet.ingest.Sources;
+import dev.freshet.mirror.Mirror;
+import dev.freshet.mirror.Mirrors;
+import dev.freshet.plan.Following;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.refresh.Task;
+import dev.freshet.refresh.TaskReport;
+import dev.freshet.refresh.TaskRequest;
+import dev.freshet.refresh.Tasks;
+import dev.freshet.view.PartitionLayout;
+import dev.freshet.view.Plans;
+import dev.freshet.view.Revision;
+import dev.freshet.view.View;
+import dev.freshet.view.Views;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** Starts the tasks that a person or a program asks for. */
+@Component
+final class Requests {
+    private final Database database;
+    private final Views views;
+    private final Plans plans;
+    private final Mirrors mirrors;
+
+    private final Sources sources;
+    private final Tasks tasks;
+
+    Requests(Database database, Views views, Plans plans, Mirrors mirrors, Sources sources, Tasks tasks) {
+        this.database = database;
+        this.views = views;
+        this.plans = plans;
+        this.mirrors = mirrors;
+
+        this.sources = sources;
+        this.tasks = tasks;
+    }
+
+    TaskReport start(View view, Task.Trigger trigger, TaskRequest request, boolean catchUp) {
+        if (catchUp) {
+            sources.catchUp(Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
+                    .flatMap(each -> each.revision().inputs().stream())
+                    .map(Revision.Input::table)
+                    .collect(Collectors.toSet()));
+        }
+        partitions(view, request.partitions());
+        return tasks.submit(view, trigger, request);
+    }
+
+    /** The view's partitions with these names, as its next task will have them. */
+    List<Partition> partitions(View view, List<String> names) {
+        if (names.isEmpty()) {
+            return List.of();
+        }
+        Following following =
+                plans.known(view).orElseGet(() -> plans.fresh(view)).plan().following();
+        if (following == null) {
+            throw new FreshetException(
+                    ErrorCode.INVALID_REQUEST,
+                    "The view " + view.name() + " has no partitions: it has no partitionBy.");
+        }
+        List<Partition> known = database.inTransaction(() -> {
+            database.execute(
+                    "SET LOCAL TimeZone = " + Sql.literal(view.options().timeZone()));
+            return new PartitionLayout(database, following)
+                    .follow(mirrors.find(following.table())
+                            .map(Mirror::partitions)
+                            .orElse(List.of()));
+        });
+        return names.stream()
+                .map(name -> known.stream()
+                        .filter(partition -> partition.name().equals(name))
+                        .findFirst()
+                        .orElseThrow(() -> new FreshetException(
+                                ErrorCode.INVALID_REQUEST,
+                                "The view %s has no partition %s. It has %s."
+                                        .formatted(
+                                                view.name(),
+                                                name,
+                                                known.stream()
+                                                        .map(Partition::name)
+                                                        .toList()))))
+                .toList();
+    }
+}

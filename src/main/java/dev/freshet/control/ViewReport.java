@@ -1,0 +1,51 @@
+package dev.freshet.control;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.freshet.refresh.TaskReport;
+import dev.freshet.view.PartitionReport;
+import dev.freshet.view.ViewOptions;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A view as the endpoints show it.
+ *
+ * @param stalenessMillis 0 if it has nothing to take; otherwise the time since its last refresh, an upper bound
+ * @param pendingChanges rows of its inputs' change logs that it has not seen
+ * @param warnings every reason why its rows may not be the query's on the source as of one commit
+ */
+record ViewReport(
+        String name,
+        State state,
+        @JsonUnwrapped ViewOptions options,
+        boolean configured,
+        boolean paused,
+        List<String> reads,
+        @Nullable Instant refreshedAt,
+        @Nullable Long stalenessMillis,
+        long pendingChanges,
+        int barriers,
+        List<PartitionStatus> partitions,
+        List<String> stalePartitions,
+        List<String> warnings,
+        @Nullable String error,
+        @Nullable Instant nextRefresh,
+        @Nullable Instant retryAt,
+        @Nullable TaskReport lastTask) {
+
+    enum State {
+        /** Of the configuration, and not yet created. */
+        WAITING,
+        UNBUILT,
+        /** Its last task failed. */
+        FAILED,
+        /** A barrier is pending. */
+        BROKEN,
+        /** It has changes to take, or stale partitions. */
+        STALE,
+        FRESH
+    }
+
+    record PartitionStatus(@JsonUnwrapped PartitionReport partition, boolean stale, boolean barrier) {}
+}

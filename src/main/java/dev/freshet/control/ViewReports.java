@@ -1,0 +1,244 @@
+package dev.freshet.control;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.event.Partition;
+import dev.freshet.ingest.SourceReports;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
+import dev.freshet.refresh.Schedules;
+import dev.freshet.refresh.Task;
+import dev.freshet.refresh.TaskReport;
+import dev.freshet.refresh.Tasks;
+import dev.freshet.view.BarrierEntry;
+import dev.freshet.view.Barriers;
+import dev.freshet.view.Baseline;
+import dev.freshet.view.Baselines;
+import dev.freshet.view.InputStates;
+import dev.freshet.view.PartitionReport;
+import dev.freshet.view.View;
+import dev.freshet.view.Views;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** Tells how views stand, with the same few statements however many there are. */
+@Component
+final class ViewReports {
+    private final Database database;
+    private final Views views;
+    private final Baselines baselines;
+    private final Barriers barriers;
+    private final InputStates inputStates;
+    private final Schedules schedules;
+    private final Tasks tasks;
+    private final SourceReports sources;
+    private final ConfiguredViews configured;
+    private final Clock clock;
+
+    ViewReports(
+            Database database,
+            Views views,
+            Baselines baselines,
+            Barriers barriers,
+            InputStates inputStates,
+            Schedules schedules,
+            Tasks tasks,
+            SourceReports sources,
+            ConfiguredViews configured,
+            Clock clock) {
+        this.database = database;
+        this.views = views;
+        this.baselines = baselines;
+        this.barriers = barriers;
+        this.inputStates = inputStates;
+        this.schedules = schedules;
+        this.tasks = tasks;
+        this.sources = sources;
+        this.configured = configured;
+        this.clock = clock;
+    }
+
+    ViewReport named(String name) {
+        return all().stream()
+                .filter(report -> report.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> Views.notFound(name));
+    }
+
+    List<ViewReport> all() {
+        Map<String, ConfiguredViews.Waiting> waiting = Map.copyOf(configured.waiting());
+        return database.inTransaction(() -> {
+            database.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+            Snapshot snapshot = new Snapshot(waiting);
+            Map<String, ViewReport> reports = new TreeMap<>();
+            waiting.forEach((name, view) -> reports.put(
+                    name,
+                    new ViewReport(
+                            name,
+                            ViewReport.State.WAITING,
+                            view.options(),
+                            true,
+                            false,
+                            List.of(),
+                            null,
+                            null,
+                            0,
+                            0,
+                            List.of(),
+                            List.of(),
+                            List.of(),
+                            view.cause(),
+                            null,
+                            null,
+                            null)));
+            snapshot.byName.values().forEach(view -> reports.put(view.name(), snapshot.report(view)));
+            return List.copyOf(reports.values());
+        });
+    }
+
+    private final class Snapshot {
+        final Map<String, View> byName =
+                views.all().stream().collect(Collectors.toMap(View::name, Function.identity()));
+        final Map<Integer, Baseline> built =
+                baselines.findAll().stream().collect(Collectors.toMap(Baseline::viewId, Function.identity()));
+        final Map<Integer, List<BarrierEntry>> entries =
+                barriers.all().stream().collect(Collectors.groupingBy(BarrierEntry::viewId));
+
+        final Map<TableName, InputStates.Head> heads = inputStates.heads();
+        final Map<Integer, Schedules.State> scheduled = schedules.all();
+        final Map<Integer, Task> lastTasks = tasks.lastFinished();
+        final Map<TableName, List<String>> tableWarnings = sources.warnings();
+        final Map<String, ViewReport> reports = new HashMap<>();
+        final Map<String, ConfiguredViews.Waiting> waiting;
+
+        Snapshot(Map<String, ConfiguredViews.Waiting> waiting) {
+            this.waiting = waiting;
+        }
+
+        ViewReport report(View view) {
+            ViewReport known = reports.get(view.name());
+            if (known == null) {
+                known = describe(view);
+                reports.put(view.name(), known);
+            }
+            return known;
+        }
+
+        private ViewReport describe(View view) {
+            Baseline baseline = requireNonNull(built.get(view.id()));
+            Schedules.State schedule = requireNonNull(scheduled.get(view.id()));
+            List<BarrierEntry> raised = entries.getOrDefault(view.id(), List.of());
+            Task last = lastTasks.get(view.id());
+            TaskReport lastTask = last == null ? null : last.report(view.name(), null);
+            boolean failed = lastTask != null && lastTask.status() == Task.Status.FAILED;
+            List<ViewReport> upstream = view.revision().upstream().stream()
+                    .map(byName::get)
+                    .filter(Objects::nonNull)
+                    .map(this::report)
+                    .toList();
+            long changes = pending(view, baseline);
+            List<String> stale =
+                    baseline.partitions().stale().stream().map(Partition::name).toList();
+            boolean behind = changes > 0
+                    || !stale.isEmpty()
+                    || upstream.stream().anyMatch(other -> other.state() != ViewReport.State.FRESH);
+            ViewReport.State state = failed
+                    ? ViewReport.State.FAILED
+                    : !baseline.isBuiltFor(view.revision())
+                            ? ViewReport.State.UNBUILT
+                            : !raised.isEmpty()
+                                    ? ViewReport.State.BROKEN
+                                    : behind ? ViewReport.State.STALE : ViewReport.State.FRESH;
+            Instant refreshedAt = baseline.refreshedAt();
+            return new ViewReport(
+                    view.name(),
+                    state,
+                    view.options(),
+                    view.configured(),
+                    schedule.paused(),
+                    view.revision().inputs().stream()
+                            .map(input -> input.table().toString())
+                            .toList(),
+                    refreshedAt,
+                    refreshedAt == null
+                            ? null
+                            : behind || !raised.isEmpty()
+                                    ? Duration.between(refreshedAt, clock.instant())
+                                            .toMillis()
+                                    : Long.valueOf(0),
+                    changes,
+                    raised.size(),
+                    baseline.partitions().partitions().stream()
+                            .map(partition -> status(partition, stale, raised))
+                            .toList(),
+                    stale,
+                    warnings(view, stale, upstream),
+                    failed ? requireNonNull(lastTask).error() : null,
+                    schedule.nextRefresh(),
+                    schedule.retryAt(),
+                    lastTask);
+        }
+
+        private long pending(View view, Baseline baseline) {
+            Map<Integer, Long> positions = baseline.positions();
+            return view.revision().inputs().stream()
+                    .flatMap(input -> Stream.ofNullable(heads.get(input.table())))
+                    .mapToLong(log -> log.head() - positions.getOrDefault(log.logId(), log.head()))
+                    .sum();
+        }
+
+        private List<String> warnings(View view, List<String> stale, List<ViewReport> upstream) {
+            Set<String> warnings = new LinkedHashSet<>();
+            if (!stale.isEmpty()) {
+                warnings.add("The view %s has stale partitions: %s.".formatted(view.name(), String.join(", ", stale)));
+            }
+            view.revision()
+                    .inputs()
+                    .forEach(input -> warnings.addAll(tableWarnings.getOrDefault(input.table(), List.of())));
+            for (ViewReport other : upstream) {
+                if (other.paused()) {
+                    warnings.add("The view " + other.name() + ", which it reads, is paused.");
+                }
+                if (other.state() == ViewReport.State.FAILED) {
+                    warnings.add("The view " + other.name() + ", which it reads, has failed: " + other.error());
+                }
+                warnings.addAll(other.warnings());
+            }
+            if (view.rejection() != null) {
+                warnings.add("The new query of %s failed, so it keeps its old one: %s"
+                        .formatted(view.name(), view.rejection()));
+            }
+            if (waiting.containsKey(view.name())) {
+                warnings.add("The configuration's definition of %s is not in force: %s"
+                        .formatted(view.name(), waiting.get(view.name()).cause()));
+            }
+            if (view.configured() && !configured.has(view.name())) {
+                warnings.add(
+                        "The view " + view.name() + " has left the configuration. It is kept until it is dropped.");
+            }
+            return List.copyOf(warnings);
+        }
+
+        private static ViewReport.PartitionStatus status(
+                Partition partition, List<String> stale, List<BarrierEntry> raised) {
+            boolean barrier = raised.stream()
+                    .anyMatch(entry -> entry.partition()
+                            .map(named -> named.name().equals(partition.name()))
+                            .orElse(true));
+            return new ViewReport.PartitionStatus(
+                    PartitionReport.of(partition), stale.contains(partition.name()), barrier);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.freshet.event;
+
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What one Kafka record says: changes, or something about their order. */
+public sealed interface Event {
+    /**
+     * Changes that apply together, in order. There may be none, in a record that only counts toward its transaction.
+     *
+     * @param statement the DDL that they were read from, to quote in an error
+     */
+    record Changes(
+            List<Change> changes, Order order, @Nullable String statement) implements Event {
+        public Changes(List<Change> changes, Order order) {
+            this(changes, order, null);
+        }
+
+        public static Changes of(Change change, Order order) {
+            return new Changes(List.of(change), order);
+        }
+    }
+
+    /**
+     * Where changes stand in their stream, as far as it says.
+     *
+     * @param ordinal their place within the transaction
+     * @param position the commit position; for Debezium, which gives that with END, the change's own
+     * @param identity the same in a replayed copy, and different in any other change of the same commit
+     */
+    record Order(
+            @Nullable String transaction,
+            long ordinal,
+            @Nullable Long position,
+            @Nullable UUID identity) {
+        public static final Order ARRIVAL = new Order(null, 0, null, null);
+
+        // The ordinals of one TiCDC commit. A key change's insert is deferred until every delete is through.
+        public static final long DELETES = 0;
+        public static final long UPDATES = 1;
+        public static final long INSERTS = 2;
+        public static final long DDL = 3;
+    }
+
+    /** Releases the events of a transaction that went before it on the same Kafka partition. */
+    record Commit(String transaction) implements Event {}
+
+    record Abort(String transaction) implements Event {}
+
+    record Begin(String transaction) implements Event {}
+
+    /**
+     * Closes a transaction whose events travel on other topics, and may yet come.
+     *
+     * @param position the commit position, where the producer has one
+     * @param tables how many events each table had, by the source's name for it
+     * @param messages how many events were logical messages
+     */
+    record End(String transaction, @Nullable Long position, Map<String, Long> tables, long messages) implements Event {}
+
+    /** A table was dropped or renamed at this commit position, so its topic may get no more watermarks. */
+    record TableGone(long position) implements Event {}
+
+    /** Everything below this commit position has been sent to this Kafka partition. */
+    record Watermark(long position) implements Event {}
+}

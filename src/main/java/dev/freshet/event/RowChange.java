@@ -1,0 +1,62 @@
+package dev.freshet.event;
+
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row that came, changed or went. Both images follow the shape's fields; one that was not sent is empty.
+ *
+ * @param snapshot set on a row of a full snapshot
+ */
+public record RowChange(
+        Kind kind,
+        Shape shape,
+        List<Value> before,
+        List<Value> after,
+        @Nullable Snapshot snapshot) implements Change {
+    public enum Kind {
+        /** A column that is absent takes its default. */
+        INSERT,
+        /** A column that is absent keeps its value. */
+        UPDATE,
+        DELETE,
+        /**
+         * The second half of a key change. A column that is absent has the value of the row that the first half
+         * deleted, whose key is in {@code before} if the producer sent it.
+         */
+        MOVE
+    }
+
+    /**
+     * The snapshot that a row belongs to.
+     *
+     * @param position where in the source's log it was taken
+     * @param attempt tells two snapshots at one position apart; a later one has a higher number
+     */
+    public record Snapshot(long position, long attempt, boolean last) {
+        public boolean isAfter(Snapshot other) {
+            return position != other.position ? position > other.position : attempt > other.attempt;
+        }
+    }
+
+    public RowChange(Kind kind, Shape shape, List<Value> before, List<Value> after) {
+        this(kind, shape, before, after, null);
+    }
+
+    @Override
+    public TableName table() {
+        return shape.table();
+    }
+
+    /** Roughly the memory that the change takes. */
+    public int weight() {
+        int bytes = 64;
+        for (List<Value> image : List.of(before, after)) {
+            for (Value value : image) {
+                bytes += 56 + value.text().length();
+            }
+        }
+        return bytes;
+    }
+}

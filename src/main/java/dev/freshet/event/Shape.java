@@ -1,0 +1,41 @@
+package dev.freshet.event;
+
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a record says of its table. Many records share one.
+ *
+ * @param key null where the record does not say; empty where it says that there is none
+ */
+public record Shape(
+        TableName table, List<Field> fields, @Nullable List<String> key) {
+    /**
+     * A column of the record.
+     *
+     * @param encoding how its values are written, in the format's own terms; empty where the record does not say
+     * @param type the PostgreSQL type that holds them, where the record says enough
+     * @param filledWithNull whether rows that are older than the column are known to hold NULL in it
+     */
+    public record Field(
+            String name, String encoding, @Nullable String type, boolean filledWithNull) {
+        public Field {
+            name = Sql.fit(name);
+        }
+
+        public static Field untyped(String name) {
+            return new Field(name, "", null, false);
+        }
+    }
+
+    public Shape {
+        key = key == null ? null : key.stream().map(Sql::fit).toList();
+    }
+
+    /** Whether a table can be made from this alone. */
+    public boolean describesTable() {
+        return key != null && !fields.isEmpty() && fields.stream().allMatch(field -> field.type() != null);
+    }
+}

@@ -1,0 +1,346 @@
+package dev.freshet.ingest;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Event;
+import dev.freshet.event.JsonInput;
+import dev.freshet.event.RowChange;
+import dev.freshet.ingest.TransactionLedger.Ended;
+import dev.freshet.mirror.Mirrors;
+import dev.freshet.postgres.Database;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * For Debezium with its transaction topic. A transaction is complete when as many distinct events have come as its END
+ * counts, and transactions apply in the order of their ENDs. Snapshot rows belong to none, and go first.
+ *
+ * <p>A connector that restarts in mid-transaction may send BEGIN again and number the remaining rows from 1. The count
+ * then proves nothing, so such a transaction also waits until all that the connector had sent is stored; its rows are
+ * put in the order of their own positions, and copies are told by their content.
+ */
+final class CountedTransactions implements Sequencer {
+    private static final int TRANSACTIONS = 5_000;
+    private static final Duration RESTART_GRACE = Duration.ofSeconds(1);
+    private static final Duration PURGE_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration FORGET_INTERVAL = Duration.ofMinutes(10);
+
+    /** What the spill holds of a transaction. */
+    private record Held(long events, boolean renumbered) {}
+
+    private final Database database;
+    private final Source source;
+    private final Topics topics;
+    private final Mirrors mirrors;
+    private final TransactionLedger ledger;
+    private final Turns turns;
+    private final Snapshots snapshots;
+    private final Fence fence;
+    private volatile Set<String> topicNames = Set.of();
+    private long purgedAt;
+    private long forgotAt = System.nanoTime();
+    /** Every repeated transaction up to this position was ended before the fence that is now set, or passed. */
+    private long fencedUpTo = -1;
+
+    CountedTransactions(
+            Database database, Source source, Topics topics, Mirrors mirrors, Snapshots snapshots, Fence fence) {
+        this.database = database;
+        this.source = source;
+        this.topics = topics;
+        this.mirrors = mirrors;
+        this.ledger = new TransactionLedger(database, source);
+        this.turns = new Turns(database, source);
+        this.snapshots = snapshots;
+        this.fence = fence;
+    }
+
+    @Override
+    public void check(List<Event> events) {
+        for (Event event : events) {
+            if (event instanceof Event.Changes changes
+                    && changes.order().transaction() == null
+                    && changes.changes().stream()
+                            .anyMatch(change -> change instanceof RowChange row
+                                    && row.kind() != RowChange.Kind.INSERT
+                                    && row.snapshot() == null)) {
+                throw JsonInput.bad(
+                        "The record belongs to no transaction. Set the connector's provide.transaction.metadata, or take transaction-topic off the source");
+            }
+        }
+    }
+
+    @Override
+    public void store(List<Received> events, Spill.Fragment fragment, Function<Place, KafkaCursor> cursors) {
+        Map<String, TransactionLedger.Entry> entries = new LinkedHashMap<>();
+        Function<String, TransactionLedger.Entry> entry =
+                id -> entries.computeIfAbsent(Spill.transactionKey(id), key -> new TransactionLedger.Entry());
+        for (Received received : events) {
+            if (received.event() instanceof Event.Changes changes) {
+                Event.Order order = changes.order();
+                if (order.transaction() == null) {
+                    fragment.add(received, fragment.turn(), 0, null);
+                } else {
+                    fragment.add(received, null, order.ordinal(), Spill.transactionKey(order.transaction()));
+                    cursors.apply(received.place()).mark(requireNonNullElse(order.position(), 0L));
+                }
+            } else if (received.event() instanceof Event.Begin begin) {
+                entry.apply(begin.transaction()).begins.add(received.producedAt());
+            } else if (received.event() instanceof Event.End end) {
+                TransactionLedger.Entry ended = entry.apply(end.transaction());
+                if (ended.ends++ == 0) {
+                    ended.end = end;
+                    ended.position = end.position() == null ? fragment.turn() : end.position();
+                }
+            }
+        }
+        if (!entries.isEmpty()) {
+            ledger.note(entries);
+        }
+    }
+
+    @Override
+    public void release(Batch batch) {
+        List<Ended> ended = ledger.after(batch.progress().published(), Math.min(TRANSACTIONS, batch.maxUnits()));
+        Progress.SnapshotState snapshot = batch.progress().notes().snapshot();
+        if (snapshot != null
+                && ended.stream()
+                        .anyMatch(end -> end.position() > snapshot.snapshot().position())) {
+            batch.progress(batch.progress().snapshotSent());
+        }
+        // Chosen before the snapshot rows are, so that none which lies before a transaction's row is left behind.
+        List<Ended> complete = batch.progress().isSnapshotting() ? List.of() : complete(ended, batch);
+        boolean[] drained = {false};
+        snapshots.finishIfRead(batch, () -> drained[0] = turns.releaseArrived(batch));
+        if (drained[0] && !batch.progress().isSnapshotting() && !complete.isEmpty()) {
+            publish(complete, batch);
+        }
+        purge(batch);
+    }
+
+    @Override
+    public Progress skipped(Place place, Progress progress) {
+        if (place.topic().equals(source.options().transactionTopic())) {
+            ledger.endOpen(progress.published());
+            return progress;
+        }
+        return progress.withLostEvents(progress.notes().lostEvents() + 1);
+    }
+
+    @Override
+    public Optional<String> waitingFor(Progress progress) {
+        List<Ended> oldest = ledger.after(progress.published(), 1);
+        if (oldest.isEmpty()) {
+            return database
+                    .query(
+                            "SELECT transaction_id FROM freshet.spill WHERE source_id = %d AND turn IS NULL LIMIT 1"
+                                    .formatted(source.id()),
+                            (row, number) -> "the END of the transaction " + row.getString(1) + ", on "
+                                    + source.options().transactionTopic())
+                    .stream()
+                    .findFirst();
+        }
+        Ended transaction = oldest.get(0);
+        long missing =
+                expected(transaction, subscription()) - held(oldest).get(0).events();
+        return Optional.of(
+                missing > 0
+                        ? "%d more events of the transaction %s, which changed %s"
+                                .formatted(
+                                        missing,
+                                        transaction.id(),
+                                        transaction.counts().tables().keySet())
+                        : "the records that were sent before the transaction " + transaction.id());
+    }
+
+    @Override
+    public boolean needs(TopicPartition partition, Map<TopicPartition, KafkaCursor> cursors, Progress progress) {
+        List<Ended> oldest = ledger.after(progress.published(), 1);
+        if (database.exists("SELECT FROM freshet.spill WHERE turn IS NOT NULL AND source_id = " + source.id())) {
+            return false;
+        }
+        if (oldest.isEmpty() || partition.topic().equals(source.options().transactionTopic())) {
+            return oldest.isEmpty()
+                    && (progress.isSnapshotting()
+                            || partition.topic().equals(source.options().transactionTopic()));
+        }
+        KafkaCursor cursor = cursors.get(partition);
+        return cursor == null || !cursor.isPast(oldest.get(0).position());
+    }
+
+    /** The oldest transactions, as far as each is whole. */
+    private List<Ended> complete(List<Ended> ended, Batch batch) {
+        if (ended.isEmpty()) {
+            return ended;
+        }
+        // A snapshot that has not been read at all may lie before the very first transaction.
+        if (batch.progress().published() == null && !fence.isPassed("first", -1, Duration.ZERO)) {
+            batch.waiting();
+            return List.of();
+        }
+        Subscription subscription = subscription();
+        List<Ended> candidates = new ArrayList<>();
+        for (long events = 0; candidates.size() < ended.size() && events < Batch.EVENTS; ) {
+            candidates.add(ended.get(candidates.size()));
+            events += expected(candidates.get(candidates.size() - 1), subscription);
+        }
+        List<Held> held = held(candidates);
+        List<Ended> complete = new ArrayList<>();
+        for (Ended transaction : candidates) {
+            Held found = held.get(complete.size());
+            long missing = expected(transaction, subscription) - found.events();
+            boolean doubtful = transaction.repeated() || found.renumbered() || missing > 0;
+            if (missing > batch.progress().notes().lostEvents() || (doubtful && !isFenced(transaction, ended, batch))) {
+                break;
+            }
+            if (doubtful && (missing > 0 || found.renumbered())) {
+                // It gets a batch of its own, with its rows counted again now that the fence is passed.
+                return complete.isEmpty() ? alone(transaction, subscription, batch) : complete;
+            }
+            if (transaction.counts().messages() > 0 && !subscription.hasMessages()) {
+                batch.progress(
+                        batch.progress()
+                                .withWarning(
+                                        "A transaction held logical messages, and the source does not subscribe to the message topic: partition DDL and column changes are missed."));
+            }
+            complete.add(transaction);
+        }
+        return complete;
+    }
+
+    private List<Ended> alone(Ended transaction, Subscription subscription, Batch batch) {
+        long missing = expected(transaction, subscription)
+                - held(List.of(transaction)).get(0).events();
+        batch.progress(
+                batch.progress().withLostEvents((int) (batch.progress().notes().lostEvents() - Math.max(0, missing))));
+        return List.of(new Ended(
+                transaction.id(), transaction.position(), transaction.fromSource(), transaction.counts(), true));
+    }
+
+    private boolean isFenced(Ended transaction, List<Ended> ended, Batch batch) {
+        if (transaction.position() > fencedUpTo) {
+            fencedUpTo = ended.get(ended.size() - 1).position();
+        }
+        boolean passed = fence.isPassed(fencedUpTo, fencedUpTo, RESTART_GRACE);
+        if (!passed) {
+            batch.waiting();
+        }
+        return passed;
+    }
+
+    private void publish(List<Ended> complete, Batch batch) {
+        // Rows may have come since they were counted, so a doubtful transaction's numbering is looked at again.
+        List<Ended> doubtful = complete.stream().filter(Ended::repeated).toList();
+        List<Held> held = held(doubtful);
+        int renumbered = IntStream.range(0, doubtful.size())
+                .filter(at -> held.get(at).renumbered())
+                .map(at -> complete.indexOf(doubtful.get(at)))
+                .findFirst()
+                .orElse(-1);
+        List<Ended> taken = renumbered < 0 ? complete : complete.subList(0, Math.max(1, renumbered));
+        taken.stream().filter(Ended::repeated).forEach(ledger::noteLastChange);
+        long above = requireNonNullElse(batch.progress().published(), -1L);
+        long upTo = taken.get(taken.size() - 1).position();
+        batch.apply(renumbered == 0 ? byContent(above, upTo) : byNumber(above, upTo), (row, event) -> true);
+        ledger.published(above, upTo);
+        batch.progress(batch.progress().at(upTo));
+        batch.more(!ledger.after(upTo, 1).isEmpty());
+    }
+
+    private Spill.Selection byNumber(long above, long upTo) {
+        return new Spill.Selection(
+                from(above, upTo),
+                "t.position",
+                "CASE WHEN t.from_source THEN t.position END",
+                "coalesce(lag(s.ordinal) OVER (PARTITION BY t.position ORDER BY s.ordinal) = s.ordinal, false)",
+                "t.position, s.ordinal");
+    }
+
+    /**
+     * Identical rows of one COPY share a position. Each run of the connector sent some of those copies, and the run that
+     * sent most sent them all; the time at which a row was produced tells its run.
+     */
+    private Spill.Selection byContent(long above, long upTo) {
+        String from = """
+                (SELECT *, row_number() OVER (PARTITION BY position, identity, nth ORDER BY run, ordinal) > 1 AS copy FROM (
+                    SELECT *, dense_rank() OVER (PARTITION BY position, identity, run ORDER BY ordinal) AS nth FROM (
+                        SELECT s.*, t.position AS commit_position, t.from_source,
+                               (SELECT count(*) FROM unnest(t.begun_at) begun WHERE begun <= s.produced_at) AS run
+                        FROM %s) runs) numbered) s""".formatted(from(above, upTo));
+        return new Spill.Selection(
+                from,
+                "s.commit_position",
+                "CASE WHEN s.from_source THEN s.commit_position END",
+                "s.copy",
+                "s.position, s.run, s.ordinal");
+    }
+
+    private String from(long above, long upTo) {
+        return """
+                freshet.spill_transaction t, LATERAL (
+                    SELECT ctid, ordinal, position, kafka_offset, produced_at, kafka_partition, identity, topic, changes
+                    FROM freshet.spill WHERE source_id = t.source_id AND turn IS NULL AND transaction_id = t.transaction_id OFFSET 0) s
+                WHERE t.source_id = %d AND t.position > %d AND t.position <= %d""".formatted(source.id(), above, upTo);
+    }
+
+    private List<Held> held(List<Ended> transactions) {
+        return transactions.isEmpty()
+                ? List.of()
+                : database.sql("""
+                SELECT h.* FROM unnest(?::text[]) WITH ORDINALITY t (id, number), LATERAL (
+                    SELECT count(*), coalesce(bool_or(mixed), false) FROM (
+                        SELECT min(identity::text) <> max(identity::text) OR min(position) <> max(position)
+                                   OR min(position) < lag(min(position)) OVER (ORDER BY ordinal) AS mixed
+                        FROM freshet.spill WHERE source_id = ? AND turn IS NULL AND transaction_id = t.id GROUP BY ordinal) o) h
+                ORDER BY t.number""")
+                        .param(transactions.stream().map(Ended::id).toArray(String[]::new))
+                        .param(source.id())
+                        .query((row, number) -> new Held(row.getLong(1), row.getBoolean(2)))
+                        .list();
+    }
+
+    private static long expected(Ended transaction, Subscription subscription) {
+        long rows = transaction.counts().tables().entrySet().stream()
+                .filter(table -> subscription.has(table.getKey()))
+                .mapToLong(Map.Entry::getValue)
+                .sum();
+        return rows + (subscription.hasMessages() ? transaction.counts().messages() : 0);
+    }
+
+    private Subscription subscription() {
+        if (topicNames.isEmpty()) {
+            topicNames = source.options().topicPattern() == null
+                    ? Set.copyOf(source.options().topics())
+                    : topics.names(source);
+        }
+        return new Subscription(source, topicNames, mirrors.ofSource(source.id()));
+    }
+
+    /** Drops replayed rows. One that is past all that its published transaction had is no replay. */
+    private void purge(Batch batch) {
+        Long published = batch.progress().published();
+        if (published == null || (!batch.isThorough() && System.nanoTime() - purgedAt < PURGE_INTERVAL.toNanos())) {
+            return;
+        }
+        purgedAt = System.nanoTime();
+        topicNames = Set.of();
+        batch.apply(ledger.replayed(published), (row, event) -> {
+            throw new FreshetException(
+                    ErrorCode.STREAM_BROKEN,
+                    "The row came after its transaction was published: the connector restarted in the middle of it and numbered its rows anew. Load the table.");
+        });
+        if (System.nanoTime() - forgotAt > FORGET_INTERVAL.toNanos()) {
+            forgotAt = System.nanoTime();
+            ledger.forgetOld(published);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package dev.freshet.ingest;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.springframework.data.jpa.repository.JpaRepository;
+
+interface Cursors extends JpaRepository<KafkaCursor, Long> {
+    List<KafkaCursor> findBySourceId(int sourceId);
+
+    default Map<TopicPartition, KafkaCursor> of(Source source) {
+        Map<TopicPartition, KafkaCursor> cursors = new HashMap<>();
+        findBySourceId(source.id()).forEach(cursor -> cursors.put(cursor.partition(), cursor));
+        return cursors;
+    }
+}

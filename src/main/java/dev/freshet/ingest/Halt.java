@@ -1,0 +1,41 @@
+package dev.freshet.ingest;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.postgres.Sql;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a source has stopped.
+ *
+ * @param place of the record at fault, if there is one
+ * @param stored whether that record is in the spill already; if not, what came before it is still published
+ */
+record Halt(
+        ErrorCode code,
+        String cause,
+        @Nullable Place place,
+        @Nullable String table,
+        boolean stored) {
+    /** Carries a halt out of the transaction that must be rolled back first. */
+    static final class Raised extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        final transient Halt halt;
+        /** How many transactions of the same batch came before the one at fault. */
+        final int preceding;
+
+        Raised(Halt halt, int preceding) {
+            super(halt.message(), null, false, false);
+            this.halt = halt;
+            this.preceding = preceding;
+        }
+    }
+
+    Halt {
+        cause = Sql.storable(cause.length() > 4000 ? cause.substring(0, 4000) + "..." : cause);
+    }
+
+    String message() {
+        return place == null ? cause : "At " + place + ": " + cause;
+    }
+}

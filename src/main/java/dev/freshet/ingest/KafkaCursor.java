@@ -1,0 +1,77 @@
+package dev.freshet.ingest;
+
+import jakarta.persistence.Entity;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.GenerationType;
+import jakarta.persistence.Id;
+import jakarta.persistence.Version;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** How far a Kafka partition has been stored. Its version fences a listener that has lost the partition. */
+@Entity
+class KafkaCursor {
+    @Id
+    @GeneratedValue(strategy = GenerationType.IDENTITY)
+    private long id;
+
+    private int sourceId;
+    private String topic;
+    private int kafkaPartition;
+    private String topicId;
+    private long nextOffset;
+    /** TiCDC's highest watermark; for Debezium, the highest position of a row that belongs to a transaction. */
+    private @Nullable Long watermark;
+    /** Where the last table on this partition was dropped. */
+    private @Nullable Long retiredAt;
+
+    @Version
+    private @Nullable Long version;
+
+    protected KafkaCursor() {}
+
+    KafkaCursor(int sourceId, TopicPartition partition, String topicId) {
+        this.sourceId = sourceId;
+        this.topic = partition.topic();
+        this.kafkaPartition = partition.partition();
+        this.topicId = topicId;
+    }
+
+    TopicPartition partition() {
+        return new TopicPartition(topic, kafkaPartition);
+    }
+
+    String topicId() {
+        return topicId;
+    }
+
+    long nextOffset() {
+        return nextOffset;
+    }
+
+    @Nullable
+    Long watermark() {
+        return watermark;
+    }
+
+    @Nullable
+    Long retiredAt() {
+        return retiredAt;
+    }
+
+    boolean isPast(long position) {
+        return watermark != null && watermark > position;
+    }
+
+    void advance(long offset) {
+        nextOffset = offset;
+    }
+
+    void mark(long position) {
+        watermark = watermark == null ? position : Math.max(watermark, position);
+    }
+
+    void retire(@Nullable Long position) {
+        retiredAt = position;
+    }
+}

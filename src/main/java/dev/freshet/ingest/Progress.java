@@ -1,0 +1,79 @@
+package dev.freshet.ingest;
+
+import dev.freshet.event.RowChange;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a source's publisher has done. Written under the source's lock.
+ *
+ * @param published the commit position up to which everything is in the mirrors
+ */
+record Progress(@Nullable Long published, Notes notes) {
+    /**
+     * What else the publisher must remember.
+     *
+     * @param lostEvents skipped records whose transaction is not known, by which one may fall short
+     * @param declared the tables of the configuration that have been made once, and so stay away when the stream drops them
+     */
+    record Notes(@Nullable SnapshotState snapshot, int lostEvents, List<String> declared, List<String> warnings) {
+        static final Notes NONE = new Notes(null, 0, List.of(), List.of());
+    }
+
+    /**
+     * The newest snapshot.
+     *
+     * @param sent whether the producer has sent all of it; its rows may still be unread, in any Kafka partition
+     * @param abandoned earlier snapshots that never finished
+     */
+    record SnapshotState(
+            RowChange.Snapshot snapshot, boolean sent, boolean finished, List<RowChange.Snapshot> abandoned) {}
+
+    boolean isSnapshotting() {
+        return notes.snapshot() != null && !notes.snapshot().finished();
+    }
+
+    Progress at(@Nullable Long position) {
+        return new Progress(position, notes);
+    }
+
+    Progress with(@Nullable SnapshotState snapshot) {
+        return new Progress(published, new Notes(snapshot, notes.lostEvents(), notes.declared(), notes.warnings()));
+    }
+
+    Progress withLostEvents(int count) {
+        return new Progress(published, new Notes(notes.snapshot(), count, notes.declared(), notes.warnings()));
+    }
+
+    Progress withDeclared(List<String> tables) {
+        return new Progress(published, new Notes(notes.snapshot(), notes.lostEvents(), tables, notes.warnings()));
+    }
+
+    Progress withWarning(String warning) {
+        List<String> warnings = Stream.concat(notes.warnings().stream(), Stream.of(warning))
+                .distinct()
+                .toList();
+        return new Progress(published, new Notes(notes.snapshot(), notes.lostEvents(), notes.declared(), warnings));
+    }
+
+    /** Takes note of a row of a snapshot. */
+    Progress seeing(RowChange.Snapshot row) {
+        SnapshotState known = notes.snapshot();
+        if (known == null || row.isAfter(known.snapshot())) {
+            List<RowChange.Snapshot> abandoned = known == null || known.finished()
+                    ? List.of()
+                    : Stream.concat(known.abandoned().stream(), Stream.of(known.snapshot()))
+                            .toList();
+            return with(new SnapshotState(row, row.last(), false, abandoned));
+        }
+        return row.last() && !known.snapshot().isAfter(row) ? snapshotSent() : this;
+    }
+
+    Progress snapshotSent() {
+        SnapshotState known = notes.snapshot();
+        return known == null || known.sent()
+                ? this
+                : with(new SnapshotState(known.snapshot(), true, false, known.abandoned()));
+    }
+}

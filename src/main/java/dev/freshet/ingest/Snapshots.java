@@ -1,0 +1,39 @@
+package dev.freshet.ingest;
+
+import dev.freshet.event.RowChange;
+import dev.freshet.mirror.Mirror;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+
+/** Tells when a snapshot is whole. Its {@code last} row may be read before others, which lie in other Kafka partitions. */
+record Snapshots(Fence fence) {
+    /** Runs {@code release}, which tells whether it published all that has arrived, between the fence and the verdict. */
+    void finishIfRead(Batch batch, BooleanSupplier release) {
+        Progress.SnapshotState before = batch.progress().notes().snapshot();
+        boolean read = before != null
+                && before.sent()
+                && !before.finished()
+                && fence.isPassed(before.snapshot(), before.snapshot().position(), Duration.ZERO);
+        boolean drained = release.getAsBoolean();
+        Progress.SnapshotState after = batch.progress().notes().snapshot();
+        if (after == null || after.finished() || !after.sent()) {
+            return;
+        }
+        if (!read || !drained || !after.equals(before)) {
+            batch.more(!after.equals(before));
+            batch.waiting();
+            return;
+        }
+        // A table that is empty by now sent no row to say that it starts over.
+        for (Mirror mirror : batch.writer().mirrors()) {
+            RowChange.Snapshot own = mirror.snapshot();
+            if (own != null && after.abandoned().stream().anyMatch(old -> !old.isAfter(own) && !own.isAfter(old))) {
+                batch.writer().startOver(mirror, after.snapshot(), "The snapshot started over");
+            }
+        }
+        batch.progress(batch.progress().with(new Progress.SnapshotState(after.snapshot(), true, true, List.of())));
+        batch.more(true);
+        fence.lift();
+    }
+}

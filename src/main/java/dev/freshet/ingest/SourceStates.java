@@ -1,0 +1,107 @@
+package dev.freshet.ingest;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Json;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/** Whether each source is paused or halted, and how far it has published. All replicas go by these rows. */
+@Component
+final class SourceStates {
+    private static final Logger LOG = LoggerFactory.getLogger(SourceStates.class);
+
+    record State(boolean paused, @Nullable Halt halt, Progress progress) {
+        boolean reads() {
+            return !paused && halt == null;
+        }
+
+        boolean publishes() {
+            return !paused && (halt == null || !halt.stored());
+        }
+    }
+
+    private static final String SELECT =
+            "SELECT s.paused, s.halt, p.published, p.notes FROM freshet.source s JOIN freshet.source_progress p ON p.source_id = s.id WHERE s.id = ";
+
+    private final Database database;
+
+    SourceStates(Database database) {
+        this.database = database;
+    }
+
+    int register(String name, SourceOptions options) {
+        String format = requireNonNull(options.format()).label();
+        return database.inTransaction(() -> {
+            database.sql("INSERT INTO freshet.source (name, format, paused) VALUES (?, ?, ?) ON CONFLICT DO NOTHING")
+                    .params(name, format, options.startPaused())
+                    .update();
+            int id = database.sql("SELECT id FROM freshet.source WHERE name = ?")
+                    .param(name)
+                    .query(Integer.class)
+                    .single();
+            database.execute(
+                    "INSERT INTO freshet.source_progress (source_id) VALUES (" + id + ") ON CONFLICT DO NOTHING");
+            if (database.exists(
+                    "SELECT FROM freshet.source s WHERE id = %d AND format <> '%s' AND EXISTS (SELECT FROM freshet.spill WHERE source_id = s.id)"
+                            .formatted(id, format))) {
+                throw new IllegalArgumentException(
+                        "it holds events in another format; start it with that one, and let it publish them or reset it");
+            }
+            database.execute(
+                    "UPDATE freshet.source SET format = '%s' WHERE id = %d AND format <> '%1$s'".formatted(format, id));
+            return id;
+        });
+    }
+
+    State of(Source source) {
+        return database.query(SELECT + source.id(), SourceStates::read).get(0);
+    }
+
+    /** A pause waits for the transaction that holds this, so nothing is stored once it has returned. */
+    State held(Source source) {
+        return database.query(SELECT + source.id() + " FOR SHARE OF s", SourceStates::read)
+                .get(0);
+    }
+
+    void set(Source source, boolean paused, @Nullable Halt halt) {
+        database.sql("UPDATE freshet.source SET paused = ?, halt = ? WHERE id = ?")
+                .param(paused)
+                .param(halt == null ? null : Json.write(halt))
+                .param(source.id())
+                .update();
+    }
+
+    /** A stored record is older than one that is not, so its halt comes first. */
+    void halt(Source source, Halt halt) {
+        int changed = database.sql("UPDATE freshet.source SET halt = ? WHERE id = ? AND (halt IS NULL OR ?)")
+                .params(Json.write(halt), source.id(), halt.stored())
+                .update();
+        if (changed > 0) {
+            LOG.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());
+        }
+    }
+
+    void save(Source source, Progress progress) {
+        database.sql("UPDATE freshet.source_progress SET published = ?, notes = ? WHERE source_id = ?")
+                .param(progress.published())
+                .params(Json.write(progress.notes()), source.id())
+                .update();
+    }
+
+    private static State read(ResultSet row, int number) throws SQLException {
+        String halt = row.getString("halt");
+        String notes = row.getString("notes");
+        return new State(
+                row.getBoolean("paused"),
+                halt == null ? null : Json.read(halt, Halt.class),
+                new Progress(
+                        row.getObject("published", Long.class),
+                        notes == null ? Progress.Notes.NONE : Json.read(notes, Progress.Notes.class)));
+    }
+}

@@ -1,0 +1,42 @@
+package dev.freshet.ingest;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.event.debezium.DebeziumJson;
+import dev.freshet.mirror.Mirror;
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Which events of a Debezium transaction will reach this source. END counts all that the connector captures. */
+record Subscription(Source source, Set<String> topics, List<Mirror> mirrors) {
+    private String prefix() {
+        String topic = requireNonNull(source.options().transactionTopic());
+        return topic.substring(0, topic.lastIndexOf('.') + 1);
+    }
+
+    boolean hasMessages() {
+        return source.options().subscribes(prefix() + "message")
+                || topics.stream().anyMatch(topic -> topic.endsWith(".message"));
+    }
+
+    boolean has(String table) {
+        if (!source.tables().includes(table)) {
+            return false;
+        }
+        return source.options().subscribes(DebeziumJson.topic(prefix(), table))
+                || isRouted()
+                || mirrors.stream()
+                        .anyMatch(mirror -> table.contains(".")
+                                && mirror.name().equals(source.tables().mirror(TableName.parse(table))));
+    }
+
+    /** Topics that are not named after tables may carry any table. */
+    private boolean isRouted() {
+        Pattern usual = Pattern.compile(Pattern.quote(prefix()) + "(message|.+\\..+)|__debezium.*");
+        return topics.stream()
+                .anyMatch(topic -> !topic.equals(source.options().transactionTopic())
+                        && !usual.matcher(topic).matches());
+    }
+}

@@ -1,0 +1,181 @@
+package dev.freshet.mirror;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Partition;
+import dev.freshet.event.Partitioning;
+import dev.freshet.event.TableChange;
+import dev.freshet.event.TableChange.AddColumn;
+import dev.freshet.event.TableChange.AddPartition;
+import dev.freshet.event.TableChange.AlterColumn;
+import dev.freshet.event.TableChange.ChangeKey;
+import dev.freshet.event.TableChange.CreateTable;
+import dev.freshet.event.TableChange.CreateTableLike;
+import dev.freshet.event.TableChange.DropColumn;
+import dev.freshet.event.TableChange.DropSchema;
+import dev.freshet.event.TableChange.DropTable;
+import dev.freshet.event.TableChange.ExchangePartition;
+import dev.freshet.event.TableChange.RemoveRows;
+import dev.freshet.event.TableChange.RenameColumn;
+import dev.freshet.event.TableChange.RenameTable;
+import dev.freshet.event.TableChange.ReorganizePartitions;
+import dev.freshet.event.TableChange.Repartition;
+import dev.freshet.event.TableChange.TruncateTable;
+import dev.freshet.event.TableChange.Unreadable;
+import dev.freshet.event.TableChange.Unreproducible;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.event.ValueRules;
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands each kind of DDL to the class that carries it out.
+ *
+ * @param rowsDescribeTables whether a table can still be made from its first row, so that DDL before then is no error
+ */
+record ApplyDdl(
+        SourceMirrors mirrors,
+        TableDdl tables,
+        ColumnDdl columns,
+        PartitionDdl partitions,
+        boolean rowsDescribeTables) {
+
+    void apply(TableChange change, @Nullable Long position) {
+        Optional<Mirror> found = mirrors.find(change.table());
+        if (change instanceof Unreadable unreadable) {
+            throw new FreshetException(ErrorCode.BAD_RECORD, unreadable.cause());
+        } else if (change instanceof DropSchema) {
+            mirrors.all().stream()
+                    .filter(mirror ->
+                            mirror.name().schema().equals(change.table().schema()) && !mirror.holds(position))
+                    .forEach(tables::drop);
+        } else if (change instanceof ExchangePartition exchange) {
+            exchange(exchange, position);
+        } else if (found.isEmpty()) {
+            withoutMirror(change, position);
+        } else if (!onPartitions(found.get(), change, position) && !found.get().holds(position)) {
+            onTable(found.get(), change);
+        }
+    }
+
+    private void withoutMirror(TableChange change, @Nullable Long position) {
+        Optional<Mirror> root = mirrors.receiving(change.table());
+        if (change instanceof CreateTable create) {
+            create(create.table(), create.definition(), create.partitions());
+        } else if (change instanceof CreateTableLike like) {
+            mirrors.find(like.model()).ifPresent(model -> {
+                Mirror copy = tables.create(like.table(), model.definition().withPartitioning(null), model.described());
+                partitions.copy(copy, model);
+            });
+        } else if (change instanceof TruncateTable && root.isPresent()) {
+            String label =
+                    SourceMirrors.leaf(root.get(), change.table()).orElseThrow().name();
+            partitions.removeRows(
+                    root.get(),
+                    new RemoveRows(root.get().name(), label, null, false, false),
+                    root.get().holds(position));
+        } else if (change instanceof Unreproducible lost && lost.matters() == Unreproducible.Matters.ALWAYS) {
+            throw MirrorWriter.unreproducible(lost.table(), lost.cause());
+        } else if (!rowsDescribeTables && !(change instanceof DropTable)) {
+            throw ValueRules.refusal("The table " + change.table() + " is not known. Send its create_table first.");
+        }
+    }
+
+    private void create(TableName name, TableDefinition definition, List<Partition> known) {
+        partitions.restate(
+                tables.create(name, definition.withPartitioning(null), true), definition.partitioning(), known);
+    }
+
+    /** Partitions follow the stream even where a load already holds the rows. */
+    private boolean onPartitions(Mirror mirror, TableChange change, @Nullable Long position) {
+        if (change instanceof CreateTable create) {
+            describe(mirror, create);
+        } else if (change instanceof Repartition all) {
+            partitions.restate(mirror, all.partitioning(), all.partitions());
+        } else if (change instanceof AddPartition add) {
+            if (mirror.definition().partitioning() != null || !rowsDescribeTables) {
+                partitions.add(mirror, add.partition());
+            }
+        } else if (change instanceof RemoveRows remove) {
+            partitions.removeRows(mirror, remove, mirror.holds(position));
+        } else if (change instanceof ReorganizePartitions reorganize) {
+            partitions.reorganize(mirror, reorganize.replaced(), reorganize.into());
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void onTable(Mirror mirror, TableChange change) {
+        if (change instanceof TruncateTable) {
+            tables.empty(mirror, "The table was truncated");
+        } else if (change instanceof DropTable) {
+            tables.drop(mirror);
+        } else if (change instanceof RenameTable rename) {
+            tables.rename(mirror, rename.to());
+        } else if (change instanceof AddColumn add) {
+            columns.add(mirror, add.column());
+        } else if (change instanceof AlterColumn alter) {
+            columns.alter(mirror, alter.column());
+        } else if (change instanceof RenameColumn rename) {
+            columns.rename(mirror, rename.column(), rename.to());
+        } else if (change instanceof DropColumn drop) {
+            columns.drop(mirror, drop.column());
+        } else if (change instanceof ChangeKey key) {
+            tables.changeKey(mirror, key.key());
+        } else if (change instanceof Unreproducible lost
+                && !(lost.matters() == Unreproducible.Matters.IF_ANY_ROWS && mirrors.isEmpty(mirror))) {
+            throw MirrorWriter.unreproducible(mirror, lost.cause());
+        }
+    }
+
+    /** A table that exists learns from its CREATE what its rows did not tell. */
+    private void describe(Mirror mirror, CreateTable create) {
+        TableDefinition stated = create.definition();
+        if (!create.ifAbsent()
+                && !(stated.typed().equals(mirror.definition().typed())
+                        && stated.key().equals(mirror.definition().key()))) {
+            throw ValueRules.refusal(mirror.name() + " exists with other columns or another key. Drop it first.");
+        }
+        List<ColumnDefinition> merged = mirror.definition().columns().stream()
+                .map(column -> stated.column(column.name())
+                        .filter(given -> column.sourceType() == null && given.sourceType() != null)
+                        .map(given -> new ColumnDefinition(
+                                column.name(), column.type(), column.defaultValue(), given.sourceType()))
+                        .orElse(column))
+                .toList();
+        Mirror described = mirrors.save(
+                mirror.with(mirror.definition().withColumns(merged)).asDescribed());
+        if (!mirror.described() && !stated.key().isEmpty()) {
+            described = tables.changeKey(described, stated.key());
+        }
+        Partitioning known = mirror.definition().partitioning();
+        if (stated.partitioning() != null
+                && (known == null
+                        || (known.equals(Partitioning.OPAQUE)
+                                && mirror.partitions().isEmpty()))) {
+            partitions.restate(described, stated.partitioning(), create.partitions());
+        }
+    }
+
+    private void exchange(ExchangePartition exchange, @Nullable Long position) {
+        List<Mirror> behind = Stream.of(exchange.table(), exchange.with())
+                .flatMap(name -> mirrors.find(name).stream())
+                .filter(mirror -> !mirror.holds(position))
+                .toList();
+        if (behind.size() == 2) {
+            partitions.exchange(behind.get(0), exchange.partition(), behind.get(1));
+        } else if (behind.size() == 1) {
+            throw MirrorWriter.unreproducible(
+                    behind.get(0),
+                    "%s and %s exchanged rows, and only one of them is mirrored as it was then"
+                            .formatted(exchange.table(), exchange.with()));
+        } else if (!rowsDescribeTables) {
+            throw ValueRules.refusal("The table " + exchange.table() + " is not known. Send its create_table first.");
+        }
+    }
+}

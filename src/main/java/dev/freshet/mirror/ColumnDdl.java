@@ -1,0 +1,154 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Partitioning;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.event.ValueRules;
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** Changes a mirror's columns, and its change log's with them. A change that has been made already changes nothing. */
+record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
+    Mirror add(Mirror mirror, ColumnDefinition column) {
+        Optional<ColumnDefinition> existing = mirror.definition().column(column.name());
+        if (existing.isPresent()) {
+            if (!existing.get().type().equals(column.type()) && !mirrors.isEmpty(mirror)) {
+                throw ValueRules.refusal("%s already has a column %s, of the type %s."
+                        .formatted(mirror.name(), column.name(), existing.get().type()));
+            }
+            return alter(mirror, column);
+        }
+        List<ColumnDefinition> columns = new ArrayList<>(mirror.definition().columns());
+        columns.add(column);
+        // The log's older rows take the default too: to a view that comes to use the column they must match the
+        // mirror's.
+        String action = "ADD %s DEFAULT %s".formatted(column.typed().definition(), Sql.literal(column.defaultValue()));
+        return change(mirror, mirror.definition().withColumns(columns), action, action, column.name(), "was added");
+    }
+
+    Mirror alter(Mirror mirror, ColumnDefinition column) {
+        ColumnDefinition old = required(mirror, column.name());
+        TableDefinition definition = replaced(mirror.definition(), old.name(), column);
+        if (old.type().equals(column.type())) {
+            return mirrors.save(mirror.with(definition));
+        }
+        if (column.sourceType() != null
+                && !Conversions.isSameInMysql(old.type(), column.type())
+                && !mirrors.isEmpty(mirror)) {
+            throw MirrorWriter.unreproducible(
+                    mirror,
+                    "MySQL converted the column %s from %s to %s by rules of its own"
+                            .formatted(old.name(), old.type(), column.type()));
+        }
+        String name = Sql.name(old.name());
+        String retype = "ALTER %1$s DROP DEFAULT, ALTER %1$s TYPE %2$s".formatted(name, column.type());
+        // An explicit cast would cut a string that is too long, without a word.
+        String using = ColumnType.of(column.type()).element().isString() ? "" : " USING " + name + "::" + column.type();
+        tables.lock(mirror);
+        dropPlanIndexes(mirror, old.name());
+        return change(mirror, definition, retype + using, retype + " USING NULL", old.name(), "changed its type");
+    }
+
+    Mirror rename(Mirror mirror, String column, String to) {
+        TableDefinition definition = mirror.definition();
+        if (column.equals(to)
+                || (definition.column(column).isEmpty() && definition.column(to).isPresent())) {
+            return mirror;
+        }
+        ColumnDefinition old = required(mirror, column);
+        ColumnDefinition renamed = old.named(to);
+        UnaryOperator<List<String>> follow = names -> names.stream()
+                .map(name -> name.equals(old.name()) ? renamed.name() : name)
+                .toList();
+        Partitioning by = definition.partitioning();
+        TableDefinition changed = replaced(definition, old.name(), renamed)
+                .withKey(follow.apply(definition.key()))
+                .withPartitioning(
+                        by == null ? null : new Partitioning(by.kind(), follow.apply(by.columns()), by.function()));
+        tables.lock(mirror);
+        dropPlanIndexes(mirror, old.name());
+        for (TableName table : List.of(mirror.name(), mirror.log().table())) {
+            mirrors.database.execute("ALTER TABLE %s RENAME %s TO %s"
+                    .formatted(table.sql(), Sql.name(old.name()), Sql.name(renamed.name())));
+        }
+        mirrors.readers.columnChanged(mirror.name(), old.name(), "The column " + old.name() + " was renamed to " + to);
+        mirrors.readers.columnChanged(
+                mirror.name(), renamed.name(), "The column " + old.name() + " was renamed to " + to);
+        return mirrors.save(mirror.with(changed));
+    }
+
+    Mirror drop(Mirror mirror, String column) {
+        Optional<ColumnDefinition> found = mirror.definition().column(column);
+        if (found.isEmpty()) {
+            return mirror;
+        }
+        String name = found.get().name();
+        Mirror current = mirror.definition().key().contains(name) ? tables.changeKey(mirror, List.of()) : mirror;
+        TableDefinition definition = current.definition()
+                .withColumns(current.definition().columns().stream()
+                        .filter(other -> !other.name().equals(name))
+                        .toList());
+        Partitioning by = definition.partitioning();
+        if (by != null && by.columns().contains(name)) {
+            current = current.withPartitions(List.of());
+            definition = definition.withPartitioning(null);
+        }
+        return change(current, definition, "DROP " + Sql.name(name), "DROP " + Sql.name(name), name, "was dropped");
+    }
+
+    private Mirror change(
+            Mirror mirror, TableDefinition definition, String onMirror, String onLog, String column, String what) {
+        Mirror changed = mirror.with(definition);
+        boolean hashed = definition.key().isEmpty();
+        tables.lock(mirror);
+        if (hashed) {
+            tables.dropRowIndex(mirror);
+        }
+        mirrors.database.execute("ALTER TABLE %s %s; ALTER TABLE %s %s"
+                .formatted(mirror.name().sql(), onMirror, mirror.log().table().sql(), onLog));
+        if (hashed) {
+            tables.indexRows(changed);
+        }
+        String reason = "The column " + column + " " + what;
+        if (definition.key().contains(column)) {
+            // Plans carry a table's key along, whether or not the query names it.
+            mirrors.readers.tableChanged(mirror.name(), reason);
+        } else {
+            mirrors.readers.columnChanged(mirror.name(), column, reason);
+        }
+        return mirrors.save(changed);
+    }
+
+    /** Plans name their indexes after the columns, and choose the method by the type. They make them again. */
+    private void dropPlanIndexes(Mirror mirror, String column) {
+        mirrors.database
+                .sql("""
+                SELECT DISTINCT i.oid::regclass::text
+                FROM pg_attribute a
+                JOIN pg_depend d ON d.refobjid = a.attrelid AND d.refobjsubid = a.attnum AND d.classid = 'pg_class'::regclass
+                JOIN pg_class i ON i.oid = d.objid AND i.relkind = 'i' AND starts_with(i.relname, ?)
+                WHERE a.attrelid = ?::regclass AND a.attname = ?""")
+                .params(Index.PREFIX, mirror.name().sql(), column)
+                .query(String.class)
+                .list()
+                .forEach(index -> mirrors.database.execute("DROP INDEX " + index));
+    }
+
+    private static TableDefinition replaced(TableDefinition definition, String name, ColumnDefinition with) {
+        return definition.withColumns(definition.columns().stream()
+                .map(column -> column.name().equals(name) ? with : column)
+                .toList());
+    }
+
+    private static ColumnDefinition required(Mirror mirror, String column) {
+        return mirror.definition()
+                .column(column)
+                .orElseThrow(() -> ValueRules.refusal(mirror.name() + " has no column " + column + "."));
+    }
+}

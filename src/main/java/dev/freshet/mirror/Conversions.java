@@ -1,0 +1,49 @@
+package dev.freshet.mirror;
+
+import dev.freshet.postgres.ColumnType;
+import java.util.List;
+
+/** Which changes of a column's type keep its values. */
+final class Conversions {
+    private static final List<String> INTEGERS = List.of("smallint", "integer", "bigint");
+    private static final List<Integer> INTEGER_DIGITS = List.of(5, 10, 19);
+
+    private Conversions() {}
+
+    /** Whether a column must take the second type, lest values of that type be refused or rounded. */
+    static boolean isWider(String type, String wider) {
+        ColumnType from = ColumnType.of(type);
+        ColumnType to = ColumnType.of(wider);
+        if (from.isInteger() && to.isInteger()) {
+            return INTEGERS.indexOf(wider) > INTEGERS.indexOf(type);
+        }
+        if (type.equals("real")) {
+            return wider.equals("double precision");
+        }
+        if (!to.base().equals("numeric")
+                || !(from.isInteger() || from.base().equals("numeric"))
+                || type.equals("numeric")) {
+            return false;
+        }
+        if (to.modifiers().isEmpty()) {
+            return from.isInteger();
+        }
+        int scale = from.isInteger() ? 0 : from.modifiers().get(1);
+        int whole = from.isInteger()
+                ? INTEGER_DIGITS.get(INTEGERS.indexOf(type))
+                : from.modifiers().get(0) - scale;
+        int widerScale = to.modifiers().get(1);
+        return widerScale > scale || to.modifiers().get(0) - widerScale > whole;
+    }
+
+    /** Whether PostgreSQL's cast gives what MySQL's ALTER TABLE does. */
+    static boolean isSameInMysql(String type, String changed) {
+        ColumnType from = ColumnType.of(type);
+        ColumnType to = ColumnType.of(changed);
+        boolean exact = from.isInteger() || from.base().equals("numeric");
+        return from.base().equals(to.base())
+                || (exact && (to.isInteger() || to.base().equals("numeric")))
+                || ((exact || from.isString()) && to.isString())
+                || (type.equals("date") && to.base().equals("timestamp without time zone"));
+    }
+}

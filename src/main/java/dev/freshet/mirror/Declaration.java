@@ -1,0 +1,30 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Partition;
+import dev.freshet.event.Partitioning;
+import dev.freshet.event.TableDefinition;
+import java.util.List;
+
+/** What the configuration says of a table that its stream does not describe. Any part may be empty. */
+public record Declaration(TableDefinition definition, List<Partition> partitions) {
+    static final Declaration NOTHING = new Declaration(new TableDefinition(List.of(), List.of(), null), List.of());
+
+    /** Whether a table can be made before any of its rows has come. */
+    public boolean isWhole() {
+        Partitioning partitioning = definition.partitioning();
+        return !definition.columns().isEmpty()
+                && definition.names().containsAll(definition.key())
+                && (partitioning == null || definition.names().containsAll(partitioning.columns()));
+    }
+
+    /** Fills in what it does not say from what a record or an export does. */
+    TableDefinition over(List<ColumnDefinition> columns, List<String> key) {
+        return new TableDefinition(
+                columns.stream()
+                        .map(column -> definition.column(column.name()).orElse(column))
+                        .toList(),
+                definition.key().isEmpty() ? key : definition.key(),
+                definition.partitioning());
+    }
+}

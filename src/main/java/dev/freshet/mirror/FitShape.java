@@ -1,0 +1,99 @@
+package dev.freshet.mirror;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Shape;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.event.ValueRules;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Makes a mirror fit what a record says of its table: creates it, or follows a change that no DDL announced, where that
+ * can be done without guessing.
+ */
+record FitShape(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
+    Mirror create(Shape shape, Declaration declared) {
+        if (!shape.describesTable()) {
+            String untyped = shape.fields().stream()
+                    .filter(field -> field.type() == null)
+                    .map(Shape.Field::name)
+                    .collect(joining(", "));
+            throw ValueRules.refusal(("The table %s is not known, and the record does not give the types of %s. "
+                            + "Send its create_table or its schema first, or declare its columns under the source's tables.")
+                    .formatted(shape.table(), untyped));
+        }
+        TableDefinition definition =
+                declared.over(shape.fields().stream().map(FitShape::column).toList(), requireNonNull(shape.key()));
+        Mirror mirror = tables.create(shape.table(), definition.withPartitioning(null), false);
+        return partitions.restate(mirror, definition.partitioning(), declared.partitions());
+    }
+
+    /** Whether {@link #fit} has nothing to do. */
+    boolean fits(Mirror mirror, Shape shape) {
+        return !needsKey(mirror, shape)
+                && shape.fields().stream().allMatch(field -> fits(mirror, field))
+                && unsent(mirror, shape).stream().allMatch(mirror.warnings()::contains);
+    }
+
+    Mirror fit(Mirror mirror, Shape shape) {
+        Mirror fitted = mirror;
+        for (Shape.Field field : shape.fields()) {
+            if (fitted.definition().column(field.name()).isEmpty()) {
+                fitted = add(fitted, shape, field);
+            } else if (!fits(fitted, field)) {
+                fitted = columns.alter(fitted, column(field));
+            }
+        }
+        if (needsKey(fitted, shape)) {
+            fitted = tables.changeKey(fitted, requireNonNull(shape.key()));
+        }
+        for (String warning : unsent(fitted, shape)) {
+            fitted = mirrors.warn(fitted, warning);
+        }
+        return fitted;
+    }
+
+    private Mirror add(Mirror mirror, Shape shape, Shape.Field field) {
+        if (field.type() == null) {
+            throw ValueRules.refusal("%s has no column %s.".formatted(mirror.name(), field.name()));
+        }
+        // Beside a column that is no longer sent, it may be that column under a new name.
+        if (!(field.filledWithNull() && unsent(mirror, shape).isEmpty()) && !mirrors.isEmpty(mirror)) {
+            throw MirrorWriter.unreproducible(
+                    mirror,
+                    "The column " + field.name() + " appeared with no DDL to say what the older rows hold in it");
+        }
+        return columns.add(mirror, column(field));
+    }
+
+    private static boolean fits(Mirror mirror, Shape.Field field) {
+        return mirror.definition()
+                .column(field.name())
+                .filter(column -> field.type() == null || !Conversions.isWider(column.type(), field.type()))
+                .isPresent();
+    }
+
+    private static boolean needsKey(Mirror mirror, Shape shape) {
+        List<String> key = mirror.definition().key();
+        return shape.key() != null
+                && !shape.key().isEmpty()
+                && (key.isEmpty() || !mirror.described())
+                && !Set.copyOf(key).equals(Set.copyOf(shape.key()));
+    }
+
+    private static List<String> unsent(Mirror mirror, Shape shape) {
+        Set<String> sent = shape.fields().stream().map(Shape.Field::name).collect(Collectors.toSet());
+        return mirror.definition().names().stream()
+                .filter(column -> shape.describesTable() && !sent.contains(column))
+                .map(column -> "The stream sends rows without the column " + column + ", so its values may be wrong.")
+                .toList();
+    }
+
+    private static ColumnDefinition column(Shape.Field field) {
+        return new ColumnDefinition(field.name(), requireNonNull(field.type()));
+    }
+}

@@ -1,0 +1,234 @@
+package dev.freshet.mirror;
+
+import dev.freshet.FreshetException;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.ValueRules;
+import dev.freshet.mirror.RowReader.Row;
+import dev.freshet.postgres.CopyRows;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TypedColumn;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Nets the changes of each key, then applies what is left. Old row images come from the mirror, never from the event, so
+ * Debezium's default replica identity and unchanged TOAST values do no harm.
+ */
+final class KeyedBatch implements RowBatch {
+    private static final String STAGE = "pg_temp.stage";
+
+    /** A key's last state. Its absent columns have the values of the mirror's row with the key {@code origin}. */
+    private record State(Row row, List<String> origin, boolean deleted) {}
+
+    private final SourceMirrors mirrors;
+    private final Mirror mirror;
+    private final List<TypedColumn> columns;
+    private final List<Integer> key;
+    private final Map<List<String>, State> states = new LinkedHashMap<>();
+    private @Nullable List<String> lastDeleted;
+    private int changes;
+
+    KeyedBatch(SourceMirrors mirrors, Mirror mirror) {
+        this.mirrors = mirrors;
+        this.mirror = mirror;
+        this.columns = mirror.definition().typed();
+        this.key = mirror.definition().key().stream()
+                .map(mirror.definition().names()::indexOf)
+                .toList();
+    }
+
+    @Override
+    public void add(RowChange change, RowReader reader) {
+        changes++;
+        switch (change.kind()) {
+            case INSERT -> {
+                Row row = reader.withDefaults(reader.read(change.after()));
+                states.put(required(row), new State(row, required(row), false));
+            }
+            case DELETE -> delete(required(reader.readKey(change.before())));
+            case UPDATE, MOVE -> update(change, reader);
+        }
+    }
+
+    private void delete(List<String> deleted) {
+        State state = stateOf(deleted);
+        // It keeps its values, for the second half of a key change.
+        states.put(deleted, new State(state.row(), state.origin(), true));
+        lastDeleted = deleted;
+    }
+
+    private void update(RowChange change, RowReader reader) {
+        boolean move = change.kind() == RowChange.Kind.MOVE;
+        Row row = reader.withUnsent(reader.read(change.after()));
+        List<String> old = keyOf(reader.readKey(change.before()));
+        if (old == null) {
+            old = move && lastDeleted != null ? lastDeleted : required(row);
+        }
+        State base = stateOf(old);
+        if (base.deleted() && !move && !row.absent().isEmpty()) {
+            throw missing();
+        }
+        for (int column = row.absent().nextSetBit(0);
+                column >= 0;
+                column = row.absent().nextSetBit(column + 1)) {
+            row.values()[column] = base.row().values()[column];
+            row.absent().set(column, base.row().absent().get(column));
+        }
+        if (!move && !required(row).equals(old)) {
+            delete(old);
+        }
+        states.put(required(row), new State(row, base.origin(), false));
+    }
+
+    /** For a key that this batch has not met, the mirror's row. */
+    private State stateOf(List<String> wanted) {
+        State known = states.get(wanted);
+        if (known != null) {
+            return known;
+        }
+        Row row = new Row(new String[columns.size()], new BitSet());
+        row.absent().set(0, columns.size());
+        for (int part = 0; part < key.size(); part++) {
+            row.values()[key.get(part)] = wanted.get(part);
+            row.absent().clear(key.get(part));
+        }
+        return new State(row, wanted, false);
+    }
+
+    @Override
+    public void write(boolean logged) {
+        Database database = mirrors.database;
+        BitSet absent = stage();
+        String table = mirror.name().sql();
+        String names = TypedColumn.names(columns);
+        String sameKey = Sql.all(
+                key,
+                column -> columns.get(column).of("m") + " = "
+                        + columns.get(column).of("s"));
+        refuseRespeltKeys();
+        if (!absent.isEmpty()) {
+            fillAbsent(absent);
+        }
+        long rows = 0;
+        if (logged) {
+            rows = database.execute(mirror.log().append(names, """
+                    SELECT -1, %s FROM %s s JOIN %s m ON %s
+                    UNION ALL SELECT 1, %s FROM %2$s WHERE NOT "freshet$deleted\"""".formatted(
+                            Sql.list(columns, column -> column.of("m")), STAGE, table, sameKey, names)));
+        }
+        database.execute("""
+                MERGE INTO %s m USING %s s ON %s
+                WHEN MATCHED AND s."freshet$deleted" THEN DELETE
+                WHEN MATCHED THEN UPDATE SET %s
+                WHEN NOT MATCHED AND NOT s."freshet$deleted" THEN INSERT (%s) VALUES (%s);
+                DROP TABLE %2$s""".formatted(
+                        table,
+                        STAGE,
+                        sameKey,
+                        Sql.list(columns, column -> column.sql() + " = " + column.of("s")),
+                        names,
+                        Sql.list(columns, column -> column.of("s"))));
+        mirrors.logs.advance(mirror.log(), rows);
+    }
+
+    /** Returns the columns that any row lacks. */
+    private BitSet stage() {
+        BitSet absent = new BitSet();
+        CopyRows rows = new CopyRows();
+        states.values().forEach(state -> {
+            boolean partial = !state.deleted() && !state.row().absent().isEmpty();
+            for (int column = 0; column < columns.size(); column++) {
+                rows.add(
+                        state.deleted() && !key.contains(column)
+                                ? null
+                                : state.row().values()[column]);
+            }
+            rows.add(state.deleted() ? "t" : "f")
+                    .add(partial ? state.row().absent().toString() : null);
+            state.origin().forEach(part -> rows.add(partial ? part : null));
+            rows.endRow();
+            if (partial) {
+                absent.or(state.row().absent());
+            }
+        });
+        mirrors.database.execute("""
+                CREATE TEMP TABLE stage (%s, "freshet$deleted" boolean, "freshet$absent" int[], %s)""".formatted(
+                        Sql.list(columns, TypedColumn::definition),
+                        Sql.list(
+                                key,
+                                column -> origin(column) + " "
+                                        + columns.get(column).type().sql())));
+        mirrors.database.copy(STAGE, rows);
+        mirrors.database.execute("ANALYZE " + STAGE + " (\"freshet$deleted\")");
+        return absent;
+    }
+
+    /** Netting went by the keys' text, and 1.0 is the same key as 1.00. */
+    private void refuseRespeltKeys() {
+        String keyNames = Sql.names(mirror.definition().key());
+        if (states.size() > 1
+                && mirrors.database.exists(
+                        "SELECT FROM %s GROUP BY %s HAVING count(*) > 1".formatted(STAGE, keyNames))) {
+            if (changes > 1) {
+                throw ValueRules.refusal("One key of " + mirror.name() + " is written in two ways.");
+            }
+            // One update, whose images spell the same key differently.
+            mirrors.database.execute("DELETE FROM " + STAGE + " WHERE \"freshet$deleted\"");
+        }
+    }
+
+    private void fillAbsent(BitSet absent) {
+        long filled = mirrors.database.execute("""
+                UPDATE %s s SET %s FROM %s m WHERE %s""".formatted(
+                STAGE,
+                Sql.list(
+                        absent.stream().boxed().toList(),
+                        column -> "%1$s = CASE WHEN %2$d = ANY (s.\"freshet$absent\") THEN m.%1$s ELSE s.%1$s END"
+                                .formatted(columns.get(column).sql(), column)),
+                mirror.name().sql(),
+                Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column))));
+        if (filled
+                < states.values().stream()
+                        .filter(state ->
+                                !state.deleted() && !state.row().absent().isEmpty())
+                        .count()) {
+            throw missing();
+        }
+    }
+
+    private static String origin(int column) {
+        return "\"freshet$origin_" + column + "\"";
+    }
+
+    private @Nullable List<String> keyOf(Row row) {
+        List<String> values = new ArrayList<>(key.size());
+        for (int column : key) {
+            String value = row.values()[column];
+            if (value == null) {
+                return null;
+            }
+            values.add(value);
+        }
+        return values;
+    }
+
+    private List<String> required(Row row) {
+        List<String> values = keyOf(row);
+        if (values == null) {
+            throw ValueRules.refusal("A row of %s lacks its key (%s), or has NULL in it."
+                    .formatted(
+                            mirror.name(), String.join(", ", mirror.definition().key())));
+        }
+        return values;
+    }
+
+    private FreshetException missing() {
+        return ValueRules.refusal("An update of " + mirror.name() + " leaves columns out, and the mirror has no row to "
+                + "take them from. Load the table, or have the producer send whole rows (REPLICA IDENTITY FULL).");
+    }
+}

@@ -1,0 +1,103 @@
+package dev.freshet.mirror;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypeNames;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Replaces a mirror's rows with those of an export. The export is the newer word on which columns the table has. */
+record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
+    long load(TableName table, Declaration declared, TableName from, @Nullable Long position, Set<String> skipped) {
+        List<ColumnDefinition> exported = exported(from, skipped);
+        Mirror mirror = mirrors.find(table).orElseGet(() -> create(table, declared, from, exported));
+        List<String> names = exported.stream().map(ColumnDefinition::name).toList();
+        if (!names.containsAll(mirror.definition().key())) {
+            throw invalid("%s lacks a column of the key of %s (%s)"
+                    .formatted(
+                            from, table, String.join(", ", mirror.definition().key())));
+        }
+        tables.empty(mirror, "The table was loaded from " + from);
+        for (ColumnDefinition column : exported) {
+            Optional<ColumnDefinition> known = mirror.definition().column(column.name());
+            if (known.isEmpty()) {
+                mirror = columns.add(mirror, column);
+            } else if (!keepsItsType(known.get(), column)) {
+                mirror = columns.alter(mirror, column);
+            }
+        }
+        for (String column : mirror.definition().names()) {
+            mirror = names.contains(column) ? mirror : columns.drop(mirror, column);
+        }
+        mirrors.save(mirror.restarted(position, null));
+        TableDefinition definition = mirror.definition();
+        long rows = mirrors.database.execute("INSERT INTO %s (%s) SELECT %s FROM %s"
+                .formatted(
+                        table.sql(),
+                        Sql.names(definition.names()),
+                        Sql.list(definition.typed(), LoadExport::converted),
+                        from.sql()));
+        mirrors.database.execute("ANALYZE " + table.sql());
+        return rows;
+    }
+
+    /** An export may hold any column as text. */
+    private static boolean keepsItsType(ColumnDefinition known, ColumnDefinition exported) {
+        ColumnType type = exported.typed().type();
+        return type.name().equals("text")
+                || (type.base().equals(known.typed().type().base())
+                        && !type.isString()
+                        && !Conversions.isWider(known.type(), type.name()))
+                || (type.isString() && known.type().equals("text"))
+                || (type.isInteger() && Conversions.isWider(type.name(), known.type()));
+    }
+
+    private static String converted(TypedColumn column) {
+        return column.type().isString()
+                ? column.sql()
+                : column.sql() + "::" + column.type().name();
+    }
+
+    private List<ColumnDefinition> exported(TableName from, Set<String> skipped) {
+        if (from.schema().matches("freshet|freshet_data|pg_.*|information_schema")
+                || mirrors.ofAnySource(from).isPresent()) {
+            throw invalid(from + " is one of the service's or of PostgreSQL's own tables, not an export");
+        }
+        List<TypedColumn> found = mirrors.database.columns(from.sql());
+        if (found.isEmpty()) {
+            throw invalid("There is no table " + from + " in the service's database");
+        }
+        return found.stream()
+                .filter(column -> !skipped.contains(column.name()))
+                .map(column -> new ColumnDefinition(
+                        column.name(), TypeNames.find(column.type().name()).orElse("text")))
+                .toList();
+    }
+
+    private Mirror create(TableName table, Declaration declared, TableName from, List<ColumnDefinition> exported) {
+        List<String> key = mirrors.database
+                .sql("""
+                SELECT a.attname::text FROM pg_index i, unnest(i.indkey) WITH ORDINALITY k (number, place), pg_attribute a
+                WHERE i.indrelid = ?::regclass AND i.indisprimary AND k.place <= i.indnkeyatts
+                  AND a.attrelid = i.indrelid AND a.attnum = k.number
+                ORDER BY k.place""")
+                .param(from.sql())
+                .query((row, number) -> row.getString(1))
+                .list();
+        TableDefinition definition = declared.over(exported, key);
+        Mirror mirror = tables.create(table, definition.withPartitioning(null), false);
+        return partitions.restate(mirror, definition.partitioning(), declared.partitions());
+    }
+
+    private static FreshetException invalid(String cause) {
+        return new FreshetException(ErrorCode.INVALID_REQUEST, cause + ".");
+    }
+}

@@ -1,0 +1,72 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.Partition;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The control record of a mirror.
+ *
+ * @param described whether DDL or configuration gave its columns, rather than the rows that arrived
+ * @param loadedAt the source position of the export that it was loaded from
+ * @param snapshot the newest snapshot whose rows it holds
+ */
+public record Mirror(
+        ChangeLog log,
+        int sourceId,
+        TableName name,
+        TableDefinition definition,
+        List<Partition> partitions,
+        boolean described,
+        @Nullable Long loadedAt,
+        RowChange.@Nullable Snapshot snapshot,
+        List<String> warnings) {
+
+    public Optional<Partition> partition(String label) {
+        return partitions.stream()
+                .filter(partition -> partition.name().equals(label))
+                .findFirst()
+                .or(() -> partitions.stream()
+                        .filter(partition -> partition.name().equalsIgnoreCase(label))
+                        .findFirst());
+    }
+
+    /** Whether a load or a snapshot already brought in what was committed at this position. */
+    boolean holds(@Nullable Long position) {
+        return position != null
+                && ((loadedAt != null && position <= loadedAt)
+                        || (snapshot != null && position <= snapshot.position()));
+    }
+
+    Mirror named(TableName newName) {
+        return new Mirror(log, sourceId, newName, definition, partitions, described, loadedAt, snapshot, warnings);
+    }
+
+    Mirror with(TableDefinition newDefinition) {
+        return new Mirror(log, sourceId, name, newDefinition, partitions, described, loadedAt, snapshot, warnings);
+    }
+
+    Mirror withPartitions(List<Partition> newPartitions) {
+        return new Mirror(log, sourceId, name, definition, newPartitions, described, loadedAt, snapshot, warnings);
+    }
+
+    Mirror asDescribed() {
+        return new Mirror(log, sourceId, name, definition, partitions, true, loadedAt, snapshot, warnings);
+    }
+
+    /** With all of its rows replaced, nothing that was doubtful about the old ones holds. */
+    Mirror restarted(@Nullable Long newLoadedAt, RowChange.@Nullable Snapshot newSnapshot) {
+        return new Mirror(log, sourceId, name, definition, partitions, described, newLoadedAt, newSnapshot, List.of());
+    }
+
+    Mirror withWarning(String warning) {
+        List<String> all =
+                Stream.concat(warnings.stream(), Stream.of(warning)).distinct().toList();
+        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, snapshot, all);
+    }
+}

@@ -1,0 +1,191 @@
+package dev.freshet.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Change;
+import dev.freshet.event.Format;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.Shape;
+import dev.freshet.event.TableChange;
+import dev.freshet.postgres.TableName;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies one source's changes to its mirrors, inside a transaction that holds the source's lock. Row changes are
+ * gathered until {@link #flush}. What cannot be applied throws; the caller rolls back and calls {@link #forget}.
+ */
+public final class MirrorWriter {
+    private final SourceMirrors mirrors;
+    private final Format format;
+    private final Map<TableName, Declaration> declarations;
+    private final TableDdl tables;
+    private final ColumnDdl columns;
+    private final PartitionDdl partitions;
+    private final ApplyDdl ddl;
+    private final FitShape shapes;
+    private final Map<Shape, RowReader> readers = new IdentityHashMap<>();
+    private final Map<TableName, RowBatch> batches = new LinkedHashMap<>();
+
+    private @Nullable Long published;
+
+    MirrorWriter(SourceMirrors mirrors, Format format, Map<TableName, Declaration> declarations) {
+        this.mirrors = mirrors;
+        this.format = format;
+        this.declarations = declarations;
+        this.tables = new TableDdl(mirrors);
+        this.columns = new ColumnDdl(mirrors, tables);
+        this.partitions = new PartitionDdl(mirrors, tables);
+        this.ddl = new ApplyDdl(mirrors, tables, columns, partitions, format.rowsDescribeTables());
+        this.shapes = new FitShape(mirrors, tables, columns, partitions);
+    }
+
+    /** Tells it that transactions up to this position have been applied, perhaps ahead of a snapshot's first row. */
+    public void publishedUpTo(@Nullable Long position) {
+        published = position;
+    }
+
+    /** The position is that of the change's commit, where the stream has one. */
+    public void apply(Change change, @Nullable Long position) {
+        if (change instanceof RowChange row) {
+            add(row, position);
+        } else {
+            beforeDdl();
+            ddl.apply((TableChange) change, position);
+        }
+    }
+
+    public void flush() {
+        batches.forEach((table, batch) -> batch.write(mirrors.readers.any(table)));
+        batches.clear();
+    }
+
+    public void forget() {
+        batches.clear();
+        readers.clear();
+        mirrors.forget();
+    }
+
+    public List<Mirror> mirrors() {
+        return mirrors.all();
+    }
+
+    /** Whether a load or a snapshot has already brought in what the table's change at this position did. */
+    public boolean holds(TableName table, @Nullable Long position) {
+        return mirrors.receiving(table).filter(mirror -> mirror.holds(position)).isPresent();
+    }
+
+    /** For columns that the configuration has come to skip. */
+    public void dropColumns(TableName table, Set<String> names) {
+        names.forEach(name -> mirrors.find(table).ifPresent(mirror -> columns.drop(mirror, name)));
+    }
+
+    public void warn(TableName table, String warning) {
+        mirrors.receiving(table).ifPresent(mirror -> mirrors.warn(mirror, warning));
+    }
+
+    /** Empties a mirror and forgets where it stood, under a complete barrier. */
+    public void startOver(Mirror mirror, RowChange.@Nullable Snapshot snapshot, String reason) {
+        beforeDdl();
+        if (!mirrors.isEmpty(mirror) || snapshot == null) {
+            tables.empty(mirror, reason);
+        }
+        mirrors.save(mirror.restarted(null, snapshot));
+    }
+
+    /** Fills a mirror from a table of this database that holds an export taken at the position. */
+    public long load(TableName table, TableName from, @Nullable Long position, Set<String> skipped) {
+        beforeDdl();
+        return new LoadExport(mirrors, tables, columns, partitions)
+                .load(table, declared(table), from, position, skipped);
+    }
+
+    private void add(RowChange row, @Nullable Long position) {
+        RowReader reader = readers.get(row.shape());
+        Mirror mirror = reader != null
+                ? reader.mirror()
+                : mirrors.receiving(row.table()).orElse(null);
+        if (mirror != null && (mirror.holds(position) || isOutdated(row, mirror))) {
+            return;
+        }
+        if (mirror != null && startsOver(row, mirror)) {
+            begin(requireNonNull(row.snapshot()), row.table());
+            reader = null;
+        }
+        RowReader fitted = reader != null ? reader : fit(row);
+        Mirror target = fitted.mirror();
+        batches.computeIfAbsent(
+                        target.name(),
+                        name -> target.definition().key().isEmpty()
+                                ? new MultisetBatch(mirrors, target)
+                                : new KeyedBatch(mirrors, target))
+                .add(row, fitted);
+    }
+
+    private void begin(RowChange.Snapshot snapshot, TableName table) {
+        beforeDdl();
+        Mirror mirror = mirrors.receiving(table).orElseThrow();
+        if (published == null || published <= snapshot.position() || mirrors.isEmpty(mirror)) {
+            startOver(mirror, snapshot, "A new snapshot began");
+        } else if (mirror.snapshot() == null && mirror.loadedAt() == null) {
+            // The rows that it holds came after the snapshot, on Kafka partitions that were read sooner.
+            mirrors.save(mirror.restarted(null, snapshot));
+        } else {
+            throw unreproducible(mirror, "A new snapshot began below the position that is already published");
+        }
+    }
+
+    private RowReader fit(RowChange row) {
+        Shape shape = row.shape();
+        Mirror mirror = mirrors.receiving(shape.table()).orElse(null);
+        if (mirror == null) {
+            beforeDdl();
+            mirror = mirrors.save(shapes.create(shape, declared(shape.table())).restarted(null, row.snapshot()));
+        } else if (!shapes.fits(mirror, shape)) {
+            beforeDdl();
+            mirror = shapes.fit(mirrors.receiving(shape.table()).orElseThrow(), shape);
+        }
+        RowReader reader = new RowReader(mirror, shape, format);
+        readers.put(shape, reader);
+        return reader;
+    }
+
+    /** A row of a snapshot that a later one, or a later load, has replaced. */
+    private static boolean isOutdated(RowChange row, Mirror mirror) {
+        RowChange.Snapshot snapshot = row.snapshot();
+        return snapshot != null
+                && ((mirror.snapshot() != null && mirror.snapshot().isAfter(snapshot))
+                        || (mirror.loadedAt() != null && mirror.loadedAt() >= snapshot.position()));
+    }
+
+    private static boolean startsOver(RowChange row, Mirror mirror) {
+        return row.snapshot() != null
+                && (mirror.snapshot() == null || row.snapshot().isAfter(mirror.snapshot()));
+    }
+
+    private void beforeDdl() {
+        flush();
+        readers.clear();
+    }
+
+    private Declaration declared(TableName table) {
+        return declarations.getOrDefault(table, Declaration.NOTHING);
+    }
+
+    static FreshetException unreproducible(Mirror mirror, String cause) {
+        return unreproducible(mirror.name(), cause);
+    }
+
+    static FreshetException unreproducible(TableName table, String cause) {
+        return new FreshetException(
+                ErrorCode.CANNOT_REPRODUCE,
+                "%s. The rows of %s cannot be known from the stream: export the table, and fill its mirror with the action load."
+                        .formatted(cause, table));
+    }
+}

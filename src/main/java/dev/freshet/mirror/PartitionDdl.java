@@ -1,0 +1,251 @@
+package dev.freshet.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.event.Bounds;
+import dev.freshet.event.Partition;
+import dev.freshet.event.Partitioning;
+import dev.freshet.event.TableChange;
+import dev.freshet.event.ValueRules;
+import dev.freshet.postgres.Sql;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Changes a mirror's partitions. A partition is a control record; its rows go by DELETE, and are not logged: the views
+ * that read them get a barrier instead.
+ */
+record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
+    Mirror restate(Mirror mirror, @Nullable Partitioning partitioning, List<Partition> partitions) {
+        Mirror changed = mirror.with(mirror.definition().withPartitioning(partitioning));
+        if (partitioning != null && !changed.definition().names().containsAll(partitioning.columns())) {
+            throw ValueRules.refusal("%s is partitioned by %s, which is skipped or not one of its columns."
+                    .formatted(mirror.name(), String.join(", ", partitioning.columns())));
+        }
+        List<String> before = columns(mirror);
+        if (!columns(changed).equals(before)) {
+            index(changed);
+            if (!before.isEmpty()) {
+                mirrors.readers.tableChanged(mirror.name(), "The table is partitioned by another column");
+            }
+        }
+        return store(
+                changed,
+                partitions.stream()
+                        .map(partition -> canonical(changed, partition))
+                        .toList());
+    }
+
+    /** Gives a new mirror the partitions of another. */
+    void copy(Mirror mirror, Mirror model) {
+        mirrors.save(
+                restate(mirror, model.definition().partitioning(), List.of()).withPartitions(model.partitions()));
+    }
+
+    void add(Mirror mirror, Partition added) {
+        if (mirror.definition().partitioning() == null) {
+            throw ValueRules.refusal(
+                    mirror.name() + " is not partitioned, so it cannot take the partition " + added.name() + ".");
+        }
+        Partition partition = canonical(mirror, added);
+        List<Partition> partitions = new ArrayList<>(mirror.partitions());
+        int known = mirror.partition(partition.name()).map(partitions::indexOf).orElse(-1);
+        if (known < 0) {
+            partitions.add(partition);
+        } else if (isSuccessive(mirror) || partitions.get(known).bounds().equals(partition.bounds())) {
+            partitions.set(known, partition);
+        } else {
+            throw ValueRules.refusal(
+                    "%s already has a partition %s, with other bounds.".formatted(mirror.name(), added.name()));
+        }
+        refuseOverlap(mirror, partition);
+        store(mirror, partitions);
+    }
+
+    /** With {@code rowsStay}, the mirror already holds the state after this change, and only its partitions follow. */
+    void removeRows(Mirror mirror, TableChange.RemoveRows change, boolean rowsStay) {
+        Optional<Partition> known = mirror.partition(change.partition());
+        if (!rowsStay
+                && (known.isPresent()
+                        || !change.ifExists()
+                        || mirror.definition().partitioning() == null)) {
+            Partition partition = change.bounds() == null
+                    ? known.orElseGet(() -> unknown(mirror, change.partition()))
+                    : canonical(mirror, new Partition(change.partition(), change.bounds()));
+            mirrors.database.execute(
+                    "DELETE FROM %s WHERE %s".formatted(mirror.name().sql(), predicate(mirror, partition)));
+            changed(mirror, partition, change.drop() ? "dropped" : "truncated");
+        }
+        if (change.drop()) {
+            store(
+                    mirror,
+                    mirror.partitions().stream()
+                            .filter(partition -> !known.equals(Optional.of(partition)))
+                            .toList());
+        }
+    }
+
+    /** The rows stay, so the partitions that replace others cover the same values. */
+    void reorganize(Mirror mirror, List<String> replaced, List<Partition> into) {
+        List<Partition> old = replaced.stream()
+                .flatMap(name -> mirror.partition(name).stream())
+                .toList();
+        if (old.size() < replaced.size()) {
+            // Without bounds for all, a later drop must halt rather than guess.
+            store(mirror.with(mirror.definition().withPartitioning(Partitioning.OPAQUE)), List.of());
+            return;
+        }
+        List<Partition> partitions = new ArrayList<>(mirror.partitions());
+        int first = old.stream().mapToInt(partitions::indexOf).min().orElse(partitions.size());
+        partitions.removeAll(old);
+        partitions.addAll(
+                first,
+                into.stream().map(partition -> canonical(mirror, partition)).toList());
+        store(mirror, partitions);
+    }
+
+    void exchange(Mirror mirror, String label, Mirror other) {
+        Partition partition = mirror.partition(label).orElseGet(() -> unknown(mirror, label));
+        String within = predicate(mirror, partition);
+        if (!Set.copyOf(mirror.definition().names())
+                .equals(Set.copyOf(other.definition().names()))) {
+            throw ValueRules.refusal(
+                    "%s and %s cannot exchange rows: their columns differ.".formatted(mirror.name(), other.name()));
+        }
+        if (mirrors.database.exists(
+                "SELECT FROM %s WHERE %s IS NOT TRUE".formatted(other.name().sql(), within))) {
+            throw MirrorWriter.unreproducible(
+                    mirror, "%s holds rows outside the bounds of the partition %s".formatted(other.name(), label));
+        }
+        mirrors.database.execute("""
+                CREATE TEMP TABLE exchanged AS WITH gone AS (DELETE FROM %1$s WHERE %4$s RETURNING %3$s) TABLE gone;
+                WITH gone AS (DELETE FROM %2$s RETURNING %3$s) INSERT INTO %1$s (%3$s) TABLE gone;
+                INSERT INTO %2$s (%3$s) TABLE exchanged;
+                DROP TABLE exchanged""".formatted(
+                        mirror.name().sql(),
+                        other.name().sql(),
+                        Sql.names(mirror.definition().names()),
+                        within));
+        changed(mirror, partition, "exchanged");
+        mirrors.readers.tableChanged(other.name(), "The table was exchanged with a partition of " + mirror.name());
+    }
+
+    private void changed(Mirror mirror, Partition partition, String how) {
+        String reason = "The partition " + partition.name() + " was " + how;
+        Partitioning partitioning = mirror.definition().partitioning();
+        if (partition.bounds().isExplicit()
+                && partitioning != null
+                && partitioning.followable().isPresent()) {
+            mirrors.readers.partitionChanged(mirror.name(), partition, reason);
+        } else {
+            mirrors.readers.tableChanged(mirror.name(), reason);
+        }
+    }
+
+    private String predicate(Mirror mirror, Partition partition) {
+        if (partition.bounds() instanceof Bounds.Unknown || columns(mirror).isEmpty()) {
+            if (mirrors.isEmpty(mirror)) {
+                return "(false)";
+            }
+            throw MirrorWriter.unreproducible(
+                    mirror,
+                    "The service cannot tell which rows the partition " + partition.name()
+                            + " held; if its bounds are plain, declare them under the source's tables and resume");
+        }
+        if (partition.bounds().isExplicit()) {
+            return Bounds.predicate(List.of(partition.bounds()), operands(mirror));
+        }
+        List<Bounds> others = mirror.partitions().stream()
+                .map(Partition::bounds)
+                .filter(Bounds::isExplicit)
+                .toList();
+        return "(" + Bounds.predicate(others, operands(mirror)) + " IS NOT TRUE)";
+    }
+
+    private static Partition unknown(Mirror mirror, String label) {
+        if (!columns(mirror).isEmpty()) {
+            throw ValueRules.refusal(mirror.name() + " has no partition " + label + ".");
+        }
+        return new Partition(label, new Bounds.Unknown());
+    }
+
+    private Partition canonical(Mirror mirror, Partition partition) {
+        return partition.with(new CanonicalBounds(mirrors.database, mirror).of(partition.bounds()));
+    }
+
+    private Mirror store(Mirror mirror, List<Partition> partitions) {
+        List<Partition> stored = new ArrayList<>();
+        List<String> from = List.of();
+        for (Partition partition : partitions) {
+            if (isSuccessive(mirror) && partition.bounds() instanceof Bounds.Range range) {
+                stored.add(partition.with(new Bounds.Range(from, range.to(), true)));
+                from = range.to();
+            } else {
+                stored.add(partition);
+            }
+        }
+        Mirror changed = mirrors.save(mirror.withPartitions(stored));
+        stored.stream().filter(partition -> partition.leaf() != null).forEach(partition -> absorb(changed, partition));
+        return changed;
+    }
+
+    /** Rows that came on a partition's own topic, before it was known to be one, were mirrored under its name. */
+    private void absorb(Mirror mirror, Partition partition) {
+        mirrors.find(requireNonNull(partition.leaf())).ifPresent(leaf -> {
+            String columns = Sql.names(leaf.definition().names());
+            mirrors.database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
+                    .formatted(mirror.name().sql(), columns, leaf.name().sql()));
+            tables.drop(leaf);
+            Mirror current = mirrors.find(mirror.name()).orElseThrow();
+            if (current.snapshot() == null && leaf.snapshot() != null) {
+                mirrors.save(current.restarted(current.loadedAt(), leaf.snapshot()));
+            }
+            changed(mirror, partition, "attached");
+        });
+    }
+
+    private void refuseOverlap(Mirror mirror, Partition added) {
+        if (isSuccessive(mirror) || !added.bounds().isExplicit()) {
+            return;
+        }
+        for (Partition other : mirror.partitions()) {
+            if (!other.name().equalsIgnoreCase(added.name())
+                    && new CanonicalBounds(mirrors.database, mirror).overlap(added.bounds(), other.bounds())) {
+                throw ValueRules.refusal(
+                        "The partition %s of %s overlaps %s.".formatted(added.name(), mirror.name(), other.name()));
+            }
+        }
+    }
+
+    private void index(Mirror mirror) {
+        String name = Sql.name("freshet$partitions_" + mirror.log().id());
+        mirrors.database.execute(
+                "DROP INDEX IF EXISTS %s.%s".formatted(Sql.name(mirror.name().schema()), name));
+        if (!columns(mirror).isEmpty()) {
+            mirrors.database.execute("CREATE INDEX %s ON %s (%s)"
+                    .formatted(
+                            name, mirror.name().sql(), Sql.name(columns(mirror).get(0))));
+        }
+    }
+
+    private static List<String> operands(Mirror mirror) {
+        Partitioning partitioning = requireNonNull(mirror.definition().partitioning());
+        List<String> columns = partitioning.columns().stream().map(Sql::name).toList();
+        return partitioning.kind() == Partitioning.Kind.LIST && partitioning.function() != null
+                ? List.of(CanonicalBounds.apply(partitioning.function(), columns.get(0)))
+                : columns;
+    }
+
+    private static List<String> columns(Mirror mirror) {
+        Partitioning partitioning = mirror.definition().partitioning();
+        return partitioning == null ? List.of() : partitioning.columns();
+    }
+
+    private static boolean isSuccessive(Mirror mirror) {
+        Partitioning partitioning = mirror.definition().partitioning();
+        return partitioning != null && partitioning.kind() == Partitioning.Kind.SUCCESSIVE_RANGE;
+    }
+}

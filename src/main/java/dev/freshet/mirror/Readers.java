@@ -1,0 +1,18 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.Partition;
+import dev.freshet.postgres.TableName;
+
+/** The views, as a mirror knows them. Every call is made inside the transaction that changes the mirror. */
+public interface Readers {
+    /** Whether any view reads the table, and so needs its change log. */
+    boolean any(TableName table);
+
+    /** Rows within explicit bounds came or went without row events. */
+    void partitionChanged(TableName table, Partition partition, String reason);
+
+    /** Any row may have. */
+    void tableChanged(TableName table, String reason);
+
+    void columnChanged(TableName table, String column, String reason);
+}

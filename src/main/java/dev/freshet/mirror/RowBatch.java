@@ -1,0 +1,14 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.RowChange;
+
+/** Row changes of one mirror that are written together, by a few set-based statements. */
+interface RowBatch {
+    void add(RowChange change, RowReader reader);
+
+    /**
+     * Writes the mirror, and its change log if a view reads it. A batch of several changes may be refused where they
+     * would pass one by one, and the caller then splits it.
+     */
+    void write(boolean logged);
+}

@@ -1,0 +1,160 @@
+package dev.freshet.mirror;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.event.ValueRules;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.RowMatch;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Creates, empties, renames and drops mirror tables. */
+record TableDdl(SourceMirrors mirrors) {
+    private static final Pattern RESERVED_SCHEMA =
+            Pattern.compile("freshet|freshet_data|views|information_schema|pg_.*");
+
+    Mirror create(TableName name, TableDefinition definition, boolean described) {
+        claim(name);
+        check(name, definition);
+        Database database = mirrors.database;
+        database.execute("CREATE TABLE %s (%s) WITH (fillfactor = 90)"
+                .formatted(name.sql(), Sql.list(definition.typed(), TypedColumn::definition)));
+        ChangeLog log = mirrors.logs.create(definition.typed());
+        Mirror mirror =
+                new Mirror(log, mirrors.sourceId, name, definition, List.of(), described, null, null, List.of());
+        indexRows(mirror);
+        mirrors.readers.tableChanged(name, "The table was created");
+        return mirrors.save(mirror);
+    }
+
+    /** By DELETE, which every snapshot sees correctly and nobody waits for; TRUNCATE is neither. */
+    void empty(Mirror mirror, String reason) {
+        mirrors.database.execute("DELETE FROM " + mirror.name().sql());
+        mirrors.readers.tableChanged(mirror.name(), reason);
+    }
+
+    void drop(Mirror mirror) {
+        lock(mirror);
+        mirrors.database.execute("DROP TABLE " + mirror.name().sql());
+        mirrors.delete(mirror);
+        mirrors.logs.drop(mirror.log());
+        mirrors.readers.tableChanged(mirror.name(), "The table was dropped");
+    }
+
+    void rename(Mirror mirror, TableName to) {
+        claim(to);
+        lock(mirror);
+        // The key's and the row index's names hold no table name, so they follow to any schema.
+        TableName passing = new TableName(
+                mirror.name().schema(), "freshet$moving_" + mirror.log().id());
+        mirrors.database.execute("""
+                ALTER TABLE %s RENAME TO %s;
+                ALTER TABLE %s SET SCHEMA %s;
+                ALTER TABLE %s RENAME TO %s""".formatted(
+                        mirror.name().sql(), Sql.name(passing.table()),
+                        passing.sql(), Sql.name(to.schema()),
+                        new TableName(to.schema(), passing.table()).sql(), Sql.name(to.table())));
+        mirrors.save(mirror.named(to));
+        mirrors.readers.tableChanged(mirror.name(), "The table was renamed to " + to);
+        mirrors.readers.tableChanged(to, "The table " + mirror.name() + " took its name");
+    }
+
+    Mirror changeKey(Mirror mirror, List<String> key) {
+        Mirror changed = mirror.with(mirror.definition().withKey(key));
+        if (Set.copyOf(changed.definition().key())
+                .equals(Set.copyOf(mirror.definition().key()))) {
+            return mirror;
+        }
+        check(mirror.name(), changed.definition());
+        lock(mirror);
+        dropRowIndex(mirror);
+        for (String column : mirror.definition().key()) {
+            mirrors.database.execute("ALTER TABLE %s ALTER %s DROP NOT NULL"
+                    .formatted(mirror.name().sql(), Sql.name(column)));
+        }
+        indexRows(changed);
+        mirrors.readers.tableChanged(mirror.name(), "The table's key changed");
+        return mirrors.save(changed);
+    }
+
+    /**
+     * Waits only briefly for readers and refreshes, since new ones queue behind the request. The publisher takes a
+     * timeout as a reason to try again.
+     */
+    void lock(Mirror mirror) {
+        Database database = mirrors.database;
+        database.execute("SET LOCAL lock_timeout = '500ms'; LOCK TABLE %s, %s; SET LOCAL lock_timeout = DEFAULT"
+                .formatted(mirror.name().sql(), mirror.log().table().sql()));
+    }
+
+    /** What finds a row that changes: the primary key, or a hash of all the columns. */
+    void indexRows(Mirror mirror) {
+        TableDefinition definition = mirror.definition();
+        if (!definition.key().isEmpty()) {
+            mirrors.database.execute("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)"
+                    .formatted(mirror.name().sql(), Sql.name(rowIndex(mirror).table()), Sql.names(definition.key())));
+        } else {
+            new RowMatch(definition.typed())
+                    .index(mirror.name())
+                    .ifPresent(index -> mirrors.database.execute("CREATE INDEX %s ON %s %s"
+                            .formatted(
+                                    Sql.name(rowIndex(mirror).table()),
+                                    mirror.name().sql(),
+                                    index.definition())));
+        }
+    }
+
+    void dropRowIndex(Mirror mirror) {
+        mirrors.database.execute("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s; DROP INDEX IF EXISTS %s"
+                .formatted(
+                        mirror.name().sql(),
+                        Sql.name(rowIndex(mirror).table()),
+                        rowIndex(mirror).sql()));
+    }
+
+    private static TableName rowIndex(Mirror mirror) {
+        return new TableName(
+                mirror.name().schema(), "freshet$rows_" + mirror.log().id());
+    }
+
+    private void claim(TableName name) {
+        if (RESERVED_SCHEMA.matcher(name.schema()).matches()) {
+            throw taken("A source cannot write to the schema " + name.schema());
+        }
+        if (mirrors.ofAnySource(name).isPresent()) {
+            throw taken(name + " is already the mirror of "
+                    + (mirrors.find(name).isPresent() ? "a table" : "another source"));
+        }
+        if (mirrors.database.hasRelation(name)) {
+            throw taken(name + " exists, and the service did not create it");
+        }
+        // Not IF NOT EXISTS, which asks for the right to create a schema even where there is one.
+        if (!mirrors.database.exists("SELECT FROM pg_namespace WHERE nspname = " + Sql.literal(name.schema()))) {
+            mirrors.database.execute("SELECT pg_advisory_xact_lock(hashtext(%s)); CREATE SCHEMA IF NOT EXISTS %s"
+                    .formatted(Sql.literal(name.schema()), Sql.name(name.schema())));
+        }
+    }
+
+    private static void check(TableName name, TableDefinition definition) {
+        if (definition.columns().isEmpty()) {
+            throw ValueRules.refusal("The table " + name + " has no columns.");
+        }
+        for (String column : definition.key()) {
+            if (definition.column(column).isEmpty()) {
+                throw ValueRules.refusal(
+                        "The key of %s names %s, which is skipped or not one of its columns.".formatted(name, column));
+            }
+        }
+    }
+
+    private static FreshetException taken(String cause) {
+        return new FreshetException(
+                ErrorCode.NAME_TAKEN,
+                cause + ". Mirror the schema under another name with schemas, or exclude the table.");
+    }
+}

@@ -1,0 +1,116 @@
+package dev.freshet.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.plan.bind.BindQuery;
+import dev.freshet.plan.bind.Catalog;
+import dev.freshet.plan.bind.Query;
+import dev.freshet.plan.delta.Delta;
+import dev.freshet.plan.delta.Types;
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.Unsupported;
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a view is kept.
+ *
+ * @param delta null where the query has none, and then {@code refusal} names the construct
+ */
+public record Plan(
+        @Nullable Following following,
+        @Nullable Delta delta,
+        @Nullable String refusal) {
+    /**
+     * What is planned.
+     *
+     * @param definition the query as pg_get_viewdef prints it
+     * @param clock the function by which the query reads the clock, if it does
+     * @param tablePrefix begins the name of each hidden table
+     */
+    public record Request(
+            String definition,
+            List<TypedColumn> columns,
+            Catalog catalog,
+            @Nullable String clock,
+            @Nullable String partitionBy,
+            String tablePrefix) {}
+
+    /** A statement that PostgreSQL refuses must make the describer throw {@link Unsupported}. */
+    public static Plan of(Request request, Types.Describer describer) {
+        Column.Allocator columns = new Column.Allocator();
+        Query query;
+        try {
+            query = BindQuery.bind(request.definition(), request.catalog(), columns)
+                    .projected(columns);
+        } catch (Unsupported | IndexOutOfBoundsException unread) {
+            String construct =
+                    unread instanceof Unsupported ? unread.getMessage() : "syntax that the planner does not know";
+            if (request.partitionBy() != null) {
+                throw invalid("partitionBy cannot be traced through " + construct);
+            }
+            return new Plan(null, null, construct);
+        }
+        TracePartitionColumn.Trace trace =
+                request.partitionBy() == null ? null : trace(request, query, request.partitionBy());
+        Following following = trace == null
+                ? null
+                : new Following(
+                        trace.table().name(),
+                        trace.column(),
+                        requireNonNull(request.partitionBy()),
+                        trace.unit(),
+                        trace.local());
+        if (request.clock() != null) {
+            return new Plan(following, null, "the clock (" + request.clock() + ")");
+        }
+        try {
+            Set<Column> ranged = trace != null && trace.local() ? trace.columns() : Set.of();
+            Delta delta = new Delta(query, ranged, columns, describer, request.tablePrefix());
+            confirm(request, delta, query, describer);
+            return new Plan(following, delta, null);
+        } catch (Unsupported unsupported) {
+            return new Plan(following, null, unsupported.getMessage());
+        }
+    }
+
+    /** Whether the view's partitions can be rebuilt, and passed over, one by one. */
+    public boolean hasLocalPartitions() {
+        return following != null && following.local();
+    }
+
+    /** Guards the binder: PostgreSQL must accept the tree, printed back, and give it the view's columns. */
+    private static void confirm(Request request, Delta delta, Query query, Types.Describer describer) {
+        List<String> expected =
+                request.columns().stream().map(column -> column.type().base()).toList();
+        List<String> printed = describer.describe(query.operator().sql()).stream()
+                .map(column -> column.type().base())
+                .toList();
+        if (!printed.equals(expected)
+                || !delta.outputTypes().stream().map(ColumnType::base).toList().equals(expected)) {
+            throw new Unsupported(
+                    "a construct that the planner reads with the types " + printed + " instead of " + expected);
+        }
+    }
+
+    private static TracePartitionColumn.Trace trace(Request request, Query query, String partitionBy) {
+        int at = request.columns().stream().map(TypedColumn::name).toList().indexOf(partitionBy);
+        if (at < 0) {
+            throw invalid("partitionBy names " + partitionBy + ", which is not a column of the query");
+        }
+        return TracePartitionColumn.of(query.operator(), query.columns().get(at))
+                .orElseThrow(
+                        () -> invalid(
+                                "partitionBy names " + partitionBy + ", which is neither a table's partition column "
+                                        + "nor date_trunc of one. If the table is partitioned at the source, announce or declare its partitions"));
+    }
+
+    private static FreshetException invalid(String cause) {
+        return new FreshetException(ErrorCode.INVALID_QUERY, cause + ".");
+    }
+}

@@ -1,0 +1,194 @@
+package dev.freshet.plan.delta;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.plan.tree.Aggregate;
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ComputeKeys;
+import dev.freshet.plan.tree.DistinctOn;
+import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Filter;
+import dev.freshet.plan.tree.Generate;
+import dev.freshet.plan.tree.Join;
+import dev.freshet.plan.tree.Limit;
+import dev.freshet.plan.tree.Operator;
+import dev.freshet.plan.tree.Project;
+import dev.freshet.plan.tree.Recursion;
+import dev.freshet.plan.tree.Scan;
+import dev.freshet.plan.tree.SortKey;
+import dev.freshet.plan.tree.UnionAll;
+import dev.freshet.plan.tree.Unsupported;
+import dev.freshet.plan.tree.Window;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Gives each operator its rule. An operator with several parents gets one node, which they share. */
+final class ChooseRules {
+    private final Types types;
+    private final Column.Allocator allocator;
+    private final Lookups lookups;
+    private final Map<Operator, Node> chosen = new HashMap<>();
+
+    ChooseRules(Types types, Column.Allocator allocator, Lookups lookups) {
+        this.types = types;
+        this.allocator = allocator;
+        this.lookups = lookups;
+    }
+
+    Node node(Operator operator) {
+        Node node = chosen.get(operator);
+        if (node == null) {
+            operator.inputs().stream().filter(input -> !input.isCorrelated()).forEach(types::learn);
+            types.learn(operator);
+            node = choose(operator);
+            chosen.put(operator, node);
+        }
+        return node;
+    }
+
+    private Node choose(Operator operator) {
+        if (operator instanceof Scan scan) {
+            return new Leaf(scan, types);
+        } else if (operator instanceof Generate generate) {
+            return generate.subqueries().isEmpty() ? new Constant(generate) : generated(generate);
+        } else if (operator instanceof Filter || operator instanceof Project) {
+            return perRow(operator);
+        } else if (operator instanceof Join join) {
+            return join(join);
+        } else if (operator instanceof UnionAll union) {
+            return new Union(union, union.inputs().stream().map(this::node).toList());
+        } else if (operator instanceof Aggregate aggregate) {
+            return aggregate(aggregate);
+        } else if (operator instanceof Window window) {
+            return touchedKeys(window, window.keys());
+        } else if (operator instanceof DistinctOn distinct) {
+            return touchedKeys(distinct, distinct.keys());
+        } else if (operator instanceof Limit limit) {
+            Node input = node(limit.inputs().get(0));
+            return new TouchedKeys(
+                    lookups.place(),
+                    limit,
+                    limit.order().isEmpty()
+                            ? input
+                            : lookups.inOrder(input, limit.order().get(0)),
+                    List.of());
+        }
+        throw new Unsupported(Recursion.CONSTRUCT);
+    }
+
+    /** With subqueries it is a lateral input of one row, whose column it pretends to read. */
+    private Node generated(Generate generate) {
+        Column one = allocator.next();
+        Operator row = new Project(Generate.oneRow(), Map.of(one, Expression.of("1")), false);
+        return node(new Join(Join.Kind.INNER, row, generate.reading(one), List.of()));
+    }
+
+    private Node join(Join join) {
+        if (join.kind() == Join.Kind.FULL) {
+            return node(ExpandFullJoin.expand(join, types, allocator));
+        }
+        if (join.isLateral()) {
+            return perRow(join);
+        }
+        Predicate<Expression> indexable = side -> types.indexable(side).isPresent();
+        ComputeKeys right = ComputeKeys.of(join.right(), join.expressions(), indexable, allocator);
+        ComputeKeys left = ComputeKeys.of(join.left(), right.conditions(), indexable, allocator);
+        Join keyed = new Join(join.kind(), left.input(), right.input(), left.conditions());
+        keyed.inputs().forEach(types::learn);
+        return join.kind() == Join.Kind.LEFT
+                ? perRow(keyed)
+                : new InnerJoin(keyed, side(keyed, keyed.left()), side(keyed, keyed.right()));
+    }
+
+    private Node side(Join join, Operator side) {
+        List<Column> matched = join.expressions().stream()
+                .flatMap(condition -> condition.asEquality().stream())
+                .flatMap(equality -> Stream.of(equality.left(), equality.right()))
+                .filter(operand -> operand.isOver(side.columns()))
+                .flatMap(operand -> types.indexable(operand).stream())
+                .toList();
+        return lookups.byEquality(lookups.keyed(node(side)), matched);
+    }
+
+    private Node perRow(Operator operator) {
+        Operator source = operator.inputs().get(0);
+        List<Links.Found> found = Links.of(operator);
+        if (found.isEmpty()) {
+            return Linear.of(operator, node(source), types, allocator);
+        }
+        // An outer operand that is an expression gets a column, so that the rows it matches can be looked up.
+        Map<Expression, Column> computed = new LinkedHashMap<>();
+        List<TouchedRows.Watch> watches = new ArrayList<>();
+        for (Links.Found each : found) {
+            List<Links.Link> links = each.links().stream()
+                    .map(link -> types.indexable(link.outer()).isPresent()
+                            ? link
+                            : new Links.Link(
+                                    link.inner(),
+                                    computed.computeIfAbsent(link.outer(), same -> allocator.next())
+                                            .expression()))
+                    .toList();
+            Node watched = node(each.operator());
+            watches.add(new TouchedRows.Watch(
+                    each.operator(), lookups.byEquality(watched, columns(links, Links.Link::inner)), links));
+        }
+        Map<Column, Expression> added = new LinkedHashMap<>();
+        computed.forEach((value, column) -> added.put(column, value));
+        Node input = lookups.keyed(node(Project.adding(source, added)));
+        for (TouchedRows.Watch watch : watches) {
+            input = lookups.byEquality(input, columns(watch.links(), Links.Link::outer));
+        }
+        return TouchedRows.of(lookups.place(), operator, input, watches);
+    }
+
+    private List<Column> columns(List<Links.Link> links, Function<Links.Link, Expression> side) {
+        return links.stream()
+                .flatMap(link -> types.indexable(side.apply(link)).stream())
+                .toList();
+    }
+
+    private Node aggregate(Aggregate aggregate) {
+        if (ExpandGroupingSets.appliesTo(aggregate)) {
+            return node(ExpandGroupingSets.expand(aggregate, types));
+        }
+        Optional<SplitAggregate.Split> found = SplitAggregate.of(aggregate, types, allocator);
+        if (found.isEmpty()) {
+            return touchedKeys(aggregate, aggregate.keys());
+        }
+        SplitAggregate.Split split = found.get();
+        chosen.put(split.counters(), counters(split.counters()));
+        if (split.total() != null) {
+            types.learn(split.total());
+            chosen.put(split.total(), touchedKeys(split.total(), aggregate.keys()));
+        }
+        return node(split.result());
+    }
+
+    private Node counters(Aggregate counters) {
+        Node input = node(counters.input());
+        types.learn(counters);
+        for (Aggregate.Call call : counters.calls().values()) {
+            if (Counters.isExtreme(call)) {
+                Optional<Column> column = requireNonNull(call.argument())
+                        .asColumn()
+                        .filter(plain -> counters.keys().isEmpty());
+                input = column.isPresent()
+                        ? lookups.inOrder(input, new SortKey(column.get(), ""))
+                        : lookups.byGroup(input, counters.keys());
+            }
+        }
+        return new Counters(lookups.place(), counters, input);
+    }
+
+    private Node touchedKeys(Operator operator, List<Column> keys) {
+        Node input = lookups.byGroup(node(operator.inputs().get(0)), keys);
+        return new TouchedKeys(lookups.place(), operator, input, keys);
+    }
+}

@@ -1,0 +1,201 @@
+package dev.freshet.plan.delta;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.plan.bind.Query;
+import dev.freshet.plan.tree.Column;
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.RowMatch;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A query's delta: the hidden tables and indexes that it needs, and the steps that keep them and the view right. */
+public final class Delta {
+    private final Node root;
+    private final List<Column> outputs;
+    private final Types types;
+    private final Set<Column> rangeColumns;
+    /** Inputs come before the nodes that read them. */
+    private final Set<Node> nodes = new LinkedHashSet<>();
+
+    private final Set<Index> indexes = new LinkedHashSet<>();
+
+    /**
+     * Chooses the rules, or throws {@link Unsupported}.
+     *
+     * @param query one whose outputs are columns
+     * @param rangeColumns the columns that say which of the view's partitions a row belongs to, at each level
+     * @param tablePrefix begins the name of each hidden table
+     */
+    public Delta(
+            Query query,
+            Set<Column> rangeColumns,
+            Column.Allocator allocator,
+            Types.Describer describer,
+            String tablePrefix) {
+        this.types = new Types(describer);
+        this.outputs = query.columns();
+        this.rangeColumns = rangeColumns;
+        Lookups lookups = new Lookups(types, allocator, tablePrefix);
+        this.root = new ChooseRules(types, allocator, lookups).node(query.operator());
+        collect(root);
+        Set<TableName> hidden = Set.copyOf(hiddenTables());
+        lookups.indexes().stream()
+                .filter(index -> hidden.contains(index.table())
+                        || !index.table().schema().equals(TableName.DATA))
+                .forEach(indexes::add);
+        for (Store store : stores()) {
+            indexes.addAll(store.indexes());
+            store.columns().stream()
+                    .filter(rangeColumns::contains)
+                    .limit(1)
+                    .forEach(column -> indexes.addAll(Index.forEquality(store.table, types.typed(List.of(column)))));
+        }
+    }
+
+    public List<ColumnType> outputTypes() {
+        return outputs.stream().map(types::of).toList();
+    }
+
+    public List<TableName> hiddenTables() {
+        return stores().stream().map(store -> store.table).toList();
+    }
+
+    /** On hidden tables, mirrors and other views. */
+    public Set<Index> indexes() {
+        return indexes;
+    }
+
+    /** Changes whenever what the hidden tables hold does, so that none is used by a plan that did not fill it. */
+    public String layout() {
+        Pass pass = new Pass(new Rehearsal(), rangeColumns);
+        return stores().stream().map(store -> store.create() + store.fill(pass)).collect(joining("\n")) + rows(pass);
+    }
+
+    public List<Explanation> explain() {
+        return nodes.stream().map(Node::explain).toList();
+    }
+
+    /** The statements of a refresh in which every input has changed. */
+    public List<String> statements(TableName view, List<TypedColumn> columns) {
+        Rehearsal rehearsal = new Rehearsal();
+        apply(pass(rehearsal), view, columns, null).ifPresent(rehearsal.statements::add);
+        return rehearsal.statements;
+    }
+
+    public Pass pass(Workspace workspace) {
+        return new Pass(workspace, rangeColumns);
+    }
+
+    /** Makes and fills the hidden tables, and returns a SELECT of the view's rows. */
+    public String build(Workspace workspace) {
+        Pass pass = pass(workspace);
+        for (Store store : stores()) {
+            workspace.execute(store.create());
+            workspace.execute(store.fill(pass));
+            indexes.stream()
+                    .filter(index -> index.table().equals(store.table))
+                    .forEach(index -> workspace.execute(index.create(false)));
+            workspace.execute("ANALYZE " + store.table.sql());
+        }
+        return rows(pass);
+    }
+
+    /**
+     * Recomputes a region of the hidden tables, and returns a SELECT of the view's rows in it. The tables that no
+     * partition has to itself first take their deltas, since the region is computed from them; the pass remembers those.
+     */
+    public String rebuild(Pass whole, UnaryOperator<String> region) {
+        stores().stream().filter(store -> !whole.isRanged(store)).forEach(whole::changes);
+        Pass pass = whole.within(region);
+        for (Store store : stores()) {
+            if (pass.isRanged(store)) {
+                pass.workspace.execute("DELETE FROM %s WHERE %s".formatted(store.table.sql(), pass.visible(store)));
+                pass.workspace.execute(store.fill(pass));
+            }
+        }
+        return rows(pass);
+    }
+
+    /**
+     * Brings the hidden tables up to date, and returns the statement that does the same for the view, if it changes.
+     * That statement writes one row for each row of the view that it writes: to the log if there is one, or else it
+     * returns their number.
+     *
+     * @param log makes an INSERT from a SELECT of a weight and the view's columns
+     */
+    public Optional<String> apply(
+            Pass pass, TableName view, List<TypedColumn> columns, @Nullable UnaryOperator<String> log) {
+        List<TypedColumn> matched = IntStream.range(0, columns.size())
+                .mapToObj(at -> new TypedColumn(
+                        outputs.get(at).toString(), columns.get(at).type()))
+                .toList();
+        ApplyChanges apply = new ApplyChanges(
+                view,
+                new RowMatch(matched),
+                columns.stream().map(TypedColumn::sql).toList(),
+                outputs.stream().map(Column::toString).toList(),
+                "");
+        String result = log == null
+                ? ApplyChanges.applied("count(*)")
+                : log.apply(ApplyChanges.applied("w, " + Column.list(outputs)));
+        return pass.changes(root).map(changed -> apply.statement(changed) + result);
+    }
+
+    private String rows(Pass pass) {
+        return "SELECT %s FROM (%s) t".formatted(Column.list(outputs), root.rows(pass));
+    }
+
+    private List<Store> stores() {
+        return nodes.stream()
+                .filter(Store.class::isInstance)
+                .map(Store.class::cast)
+                .toList();
+    }
+
+    private void collect(Node node) {
+        if (!nodes.contains(node)) {
+            node.inputs().forEach(this::collect);
+            nodes.add(node);
+        }
+    }
+
+    /** Notes statements instead of running them. */
+    private static final class Rehearsal implements Workspace {
+        final List<String> statements = new ArrayList<>();
+
+        @Override
+        public Optional<String> pending(TableName table, String weight, String columns) {
+            return Optional.of(
+                    "SELECT %s FROM %s".formatted(Node.list(weight, columns), Sql.name("change log of " + table)));
+        }
+
+        @Override
+        public Optional<String> keep(String statement) {
+            String table = "delta_" + (statements.size() + 1);
+            statements.add("CREATE TEMP TABLE " + table + " AS " + statement);
+            return Optional.of(table);
+        }
+
+        @Override
+        public boolean exists(String select) {
+            return true;
+        }
+
+        @Override
+        public long execute(String statement) {
+            statements.add(statement);
+            return 0;
+        }
+    }
+}

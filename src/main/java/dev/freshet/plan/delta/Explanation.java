@@ -1,0 +1,32 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How one operator is maintained, for people to read. */
+public record Explanation(
+        String operator, Strategy strategy, @Nullable TableName table, List<String> warnings) {
+    public enum Strategy {
+        /** Reads a change log. */
+        CHANGE_LOG,
+        /** Never changes. */
+        CONSTANT,
+        /** Passes changed rows through. */
+        LINEAR,
+        /** Joins each side's changes with the other side. */
+        BILINEAR,
+        /** Adds changes to hidden counters. */
+        ADDITIVE,
+        /** Recomputes the groups that changes touch. */
+        TOUCHED_KEYS,
+        /** Recomputes the rows that changed or that match a changed row. */
+        TOUCHED_ROWS,
+        /** Keeps rows in a hidden table, for another operator to look up. */
+        STORED
+    }
+
+    Explanation(String operator, Strategy strategy) {
+        this(operator, strategy, null, List.of());
+    }
+}

@@ -1,0 +1,91 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.Join;
+import dev.freshet.plan.tree.Operator;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/**
+ * Δ(A ⋈ B) = ΔA ⋈ kept(B) + kept(A) ⋈ ΔB + come(A) ⋈ come(B) − gone(A) ⋈ gone(B).
+ *
+ * <p>The textbook's shorter rule also joins rows that came with rows that went, whose expressions can fail.
+ */
+final class InnerJoin extends Node {
+    private final Join join;
+    private final Node left;
+    private final Node right;
+
+    InnerJoin(Join join, Node left, Node right) {
+        this.join = join;
+        this.left = left;
+        this.right = right;
+    }
+
+    @Override
+    List<Column> columns() {
+        return union(left.columns(), right.columns());
+    }
+
+    @Override
+    List<Node> inputs() {
+        return List.of(left, right);
+    }
+
+    @Override
+    List<Column> key() {
+        return union(left.key(), right.key());
+    }
+
+    @Override
+    Optional<Origin> origin(Column column) {
+        return (left.columns().contains(column) ? left : right).origin(column);
+    }
+
+    @Override
+    String rows(Pass pass) {
+        return joined(left.rows(pass), right.rows(pass), "");
+    }
+
+    @Override
+    String kept(Pass pass) {
+        return joined(left.kept(pass), right.kept(pass), "");
+    }
+
+    @Override
+    Optional<String> changes(Pass pass) {
+        Optional<String> leftChanges = pass.keptChanges(left);
+        Optional<String> rightChanges = pass.keptChanges(right);
+        List<String> terms = new ArrayList<>();
+        leftChanges.ifPresent(changed -> terms.add(joined(changed, right.kept(pass), "l.w")));
+        rightChanges.ifPresent(changed -> terms.add(joined(left.kept(pass), changed, "r.w")));
+        if (leftChanges.isPresent() && rightChanges.isPresent()) {
+            for (String sign : List.of("w > 0", "w < 0")) {
+                UnaryOperator<String> side = changed -> "SELECT * FROM (%s) d WHERE %s".formatted(changed, sign);
+                terms.add(joined(side.apply(leftChanges.get()), side.apply(rightChanges.get()), "l.w"));
+            }
+        }
+        return terms.isEmpty() ? Optional.empty() : Optional.of(String.join("\nUNION ALL ", terms));
+    }
+
+    @Override
+    Explanation explain() {
+        boolean matched = join.expressions().stream()
+                .anyMatch(condition -> condition.asEquality().isPresent());
+        return new Explanation(
+                "Inner join",
+                Explanation.Strategy.BILINEAR,
+                null,
+                matched
+                        ? List.of()
+                        : List.of(
+                                "The join has no equality, so a changed row is compared with every row of the other side."));
+    }
+
+    private String joined(String leftRows, String rightRows, String weight) {
+        return "SELECT %s FROM (%s) l JOIN (%s) r ON %s"
+                .formatted(list(Column.list(columns()), weight), leftRows, rightRows, join.condition(Operator::sql));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.freshet.plan.delta;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * An operator as it is maintained. Between two refreshes its rows fall into three sets: kept, come and gone. The new
+ * state is kept + come, and the old was kept + gone. Every row that comes is in the new state and every row that goes
+ * was in the old, so no expression ever sees a row, or a pair of rows, that never existed.
+ */
+abstract class Node {
+    /** The stored column that a node's column is, unchanged. */
+    record Origin(Node holder, TableName table, TypedColumn column) {}
+
+    /** At least the operator's columns; it adds those that the rules above it need. */
+    abstract List<Column> columns();
+
+    abstract List<Node> inputs();
+
+    /** Columns that are never NULL and tell its rows apart; none if it has no such columns. */
+    List<Column> key() {
+        return List.of();
+    }
+
+    Optional<Origin> origin(Column column) {
+        return Optional.empty();
+    }
+
+    /** A SELECT of the new state. */
+    abstract String rows(Pass pass);
+
+    /** A SELECT of the kept rows. Only a node with a key is asked. */
+    String kept(Pass pass) {
+        throw new IllegalStateException("A node without a key cannot tell its kept rows");
+    }
+
+    /** Called through {@link Pass#changes}. */
+    abstract Optional<String> changes(Pass pass);
+
+    abstract Explanation explain();
+
+    /** The kept rows of a node whose changes are in a table. */
+    final String withoutChanged(Pass pass) {
+        return pass.keptChanges(this)
+                .map(changed -> "SELECT * FROM (%s) k WHERE NOT EXISTS (SELECT FROM (%s) d WHERE %s)"
+                        .formatted(rows(pass), changed, same(key(), "k", "d")))
+                .orElseGet(() -> rows(pass));
+    }
+
+    static String same(List<Column> key, String left, String right) {
+        return Sql.all(key, column -> "%s.%s = %s.%2$s".formatted(left, column, right));
+    }
+
+    /** A select list from parts of which any may be empty. */
+    static String list(String... parts) {
+        return Stream.of(parts).filter(part -> !part.isEmpty()).collect(joining(", "));
+    }
+
+    static List<Column> union(Collection<Column> first, Collection<Column> second) {
+        return Stream.concat(first.stream(), second.stream()).distinct().toList();
+    }
+}

@@ -1,0 +1,79 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.ingest.Place;
+import dev.freshet.plan.tree.Aggregate;
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.DistinctOn;
+import dev.freshet.plan.tree.Operator;
+import dev.freshet.plan.tree.Window;
+import dev.freshet.postgres.Index;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * With K the keys of ΔA: Δf(A) = f(A within K) − stored rows within K.
+ *
+ * <p>It serves any f that works on one key's rows at a time: an aggregate, a window, DISTINCT ON; and with no key, LIMIT.
+ */
+final class TouchedKeys extends Store {
+    private final Operator operator;
+    private final Node input;
+    private final List<Column> keys;
+
+    TouchedKeys(Place place, Operator operator, Node input, List<Column> keys) {
+        super(place, operator.columns());
+        this.operator = operator;
+        this.input = input;
+        this.keys = keys;
+    }
+
+    @Override
+    List<Node> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    String definition(Pass pass) {
+        return operator.sql(child -> input.rows(pass));
+    }
+
+    @Override
+    List<Index> indexes() {
+        return types.match(keys).index(table).stream().toList();
+    }
+
+    @Override
+    Optional<String> changes(Pass pass) {
+        Optional<String> changed = pass.changes(input);
+        if (changed.isEmpty()) {
+            return changed;
+        }
+        if (keys.isEmpty()) {
+            return pass.workspace.exists(changed.get()) ? replace(pass, "true", definition(pass)) : Optional.empty();
+        }
+        return pass.keep("SELECT DISTINCT %s FROM (%s) t".formatted(Column.list(keys), changed.get()))
+                .flatMap(touched -> {
+                    String within = "EXISTS (SELECT FROM (%s) k WHERE %s)"
+                            .formatted(touched, types.match(keys).equal("s", "k"));
+                    return replace(
+                            pass,
+                            within,
+                            operator.sql(child -> "SELECT * FROM (%s) s WHERE %s".formatted(input.rows(pass), within)));
+                });
+    }
+
+    @Override
+    Explanation explain() {
+        String name = operator instanceof DistinctOn
+                ? "Distinct on"
+                : operator.getClass().getSimpleName();
+        List<String> warnings = List.of();
+        if (operator instanceof Window && keys.isEmpty()) {
+            warnings = List.of("The window has no PARTITION BY, so any change recomputes all of it.");
+        } else if (operator instanceof Aggregate && keys.isEmpty() && !(input instanceof Counters)) {
+            warnings = List.of(
+                    "The aggregate has no GROUP BY and is not additive, so any change recomputes it from all its rows.");
+        }
+        return new Explanation(name, Explanation.Strategy.TOUCHED_KEYS, table, warnings);
+    }
+}

@@ -1,0 +1,56 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.UnionAll;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+
+/** Δ(A ∪ B) = ΔA ∪ ΔB. */
+final class Union extends Node {
+    private final UnionAll union;
+    private final List<Node> inputs;
+
+    Union(UnionAll union, List<Node> inputs) {
+        this.union = union;
+        this.inputs = inputs;
+    }
+
+    @Override
+    List<Column> columns() {
+        return union.columns();
+    }
+
+    @Override
+    List<Node> inputs() {
+        return inputs;
+    }
+
+    @Override
+    String rows(Pass pass) {
+        return union.sql(input -> inputs.get(union.inputs().indexOf(input)).rows(pass));
+    }
+
+    /** A branch with no changes stays in, empty, because every branch has a say in the columns' types. */
+    @Override
+    Optional<String> changes(Pass pass) {
+        if (inputs.stream().map(pass::changes).toList().stream().allMatch(Optional::isEmpty)) {
+            return Optional.empty();
+        }
+        StringJoiner branches = new StringJoiner(" UNION ALL ");
+        for (int at = 0; at < inputs.size(); at++) {
+            Node input = inputs.get(at);
+            String columns = union.selectList(union.branches().get(at));
+            branches.add(pass.changes(input)
+                    .map(changed -> "SELECT %s FROM (%s) t".formatted(list(columns, "w"), changed))
+                    .orElseGet(() ->
+                            "SELECT %s FROM (%s) t WHERE false".formatted(list(columns, "0 AS w"), input.rows(pass))));
+        }
+        return Optional.of(branches.toString());
+    }
+
+    @Override
+    Explanation explain() {
+        return new Explanation("Union all", Explanation.Strategy.LINEAR);
+    }
+}

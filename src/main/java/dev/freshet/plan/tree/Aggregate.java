@@ -1,0 +1,98 @@
+package dev.freshet.plan.tree;
+
+import dev.freshet.postgres.Sql;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One row a group. The keys are columns of the input and keep their names. With no calls, this is DISTINCT. */
+public final class Aggregate extends Operator {
+    /**
+     * An aggregate function, or GROUPING.
+     *
+     * @param argument set where the call has one argument, or {@code *}, and neither DISTINCT nor an order
+     */
+    public record Call(
+            String name,
+            Expression whole,
+            @Nullable Expression argument,
+            @Nullable Expression filter) {
+        public static final String GROUPING = "GROUPING";
+
+        public static Call of(String name, Expression argument) {
+            return new Call(name, Expression.of(name + "(%s)", argument), argument, null);
+        }
+    }
+
+    private final Operator input;
+    private final List<Column> keys;
+    private final List<List<Column>> sets;
+    private final Map<Column, Call> calls;
+
+    public Aggregate(Operator input, List<Column> keys, Map<Column, Call> calls) {
+        this(input, keys, List.of(keys), calls);
+    }
+
+    public Aggregate(Operator input, List<Column> keys, List<List<Column>> sets, Map<Column, Call> calls) {
+        this.input = input;
+        this.keys = List.copyOf(keys);
+        this.sets = List.copyOf(sets);
+        this.calls = new LinkedHashMap<>(calls);
+    }
+
+    public Operator input() {
+        return input;
+    }
+
+    public List<Column> keys() {
+        return keys;
+    }
+
+    /** The grouping sets; a plain GROUP BY has one. */
+    public List<List<Column>> sets() {
+        return sets;
+    }
+
+    /** The keys that every grouping set has. */
+    public List<Column> commonKeys() {
+        return keys.stream()
+                .filter(key -> sets.stream().allMatch(set -> set.contains(key)))
+                .toList();
+    }
+
+    public Map<Column, Call> calls() {
+        return Collections.unmodifiableMap(calls);
+    }
+
+    @Override
+    public List<Column> columns() {
+        return both(keys, calls.keySet());
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public List<Expression> expressions() {
+        return calls.values().stream().map(Call::whole).toList();
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        Map<Column, Expression> values = new LinkedHashMap<>();
+        keys.forEach(key -> values.put(key, key.expression()));
+        calls.forEach((column, call) -> values.put(column, call.whole()));
+        String grouping = sets.size() > 1 || keys.isEmpty()
+                ? "GROUPING SETS (" + Sql.list(sets, set -> "(" + Column.list(set) + ")") + ")"
+                : Column.list(keys);
+        // Without GROUP BY, PostgreSQL can answer min and max from an index.
+        boolean ungrouped = keys.isEmpty() && sets.size() == 1 && !calls.isEmpty();
+        return "SELECT %s FROM (%s) t%s"
+                .formatted(assignments(values, inputs), inputs.apply(input), ungrouped ? "" : " GROUP BY " + grouping);
+    }
+}

@@ -1,0 +1,37 @@
+package dev.freshet.plan.tree;
+
+import java.util.List;
+import java.util.function.Function;
+
+/** The first row, in the given order, of each key. */
+public final class DistinctOn extends Operator {
+    private final Operator input;
+    private final List<Column> keys;
+    private final List<SortKey> order;
+
+    public DistinctOn(Operator input, List<Column> keys, List<SortKey> order) {
+        this.input = input;
+        this.keys = List.copyOf(keys);
+        this.order = List.copyOf(order);
+    }
+
+    public List<Column> keys() {
+        return keys;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return input.columns();
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT DISTINCT ON (%s) * FROM (%s) t%s"
+                .formatted(Column.list(keys), inputs.apply(input), SortKey.clause(order));
+    }
+}

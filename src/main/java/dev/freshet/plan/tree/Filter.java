@@ -1,0 +1,43 @@
+package dev.freshet.plan.tree;
+
+import java.util.List;
+import java.util.function.Function;
+
+/** The rows that meet every condition. */
+public final class Filter extends Operator {
+    private final Operator input;
+    private final List<Expression> conditions;
+
+    private Filter(Operator input, List<Expression> conditions) {
+        this.input = input;
+        this.conditions = conditions;
+    }
+
+    public static Operator of(Operator input, List<Expression> conditions) {
+        return conditions.isEmpty() ? input : new Filter(input, List.copyOf(conditions));
+    }
+
+    public Operator input() {
+        return input;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return input.columns();
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public List<Expression> expressions() {
+        return conditions;
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT * FROM (%s) t WHERE %s".formatted(inputs.apply(input), conjunction(conditions, inputs));
+    }
+}

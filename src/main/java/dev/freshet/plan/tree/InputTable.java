@@ -1,0 +1,20 @@
+package dev.freshet.plan.tree;
+
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A mirror or a view that a query reads.
+ *
+ * @param used the columns that the query names
+ * @param partitionColumn the column whose partitions a view can follow
+ */
+public record InputTable(
+        TableName name,
+        List<TypedColumn> columns,
+        Set<String> used,
+        List<String> key,
+        @Nullable String partitionColumn) {}

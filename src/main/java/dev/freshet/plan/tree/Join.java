@@ -1,0 +1,72 @@
+package dev.freshet.plan.tree;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+
+/** A join. The right side may read the left's columns, and a right join is a left one with its sides swapped. */
+public final class Join extends Operator {
+    public enum Kind {
+        INNER,
+        LEFT,
+        FULL
+    }
+
+    private final Kind kind;
+    private final Operator left;
+    private final Operator right;
+    private final List<Expression> conditions;
+
+    public Join(Kind kind, Operator left, Operator right, List<Expression> conditions) {
+        this.kind = kind;
+        this.left = left;
+        this.right = right;
+        this.conditions = List.copyOf(conditions);
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    public Operator left() {
+        return left;
+    }
+
+    public Operator right() {
+        return right;
+    }
+
+    public boolean isLateral() {
+        return !Collections.disjoint(right.parameters(), left.columns());
+    }
+
+    @Override
+    public List<Column> columns() {
+        return both(left.columns(), right.columns());
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(left, right);
+    }
+
+    @Override
+    public List<Expression> expressions() {
+        return conditions;
+    }
+
+    public String condition(Function<Operator, String> inputs) {
+        return conjunction(conditions, inputs);
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT * FROM (%s) l %s JOIN %s(%s) r ON %s"
+                .formatted(
+                        inputs.apply(left),
+                        kind,
+                        isLateral() ? "LATERAL " : "",
+                        inputs.apply(right),
+                        condition(inputs));
+    }
+}

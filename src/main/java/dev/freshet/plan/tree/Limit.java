@@ -1,0 +1,42 @@
+package dev.freshet.plan.tree;
+
+import java.util.List;
+import java.util.function.Function;
+
+/** A stretch of the input's rows, in the given order. */
+public final class Limit extends Operator {
+    private final Operator input;
+    private final List<SortKey> order;
+    private final Expression clause;
+
+    /** The clause is LIMIT, OFFSET and FETCH as the query has them. */
+    public Limit(Operator input, List<SortKey> order, Expression clause) {
+        this.input = input;
+        this.order = List.copyOf(order);
+        this.clause = clause;
+    }
+
+    public List<SortKey> order() {
+        return order;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return input.columns();
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public List<Expression> expressions() {
+        return List.of(clause);
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT * FROM (%s) t%s %s".formatted(inputs.apply(input), SortKey.clause(order), clause.sql(inputs));
+    }
+}

@@ -1,0 +1,86 @@
+package dev.freshet.plan.tree;
+
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A node of the tree. It is immutable, and is compared by identity: a common table is one node with several parents. */
+public abstract sealed class Operator
+        permits Scan, Generate, Filter, Project, Join, Aggregate, Window, DistinctOn, Limit, UnionAll, Recursion {
+    private @Nullable Set<Column> parameters;
+    private @Nullable Set<TableName> tables;
+
+    public abstract List<Column> columns();
+
+    public abstract List<Operator> inputs();
+
+    /** A SELECT of at least its columns, given the SELECT of each input and subquery. */
+    public abstract String sql(Function<Operator, String> inputs);
+
+    public final String sql() {
+        return sql(Operator::sql);
+    }
+
+    public List<Expression> expressions() {
+        return List.of();
+    }
+
+    public final List<Operator> subqueries() {
+        return expressions().stream()
+                .flatMap(expression -> expression.subqueries().stream())
+                .toList();
+    }
+
+    /** The columns of enclosing queries that it reads. */
+    public final Set<Column> parameters() {
+        if (parameters == null) {
+            Set<Column> read = new LinkedHashSet<>();
+            expressions().forEach(expression -> read.addAll(expression.columns()));
+            inputs().forEach(input -> read.addAll(input.parameters()));
+            inputs().forEach(input -> input.columns().forEach(read::remove));
+            parameters = read;
+        }
+        return parameters;
+    }
+
+    public final boolean isCorrelated() {
+        return !parameters().isEmpty();
+    }
+
+    /** Every table that it reads, also through subqueries. */
+    public final Set<TableName> tables() {
+        if (tables == null) {
+            Set<TableName> read = new TreeSet<>();
+            if (this instanceof Scan scan) {
+                read.add(scan.table().name());
+            }
+            Stream.concat(inputs().stream(), subqueries().stream()).forEach(child -> read.addAll(child.tables()));
+            tables = read;
+        }
+        return tables;
+    }
+
+    static String assignments(Map<Column, Expression> values, Function<Operator, String> inputs) {
+        return Sql.list(
+                values.entrySet(),
+                value -> value.getValue().equals(value.getKey().expression())
+                        ? value.getKey().toString()
+                        : value.getValue().sql(inputs) + " AS " + value.getKey());
+    }
+
+    static String conjunction(List<Expression> conditions, Function<Operator, String> inputs) {
+        return Sql.all(conditions, condition -> "(" + condition.sql(inputs) + ")");
+    }
+
+    static List<Column> both(Collection<Column> first, Collection<Column> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
+    }
+}

@@ -1,0 +1,77 @@
+package dev.freshet.plan.tree;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** New columns from each row. One that is only passed on may keep its name. */
+public final class Project extends Operator {
+    private final Operator input;
+    private final Map<Column, Expression> values;
+    private final boolean expands;
+
+    /** It expands if a set-returning function can make any number of rows from one. */
+    public Project(Operator input, Map<Column, Expression> values, boolean expands) {
+        this.input = input;
+        this.values = new LinkedHashMap<>(values);
+        this.expands = expands;
+    }
+
+    /** The given columns of the input, and then new ones. */
+    public static Project keeping(
+            Operator input, Collection<Column> kept, Map<Column, Expression> added, boolean expands) {
+        Map<Column, Expression> values = new LinkedHashMap<>();
+        kept.forEach(column -> values.put(column, column.expression()));
+        values.putAll(added);
+        return new Project(input, values, expands);
+    }
+
+    public static Operator adding(Operator input, Map<Column, Expression> added) {
+        return added.isEmpty() ? input : keeping(input, input.columns(), added, false);
+    }
+
+    public Project with(Map<Column, Expression> added) {
+        Map<Column, Expression> all = new LinkedHashMap<>(values);
+        all.putAll(added);
+        return new Project(input, all, expands);
+    }
+
+    public Operator input() {
+        return input;
+    }
+
+    public Map<Column, Expression> values() {
+        return Collections.unmodifiableMap(values);
+    }
+
+    public boolean expands() {
+        return expands;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return List.copyOf(values.keySet());
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public List<Expression> expressions() {
+        return List.copyOf(values.values());
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT %s FROM (%s) t".formatted(selectList(inputs), inputs.apply(input));
+    }
+
+    public String selectList(Function<Operator, String> inputs) {
+        return assignments(values, inputs);
+    }
+}

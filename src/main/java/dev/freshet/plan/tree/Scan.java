@@ -1,0 +1,46 @@
+package dev.freshet.plan.tree;
+
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** The rows of a mirror or a view. */
+public final class Scan extends Operator {
+    private final InputTable table;
+    private final Map<Column, TypedColumn> stored;
+
+    public Scan(InputTable table, Map<Column, TypedColumn> stored) {
+        this.table = table;
+        this.stored = stored;
+    }
+
+    public InputTable table() {
+        return table;
+    }
+
+    /** The table's column behind each of the operator's. */
+    public Map<Column, TypedColumn> stored() {
+        return stored;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return List.copyOf(stored.keySet());
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of();
+    }
+
+    public String selectList() {
+        return Sql.list(stored.entrySet(), column -> column.getValue().sql() + " AS " + column.getKey());
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT %s FROM %s".formatted(selectList(), table.name().sql());
+    }
+}

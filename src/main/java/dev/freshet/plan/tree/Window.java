@@ -1,0 +1,43 @@
+package dev.freshet.plan.tree;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** The input's rows, with the results of window functions that share one PARTITION BY. */
+public final class Window extends Operator {
+    private final Operator input;
+    private final List<Column> keys;
+    private final Map<Column, Expression> calls;
+
+    public Window(Operator input, List<Column> keys, Map<Column, Expression> calls) {
+        this.input = input;
+        this.keys = List.copyOf(keys);
+        this.calls = new LinkedHashMap<>(calls);
+    }
+
+    public List<Column> keys() {
+        return keys;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return both(input.columns(), calls.keySet());
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public List<Expression> expressions() {
+        return List.copyOf(calls.values());
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT *, %s FROM (%s) t".formatted(assignments(calls, inputs), inputs.apply(input));
+    }
+}

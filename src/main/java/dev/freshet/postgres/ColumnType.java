@@ -1,0 +1,121 @@
+package dev.freshet.postgres;
+
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column's type and what can be done with its values.
+ *
+ * @param name as {@code format_type} prints it
+ * @param collation quoted, where it is not the type's default
+ * @param deterministic whether the collation tells all different strings apart
+ */
+public record ColumnType(String name, @Nullable String collation, boolean deterministic) {
+    private static final Pattern MODIFIER = Pattern.compile("\\((\\d+)(?:,(-?\\d+))?\\)");
+    /** Few enough characters that several such columns fit one b-tree entry. */
+    private static final int SHORT_TEXT = 128;
+
+    private static final Set<String> FIXED = Set.of(
+            "boolean",
+            "smallint",
+            "integer",
+            "bigint",
+            "oid",
+            "uuid",
+            "date",
+            "time without time zone",
+            "time with time zone",
+            "timestamp without time zone",
+            "timestamp with time zone",
+            "inet",
+            "cidr",
+            "macaddr",
+            "macaddr8",
+            "pg_lsn",
+            "name");
+    private static final Set<String> STRINGS = Set.of("text", "character varying", "character", "bpchar");
+    private static final Set<String> NUMBERS = Set.of("numeric", "real", "double precision", "interval");
+    private static final Set<String> UNHASHABLE = Set.of("money", "bit", "bit varying", "tsvector");
+
+    public static ColumnType of(String name) {
+        return new ColumnType(name, null, true);
+    }
+
+    public boolean isArray() {
+        return name.endsWith("[]");
+    }
+
+    public ColumnType element() {
+        return isArray() ? new ColumnType(name.substring(0, name.length() - 2), collation, deterministic) : this;
+    }
+
+    /** The name without its modifier. */
+    public String base() {
+        return name.startsWith("interval") && !isArray()
+                ? "interval"
+                : MODIFIER.matcher(name).replaceFirst("");
+    }
+
+    /** The numbers in parentheses: a length, or a precision and a scale. */
+    public List<Integer> modifiers() {
+        Matcher found = MODIFIER.matcher(name);
+        if (!found.find()) {
+            return List.of();
+        }
+        int first = Integer.parseInt(found.group(1));
+        return found.group(2) == null ? List.of(first) : List.of(first, Integer.parseInt(found.group(2)));
+    }
+
+    public boolean isString() {
+        return STRINGS.contains(base());
+    }
+
+    public boolean isInteger() {
+        return Set.of("smallint", "integer", "bigint").contains(name);
+    }
+
+    public boolean isJson() {
+        return name.equals("json") || name.equals("jsonb");
+    }
+
+    /** Whether equal values always look the same. They do not where 1.0 equals 1.00, or 1 day 24 hours. */
+    public boolean isExact() {
+        String base = element().base();
+        if (base.equals("numeric")) {
+            return !modifiers().isEmpty();
+        }
+        return FIXED.contains(base)
+                || UNHASHABLE.contains(base)
+                || base.equals("bytea")
+                || (STRINGS.contains(base) && deterministic && !base.equals("bpchar"));
+    }
+
+    /** Whether the type is known to have equality. Values of any other, such as json, are compared as text. */
+    public boolean hasEquality() {
+        return isHashable() || UNHASHABLE.contains(element().base());
+    }
+
+    public boolean isHashable() {
+        String base = element().base();
+        return FIXED.contains(base)
+                || STRINGS.contains(base)
+                || NUMBERS.contains(base)
+                || base.equals("bytea")
+                || base.equals("jsonb");
+    }
+
+    /** Whether every value fits a b-tree entry, which holds about 2.7 kB. */
+    public boolean isShort() {
+        return FIXED.contains(base())
+                || NUMBERS.contains(base())
+                || (isString() && !modifiers().isEmpty() && modifiers().get(0) <= SHORT_TEXT);
+    }
+
+    /** The type as a column definition or a cast takes it. */
+    public String sql() {
+        return collation == null ? name : name + " COLLATE " + collation;
+    }
+}

@@ -1,0 +1,194 @@
+package dev.freshet.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import jakarta.persistence.EntityManager;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
+import org.postgresql.PGConnection;
+import org.slf4j.LoggerFactory;
+import org.springframework.jdbc.core.ConnectionCallback;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/**
+ * Statements and transactions, on the connection that JPA uses too.
+ *
+ * <p>Generated SQL goes through {@link #execute} and {@link #query}, which bind nothing: a {@code ?} in a user's query
+ * or name is then no placeholder. Statements with parameters go through {@link #sql}.
+ */
+@Component
+public final class Database {
+    private final JdbcTemplate template;
+    private final JdbcClient client;
+    private final TransactionTemplate transactions;
+    private final EntityManager entities;
+
+    Database(DataSource dataSource, PlatformTransactionManager manager, EntityManager entities) {
+        this.template = new JdbcTemplate(dataSource);
+        this.client = JdbcClient.create(template);
+        this.transactions = new TransactionTemplate(manager);
+        this.transactions.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRED);
+        this.entities = entities;
+    }
+
+    public JdbcClient.StatementSpec sql(String statement) {
+        return client.sql(statement);
+    }
+
+    /** Runs statements and returns the number of rows that the last one wrote. */
+    public long execute(String statements) {
+        return onConnection(connection -> {
+            try (Statement statement = plain(connection)) {
+                long count = 0;
+                boolean rows = statement.execute(statements);
+                while (rows || statement.getLargeUpdateCount() >= 0) {
+                    count = rows ? 0 : statement.getLargeUpdateCount();
+                    rows = statement.getMoreResults();
+                }
+                return count;
+            }
+        });
+    }
+
+    public <T> List<T> query(String select, RowMapper<T> mapper) {
+        List<T> rows = new ArrayList<>();
+        stream(select, 0, row -> rows.add(mapper.mapRow(row, rows.size())));
+        return rows;
+    }
+
+    public long number(String select) {
+        return query(select, (row, number) -> row.getLong(1)).get(0);
+    }
+
+    public boolean exists(String select) {
+        return number("SELECT EXISTS (" + select + ")::int") == 1;
+    }
+
+    /** Reads through a cursor, so many rows at a time. The handler may run statements of its own. */
+    public void stream(String select, int fetchSize, org.springframework.jdbc.core.RowCallbackHandler handler) {
+        onConnection(connection -> {
+            try (Statement statement = plain(connection)) {
+                statement.setFetchSize(fetchSize);
+                try (ResultSet rows = statement.executeQuery(select)) {
+                    while (rows.next()) {
+                        handler.processRow(rows);
+                    }
+                }
+                return true;
+            }
+        });
+    }
+
+    /** Sends rows to a table, which may be followed by a list of columns. */
+    public long copy(String target, CopyRows rows) {
+        return onConnection(connection -> {
+            try {
+                return connection
+                        .unwrap(PGConnection.class)
+                        .getCopyAPI()
+                        .copyIn("COPY " + target + " FROM STDIN", new ByteArrayInputStream(rows.bytes()));
+            } catch (IOException error) {
+                throw new SQLException("COPY was cut off: " + error.getMessage(), "08006", error);
+            }
+        });
+    }
+
+    public <T> T inTransaction(Supplier<T> work) {
+        return requireNonNull(transactions.execute(status -> work.get()));
+    }
+
+    public void transaction(Runnable work) {
+        transactions.executeWithoutResult(status -> work.run());
+    }
+
+    /** Runs work whose every effect is taken back, inside the current transaction or in one of its own. */
+    public <T> T tentatively(Supplier<T> work) {
+        return inTransaction(() -> {
+            execute("SAVEPOINT tentative");
+            try {
+                return work.get();
+            } finally {
+                execute("ROLLBACK TO tentative; RELEASE tentative");
+            }
+        });
+    }
+
+    /** Runs work under a savepoint: if it fails, the transaction goes on as it was before. */
+    public <T> T attempt(Supplier<T> work) {
+        entities.flush();
+        execute("SAVEPOINT attempt");
+        try {
+            T result = work.get();
+            execute("RELEASE attempt");
+            return result;
+        } catch (RuntimeException error) {
+            if (!SqlErrors.isUnreachable(error)) {
+                execute("ROLLBACK TO attempt; RELEASE attempt");
+            }
+            throw error;
+        }
+    }
+
+    /** Makes JPA read its entities again, after a lock that had to be waited for. */
+    public void forgetEntities() {
+        entities.flush();
+        entities.clear();
+    }
+
+    /** Something that another thread can run to cancel the statement that this transaction is running then. */
+    public Runnable canceller() {
+        PGConnection connection = onConnection(current -> current.unwrap(PGConnection.class));
+        return () -> {
+            try {
+                connection.cancelQuery();
+            } catch (SQLException error) {
+                LoggerFactory.getLogger(Database.class).debug("A statement could not be cancelled", error);
+            }
+        };
+    }
+
+    /** The columns of a table or a view, in order; none if there is no such relation. */
+    public List<TypedColumn> columns(String relation) {
+        return sql("""
+                SELECT a.attname, format_type(a.atttypid, a.atttypmod),
+                       CASE WHEN a.attcollation <> t.typcollation THEN a.attcollation::regcollation::text END,
+                       coalesce(c.collisdeterministic, true)
+                FROM pg_attribute a
+                JOIN pg_type t ON t.oid = a.atttypid
+                LEFT JOIN pg_collation c ON c.oid = a.attcollation
+                WHERE a.attrelid = to_regclass(?) AND a.attnum > 0 AND NOT a.attisdropped
+                ORDER BY a.attnum""")
+                .param(relation)
+                .query((row, number) -> new TypedColumn(
+                        row.getString(1), new ColumnType(row.getString(2), row.getString(3), row.getBoolean(4))))
+                .list();
+    }
+
+    public boolean hasRelation(TableName name) {
+        return exists("SELECT FROM pg_class WHERE oid = to_regclass(" + Sql.literal(name.sql()) + ")");
+    }
+
+    private <T> T onConnection(ConnectionCallback<T> callback) {
+        return requireNonNull(template.execute(callback));
+    }
+
+    private static Statement plain(Connection connection) throws SQLException {
+        Statement statement = connection.createStatement();
+        statement.setEscapeProcessing(false);
+        return statement;
+    }
+}

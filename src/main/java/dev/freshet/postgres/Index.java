@@ -1,0 +1,48 @@
+package dev.freshet.postgres;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * An index that the service keeps.
+ *
+ * @param definition what follows the table's name in CREATE INDEX
+ */
+public record Index(TableName table, String definition) {
+    /** Begins the name of every index that is kept for a plan or for a view's readers. */
+    public static final String PREFIX = "freshet_";
+
+    /** Indexes that find rows by equality on these columns, and that accept a value of any size. */
+    public static List<Index> forEquality(TableName table, List<TypedColumn> columns) {
+        List<Index> indexes = new ArrayList<>();
+        List<TypedColumn> ordered = columns.stream()
+                .filter(column -> column.type().isShort())
+                .limit(4)
+                .toList();
+        if (!ordered.isEmpty()) {
+            indexes.add(new Index(table, "(" + TypedColumn.names(ordered) + ")"));
+        }
+        columns.stream()
+                .filter(column -> !column.type().isShort() && column.type().isHashable())
+                .findFirst()
+                .ifPresent(
+                        column -> indexes.add(new Index(table, "USING " + method(column) + " (" + column.sql() + ")")));
+        return indexes;
+    }
+
+    /** A hash index slows down on values that repeat, as text often does; a radix tree does not. */
+    private static String method(TypedColumn column) {
+        return column.type().isExact() && column.type().base().matches("text|character varying") ? "spgist" : "hash";
+    }
+
+    /** Two plans that need the same index arrive at the same name, and so share it. */
+    public TableName name() {
+        String digest = Sql.digest(table.sql() + definition).toString().replace("-", "");
+        return new TableName(table.schema(), PREFIX + digest.substring(0, 16));
+    }
+
+    public String create(boolean concurrently) {
+        return "CREATE INDEX %s%s ON %s %s"
+                .formatted(concurrently ? "CONCURRENTLY " : "", Sql.name(name().table()), table.sql(), definition);
+    }
+}

@@ -1,0 +1,161 @@
+package dev.freshet.postgres;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Splits SQL into tokens by PostgreSQL's rules, with standard_conforming_strings on. Comments are dropped.
+ *
+ * <p>It runs on a user's text before the server sees it, so that a second statement or a parenthesis that closes the
+ * service's own is refused unrun.
+ */
+public final class Lexer {
+    public enum Kind {
+        /** A keyword or an unquoted name. */
+        WORD,
+        QUOTED_NAME,
+        LITERAL,
+        OPERATOR,
+        PUNCTUATION
+    }
+
+    /** A token, and the offset just past it. */
+    public record Token(Kind kind, String text, int end) {}
+
+    private static final String OPERATOR_CHARACTERS = "+-*/<>=~!@#%^&|`?";
+    private static final Pattern NUMBER = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?");
+    private static final Pattern DOLLAR_TAG =
+            Pattern.compile("\\$([A-Za-z_\\x80-\\x{10FFFF}][\\w\\x80-\\x{10FFFF}]*)?\\$");
+    /** Two strings that only blanks and comments with a line end part are one; the second inherits the escapes. */
+    private static final Pattern CONTINUATION =
+            Pattern.compile("(?:[ \\t\\f]|--[^\\n\\r]*+)*+[\\n\\r](?:\\s|--[^\\n\\r]*+)*+'");
+
+    private final String text;
+    private final List<Token> tokens = new ArrayList<>();
+    private int at;
+
+    private Lexer(String text) {
+        this.text = text;
+    }
+
+    public static List<Token> tokens(String text) {
+        Lexer lexer = new Lexer(text);
+        while (lexer.at < text.length()) {
+            lexer.next();
+        }
+        return lexer.tokens;
+    }
+
+    private void next() {
+        int start = at;
+        char first = text.charAt(at);
+        if (first == '\0') {
+            throw invalid("a NUL character");
+        } else if (first <= ' ') {
+            at++;
+        } else if (text.startsWith("--", at)) {
+            skipWhile(character -> character != '\n' && character != '\r');
+        } else if (text.startsWith("/*", at)) {
+            skipComment();
+        } else {
+            Kind kind = token(first);
+            tokens.add(new Token(kind, text.substring(start, at), at));
+        }
+    }
+
+    private Kind token(char first) {
+        if (first == '\'' || first == '"') {
+            skipQuoted(first, false);
+            return first == '"' ? Kind.QUOTED_NAME : Kind.LITERAL;
+        }
+        if ("eEbBxX".indexOf(first) >= 0 && text.startsWith("'", at + 1)) {
+            at++;
+            skipQuoted('\'', first == 'e' || first == 'E');
+            return Kind.LITERAL;
+        }
+        if (Character.isLetter(first) || first == '_' || first > 127) {
+            skipWhile(next -> Character.isLetterOrDigit(next) || next == '_' || next == '$' || next > 127);
+            return Kind.WORD;
+        }
+        if (skip(NUMBER) || skipDollarQuoted()) {
+            return Kind.LITERAL;
+        }
+        if (OPERATOR_CHARACTERS.indexOf(first) >= 0) {
+            skipWhile(next ->
+                    OPERATOR_CHARACTERS.indexOf(next) >= 0 && !text.startsWith("--", at) && !text.startsWith("/*", at));
+            return Kind.OPERATOR;
+        }
+        at += text.startsWith("::", at) ? 2 : 1;
+        return Kind.PUNCTUATION;
+    }
+
+    private void skipQuoted(char quote, boolean escapes) {
+        at++;
+        while (at < text.length()) {
+            char character = text.charAt(at++);
+            if (escapes && character == '\\') {
+                at++;
+            } else if (character == quote && at < text.length() && text.charAt(at) == quote) {
+                at++;
+            } else if (character == quote) {
+                if (quote == '\''
+                        && escapes
+                        && CONTINUATION.matcher(text).region(at, text.length()).lookingAt()) {
+                    // The driver, which splits statements, and the server disagree on where such a string ends.
+                    throw invalid("an E'...' string that continues on the next line; join the parts with ||");
+                }
+                return;
+            }
+        }
+        throw invalid("a quote that is not closed");
+    }
+
+    private boolean skipDollarQuoted() {
+        int start = at;
+        if (!skip(DOLLAR_TAG)) {
+            return false;
+        }
+        String tag = text.substring(start, at);
+        int end = text.indexOf(tag, at);
+        if (end < 0) {
+            throw invalid("a dollar quote that is not closed");
+        }
+        at = end + tag.length();
+        return true;
+    }
+
+    private void skipComment() {
+        int depth = 0;
+        do {
+            if (at >= text.length()) {
+                throw invalid("a comment that is not closed");
+            }
+            int step = text.startsWith("/*", at) ? 1 : text.startsWith("*/", at) ? -1 : 0;
+            depth += step;
+            at += step == 0 ? 1 : 2;
+        } while (depth > 0);
+    }
+
+    private boolean skip(Pattern pattern) {
+        Matcher found = pattern.matcher(text).region(at, text.length());
+        if (!found.lookingAt()) {
+            return false;
+        }
+        at = found.end();
+        return true;
+    }
+
+    private void skipWhile(java.util.function.IntPredicate accepted) {
+        while (at < text.length() && accepted.test(text.charAt(at))) {
+            at++;
+        }
+    }
+
+    private static FreshetException invalid(String found) {
+        return new FreshetException(ErrorCode.INVALID_QUERY, "The query holds " + found + ".");
+    }
+}

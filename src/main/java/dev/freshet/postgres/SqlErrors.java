@@ -1,0 +1,77 @@
+package dev.freshet.postgres;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.FreshetException;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** Reads PostgreSQL's error out of whatever Spring or Hibernate wrapped it in. */
+public final class SqlErrors {
+    public static final String SERIALIZATION_FAILURE = "40001";
+    public static final String DEADLOCK = "40P01";
+    public static final String LOCK_NOT_AVAILABLE = "55P03";
+    public static final String QUERY_CANCELED = "57014";
+    public static final String UNDEFINED_TABLE = "42P01";
+    public static final String UNDEFINED_SCHEMA = "3F000";
+    public static final String DEPENDENT_OBJECTS = "2BP01";
+    /** Raised by the function {@code freshet.inconsistent}. */
+    public static final String INCONSISTENT = "FR001";
+
+    private SqlErrors() {}
+
+    /** The SQLSTATE, or an empty string where the error is not PostgreSQL's. */
+    public static String state(Throwable error) {
+        return find(error).map(SQLException::getSQLState).orElse("");
+    }
+
+    /** Whether the statement or its data are at fault, so that the same statement would fail again. */
+    public static boolean isPermanent(Throwable error) {
+        return state(error).matches("(0A|21|22|23|2B|3F|42|54).*");
+    }
+
+    /** Whether the server cannot be reached, or is shutting down or starting. */
+    public static boolean isUnreachable(Throwable error) {
+        return state(error).matches("08.*|57P0.|25P03")
+                || find(error)
+                        .filter(java.sql.SQLTransientConnectionException.class::isInstance)
+                        .isPresent();
+    }
+
+    /** The server's own words, without the statement. */
+    public static String message(Throwable error) {
+        if (error instanceof FreshetException own) {
+            return own.getMessage();
+        }
+        Throwable cause = find(error).map(Throwable.class::cast).orElse(error);
+        ServerErrorMessage server = cause instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null;
+        if (server == null) {
+            return requireNonNullElse(cause.getMessage(), cause.toString());
+        }
+        return Stream.of(server.getMessage(), server.getDetail(), copiedColumn(server.getWhere()))
+                .filter(Objects::nonNull)
+                .collect(joining("; "));
+    }
+
+    private static @Nullable String copiedColumn(@Nullable String context) {
+        Matcher column = Pattern.compile("COPY .*?, (column .*?): ").matcher(requireNonNullElse(context, ""));
+        return column.find() ? column.group(1) : null;
+    }
+
+    private static Optional<SQLException> find(Throwable error) {
+        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+            if (cause instanceof SQLException found) {
+                return Optional.of(found);
+            }
+        }
+        return Optional.empty();
+    }
+}

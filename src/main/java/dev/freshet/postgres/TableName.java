@@ -1,0 +1,45 @@
+package dev.freshet.postgres;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+
+/** A schema and a table, as they are named in PostgreSQL. */
+public record TableName(String schema, String table) implements Comparable<TableName> {
+    /** Where readers find the views. */
+    public static final String VIEWS = "views";
+    /** Where the change logs and hidden tables live. */
+    public static final String DATA = "freshet_data";
+
+    public TableName {
+        schema = Sql.fit(schema);
+        table = Sql.fit(table);
+    }
+
+    /** Splits {@code schema.table} at its first dot. */
+    public static TableName parse(String text) {
+        int dot = text.indexOf('.');
+        if (dot <= 0 || dot == text.length() - 1) {
+            throw new FreshetException(
+                    ErrorCode.INVALID_REQUEST, "The table name '" + text + "' is not of the form schema.table.");
+        }
+        return new TableName(text.substring(0, dot), text.substring(dot + 1));
+    }
+
+    public static TableName data(String table) {
+        return new TableName(DATA, table);
+    }
+
+    public String sql() {
+        return Sql.name(schema) + "." + Sql.name(table);
+    }
+
+    @Override
+    public int compareTo(TableName other) {
+        return sql().compareTo(other.sql());
+    }
+
+    @Override
+    public String toString() {
+        return schema + "." + table;
+    }
+}

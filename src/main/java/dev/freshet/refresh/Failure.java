@@ -1,0 +1,69 @@
+package dev.freshet.refresh;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.view.View;
+import java.util.List;
+
+/**
+ * Why a task failed, and in which view's refresh.
+ *
+ * @param isFinal whether the same task would fail again, or somebody stopped it; and not that a server was away
+ */
+record Failure(View view, Outcome outcome, boolean isFinal) {
+    static Failure of(View asked, Running running, Throwable thrown) {
+        TaskTransaction.Failed failed = thrown instanceof TaskTransaction.Failed wrapper ? wrapper : null;
+        Throwable error = failed == null ? thrown : requireNonNull(failed.getCause());
+        View view = failed == null ? asked : failed.view;
+        if (running.stopped() == Running.Stop.CANCELED) {
+            return new Failure(
+                    asked,
+                    new Outcome(null, null, null, "The task was cancelled, and changed nothing.", List.of(), null),
+                    true);
+        }
+        if (running.stopped() == Running.Stop.TIMED_OUT) {
+            return new Failure(
+                    asked,
+                    Outcome.failure(
+                            ErrorCode.TIMED_OUT, "The task ran past freshet.refresh.time-limit, and changed nothing."),
+                    true);
+        }
+        if (error instanceof Refusal refusal) {
+            return new Failure(
+                    view,
+                    new Outcome(
+                            Outcome.RefreshMode.NOT_REFRESH,
+                            refusal.reason,
+                            refusal.reason,
+                            refusal.getMessage(),
+                            List.of(),
+                            null),
+                    true);
+        }
+        ErrorCode code = error instanceof FreshetException own
+                ? own.code()
+                : error instanceof TaskTransaction.Replan
+                        ? ErrorCode.BASE_CHANGED
+                        : SqlErrors.isUnreachable(error) ? ErrorCode.UNAVAILABLE : ErrorCode.EXECUTION_FAILED;
+        ErrorCode reason = code == ErrorCode.BASE_CHANGED ? code : failed == null ? null : failed.fallbackReason;
+        boolean isFinal =
+                code != ErrorCode.BASE_CHANGED && (error instanceof FreshetException || SqlErrors.isPermanent(error));
+        String message = error instanceof TaskTransaction.Replan
+                ? "The columns of a table kept changing while the task ran."
+                : SqlErrors.message(error);
+        return new Failure(view, new Outcome(null, reason, code, message, List.of(), null), isFinal);
+    }
+
+    Outcome seenFromDownstream() {
+        return new Outcome(
+                outcome.refreshMode(),
+                outcome.fallbackReason(),
+                ErrorCode.UPSTREAM_FAILED,
+                "The view " + view.name() + ", which this one reads, could not be refreshed: " + outcome.error(),
+                List.of(),
+                null);
+    }
+}

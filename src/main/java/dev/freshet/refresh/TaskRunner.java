@@ -1,0 +1,185 @@
+package dev.freshet.refresh;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.view.Definitions;
+import dev.freshet.view.PlanIndexes;
+import dev.freshet.view.PlannedView;
+import dev.freshet.view.Plans;
+import dev.freshet.view.View;
+import dev.freshet.view.ViewTables;
+import dev.freshet.view.Views;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.stereotype.Component;
+
+/** Runs a claimed task to its end: plans it, tries again where that can help, and records a failure apart from the work. */
+@Component
+final class TaskRunner {
+    private static final Logger LOG = LoggerFactory.getLogger(TaskRunner.class);
+    private static final int TRIES = 5;
+
+    private final Database database;
+    private final Views views;
+    private final Plans plans;
+    private final PlanIndexes indexes;
+    private final ViewTables tables;
+    private final Definitions definitions;
+    private final Schedules schedules;
+    private final Tasks tasks;
+    private final TaskTransaction transaction;
+    private final ApplicationEventPublisher events;
+    private final Clock clock;
+
+    TaskRunner(
+            ViewRefresh.Services services,
+            Views views,
+            Plans plans,
+            ViewTables tables,
+            Definitions definitions,
+            Schedules schedules,
+            Tasks tasks,
+            TaskTransaction transaction,
+            ApplicationEventPublisher events) {
+        this.database = services.database();
+        this.indexes = services.indexes();
+        this.clock = services.clock();
+        this.views = views;
+        this.plans = plans;
+        this.tables = tables;
+        this.definitions = definitions;
+        this.schedules = schedules;
+        this.tasks = tasks;
+        this.transaction = transaction;
+        this.events = events;
+    }
+
+    void run(Running running) {
+        Task task = running.task;
+        Optional<View> found = views.find(task.viewId());
+        if (found.isEmpty()) {
+            return;
+        }
+        View view = found.get();
+        TaskRequest request = task.request(view);
+        try (MDC.MDCCloseable ignoredView = MDC.putCloseable("view", view.name());
+                MDC.MDCCloseable ignoredTask = MDC.putCloseable("task", String.valueOf(task.id()))) {
+            try {
+                refresh(view, request, running, outcome -> tasks.finish(task, Task.Status.SUCCESS, request, outcome));
+            } catch (RuntimeException | StackOverflowError error) {
+                fail(view, request, running, error);
+            }
+        }
+    }
+
+    private void refresh(View view, TaskRequest request, Running running, Function<Outcome, Task> finish) {
+        for (int tries = 1; ; tries++) {
+            List<PlannedView> chain = chain(view, running);
+            try {
+                for (Task finished : transaction.run(chain, request, running, finish)) {
+                    View refreshed = chain.stream()
+                            .map(PlannedView::view)
+                            .filter(each -> each.id() == finished.viewId())
+                            .findFirst()
+                            .orElseThrow();
+                    schedules.succeeded(refreshed);
+                    events.publishEvent(finished.report(refreshed.name(), null));
+                }
+                return;
+            } catch (RuntimeException error) {
+                boolean replan = error instanceof TaskTransaction.Replan;
+                if (tries == TRIES
+                        || running.stopped() != null
+                        || !(replan || SqlErrors.state(error).startsWith("40"))) {
+                    throw error;
+                }
+                chain.forEach(planned -> plans.forget(planned.view()));
+            }
+        }
+    }
+
+    /** The view, after the views that it reads. A paused one is read as it stands, and so is all that only it reads. */
+    private List<PlannedView> chain(View view, Running running) {
+        List<View> upstream = views.upstreamOf(view.revision());
+        Set<Integer> paused = upstream.isEmpty() ? Set.of() : schedules.paused();
+        Set<String> reached = new HashSet<>(view.revision().upstream());
+        Deque<View> active = new ArrayDeque<>();
+        for (int at = upstream.size() - 1; at >= 0; at--) {
+            if (reached.contains(upstream.get(at).name())
+                    && !paused.contains(upstream.get(at).id())) {
+                active.addFirst(upstream.get(at));
+                reached.addAll(upstream.get(at).revision().upstream());
+            }
+        }
+        List<PlannedView> chain = new ArrayList<>();
+        active.forEach(each -> chain.add(withItsColumns(each, running)));
+        chain.add(planned(view));
+        return chain;
+    }
+
+    /** A view that is getting a new query or new columns is built on its own first, since its readers' plans follow from it. */
+    private PlannedView withItsColumns(View view, Running running) {
+        PlannedView planned = planned(view);
+        if (view.previous() == null && tables.hasColumnsOf(planned)) {
+            return planned;
+        }
+        TaskRequest own = TaskRequest.of(view);
+        Instant start = clock.instant();
+        refresh(view, own, running, outcome -> tasks.record(view, Task.Status.SUCCESS, own, outcome, start));
+        return planned(views.named(view.name()));
+    }
+
+    private PlannedView planned(View view) {
+        try {
+            return plans.known(view).orElseGet(() -> {
+                PlannedView planned = plans.fresh(view);
+                indexes.onInputs(planned);
+                return plans.remember(planned);
+            });
+        } catch (RuntimeException error) {
+            throw new TaskTransaction.Failed(
+                    view, error instanceof FreshetException ? ErrorCode.BASE_CHANGED : null, error);
+        }
+    }
+
+    private void fail(View view, TaskRequest request, Running running, Throwable error) {
+        if (running.stopped() == Running.Stop.SHUTDOWN) {
+            tasks.release(running.task);
+            return;
+        }
+        Failure failure = Failure.of(view, running, error);
+        boolean upstream = failure.view().id() != view.id();
+        Task.Status status = running.stopped() == Running.Stop.CANCELED ? Task.Status.CANCELED : Task.Status.FAILED;
+        if (status == Task.Status.FAILED) {
+            LOG.warn("The task failed: {}", failure.outcome().error());
+            LOG.debug("The failure", error);
+        }
+        if (upstream && status == Task.Status.FAILED) {
+            Task own = tasks.record(
+                    failure.view(), status, TaskRequest.of(failure.view()), failure.outcome(), clock.instant());
+            events.publishEvent(own.report(failure.view().name(), null));
+        }
+        if (failure.view().previous() != null && failure.isFinal()) {
+            definitions.reject(failure.view(), String.valueOf(failure.outcome().error()));
+        } else if (failure.outcome().errorCode() != ErrorCode.BASE_CHANGED) {
+            schedules.failed(view);
+        }
+        Outcome outcome = upstream && status == Task.Status.FAILED ? failure.seenFromDownstream() : failure.outcome();
+        events.publishEvent(database.inTransaction(() -> tasks.finish(running.task, status, request, outcome))
+                .report(view.name(), null));
+    }
+}

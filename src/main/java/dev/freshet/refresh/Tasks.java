@@ -1,0 +1,223 @@
+package dev.freshet.refresh;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.Limits;
+import dev.freshet.Signal;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Json;
+import dev.freshet.view.View;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.springframework.stereotype.Component;
+
+/** The queue of tasks and their history. It is a table, so any replica can take a task, wait for it or cancel it. */
+@Component
+public final class Tasks {
+    private static final Duration REMOTE_POLL = Duration.ofMillis(100);
+
+    /** Raised when there may be a task to claim. */
+    final Signal queued = new Signal();
+    /** Raised when a task has ended on this replica. */
+    final Signal ended = new Signal();
+
+    private final Database database;
+    private final TaskRepository repository;
+    private final RefreshSettings settings;
+    private final Limits limits;
+    private final Clock clock;
+
+    Tasks(Database database, TaskRepository repository, RefreshSettings settings, Limits limits, Clock clock) {
+        this.database = database;
+        this.repository = repository;
+        this.settings = settings;
+        this.limits = limits;
+        this.clock = clock;
+    }
+
+    public TaskReport submit(View view, Task.Trigger trigger, TaskRequest request) {
+        Task task = database.inTransaction(() -> {
+            if (database.number("SELECT count(*) FROM freshet.task WHERE status = 'PENDING' AND view_id = " + view.id())
+                    >= limits.waitingTasks()) {
+                throw new FreshetException(
+                        ErrorCode.LIMIT_EXCEEDED,
+                        "The view %s has %d waiting tasks (freshet.limits.waiting-tasks). Wait for them, or cancel some."
+                                .formatted(view.name(), limits.waitingTasks()));
+            }
+            return repository.save(new Task(view, trigger, request, clock.instant()));
+        });
+        queued.raise();
+        return task.report(view.name(), null);
+    }
+
+    /** An automatic task joins one that already waits. */
+    void coalesce(View view, Task.Trigger trigger, TaskRequest request) {
+        database.sql("""
+                INSERT INTO freshet.task (view_id, trigger, request, status, created_at, version)
+                SELECT id, ?, ?, 'PENDING', ?, 0 FROM freshet.view_definition WHERE id = ?
+                ON CONFLICT DO NOTHING""")
+                .params(trigger.name(), Json.write(request), now(), view.id())
+                .update();
+        queued.raise();
+    }
+
+    /** Takes the oldest waiting task of a view that has none running. A claim that a crash takes back is only made again. */
+    Optional<Task> claim() {
+        try {
+            return database.inTransaction(() -> database.sql("""
+                    WITH claimed AS (
+                        UPDATE freshet.task SET status = 'RUNNING', started_at = ?, version = version + 1
+                        WHERE id = (
+                            SELECT id FROM freshet.task t
+                            WHERE status = 'PENDING' AND NOT EXISTS (
+                                SELECT FROM freshet.task o
+                                WHERE o.view_id = t.view_id AND o.status IN ('PENDING', 'RUNNING') AND (o.status = 'RUNNING' OR o.id < t.id))
+                            ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
+                        RETURNING id)
+                    INSERT INTO freshet.task_progress (task_id) SELECT id FROM claimed
+                    ON CONFLICT (task_id) DO UPDATE SET heartbeat = now()
+                    RETURNING task_id, set_config('synchronous_commit', 'off', true)""")
+                    .param(now())
+                    .query((row, number) -> row.getLong(1))
+                    .optional()
+                    .flatMap(repository::findById));
+        } catch (org.springframework.dao.DuplicateKeyException lostRace) {
+            return Optional.empty();
+        }
+    }
+
+    /** In the transaction that the outcome is about. The version fences a task that was closed as abandoned meanwhile. */
+    Task finish(Task task, Task.Status status, TaskRequest request, Outcome outcome) {
+        Task current = repository
+                .findById(task.id())
+                .filter(Task::isOpen)
+                .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran."));
+        current.finish(status, request, outcome, clock.instant());
+        return repository.saveAndFlush(current);
+    }
+
+    /** The refresh that a view got as part of another's task. */
+    Task record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
+        Task task = new Task(view, Task.Trigger.DOWNSTREAM, request, startedAt);
+        task.finish(status, request, outcome, clock.instant());
+        return repository.save(task);
+    }
+
+    /** For a replica that is shutting down: another takes the task from the start, or schedules it again. */
+    void release(Task task) {
+        database.execute("""
+                UPDATE freshet.task SET status = 'PENDING', started_at = NULL, version = version + 1
+                WHERE status = 'RUNNING' AND id = %1$d AND trigger IN ('MANUAL', 'MESSAGE');
+                DELETE FROM freshet.task WHERE status = 'RUNNING' AND id = %1$d""".formatted(task.id()));
+    }
+
+    public TaskReport find(View view, long id) {
+        return repository
+                .findById(id)
+                .filter(task -> task.viewId() == view.id())
+                .map(task -> report(view, task))
+                .orElseThrow(() -> new FreshetException(
+                        ErrorCode.NOT_FOUND,
+                        "The view %s has no task %d among its last %d."
+                                .formatted(view.name(), id, settings.history())));
+    }
+
+    public List<TaskReport> history(View view) {
+        return repository
+                .findByViewIdOrderByIdDesc(view.id(), org.springframework.data.domain.Limit.of(settings.history()))
+                .stream()
+                .map(task -> report(view, task))
+                .toList();
+    }
+
+    /** Each view's newest finished task. */
+    public Map<Integer, Task> lastFinished() {
+        return repository.findLastFinished().stream().collect(Collectors.toMap(Task::viewId, Function.identity()));
+    }
+
+    public TaskReport await(View view, long id) {
+        while (true) {
+            long seen = ended.count();
+            TaskReport task = find(view, id);
+            if (task.finishedAt() != null) {
+                return task;
+            }
+            ended.await(seen, REMOTE_POLL);
+        }
+    }
+
+    /** A waiting task ends here; a running one is told to by a row that its own transaction does not write. */
+    public void cancel(long id) {
+        database.sql("""
+                WITH waiting AS (
+                    UPDATE freshet.task SET status = 'CANCELED', finished_at = ?, version = version + 1
+                    WHERE id = ? AND status = 'PENDING' RETURNING id)
+                INSERT INTO freshet.task_progress (task_id, cancel) SELECT ?, true WHERE NOT EXISTS (TABLE waiting)
+                ON CONFLICT (task_id) DO UPDATE SET cancel = true""").params(now(), id, id).update();
+        ended.raise();
+    }
+
+    public void cancelAll(View view) {
+        database.query(
+                        "SELECT id FROM freshet.task WHERE status IN ('PENDING', 'RUNNING') AND view_id = " + view.id(),
+                        (row, number) -> row.getLong(1))
+                .forEach(this::cancel);
+    }
+
+    /** Closes the tasks of dead replicas, and keeps history within its bound. */
+    void tidy() {
+        int closed = database.sql("""
+                UPDATE freshet.task SET status = 'FAILED', outcome = ?, finished_at = ?, version = version + 1
+                WHERE id IN (
+                    SELECT id FROM freshet.task t WHERE status = 'RUNNING' AND NOT EXISTS (
+                        SELECT FROM freshet.task_progress p WHERE p.task_id = t.id AND p.heartbeat > now() - ? * interval '1 ms')
+                    FOR UPDATE SKIP LOCKED)""")
+                .params(
+                        Json.write(Outcome.failure(
+                                ErrorCode.ABANDONED,
+                                "The process that ran the task stopped. The task changed nothing.")),
+                        now(),
+                        settings.abandonAfter().toMillis())
+                .update();
+        if (closed > 0) {
+            queued.raise();
+        }
+        database.execute("""
+                DELETE FROM freshet.task_progress p
+                WHERE NOT EXISTS (SELECT FROM freshet.task t WHERE t.id = p.task_id AND t.status IN ('PENDING', 'RUNNING'))""");
+    }
+
+    void prune() {
+        database.execute("""
+                DELETE FROM freshet.task t
+                USING freshet.view_definition v,
+                LATERAL (SELECT id FROM freshet.task n WHERE n.view_id = v.id ORDER BY id DESC OFFSET %d LIMIT 1) oldest
+                WHERE t.view_id = v.id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""".formatted(settings.history()));
+    }
+
+    private TaskReport report(View view, Task task) {
+        TaskReport.Progress progress = task.status() != Task.Status.RUNNING
+                ? null
+                : database
+                        .query(
+                                "SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = "
+                                        + task.id(),
+                                (row, number) -> Json.read(row.getString(1), TaskReport.Progress.class))
+                        .stream()
+                        .findFirst()
+                        .orElse(null);
+        return task.report(view.name(), progress);
+    }
+
+    private OffsetDateTime now() {
+        return clock.instant().atOffset(ZoneOffset.UTC);
+    }
+}

@@ -1,0 +1,229 @@
+package dev.freshet.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.mirror.ChangeLog;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TypedColumn;
+import java.time.Clock;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/**
+ * Creates, replaces and drops views. Replacing only stores the definition: it waits for no task, and the next one builds
+ * what has to be built.
+ */
+@Component
+public final class Definitions {
+    private static final Pattern NAME = Pattern.compile("[^\\p{Cntrl}/\\\\]+");
+    /** One change of definitions at a time, so that two cannot close a cycle between them. */
+    private static final String LOCK = "SELECT pg_advisory_xact_lock(1181902166, 0)";
+
+    private final Database database;
+    private final DefinitionRepository repository;
+    private final Baselines baselines;
+    private final Views views;
+    private final Plans plans;
+    private final Pins pins;
+    private final ViewTables tables;
+    private final Clock clock;
+
+    Definitions(
+            Database database,
+            DefinitionRepository repository,
+            Baselines baselines,
+            Views views,
+            Plans plans,
+            Pins pins,
+            ViewTables tables,
+            Clock clock) {
+        this.database = database;
+        this.repository = repository;
+        this.baselines = baselines;
+        this.views = views;
+        this.plans = plans;
+        this.pins = pins;
+        this.tables = tables;
+        this.clock = clock;
+    }
+
+    public View define(String name, ViewOptions options, boolean configured) {
+        if (!NAME.matcher(name).matches() || !Sql.fit(name).equals(name) || name.startsWith(Index.PREFIX)) {
+            throw ViewOptions.invalid(
+                    "A view's name has at most 63 bytes, no slash or control character, and does not begin with "
+                            + Index.PREFIX);
+        }
+        return database.inTransaction(() -> {
+            database.execute(LOCK);
+            Optional<View> known = views.find(name);
+            if (known.isPresent()
+                    && configured
+                    && known.get().configured()
+                    && known.get().options().equals(options)) {
+                return known.get();
+            }
+            Revision revision = plans.revise(options);
+            List<View> upstream = views.upstreamOf(revision);
+            if (upstream.stream()
+                    .anyMatch(view -> view.name().equals(name)
+                            || (view.previous() != null
+                                    && view.previous().upstream().contains(name)))) {
+                throw QueryText.invalid(
+                        "The view " + name + " would read itself, through " + String.join(", ", revision.upstream()));
+            }
+            pins.lockWriters(revision);
+            View view =
+                    known.isPresent() ? replace(known.get(), revision, configured) : create(name, revision, configured);
+            pins.store(view);
+            schedule(view);
+            return view;
+        });
+    }
+
+    public void drop(String name) {
+        database.transaction(() -> {
+            database.execute(LOCK);
+            View view = views.named(name);
+            refuseInUse(view);
+            database.execute("LOCK TABLE " + view.lock().sql() + " IN EXCLUSIVE MODE");
+            pins.lockSources(view);
+            database.execute("DELETE FROM freshet.view_definition WHERE id = " + view.id());
+            tables.drop(view);
+            plans.forget(view);
+        });
+    }
+
+    public void refuseInUse(View view) {
+        List<String> readers =
+                pins.readersOf(view.table()).stream().map(Pins.Reader::view).toList();
+        if (!readers.isEmpty()) {
+            throw new FreshetException(
+                    ErrorCode.VIEW_IN_USE,
+                    "The view %s is read by %s. Drop or replace those first."
+                            .formatted(view.name(), String.join(", ", readers)));
+        }
+        tables.refuseDependents(view, false);
+    }
+
+    /**
+     * In the transaction of a task, before it commits: fails it if the definition has a new version, and keeps that
+     * from happening until the commit. FOR SHARE lets the publisher's entries, with their foreign key, go on.
+     */
+    public void confirm(View view) {
+        try {
+            if (database.exists("SELECT FROM freshet.view_definition WHERE id = %d AND version = %d FOR SHARE"
+                    .formatted(view.id(), view.version()))) {
+                settle(view);
+                return;
+            }
+        } catch (RuntimeException error) {
+            if (!SqlErrors.state(error).equals(SqlErrors.SERIALIZATION_FAILURE)) {
+                throw error;
+            }
+        }
+        throw new FreshetException(
+                ErrorCode.BASE_CHANGED,
+                "The view " + view.name() + " was replaced while the task ran. The next task builds it.");
+    }
+
+    /** Gives up a new query whose build has failed. The rows of the old one are still there, and so are its pins. */
+    public void reject(View failed, String cause) {
+        database.transaction(() -> {
+            database.execute(LOCK);
+            locked(failed)
+                    .filter(definition -> definition.read().equals(failed) && failed.previous() != null)
+                    .ifPresent(definition -> {
+                        definition.reject(Sql.storable(cause));
+                        View view = repository.saveAndFlush(definition).read();
+                        pins.store(view);
+                        schedule(view);
+                    });
+        });
+    }
+
+    /** The new query is built, so the old one and its pins can go. */
+    private void settle(View view) {
+        if (view.previous() != null) {
+            database.execute("UPDATE freshet.view_definition SET previous_revision = NULL WHERE id = " + view.id());
+            pins.store(new View(
+                    view.id(),
+                    view.name(),
+                    view.log(),
+                    view.revision(),
+                    null,
+                    null,
+                    view.configured(),
+                    view.version()));
+        }
+    }
+
+    private View create(String name, Revision revision, boolean configured) {
+        List<TypedColumn> columns = plans.columns(revision);
+        ChangeLog log = tables.createLog(name, columns);
+        View view = repository
+                .saveAndFlush(new ViewDefinition(name, log, revision, configured))
+                .read();
+        baselines.saveAndFlush(new Baseline(view.id()));
+        tables.create(view, columns);
+        return view;
+    }
+
+    private View replace(View known, Revision revision, boolean configured) {
+        ViewDefinition definition = locked(known).orElseThrow();
+        View view = definition.read();
+        if (view.revision().equals(revision) && view.configured() == configured && view.rejection() == null) {
+            return view;
+        }
+        List<TypedColumn> columns = plans.columns(revision);
+        if (!columns.equals(database.columns(view.table().sql()))) {
+            tables.refuseDependents(view, true);
+            pins.refuseMissingColumns(view.table(), columns);
+        }
+        Baseline baseline = baselines.findById(view.id()).orElseThrow();
+        Revision built = requireNonNullElse(view.previous(), view.revision());
+        definition.replace(
+                revision, baseline.isBuiltFor(built) && !baseline.isBuiltFor(revision) ? built : null, configured);
+        return repository.saveAndFlush(definition).read();
+    }
+
+    /** Read afresh, once no task is between its check of the definition and its commit. */
+    private Optional<ViewDefinition> locked(View view) {
+        database.execute("SELECT FROM freshet.view_definition WHERE id = " + view.id() + " FOR NO KEY UPDATE");
+        database.forgetEntities();
+        return repository.findById(view.id());
+    }
+
+    private void schedule(View view) {
+        ViewOptions options = view.options();
+        Function<@Nullable String, @Nullable OffsetDateTime> next = schedule -> schedule == null
+                ? null
+                : Schedule.parse(schedule)
+                        .next(clock.instant(), ZoneId.of(options.timeZone()))
+                        .atOffset(ZoneOffset.UTC);
+        database.sql("""
+                INSERT INTO freshet.view_schedule (view_id, on_commit, deferred, next_refresh, next_audit)
+                VALUES (?, ?, ?, ?::timestamptz, ?::timestamptz)
+                ON CONFLICT (view_id) DO UPDATE
+                SET (on_commit, deferred, next_refresh, next_audit, failures, retry_at) =
+                    (excluded.on_commit, excluded.deferred, excluded.next_refresh, excluded.next_audit, 0, NULL)""")
+                .params(
+                        view.id(),
+                        options.trigger() == ViewOptions.Trigger.ON_COMMIT,
+                        options.build() == ViewOptions.Build.DEFERRED)
+                .param(next.apply(options.schedule()))
+                .param(next.apply(options.auditSchedule()))
+                .update();
+    }
+}

@@ -1,0 +1,22 @@
+package dev.freshet.view;
+
+import dev.freshet.mirror.ChangeLog;
+import dev.freshet.mirror.Mirror;
+import dev.freshet.postgres.TableName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A mirror or a view that another view reads, in one snapshot.
+ *
+ * @param shape changes whenever a plan that reads it could
+ * @param rows an estimate
+ * @param mirror null for a view
+ */
+public record InputState(
+        TableName name,
+        ChangeLog log,
+        long head,
+        long trimmed,
+        String shape,
+        long rows,
+        @Nullable Mirror mirror) {}

@@ -1,0 +1,74 @@
+package dev.freshet.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.mirror.ChangeLog;
+import dev.freshet.mirror.Mirror;
+import dev.freshet.mirror.Mirrors;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.springframework.stereotype.Component;
+
+/** Reads the state of views' inputs, in one statement. */
+@Component
+public final class InputStates {
+    private final Database database;
+
+    InputStates(Database database) {
+        this.database = database;
+    }
+
+    public record Head(int logId, long head) {}
+
+    /** Of every mirror and view. Unlike {@link #of}, this waits for no table's lock. */
+    public Map<TableName, Head> heads() {
+        Map<TableName, Head> heads = new HashMap<>();
+        database.stream(
+                """
+                SELECT t.*, l.head FROM (
+                    SELECT schema_name, table_name, log_id FROM freshet.mirror
+                    UNION ALL SELECT 'views', name, log_id FROM freshet.view_definition) t
+                JOIN freshet.change_log l ON l.id = t.log_id""",
+                0,
+                row -> heads.put(
+                        new TableName(row.getString(1), row.getString(2)), new Head(row.getInt(3), row.getLong(4))));
+        return heads;
+    }
+
+    /** Leaves out what is neither a mirror nor a view. */
+    public Map<TableName, InputState> of(Collection<TableName> tables) {
+        Map<TableName, InputState> states = new TreeMap<>();
+        database.sql("""
+                SELECT m.*, t.nspname, t.relname, l.id, l.head, r.trimmed, c.oid,
+                       CASE WHEN c.relpages > 0 THEN c.reltuples / c.relpages ELSE 80 END * pg_relation_size(c.oid) / 8192 AS rows
+                FROM unnest(?::text[], ?::text[]) t (nspname, relname)
+                LEFT JOIN freshet.mirror m ON m.schema_name = t.nspname AND m.table_name = t.relname
+                LEFT JOIN freshet.view_definition v ON t.nspname = 'views' AND v.name = t.relname
+                JOIN freshet.change_log l ON l.id = coalesce(m.log_id, v.log_id)
+                JOIN freshet.change_log_trim r ON r.log_id = l.id
+                JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', t.nspname, t.relname))""")
+                .param(tables.stream().map(TableName::schema).toArray(String[]::new))
+                .param(tables.stream().map(TableName::table).toArray(String[]::new))
+                .query(row -> {
+                    TableName name = new TableName(row.getString("nspname"), row.getString("relname"));
+                    // A view whose columns change gets a new table.
+                    String shape = row.getLong("oid") + requireNonNullElse(row.getString("definition"), "");
+                    Mirror mirror = row.getString("definition") == null ? null : Mirrors.read(row, 0);
+                    states.put(
+                            name,
+                            new InputState(
+                                    name,
+                                    new ChangeLog(row.getInt("id")),
+                                    row.getLong("head"),
+                                    row.getLong("trimmed"),
+                                    shape,
+                                    row.getLong("rows"),
+                                    mirror));
+                });
+        return states;
+    }
+}

@@ -1,0 +1,61 @@
+package dev.freshet.view;
+
+import dev.freshet.plan.Following;
+import dev.freshet.plan.Plan;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.RowMatch;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A view with its plan, for its inputs as they were then.
+ *
+ * @param fingerprint the same for two plans exactly if the tables that one has filled are right for the other
+ * @param shapes of the inputs; when one differs, the view must be planned again
+ */
+public record PlannedView(
+        View view,
+        List<TypedColumn> columns,
+        Plan plan,
+        boolean readsClock,
+        String fingerprint,
+        Map<TableName, String> shapes) {
+
+    public boolean fits(Map<TableName, InputState> inputs) {
+        return shapes.entrySet().stream().allMatch(shape -> {
+            InputState input = inputs.get(shape.getKey());
+            return input != null && input.shape().equals(shape.getValue());
+        });
+    }
+
+    public Set<TableName> inputs() {
+        return shapes.keySet();
+    }
+
+    /** Every index that the plan and the view's readers need. */
+    public Set<Index> indexes() {
+        Set<Index> indexes = new LinkedHashSet<>();
+        if (plan.delta() != null) {
+            indexes.addAll(plan.delta().indexes());
+            new RowMatch(columns).index(view.table()).ifPresent(indexes::add);
+        }
+        Following following = plan.following();
+        if (following != null && following.local()) {
+            indexes.addAll(Index.forEquality(
+                    view.table(),
+                    columns.stream()
+                            .filter(column -> column.name().equals(following.output()))
+                            .toList()));
+        }
+        indexes.addAll(ReaderIndexes.parse(view.options().indexes(), view.table(), columns));
+        return indexes;
+    }
+
+    boolean owns(Index index) {
+        return !shapes.containsKey(index.table());
+    }
+}

@@ -1,0 +1,46 @@
+package dev.freshet.view;
+
+import dev.freshet.mirror.ChangeLog;
+import dev.freshet.postgres.TableName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A view's definition as it was read.
+ *
+ * @param previous the revision whose rows readers still see
+ * @param rejection why the last new query was given up
+ */
+public record View(
+        int id,
+        String name,
+        ChangeLog log,
+        Revision revision,
+        @Nullable Revision previous,
+        @Nullable String rejection,
+        boolean configured,
+        long version) {
+
+    public ViewOptions options() {
+        return revision.options();
+    }
+
+    public TableName table() {
+        return new TableName(TableName.VIEWS, name);
+    }
+
+    /**
+     * An empty table whose lock is the right to write the view. Unlike an advisory lock, LOCK TABLE takes no snapshot, so
+     * a task that had to wait sees what the one before it wrote.
+     */
+    public TableName lock() {
+        return TableName.data("lock_" + id);
+    }
+
+    String hiddenPrefix() {
+        return hiddenPrefix(id);
+    }
+
+    static String hiddenPrefix(int id) {
+        return "view_" + id + "_";
+    }
+}

@@ -1,0 +1,67 @@
+package dev.freshet.view;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.mirror.ChangeLog;
+import dev.freshet.postgres.Json;
+import jakarta.persistence.Entity;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.GenerationType;
+import jakarta.persistence.Id;
+import jakarta.persistence.Version;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The control record of a view. While a new query has not been built, the revision that it replaces is kept, and comes
+ * back if the build fails.
+ */
+@Entity
+public class ViewDefinition {
+    @Id
+    @GeneratedValue(strategy = GenerationType.IDENTITY)
+    private int id;
+
+    private String name;
+    private int logId;
+    private String revision;
+    private @Nullable String previousRevision;
+    private @Nullable String rejection;
+    private boolean configured;
+
+    @Version
+    private @Nullable Long version;
+
+    protected ViewDefinition() {}
+
+    ViewDefinition(String name, ChangeLog log, Revision revision, boolean configured) {
+        this.name = name;
+        this.logId = log.id();
+        this.revision = Json.write(revision);
+        this.configured = configured;
+    }
+
+    View read() {
+        return new View(
+                id,
+                name,
+                new ChangeLog(logId),
+                Json.read(revision, Revision.class),
+                previousRevision == null ? null : Json.read(previousRevision, Revision.class),
+                rejection,
+                configured,
+                requireNonNull(version));
+    }
+
+    void replace(Revision next, @Nullable Revision toFallBackOn, boolean fromConfiguration) {
+        revision = Json.write(next);
+        previousRevision = toFallBackOn == null ? null : Json.write(toFallBackOn);
+        rejection = null;
+        configured = fromConfiguration;
+    }
+
+    void reject(String cause) {
+        revision = requireNonNull(previousRevision);
+        previousRevision = null;
+        rejection = cause;
+    }
+}

@@ -1,0 +1,104 @@
+package dev.freshet.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a user says of a view. An option that is left out takes its default here, and a wrong one is refused here. */
+public record ViewOptions(
+        String query,
+        Method method,
+        boolean fallback,
+        Trigger trigger,
+        @Nullable String schedule,
+        Build build,
+        @Nullable String partitionBy,
+        OnBarrier onBarrier,
+        List<String> excludedTables,
+        @Nullable Integer partitionWindow,
+        String timeZone,
+        @Nullable String indexes,
+        @Nullable String auditSchedule) {
+    public enum Method {
+        AUTO,
+        INCREMENTAL,
+        PARTITIONS,
+        COMPLETE
+    }
+
+    public enum Trigger {
+        ON_COMMIT,
+        SCHEDULE,
+        MANUAL
+    }
+
+    public enum Build {
+        IMMEDIATE,
+        DEFERRED
+    }
+
+    public enum OnBarrier {
+        REFUSE,
+        REBUILD
+    }
+
+    /** The options as a request or the configuration gives them. */
+    public record Given(
+            @Nullable String query,
+            @Nullable Method method,
+            @Nullable Boolean fallback,
+            @Nullable Trigger trigger,
+            @Nullable String schedule,
+            @Nullable Build build,
+            @Nullable String partitionBy,
+            @Nullable OnBarrier onBarrier,
+            @Nullable List<String> excludedTables,
+            @Nullable Integer partitionWindow,
+            @Nullable String timeZone,
+            @Nullable String indexes,
+            @Nullable String auditSchedule) {
+
+        public ViewOptions checked() {
+            if (query == null || query.isBlank()) {
+                throw invalid("A view needs a query");
+            }
+            Trigger chosen = requireNonNullElse(trigger, schedule == null ? Trigger.ON_COMMIT : Trigger.SCHEDULE);
+            if ((chosen == Trigger.SCHEDULE) != (schedule != null)) {
+                throw invalid("The trigger SCHEDULE and the option schedule go together");
+            }
+            Stream.of(schedule, auditSchedule).filter(Objects::nonNull).forEach(Schedule::parse);
+            if (partitionWindow != null && (partitionWindow < 1 || partitionBy == null)) {
+                throw invalid("partitionWindow must be at least 1, and needs partitionBy");
+            }
+            String zone = requireNonNullElse(timeZone, "UTC");
+            // PostgreSQL reads an offset such as +02:00 with the opposite sign.
+            if (!ZoneId.getAvailableZoneIds().contains(zone)) {
+                throw invalid("The timeZone '" + zone + "' is not a zone's name, such as UTC or Europe/Paris");
+            }
+            return new ViewOptions(
+                    query,
+                    requireNonNullElse(method, Method.AUTO),
+                    Boolean.TRUE.equals(fallback),
+                    chosen,
+                    schedule,
+                    requireNonNullElse(build, Build.IMMEDIATE),
+                    partitionBy,
+                    requireNonNullElse(onBarrier, OnBarrier.REFUSE),
+                    requireNonNullElse(excludedTables, List.of()),
+                    partitionWindow,
+                    zone,
+                    indexes,
+                    auditSchedule);
+        }
+    }
+
+    static FreshetException invalid(String cause) {
+        return new FreshetException(ErrorCode.INVALID_REQUEST, cause + ".");
+    }
+}

@@ -1,0 +1,63 @@
+spring:
+  application:
+    name: freshet
+  main:
+    banner-mode: "off"
+  datasource:
+    hikari:
+      pool-name: freshet
+      maximum-pool-size: 20
+      minimum-idle: 4
+      connection-timeout: 10000
+      data-source-properties:
+        ApplicationName: freshet
+        tcpKeepAlive: true
+      # What a query returns, and how values are printed and read, must not depend on the server's or the role's settings.
+      # A replica that freezes in a transaction loses its locks after a minute.
+      connection-init-sql: >-
+        SET standard_conforming_strings = on; SET search_path = pg_catalog, public; SET TimeZone = 'UTC';
+        SET DateStyle = 'ISO, MDY'; SET IntervalStyle = postgres; SET extra_float_digits = 1; SET bytea_output = hex;
+        SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0;
+        SET idle_in_transaction_session_timeout = '60s'; SET jit = off; SET random_page_cost = 1.1;
+        SET join_collapse_limit = 12; SET from_collapse_limit = 12;
+        DO 'BEGIN SET client_connection_check_interval = 1000; EXCEPTION WHEN invalid_parameter_value THEN NULL; END'
+  flyway:
+    schemas: freshet
+    # Stored data from a later release is refused.
+    ignore-migration-patterns: ""
+    validate-migration-naming: true
+  jpa:
+    open-in-view: false
+    hibernate:
+      ddl-auto: none
+    properties:
+      hibernate.default_schema: freshet
+  kafka:
+    consumer:
+      group-id: freshet
+      max-poll-records: 5000
+      properties:
+        metadata.max.age.ms: 1000
+        session.timeout.ms: 10000
+        heartbeat.interval.ms: 1000
+        fetch.max.bytes: 8388608
+        max.partition.fetch.bytes: 4194304
+        fetch.max.wait.ms: 100
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, prometheus, views, refreshes, schedules, barriers, plans, audits, sources, deadletters
+  endpoint:
+    health:
+      probes:
+        enabled: true
+
+logging:
+  level:
+    org.apache.kafka: error
+    org.springframework.kafka: warn
+    org.hibernate: warn
+    org.hibernate.orm.jdbc.error: "off"
+    org.flywaydb: warn

@@ -1,0 +1,177 @@
+package dev.freshet.rig;
+
+import io.debezium.embedded.Connect;
+import io.debezium.engine.ChangeEvent;
+import io.debezium.engine.DebeziumEngine;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.storage.SimpleHeaderConverter;
+import org.springframework.util.FileSystemUtils;
+
+/** Real Debezium, whose records go to Kafka through the converters that Kafka Connect would use. */
+public final class Debezium implements AutoCloseable {
+    private final Kafka kafka;
+    private final Db source;
+    private final String prefix;
+    private final Path folder = Folders.temporary("debezium");
+    private final Properties settings = new Properties();
+    private final JsonConverter keys = converter(true);
+    private final JsonConverter values = converter(false);
+    private final AtomicLong sent = new AtomicLong();
+    private UnaryOperator<String> route = UnaryOperator.identity();
+    private volatile long acknowledgeUpTo = Long.MAX_VALUE;
+    private volatile long sendUpTo = Long.MAX_VALUE;
+    private DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> engine;
+    private Thread thread;
+
+    /** The settings are those of the manual, and then these. */
+    public Debezium(Kafka kafka, Db source, String prefix, Map<String, String> more) {
+        this.kafka = kafka;
+        this.source = source;
+        this.prefix = prefix;
+        URI address = URI.create(source.url().substring("jdbc:".length()));
+        settings.putAll(Map.of(
+                "name",
+                prefix,
+                "connector.class",
+                "io.debezium.connector.postgresql.PostgresConnector",
+                "offset.storage.file.filename",
+                folder.resolve("offsets").toString(),
+                "offset.flush.interval.ms",
+                "0",
+                "database.hostname",
+                address.getHost(),
+                "database.port",
+                String.valueOf(address.getPort()),
+                "database.dbname",
+                address.getPath().substring(1),
+                "database.user",
+                "postgres",
+                "database.password",
+                "postgres",
+                "poll.interval.ms",
+                "5"));
+        settings.putAll(Map.of(
+                "topic.prefix", prefix,
+                "slot.name", prefix,
+                "plugin.name", "pgoutput",
+                "publish.via.partition.root", "true",
+                "provide.transaction.metadata", "true",
+                "skipped.operations", "none",
+                "column.propagate.source.type", ".*",
+                "interval.handling.mode", "string",
+                "decimal.handling.mode", "string",
+                "record.processing.threads", "1"));
+        settings.putAll(more);
+    }
+
+    public static String script() {
+        return Folders.resource("source/postgresql.sql");
+    }
+
+    /** Sends every table's rows to one topic, so that a new table needs no new one. */
+    public Debezium routed() {
+        route = topic -> topic.matches(Pattern.quote(prefix) + "\\.(transaction|message)") ? topic : prefix + ".rows";
+        return this;
+    }
+
+    /** Returns once the snapshot is through and the connector streams. */
+    public Debezium start() {
+        kafka.topic(prefix + ".transaction", 1);
+        kafka.topic(prefix + ".message", 1);
+        acknowledgeUpTo = Long.MAX_VALUE;
+        sendUpTo = Long.MAX_VALUE;
+        engine = DebeziumEngine.create(Connect.class)
+                .using(settings)
+                .notifying(this::forward)
+                .build();
+        thread = new Thread(engine, "debezium-" + prefix);
+        thread.setDaemon(true);
+        thread.start();
+        Wait.until(
+                "Debezium streams",
+                () -> source.number(
+                                "SELECT count(*) FROM pg_replication_slots s JOIN pg_stat_replication r ON r.pid = s.active_pid WHERE r.state <> 'startup' AND slot_name = '"
+                                        + prefix + "'")
+                        == 1);
+        return this;
+    }
+
+    /** As if it crashed soon: of the next records it sends so many, and stores its offset for fewer. */
+    public void failAfter(int acknowledged, int delivered) {
+        acknowledgeUpTo = sent.get() + acknowledged;
+        sendUpTo = sent.get() + delivered;
+    }
+
+    public boolean hasFailed() {
+        return sent.get() >= sendUpTo;
+    }
+
+    public void stop() {
+        try {
+            engine.close();
+            thread.join();
+        } catch (IOException | InterruptedException error) {
+            throw new IllegalStateException(error);
+        }
+    }
+
+    @Override
+    public void close() {
+        stop();
+        Wait.asserted(() -> source.execute("SELECT pg_drop_replication_slot('" + prefix + "')"));
+        FileSystemUtils.deleteRecursively(folder.toFile());
+    }
+
+    private void forward(
+            List<ChangeEvent<SourceRecord, SourceRecord>> events,
+            DebeziumEngine.RecordCommitter<ChangeEvent<SourceRecord, SourceRecord>> committer)
+            throws InterruptedException {
+        List<ChangeEvent<SourceRecord, SourceRecord>> acknowledged = new ArrayList<>();
+        for (ChangeEvent<SourceRecord, SourceRecord> event : events) {
+            if (!hasFailed()) {
+                send(event.value());
+                if (sent.incrementAndGet() <= acknowledgeUpTo) {
+                    acknowledged.add(event);
+                }
+            }
+        }
+        kafka.flush();
+        for (ChangeEvent<SourceRecord, SourceRecord> event : acknowledged) {
+            committer.markProcessed(event);
+        }
+        committer.markBatchFinished();
+    }
+
+    private void send(SourceRecord record) {
+        String topic = kafka.topic(route.apply(record.topic()), 3);
+        ProducerRecord<byte[], byte[]> out = new ProducerRecord<>(
+                topic,
+                keys.fromConnectData(topic, record.keySchema(), record.key()),
+                values.fromConnectData(topic, record.valueSchema(), record.value()));
+        SimpleHeaderConverter headers = new SimpleHeaderConverter();
+        record.headers()
+                .forEach(header -> out.headers()
+                        .add(
+                                header.key(),
+                                headers.fromConnectHeader(topic, header.key(), header.schema(), header.value())));
+        kafka.send(out);
+    }
+
+    private static JsonConverter converter(boolean key) {
+        JsonConverter converter = new JsonConverter();
+        converter.configure(Map.of("replace.null.with.default", "false"), key);
+        return converter;
+    }
+}

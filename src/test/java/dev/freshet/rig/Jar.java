@@ -1,0 +1,85 @@
+package dev.freshet.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The packaged service, as a process of its own with a heap of 256 MB. */
+public final class Jar implements AutoCloseable {
+    public final Api api;
+    private final List<String> command = new ArrayList<>();
+    private final Path log = Path.of("target", "logs", Servers.name("freshet-") + ".log");
+    private Process process;
+
+    public Jar(Db db, String brokers, String... arguments) {
+        int port = Ports.free();
+        api = new Api(port);
+        command.addAll(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx256m",
+                "-XX:+ExitOnOutOfMemoryError"));
+        command.addAll(List.of("-jar", System.getProperty("jar", "target/freshet.jar")));
+        command.addAll(Service.arguments(db, brokers, port, arguments));
+        Folders.write(log, "");
+    }
+
+    public Jar launch() {
+        try {
+            process = new ProcessBuilder(command)
+                    .redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
+                    .start();
+            return this;
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    public Jar ready() {
+        Wait.patiently(Duration.ofMinutes(3))
+                .pollInterval(Duration.ofMillis(200))
+                .ignoreExceptionsInstanceOf(IllegalStateException.class)
+                .until(() -> {
+                    assertThat(process.isAlive()).as(log()).isTrue();
+                    return api.call("GET", "health/readiness", null).status() == 200;
+                });
+        return this;
+    }
+
+    public Jar start() {
+        return launch().ready();
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    public long pid() {
+        return process.pid();
+    }
+
+    public String log() {
+        return Folders.read(log);
+    }
+
+    /** kill -9 */
+    public void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    /** SIGTERM */
+    public void stop() {
+        process.destroy();
+        process.onExit().join();
+    }
+
+    @Override
+    public void close() {
+        kill();
+    }
+}

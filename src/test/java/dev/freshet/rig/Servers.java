@@ -1,0 +1,83 @@
+package dev.freshet.rig;
+
+import java.util.Deque;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import org.slf4j.LoggerFactory;
+import org.testcontainers.kafka.KafkaContainer;
+import org.testcontainers.postgresql.PostgreSQLContainer;
+
+/** The PostgreSQL and the Kafka that all tests of a run share: embedded, or in containers with {@code -Pcontainers}. */
+public final class Servers {
+    private static final Deque<AutoCloseable> STARTED = new java.util.concurrent.ConcurrentLinkedDeque<>();
+    private static final AtomicInteger NAMES = new AtomicInteger();
+    private static final UnaryOperator<String> URLS;
+    private static final Kafka KAFKA;
+    private static final Broker BROKER;
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(Servers::stop));
+        if ("containers".equals(System.getProperty("test.servers"))) {
+            PostgreSQLContainer postgres = closedAtExit(new PostgreSQLContainer(
+                            "postgres:" + System.getProperty("postgres.version").replaceFirst("\\..*", ""))
+                    .withUsername("postgres")
+                    .withPassword("postgres")
+                    .withCommand(
+                            "postgres", "-c", "wal_level=logical", "-c", "fsync=off", "-c", "max_connections=300"));
+            KafkaContainer kafka = closedAtExit(
+                    new KafkaContainer("apache/kafka:4.1.0").withEnv("KAFKA_MESSAGE_MAX_BYTES", "33554432"));
+            postgres.start();
+            kafka.start();
+            URLS = database -> "jdbc:postgresql://%s:%d/%s?user=postgres&password=postgres"
+                    .formatted(postgres.getHost(), postgres.getFirstMappedPort(), database);
+            BROKER = null;
+            KAFKA = closedAtExit(new Kafka(kafka.getBootstrapServers()));
+        } else {
+            URLS = closedAtExit(new Postgres(Map.of("wal_writer_delay", "5ms")))::url;
+            BROKER = closedAtExit(new Broker());
+            KAFKA = closedAtExit(new Kafka(BROKER.address()));
+        }
+    }
+
+    private Servers() {}
+
+    public static Kafka kafka() {
+        return KAFKA;
+    }
+
+    /** Empty in containers. */
+    public static Optional<Broker> broker() {
+        return Optional.ofNullable(BROKER);
+    }
+
+    public static Db newDatabase() {
+        String name = name("db");
+        try (Db admin = new Db(URLS.apply("postgres"))) {
+            admin.execute("CREATE DATABASE " + name);
+        }
+        return new Db(URLS.apply(name));
+    }
+
+    /** A name that no other test of the run has. */
+    public static String name(String start) {
+        return start + NAMES.incrementAndGet();
+    }
+
+    /** In the reverse order of this call. */
+    public static <T extends AutoCloseable> T closedAtExit(T started) {
+        STARTED.push(started);
+        return started;
+    }
+
+    private static void stop() {
+        for (AutoCloseable started : STARTED) {
+            try {
+                started.close();
+            } catch (Exception error) {
+                LoggerFactory.getLogger(Servers.class).warn("{} did not stop", started, error);
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.freshet.rig;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.freshet.Freshet;
+import dev.freshet.ingest.SourceOptions;
+import dev.freshet.ingest.Sources;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.YamlPropertiesFactoryBean;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.io.ByteArrayResource;
+
+/** The service, in the tests' own process, as a role that is no superuser. Most tests share one, and add sources to it. */
+public final class Service implements AutoCloseable {
+    private static Service shared;
+
+    public final Db db;
+    public final Api api;
+    private final ConfigurableApplicationContext context;
+
+    public Service(Db db, String... arguments) {
+        this.db = db;
+        int port = Ports.free();
+        this.api = new Api(port);
+        this.context = new SpringApplicationBuilder(Freshet.class)
+                .registerShutdownHook(false)
+                .logStartupInfo(false)
+                .run(arguments(db, Servers.kafka().address(), port, arguments).toArray(String[]::new));
+    }
+
+    public static synchronized Service shared() {
+        if (shared == null) {
+            shared = Servers.closedAtExit(new Service(Servers.newDatabase(), "--freshet.refresh.max-backoff=1s"));
+        }
+        return shared;
+    }
+
+    /** Gives the database to an ordinary role, and returns the command line of a service on it. A later argument wins. */
+    public static List<String> arguments(Db db, String brokers, int port, String... more) {
+        db.execute("""
+                DO $$ BEGIN
+                    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = 'service') THEN CREATE ROLE service LOGIN PASSWORD 'database-secret'; END IF;
+                    EXECUTE format('ALTER DATABASE %I OWNER TO service', current_database());
+                END $$""");
+        Map<String, String> arguments = new LinkedHashMap<>();
+        Stream.concat(
+                        Stream.of(
+                                "--server.address=127.0.0.1",
+                                "--server.port=" + port,
+                                "--spring.datasource.url=" + db.url().replaceFirst("\\?.*", ""),
+                                "--spring.datasource.username=service",
+                                "--spring.datasource.password=database-secret",
+                                "--spring.kafka.bootstrap-servers=" + brokers,
+                                "--logging.level.org.apache.kafka=off",
+                                "--freshet.security.admin-password=" + Api.ADMIN_PASSWORD,
+                                "--freshet.security.viewer-password=" + Api.VIEWER_PASSWORD),
+                        Stream.of(more))
+                .forEach(argument -> arguments.put(argument.replaceFirst("(?s)=.*", ""), argument));
+        return List.copyOf(arguments.values());
+    }
+
+    /** Starts a source from YAML, as it would stand under its name in the configuration. */
+    public void source(String name, String yaml) {
+        YamlPropertiesFactoryBean parsed = new YamlPropertiesFactoryBean();
+        parsed.setResources(new ByteArrayResource(yaml.getBytes(UTF_8)));
+        bean(Sources.class)
+                .add(
+                        name,
+                        new Binder(new MapConfigurationPropertySource(parsed.getObject()))
+                                .bind("", SourceOptions.class)
+                                .get());
+    }
+
+    public <T> T bean(Class<T> type) {
+        return context.getBean(type);
+    }
+
+    /** Drops every view, each after those that read it. */
+    public void dropViews() {
+        Wait.until("every view is dropped", () -> {
+            List<String> names = db.column("SELECT name FROM freshet.view_definition ORDER BY id DESC");
+            names.forEach(name -> api.call(
+                    "DELETE", "views/" + java.net.URLEncoder.encode(name, UTF_8).replace("+", "%20"), null));
+            return names.isEmpty();
+        });
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}

@@ -1,0 +1,74 @@
+package dev.freshet.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.ingest.Sources;
+import java.util.List;
+import java.util.Map;
+
+/** A source database that real Debezium reads into a service. It is the oracle for the views on its tables. */
+public final class Upstream implements AutoCloseable {
+    private static Upstream shared;
+
+    public final String name = Servers.name("up");
+    public final Db db = Servers.newDatabase();
+    public final Service service;
+    public final Debezium debezium;
+    private long mark;
+
+    public Upstream(Service service, Map<String, String> connector) {
+        this.service = service;
+        this.debezium = new Debezium(Servers.kafka(), db, name, connector);
+        db.execute(
+                "CREATE SCHEMA %1$s; CREATE TABLE %1$s.mark (id bigint PRIMARY KEY); INSERT INTO %1$s.mark VALUES (0)"
+                        .formatted(name));
+    }
+
+    public static synchronized Upstream shared() {
+        if (shared == null) {
+            shared = Servers.closedAtExit(new Upstream(Service.shared(), Map.of()));
+            shared.debezium.routed();
+            Servers.kafka().topic(shared.name + ".rows", 3);
+            shared.start();
+        }
+        return shared;
+    }
+
+    /** Installs the script, takes the snapshot and announces the tables, in the manual's order. */
+    public Upstream start() {
+        db.execute(Debezium.script());
+        debezium.start();
+        db.execute("SELECT freshet_source.announce()");
+        service.source(
+                name,
+                "{format: debezium-json, topic-pattern: '%1$s\\..*', transaction-topic: %1$s.transaction}"
+                        .formatted(name));
+        return this;
+    }
+
+    /** Waits until everything that the source has committed is in the mirrors. */
+    public void sync() {
+        db.execute("UPDATE %s.mark SET id = %d".formatted(name, ++mark));
+        Wait.until("the source's changes are in the mirrors", () -> {
+            assertThat(service.db.text("SELECT halt FROM freshet.source WHERE name = '" + name + "'"))
+                    .isNull();
+            return service.db.has(name + ".mark")
+                    && service.db.rows("TABLE " + name + ".mark").equals(List.of("(" + mark + ")"));
+        });
+    }
+
+    /** A new schema, in which the statements run with {@code shop} standing for it. */
+    public String newSchema(String statements) {
+        String schema = Servers.name("s");
+        db.execute("CREATE SCHEMA %s; %s"
+                .formatted(schema, statements.replace("CREATE SCHEMA shop;", "").replaceAll("\\bshop\\b", schema)));
+        return schema;
+    }
+
+    @Override
+    public void close() {
+        service.bean(Sources.class).remove(name);
+        debezium.close();
+        db.close();
+    }
+}

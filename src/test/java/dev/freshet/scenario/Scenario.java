@@ -1,0 +1,219 @@
+package dev.freshet.scenario;
+
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.rig.Api;
+import dev.freshet.rig.Db;
+import dev.freshet.rig.Feed;
+import dev.freshet.rig.Service;
+import dev.freshet.rig.Upstream;
+import dev.freshet.rig.Wait;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Runs one scenario file. A command begins a line and may go on over indented lines; what follows {@code =>} is expected.
+ * The schema {@code shop} is the scenario's own.
+ *
+ * <pre>
+ * source SQL                       on a PostgreSQL source, which real Debezium reads
+ * stream OPTIONS                   instead: a source with these options, by default freshet-json
+ * send RECORD                      to that source's topic
+ * view NAME {options} QUERY        strict, manual and INCREMENTAL unless the options say otherwise [=> refusal's JSON]
+ * refresh NAME {options}           => status / refreshMode / fallbackReason [{task's JSON}]; a view that succeeds without
+ *                                  stale partitions must then equal its query on the source
+ * rows NAME, or select SQL         => the rows, as PostgreSQL prints them; "eventually" before either waits for them
+ * sql SQL                          on the service's database
+ * GET, POST or DELETE PATH {body}  => JSON that the answer contains; "~text" matches part of a string. GET waits for it
+ * halts                            => part of the source's error
+ * hold NAME, held, release         stops the view's next task at its first write; waits until it is there; lets it go on
+ * </pre>
+ */
+public final class Scenario implements AutoCloseable {
+    private static final Pattern COMMAND = Pattern.compile("(?s)(\\S+)\\s*(.*?)(?:\\s*=>\\s*(.*))?");
+    private static final Pattern NAMED = Pattern.compile("(?s)(\\S+)\\s*(\\{[^}]*})?\\s*(.*)");
+
+    private final Service service = Service.shared();
+    private final Api api = service.api;
+
+    private String schema;
+    private Feed feed;
+    private Upstream upstream;
+    private boolean unsettled;
+    private Db holder;
+
+    public static void run(String text) {
+        try (Scenario scenario = new Scenario()) {
+            for (String command : text.replaceAll("(?m)^#.*$", "").strip().split("\\n\\s*\\n(?=\\S)|\\n(?=\\S)", -1)) {
+                try {
+                    scenario.execute(command.strip());
+                } catch (AssertionError | RuntimeException error) {
+                    throw new AssertionError("At: " + command + "\n" + error.getMessage(), error);
+                }
+            }
+        }
+    }
+
+    private void execute(String line) {
+        open(line);
+        Matcher command = COMMAND.matcher(line.replaceAll("\\bshop(?=[.\"'/ ]|$)", schema));
+        assertThat(command.matches()).isTrue();
+        String verb = command.group(1);
+        String rest = command.group(2);
+        String expected = command.group(3);
+        if (!verb.matches("source|send|halts|stream")) {
+            settle();
+        }
+        switch (verb) {
+            case "stream" -> {}
+            case "source" -> upstream.db.execute(rest);
+            case "send" -> feed.send(rest);
+            case "view" -> define(named(rest), expected);
+            case "refresh" -> refresh(named(rest), expected);
+            case "rows", "select" -> rows(verb + " " + rest, expected);
+            case "eventually" -> Wait.asserted(() -> rows(rest, expected));
+            case "sql" -> service.db.execute(rest);
+            case "GET" -> Wait.asserted(() -> call(verb, named(rest), expected));
+            case "POST", "DELETE" -> call(verb, named(rest), expected);
+            case "halts" -> assertThat(api.halted(sourceName())).contains(expected);
+            case "hold" -> hold(rest);
+            case "held" ->
+                Wait.until(
+                        "a task waits", () -> service.db.number("SELECT count(*) FROM pg_locks WHERE NOT granted") > 0);
+            case "release" -> holder.close();
+            default -> throw new IllegalArgumentException("There is no command " + verb);
+        }
+        unsettled = verb.matches("source|send")
+                || (verb.equals("POST") && rest.startsWith("sources/") && rest.matches(".*(resume|skip).*"));
+    }
+
+    private void open(String line) {
+        if (schema == null && line.startsWith("source")) {
+            upstream = Upstream.shared();
+            schema = upstream.newSchema("");
+        } else if (schema == null) {
+            feed = new Feed(
+                    service, 1, line.startsWith("stream") ? line.substring("stream".length()) : "format: freshet-json");
+            schema = feed.name;
+        } else if (line.startsWith("stream")) {
+            feed.reconfigure(line.substring("stream".length()));
+        }
+    }
+
+    private String sourceName() {
+        return feed == null ? upstream.name : feed.name;
+    }
+
+    private void settle() {
+        if (unsettled && upstream != null) {
+            upstream.sync();
+        } else if (unsettled) {
+            api.drained(feed.name);
+        }
+    }
+
+    private void define(Matcher view, String expected) {
+        ObjectNode options =
+                (ObjectNode) Api.JSON.readTree("{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}");
+        options.setAll((ObjectNode) Api.JSON.readTree(options(view)));
+        Api.Answer answer = api.tryToDefine(view.group(1), view.group(3), options.toString());
+        if (expected == null) {
+            answer.ok();
+        } else {
+            assertThat(answer.status()).as(answer.text()).isBetween(400, 499);
+            Expected.within(answer.json(), expected);
+        }
+    }
+
+    private void refresh(Matcher view, String expected) {
+        JsonNode task = api.refresh(view.group(1), options(view));
+        String result = expected == null ? "SUCCESS" : expected.replaceFirst("(?s)\\s*\\{.*", "");
+        assertThat(Api.result(task)).as(task.toString()).startsWith(result);
+        if (expected != null && expected.contains("{")) {
+            Expected.within(task, expected.substring(expected.indexOf('{')));
+        }
+        if (result.startsWith("SUCCESS")
+                && !api.get("views/" + view.group(1))
+                        .path("warnings")
+                        .toString()
+                        .matches(".*(stale partitions|is paused).*")) {
+            compare(view.group(1));
+        }
+    }
+
+    private void compare(String view) {
+        Db source = upstream == null ? service.db : upstream.db;
+        Consumer<String> zone =
+                name -> Stream.of(source, service.db).forEach(db -> db.execute("SET TimeZone = '" + name + "'"));
+        zone.accept(api.get("views/" + view).path("timeZone").asString());
+        try {
+            assertThat(service.db.rows("TABLE views." + view))
+                    .as("the view, against its query")
+                    .isEqualTo(source.rows(expanded(view)));
+        } finally {
+            zone.accept("UTC");
+        }
+    }
+
+    /** With {@code *} as it was when the view was made, and other views written out. */
+    private String expanded(String view) {
+        String columns = service.db.text(
+                "SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) FROM pg_attribute WHERE attnum > 0 AND attrelid = 'views."
+                        + view + "'::regclass");
+        String query = Pattern.compile("views\\.(\\w+)( (?:AS )?[a-z]\\b)?")
+                .matcher(api.get("views/" + view).path("query").asString())
+                .replaceAll(read -> Matcher.quoteReplacement(
+                        "(" + expanded(read.group(1)) + ")" + requireNonNullElse(read.group(2), " " + read.group(1))));
+        return "SELECT " + columns + " FROM (" + query + ") q";
+    }
+
+    private void rows(String what, String expected) {
+        String select = what.startsWith("rows")
+                ? "TABLE views." + what.substring("rows".length()).strip()
+                : what;
+        assertThat(String.join(" ", service.db.rows(select))).isEqualTo(expected.replaceAll("\\s*\\n\\s*", " "));
+    }
+
+    private void call(String method, Matcher route, String expected) {
+        Api.Answer answer = api.call(
+                method,
+                route.group(1).replace("sources/" + schema, "sources/" + sourceName()),
+                method.equals("POST") ? options(route) : null);
+        if (expected == null) {
+            answer.ok();
+        } else {
+            Expected.within(answer.json(), expected);
+        }
+    }
+
+    private void hold(String view) {
+        holder = service.db.another();
+        holder.execute("BEGIN; LOCK TABLE views." + view + " IN SHARE MODE");
+    }
+
+    private static Matcher named(String text) {
+        Matcher named = NAMED.matcher(text);
+        assertThat(named.matches()).isTrue();
+        return named;
+    }
+
+    private static String options(Matcher named) {
+        return requireNonNullElse(named.group(2), "{}");
+    }
+
+    @Override
+    public void close() {
+        if (holder != null) {
+            holder.close();
+        }
+        service.dropViews();
+        if (feed != null) {
+            feed.close();
+        }
+    }
+}
