@@ -22,6 +22,7 @@
     <debezium.version>3.7.1.Final</debezium.version>
     <!-- The PostgreSQL that tests and the sandbox run on. -->
     <postgres.version>17.11.0</postgres.version>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <test.servers>embedded</test.servers>
     <test.groups/>
     <test.excludedGroups>long</test.excludedGroups>
@@ -152,7 +153,6 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
-          <failOnWarning>true</failOnWarning>
           <annotationProcessorPaths>
             <path>
               <groupId>com.google.errorprone</groupId>

@@ -6,6 +6,7 @@ spring:
   datasource:
     hikari:
       pool-name: freshet
+      exception-override-class-name: dev.freshet.postgres.KeepConnection
       maximum-pool-size: 20
       minimum-idle: 4
       connection-timeout: 10000

@@ -29,7 +29,7 @@ public record TableRules(
     }
 
     public boolean includes(String schema, String table) {
-        return include == null && exclude == null ? !schema.equals(SCRIPT_SCHEMA) : includes(schema + "." + table);
+        return (include == null && exclude == null) ? !schema.equals(SCRIPT_SCHEMA) : includes(schema + "." + table);
     }
 
     public TableName mirror(String schema, String table) {

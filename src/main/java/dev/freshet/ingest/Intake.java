@@ -46,6 +46,7 @@ final class Intake {
             boolean reading,
             @Nullable Halt halt) {}
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Unreadable(Halt halt, byte[] record) {}
 
     /** A record's events, or why it has none. */

@@ -15,7 +15,9 @@ class KafkaCursor {
     @GeneratedValue(strategy = GenerationType.IDENTITY)
     private long id;
 
+    @SuppressWarnings("UnusedVariable") // Queries read it.
     private int sourceId;
+
     private String topic;
     private int kafkaPartition;
     private String topicId;

@@ -2,6 +2,7 @@ package dev.freshet.ingest;
 
 import dev.freshet.event.RowChange;
 import dev.freshet.mirror.Mirror;
+import dev.freshet.mirror.SnapshotMark;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -27,9 +28,12 @@ record Snapshots(Fence fence) {
         }
         // A table that is empty by now sent no row to say that it starts over.
         for (Mirror mirror : batch.writer().mirrors()) {
-            RowChange.Snapshot own = mirror.snapshot();
+            RowChange.Snapshot own =
+                    mirror.snapshot() == null ? null : mirror.snapshot().of();
             if (own != null && after.abandoned().stream().anyMatch(old -> !old.isAfter(own) && !own.isAfter(old))) {
-                batch.writer().startOver(mirror, after.snapshot(), "The snapshot started over");
+                batch.writer()
+                        .startOver(
+                                mirror, new SnapshotMark(after.snapshot(), true, false), "The snapshot started over");
             }
         }
         batch.progress(batch.progress().with(new Progress.SnapshotState(after.snapshot(), true, true, List.of())));

@@ -62,7 +62,7 @@ final class Spill {
     final class Fragment {
         private final Source source;
         private final CopyRows rows = new CopyRows();
-        private final Map<Shape, String> digests = new IdentityHashMap<>();
+        private final IdentityHashMap<Shape, String> digests = new IdentityHashMap<>();
         private final Map<String, String> described = new TreeMap<>();
         private long nextTurn;
 

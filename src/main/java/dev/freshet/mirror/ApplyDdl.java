@@ -112,7 +112,7 @@ record ApplyDdl(
 
     private void onTable(Mirror mirror, TableChange change) {
         if (change instanceof TruncateTable) {
-            tables.empty(mirror, "The table was truncated");
+            tables.empty(mirrors.save(mirror.changedSinceSnapshot()), "The table was truncated");
         } else if (change instanceof DropTable) {
             tables.drop(mirror);
         } else if (change instanceof RenameTable rename) {

@@ -1,7 +1,6 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
-import dev.freshet.event.RowChange;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.postgres.TableName;
 import java.util.List;
@@ -24,7 +23,7 @@ public record Mirror(
         List<Partition> partitions,
         boolean described,
         @Nullable Long loadedAt,
-        RowChange.@Nullable Snapshot snapshot,
+        @Nullable SnapshotMark snapshot,
         List<String> warnings) {
 
     public Optional<Partition> partition(String label) {
@@ -40,7 +39,7 @@ public record Mirror(
     boolean holds(@Nullable Long position) {
         return position != null
                 && ((loadedAt != null && position <= loadedAt)
-                        || (snapshot != null && position <= snapshot.position()));
+                        || (snapshot != null && position <= snapshot.of().position()));
     }
 
     Mirror named(TableName newName) {
@@ -60,8 +59,14 @@ public record Mirror(
     }
 
     /** With all of its rows replaced, nothing that was doubtful about the old ones holds. */
-    Mirror restarted(@Nullable Long newLoadedAt, RowChange.@Nullable Snapshot newSnapshot) {
+    Mirror restarted(@Nullable Long newLoadedAt, @Nullable SnapshotMark newSnapshot) {
         return new Mirror(log, sourceId, name, definition, partitions, described, newLoadedAt, newSnapshot, List.of());
+    }
+
+    Mirror changedSinceSnapshot() {
+        SnapshotMark changed =
+                snapshot == null ? null : new SnapshotMark(snapshot.of(), snapshot.fromPartitions(), true);
+        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, changed, warnings);
     }
 
     Mirror withWarning(String warning) {

@@ -30,7 +30,7 @@ public final class MirrorWriter {
     private final PartitionDdl partitions;
     private final ApplyDdl ddl;
     private final FitShape shapes;
-    private final Map<Shape, RowReader> readers = new IdentityHashMap<>();
+    private final IdentityHashMap<Shape, RowReader> readers = new IdentityHashMap<>();
     private final Map<TableName, RowBatch> batches = new LinkedHashMap<>();
 
     private @Nullable Long published;
@@ -91,7 +91,7 @@ public final class MirrorWriter {
     }
 
     /** Empties a mirror and forgets where it stood, under a complete barrier. */
-    public void startOver(Mirror mirror, RowChange.@Nullable Snapshot snapshot, String reason) {
+    public void startOver(Mirror mirror, @Nullable SnapshotMark snapshot, String reason) {
         beforeDdl();
         if (!mirrors.isEmpty(mirror) || snapshot == null) {
             tables.empty(mirror, reason);
@@ -115,7 +115,14 @@ public final class MirrorWriter {
             return;
         }
         if (mirror != null && startsOver(row, mirror)) {
-            begin(requireNonNull(row.snapshot()), row.table());
+            begin(requireNonNull(mark(row, mirror.name())), row.table());
+            reader = null;
+        } else if (mirror != null
+                && row.snapshot() == null
+                && mirror.snapshot() != null
+                && !mirror.snapshot().changedSince()) {
+            beforeDdl();
+            mirrors.save(mirrors.receiving(row.table()).orElseThrow().changedSinceSnapshot());
             reader = null;
         }
         RowReader fitted = reader != null ? reader : fit(row);
@@ -128,10 +135,10 @@ public final class MirrorWriter {
                 .add(row, fitted);
     }
 
-    private void begin(RowChange.Snapshot snapshot, TableName table) {
+    private void begin(SnapshotMark snapshot, TableName table) {
         beforeDdl();
         Mirror mirror = mirrors.receiving(table).orElseThrow();
-        if (published == null || published <= snapshot.position() || mirrors.isEmpty(mirror)) {
+        if (published == null || published <= snapshot.of().position() || mirrors.isEmpty(mirror)) {
             startOver(mirror, snapshot, "A new snapshot began");
         } else if (mirror.snapshot() == null && mirror.loadedAt() == null) {
             // The rows that it holds came after the snapshot, on Kafka partitions that were read sooner.
@@ -146,7 +153,8 @@ public final class MirrorWriter {
         Mirror mirror = mirrors.receiving(shape.table()).orElse(null);
         if (mirror == null) {
             beforeDdl();
-            mirror = mirrors.save(shapes.create(shape, declared(shape.table())).restarted(null, row.snapshot()));
+            mirror = mirrors.save(
+                    shapes.create(shape, declared(shape.table())).restarted(null, mark(row, shape.table())));
         } else if (!shapes.fits(mirror, shape)) {
             beforeDdl();
             mirror = shapes.fit(mirrors.receiving(shape.table()).orElseThrow(), shape);
@@ -158,15 +166,22 @@ public final class MirrorWriter {
 
     /** A row of a snapshot that a later one, or a later load, has replaced. */
     private static boolean isOutdated(RowChange row, Mirror mirror) {
-        RowChange.Snapshot snapshot = row.snapshot();
+        SnapshotMark snapshot = mark(row, mirror.name());
         return snapshot != null
-                && ((mirror.snapshot() != null && mirror.snapshot().isAfter(snapshot))
-                        || (mirror.loadedAt() != null && mirror.loadedAt() >= snapshot.position()));
+                && ((mirror.snapshot() != null && mirror.snapshot().supersedes(snapshot))
+                        || (mirror.loadedAt() != null
+                                && mirror.loadedAt() >= snapshot.of().position()));
     }
 
     private static boolean startsOver(RowChange row, Mirror mirror) {
-        return row.snapshot() != null
-                && (mirror.snapshot() == null || row.snapshot().isAfter(mirror.snapshot()));
+        SnapshotMark snapshot = mark(row, mirror.name());
+        return snapshot != null && (mirror.snapshot() == null || snapshot.supersedes(mirror.snapshot()));
+    }
+
+    private static @Nullable SnapshotMark mark(RowChange row, TableName mirror) {
+        return row.snapshot() == null
+                ? null
+                : new SnapshotMark(row.snapshot(), !row.table().equals(mirror), false);
     }
 
     private void beforeDdl() {

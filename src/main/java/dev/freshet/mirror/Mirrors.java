@@ -1,7 +1,6 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
-import dev.freshet.event.RowChange;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Json;
@@ -85,7 +84,7 @@ public final class Mirrors {
                 Json.readList(row.getString("partitions"), Partition.class),
                 row.getBoolean("described"),
                 row.getObject("loaded_at", Long.class),
-                snapshot == null ? null : Json.read(snapshot, RowChange.Snapshot.class),
+                snapshot == null ? null : Json.read(snapshot, SnapshotMark.class),
                 Json.readList(row.getString("warnings"), String.class));
     }
 }

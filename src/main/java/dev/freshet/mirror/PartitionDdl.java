@@ -195,13 +195,28 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
     /** Rows that came on a partition's own topic, before it was known to be one, were mirrored under its name. */
     private void absorb(Mirror mirror, Partition partition) {
         mirrors.find(requireNonNull(partition.leaf())).ifPresent(leaf -> {
+            SnapshotMark own = mirror.snapshot();
+            boolean readTwice = own != null && !own.fromPartitions();
+            if (readTwice
+                    && leaf.snapshot() != null
+                    && !leaf.snapshot().changedSince()
+                    && !leaf.snapshot().supersedes(own)) {
+                tables.drop(leaf);
+                return;
+            }
+            if (readTwice) {
+                // Both were in the snapshot, and the changes since have come under the partition's name.
+                mirrors.database.execute(
+                        "DELETE FROM %s WHERE %s".formatted(mirror.name().sql(), predicate(mirror, partition)));
+            }
             String columns = Sql.names(leaf.definition().names());
             mirrors.database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
                     .formatted(mirror.name().sql(), columns, leaf.name().sql()));
             tables.drop(leaf);
             Mirror current = mirrors.find(mirror.name()).orElseThrow();
             if (current.snapshot() == null && leaf.snapshot() != null) {
-                mirrors.save(current.restarted(current.loadedAt(), leaf.snapshot()));
+                mirrors.save(current.restarted(
+                        current.loadedAt(), new SnapshotMark(leaf.snapshot().of(), true, true)));
             }
             changed(mirror, partition, "attached");
         });

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the images of one shape into the columns of its mirror. */
 final class RowReader {
     /** A row in the mirror's column order; {@code absent} marks the columns that the record left out. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Row(@Nullable String[] values, BitSet absent) {}
 
     private final Mirror mirror;

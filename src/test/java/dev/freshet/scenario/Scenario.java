@@ -31,6 +31,7 @@ import tools.jackson.databind.node.ObjectNode;
  * sql SQL                          on the service's database
  * GET, POST or DELETE PATH {body}  => JSON that the answer contains; "~text" matches part of a string. GET waits for it
  * halts                            => part of the source's error
+ * stored N, lagging N              waits until the source holds N events in its spill, or has N records unread
  * hold NAME, held, release         stops the view's next task at its first write; waits until it is there; lets it go on
  * </pre>
  */
@@ -61,12 +62,12 @@ public final class Scenario implements AutoCloseable {
 
     private void execute(String line) {
         open(line);
-        Matcher command = COMMAND.matcher(line.replaceAll("\\bshop(?=[.\"'/ ]|$)", schema));
+        Matcher command = COMMAND.matcher(line.replaceAll("\\bshop(?=[.,\"'/ ]|$)", schema));
         assertThat(command.matches()).isTrue();
         String verb = command.group(1);
         String rest = command.group(2);
         String expected = command.group(3);
-        if (!verb.matches("source|send|halts|stream")) {
+        if (!verb.matches("source|send|halts|stream|stored|lagging")) {
             settle();
         }
         switch (verb) {
@@ -81,6 +82,10 @@ public final class Scenario implements AutoCloseable {
             case "GET" -> Wait.asserted(() -> call(verb, named(rest), expected));
             case "POST", "DELETE" -> call(verb, named(rest), expected);
             case "halts" -> assertThat(api.halted(sourceName())).contains(expected);
+            case "stored" -> api.holding(sourceName(), Long.parseLong(rest));
+            case "lagging" ->
+                api.awaitSource(
+                        sourceName(), source -> source.path("lag").asString().equals(rest));
             case "hold" -> hold(rest);
             case "held" ->
                 Wait.until(
@@ -169,14 +174,15 @@ public final class Scenario implements AutoCloseable {
                 .matcher(api.get("views/" + view).path("query").asString())
                 .replaceAll(read -> Matcher.quoteReplacement(
                         "(" + expanded(read.group(1)) + ")" + requireNonNullElse(read.group(2), " " + read.group(1))));
-        return "SELECT " + columns + " FROM (" + query + ") q";
+        return "SELECT " + columns + " FROM (" + query.replaceFirst("; --.*", "") + ") q";
     }
 
     private void rows(String what, String expected) {
         String select = what.startsWith("rows")
                 ? "TABLE views." + what.substring("rows".length()).strip()
                 : what;
-        assertThat(String.join(" ", service.db.rows(select))).isEqualTo(expected.replaceAll("\\s*\\n\\s*", " "));
+        assertThat(String.join(" ", service.db.rows(select)))
+                .isEqualTo(expected.strip().replaceAll("\\s*\\n\\s*", " "));
     }
 
     private void call(String method, Matcher route, String expected) {

@@ -19,8 +19,10 @@ final class Schemas {
     private static final int REMEMBERED = 256;
 
     /** A record's fields with its schema, if it has one. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Split(byte[] rest, @Nullable ConnectSchema schema) {}
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Known(byte[] head, ConnectSchema schema) {}
 
     /** The one used last comes first. */

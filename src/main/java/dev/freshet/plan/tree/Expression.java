@@ -24,7 +24,7 @@ public record Expression(List<Part> parts) {
     /** The two sides of an {@code =}. */
     public record Equality(Expression left, Expression right) {
         public Equality flipped() {
-            return new Equality(right, left);
+            return new Equality(/* left= */ right, /* right= */ left);
         }
     }
 

@@ -1,0 +1,16 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.RowChange;
+
+/**
+ * The snapshot whose rows a mirror holds. Debezium reads a partitioned table twice where it captures both the table and
+ * its partitions, so a mirror takes a snapshot's rows under one kind of name only, and prefers its own.
+ *
+ * @param fromPartitions whether the rows came under the names of the table's partitions
+ * @param changedSince whether any change has been applied on top of them
+ */
+public record SnapshotMark(RowChange.Snapshot of, boolean fromPartitions, boolean changedSince) {
+    boolean supersedes(SnapshotMark other) {
+        return of.isAfter(other.of) || (!other.of.isAfter(of) && !fromPartitions && other.fromPartitions);
+    }
+}
