@@ -160,7 +160,7 @@ DECLARE
     root freshet_source.known;
     part jsonb;
 BEGIN
-    SELECT * INTO root FROM freshet_source.known WHERE relid = pg_partition_root(TG_RELID) AND published;
+    SELECT * INTO root FROM freshet_source.known WHERE relid = coalesce(pg_partition_root(TG_RELID), TG_RELID) AND published;
     SELECT p INTO part FROM jsonb_array_elements(root.state -> 'partitions') p WHERE (p ->> 'oid')::oid = TG_RELID;
     IF root.relid = TG_RELID AND TG_WHEN = 'BEFORE' THEN
         PERFORM freshet_source.emit(root.state, ARRAY['{"op": "truncate_table"}'::jsonb]);
@@ -173,7 +173,7 @@ BEGIN
 END $$;
 
 -- Announces what has changed in one table since it was last announced. With "restate", also what has not.
-CREATE OR REPLACE FUNCTION freshet_source.sync(root oid, restate boolean, rewrite text) RETURNS void
+CREATE OR REPLACE FUNCTION freshet_source.sync(root oid, restate boolean, rewrite text, created boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog AS $$
 DECLARE
     old freshet_source.known;
@@ -225,6 +225,15 @@ BEGIN
         END IF;
     END IF;
 
+    IF old.published AND NOT new.published THEN
+        operations := operations || '{"op": "warn", "cause": "The table has left the publication, so its changes are no longer sent."}'::jsonb;
+    ELSIF new.published AND old.published IS NOT TRUE AND NOT restate AND NOT created THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s)', root::regclass) INTO filled;
+        IF filled THEN
+            operations := operations || '{"op": "warn", "cause": "The table was published with rows in it, which only a snapshot or a load brings."}'::jsonb;
+        END IF;
+    END IF;
+
     FOREACH member IN ARRAY new.members LOOP
         IF member <> ALL (old.members) THEN
             EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s)', member) INTO filled;
@@ -232,7 +241,8 @@ BEGIN
                 operations := operations || freshet_source.lost(format('The table %s was attached with rows, which Debezium never sends', member), false);
             END IF;
         END IF;
-        IF new.state ->> 'partitionKind' IS NOT NULL
+        -- Debezium skips truncates unless told otherwise, and never sends that of a partition.
+        IF (new.published OR new.state ->> 'partitionKind' IS NOT NULL)
            AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = member AND tgname = 'freshet_truncate')
            AND (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = member) THEN
             EXECUTE format('CREATE TRIGGER freshet_truncate %s TRUNCATE ON %s EXECUTE FUNCTION freshet_source.on_truncate()',
@@ -262,7 +272,7 @@ BEGIN
         WHERE only_table IS NULL OR relid = coalesce(pg_partition_root(only_table), only_table)
         ORDER BY EXISTS (SELECT FROM pg_class WHERE oid = relid), relid
     LOOP
-        PERFORM freshet_source.sync(root, true, NULL);
+        PERFORM freshet_source.sync(root, true, NULL, false);
     END LOOP;
 END $$;
 
@@ -299,7 +309,7 @@ BEGIN
         UNION SELECT coalesce(pg_partition_root(oid), oid) FROM pg_class WHERE oid = ANY (touched) AND relkind IN ('r', 'p') AND relpersistence = 'p'
         ORDER BY 1
     LOOP
-        PERFORM freshet_source.sync(root, false, rewrite);
+        PERFORM freshet_source.sync(root, false, rewrite, TG_TAG IN ('CREATE TABLE AS', 'SELECT INTO'));
     END LOOP;
 END $$;
 

@@ -220,3 +220,17 @@ CREATE TABLE task_progress (
 
 -- Numbers the rows of every hidden table.
 CREATE SEQUENCE hidden_row CACHE 1000;
+
+-- The ids of the messages that have asked for a task.
+CREATE TABLE task_request (
+    id uuid PRIMARY KEY,
+    stored_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX task_request_by_age ON task_request (stored_at);
+
+-- What is still to be sent to the results topic. A row is written in the transaction that it tells of.
+CREATE TABLE announcement (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    view_name text,
+    body text NOT NULL
+);

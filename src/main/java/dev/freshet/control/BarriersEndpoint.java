@@ -1,7 +1,5 @@
 package dev.freshet.control;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
@@ -73,7 +71,7 @@ class BarriersEndpoint {
                 .filter(Revision.Input::followed)
                 .map(Revision.Input::table)
                 .findFirst();
-        String why = requireNonNullElse(reason, "Raised by hand");
+        String why = BarrierEntry.BY_HAND + (reason == null ? "" : ": " + reason);
         database.transaction(() -> {
             if (named.isEmpty() || followed.isEmpty()) {
                 barriers.raise(found.id(), null, null, why);

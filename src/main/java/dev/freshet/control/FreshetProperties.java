@@ -3,6 +3,7 @@ package dev.freshet.control;
 import dev.freshet.Limits;
 import dev.freshet.ingest.SourceOptions;
 import dev.freshet.ingest.Sources;
+import dev.freshet.refresh.Announcements;
 import dev.freshet.refresh.RefreshSettings;
 import dev.freshet.view.ViewOptions;
 import java.util.Map;
@@ -28,7 +29,17 @@ public record FreshetProperties(
         RefreshSettings refresh,
 
         @DefaultValue @org.springframework.boot.context.properties.NestedConfigurationProperty
-        Limits limits) {
+        Limits limits,
+
+        @DefaultValue Topic requests,
+        @DefaultValue Topic results) {
+
+    /**
+     * Where tasks are asked for, or announced.
+     *
+     * @param topic Kafka topic. With none, the feature is off.
+     */
+    public record Topic(@Nullable String topic) {}
 
     /**
      * The two users of HTTP Basic. With no password, there is no such user.
@@ -55,6 +66,11 @@ public record FreshetProperties(
         @Bean
         RefreshSettings refreshSettings(FreshetProperties properties) {
             return properties.refresh();
+        }
+
+        @Bean
+        Announcements.Settings announcementSettings(FreshetProperties properties) {
+            return new Announcements.Settings(properties.results().topic());
         }
 
         @Bean

@@ -24,6 +24,7 @@ class SourcesEndpoint {
         SKIP,
         RESET,
         LOAD,
+        RELEASE,
         ACKNOWLEDGE
     }
 
@@ -59,6 +60,7 @@ class SourcesEndpoint {
             case PAUSE -> actions.pause(name);
             case RESUME -> actions.resume(name);
             case SKIP -> actions.skip(name);
+            case RELEASE -> actions.release(name);
             case ACKNOWLEDGE -> actions.acknowledge(name);
             case LOAD ->
                 actions.load(

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +73,14 @@ public sealed interface Bounds {
                 tuples.add(Collections.singletonList(value));
             }
             return new Values(tuples);
+        }
+
+        public Bounds lowered() {
+            return new Values(tuples.stream()
+                    .map(tuple -> tuple.stream()
+                            .<@Nullable String>map(value -> value == null ? null : value.toLowerCase(Locale.ROOT))
+                            .toList())
+                    .toList());
         }
 
         public String predicate(List<String> columns) {

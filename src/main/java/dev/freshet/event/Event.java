@@ -58,7 +58,13 @@ public sealed interface Event {
      * @param tables how many events each table had, by the source's name for it
      * @param messages how many events were logical messages
      */
-    record End(String transaction, @Nullable Long position, Map<String, Long> tables, long messages) implements Event {}
+    record End(
+            String transaction,
+            @Nullable Long position,
+            Map<String, Long> tables,
+            long messages,
+            @Nullable Long committedAt)
+            implements Event {}
 
     /** A table was dropped or renamed at this commit position, so its topic may get no more watermarks. */
     record TableGone(long position) implements Event {}

@@ -25,6 +25,11 @@ public interface Format {
 
     List<Event> decode(Message message);
 
+    /** Whether DDL may spell a column's name with other capitals. */
+    default boolean ignoresColumnCase() {
+        return false;
+    }
+
     /** Whether a table can be made from its first row, with no DDL before it. */
     default boolean rowsDescribeTables() {
         return true;

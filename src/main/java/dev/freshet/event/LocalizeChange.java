@@ -91,6 +91,8 @@ record LocalizeChange(TableRules rules) {
             return skipped.contains(drop.column()) ? null : new DropColumn(table, drop.column());
         } else if (change instanceof ChangeKey key) {
             return new ChangeKey(table, key.key());
+        } else if (change instanceof TableChange.Warning warning) {
+            return new TableChange.Warning(table, warning.cause());
         } else if (change instanceof Unreproducible lost) {
             return new Unreproducible(table, lost.cause(), lost.matters());
         }

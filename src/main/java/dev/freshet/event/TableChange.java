@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(TableChange.DropColumn.class),
     @JsonSubTypes.Type(TableChange.ChangeKey.class),
     @JsonSubTypes.Type(TableChange.Unreproducible.class),
+    @JsonSubTypes.Type(TableChange.Warning.class),
     @JsonSubTypes.Type(TableChange.Unreadable.class)
 })
 public sealed interface TableChange extends Change {
@@ -82,6 +83,9 @@ public sealed interface TableChange extends Change {
             IF_ANY_ROWS
         }
     }
+
+    /** The mirror may lack rows that the stream can still bring. Its views say so. */
+    record Warning(TableName table, String cause) implements TableChange {}
 
     /** A record that cannot be used, but whose place in its transaction is known. */
     record Unreadable(TableName table, String cause) implements TableChange {}

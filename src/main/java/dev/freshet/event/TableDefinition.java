@@ -20,6 +20,23 @@ public record TableDefinition(
         return columns.stream().filter(column -> column.name().equals(fitted)).findFirst();
     }
 
+    /** The column's own spelling of a name that MySQL would take for it. */
+    public String spelt(String name) {
+        return column(name).isPresent()
+                ? name
+                : names().stream().filter(name::equalsIgnoreCase).findFirst().orElse(name);
+    }
+
+    public List<String> spelt(List<String> given) {
+        return given.stream().map(this::spelt).toList();
+    }
+
+    /** Opaque where it is by a column that the table lacks, such as a virtual one. */
+    public Partitioning spelt(Partitioning by) {
+        List<String> own = spelt(by.columns());
+        return names().containsAll(own) ? new Partitioning(by.kind(), own, by.function()) : Partitioning.OPAQUE;
+    }
+
     public List<String> names() {
         return columns.stream().map(ColumnDefinition::name).toList();
     }

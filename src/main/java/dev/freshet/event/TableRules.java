@@ -40,11 +40,14 @@ public record TableRules(
         return mirror(source.schema(), source.table());
     }
 
-    /** The columns of a mirror that are never stored. A table may be declared under either of its names. */
+    /** The columns of a mirror that are never stored. Rows may come under the name of a partition, before
+     * anything says that it is one; so this also holds for a table whose name is the declared one, an underscore and more.
+     */
     public Set<String> skippedIn(TableName mirror) {
         Set<String> columns = new HashSet<>();
         skipped.forEach((table, names) -> {
-            if (mirror(TableName.parse(table)).equals(mirror)) {
+            TableName declared = mirror(TableName.parse(table));
+            if (declared.equals(mirror) || mirror.toString().startsWith(declared + "_")) {
                 columns.addAll(names);
             }
         });

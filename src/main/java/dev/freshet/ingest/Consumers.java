@@ -11,7 +11,7 @@ import org.springframework.stereotype.Component;
 
 /** Kafka consumers with the user's settings, and over them those that the promises depend on. */
 @Component
-final class Consumers {
+public final class Consumers {
     private final ConsumerFactory<byte[], byte[]> factory;
     private final String groupPrefix;
 
@@ -28,11 +28,11 @@ final class Consumers {
                 new DefaultKafkaConsumerFactory<>(settings, ByteArrayDeserializer::new, ByteArrayDeserializer::new);
     }
 
-    ConsumerFactory<byte[], byte[]> factory() {
+    public ConsumerFactory<byte[], byte[]> factory() {
         return factory;
     }
 
-    String group(String name) {
+    public String group(String name) {
         return groupPrefix + "." + name;
     }
 }

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
@@ -46,6 +47,7 @@ final class CountedTransactions implements Sequencer {
     private final Turns turns;
     private final Snapshots snapshots;
     private final Fence fence;
+    private final Fence firstFence;
     private volatile Set<String> topicNames = Set.of();
     private long purgedAt;
     private long forgotAt = System.nanoTime();
@@ -53,7 +55,12 @@ final class CountedTransactions implements Sequencer {
     private long fencedUpTo = -1;
 
     CountedTransactions(
-            Database database, Source source, Topics topics, Mirrors mirrors, Snapshots snapshots, Fence fence) {
+            Database database,
+            Source source,
+            Topics topics,
+            Mirrors mirrors,
+            Snapshots snapshots,
+            Supplier<Fence> fences) {
         this.database = database;
         this.source = source;
         this.topics = topics;
@@ -61,7 +68,8 @@ final class CountedTransactions implements Sequencer {
         this.ledger = new TransactionLedger(database, source);
         this.turns = new Turns(database, source);
         this.snapshots = snapshots;
-        this.fence = fence;
+        this.fence = fences.get();
+        this.firstFence = fences.get();
     }
 
     @Override
@@ -91,7 +99,10 @@ final class CountedTransactions implements Sequencer {
                     fragment.add(received, fragment.turn(), 0, null);
                 } else {
                     fragment.add(received, null, order.ordinal(), Spill.transactionKey(order.transaction()));
-                    cursors.apply(received.place()).mark(requireNonNullElse(order.position(), 0L));
+                    // MySQL's rows have positions and its ENDs have none, so there the two cannot be compared.
+                    if (order.transaction().chars().allMatch(Character::isDigit)) {
+                        cursors.apply(received.place()).mark(requireNonNullElse(order.position(), 0L));
+                    }
                 }
             } else if (received.event() instanceof Event.Begin begin) {
                 entry.apply(begin.transaction()).begins.add(received.producedAt());
@@ -183,7 +194,8 @@ final class CountedTransactions implements Sequencer {
             return ended;
         }
         // A snapshot that has not been read at all may lie before the very first transaction.
-        if (batch.progress().published() == null && !fence.isPassed("first", -1, Duration.ZERO)) {
+        if (batch.progress().published() == null && !firstFence.isPassed(ended.get(0), -1, Duration.ZERO)) {
+            fencedUpTo = -1;
             batch.waiting();
             return List.of();
         }
@@ -203,8 +215,15 @@ final class CountedTransactions implements Sequencer {
                 break;
             }
             if (doubtful && (missing > 0 || found.renumbered())) {
-                // It gets a batch of its own, with its rows counted again now that the fence is passed.
-                return complete.isEmpty() ? alone(transaction, subscription, batch) : complete;
+                // It gets a batch of its own.
+                return complete.isEmpty()
+                        ? List.of(new Ended(
+                                transaction.id(),
+                                transaction.position(),
+                                transaction.fromSource(),
+                                transaction.counts(),
+                                true))
+                        : complete;
             }
             if (transaction.counts().messages() > 0 && !subscription.hasMessages()) {
                 batch.progress(
@@ -217,20 +236,11 @@ final class CountedTransactions implements Sequencer {
         return complete;
     }
 
-    private List<Ended> alone(Ended transaction, Subscription subscription, Batch batch) {
-        long missing = expected(transaction, subscription)
-                - held(List.of(transaction)).get(0).events();
-        batch.progress(
-                batch.progress().withLostEvents((int) (batch.progress().notes().lostEvents() - Math.max(0, missing))));
-        return List.of(new Ended(
-                transaction.id(), transaction.position(), transaction.fromSource(), transaction.counts(), true));
-    }
-
     private boolean isFenced(Ended transaction, List<Ended> ended, Batch batch) {
         if (transaction.position() > fencedUpTo) {
             fencedUpTo = ended.get(ended.size() - 1).position();
         }
-        boolean passed = fence.isPassed(fencedUpTo, fencedUpTo, RESTART_GRACE);
+        boolean passed = fence.isPassed(fencedUpTo, transaction.position(), RESTART_GRACE);
         if (!passed) {
             batch.waiting();
         }
@@ -248,6 +258,17 @@ final class CountedTransactions implements Sequencer {
                 .orElse(-1);
         List<Ended> taken = renumbered < 0 ? complete : complete.subList(0, Math.max(1, renumbered));
         taken.stream().filter(Ended::repeated).forEach(ledger::noteLastChange);
+        if (taken.get(0).repeated()) {
+            long missing = Math.max(
+                    0, expected(taken.get(0), subscription()) - held.get(0).events());
+            batch.progress(batch.progress()
+                    .withLostEvents((int) Math.max(0, batch.progress().notes().lostEvents() - missing)));
+        }
+        batch.progress(batch.progress()
+                .committedBy(taken.stream()
+                        .mapToLong(each -> each.counts().committedAt())
+                        .max()
+                        .orElse(0)));
         long above = requireNonNullElse(batch.progress().published(), -1L);
         long upTo = taken.get(taken.size() - 1).position();
         batch.apply(renumbered == 0 ? byContent(above, upTo) : byNumber(above, upTo), (row, event) -> true);
@@ -260,7 +281,7 @@ final class CountedTransactions implements Sequencer {
         return new Spill.Selection(
                 from(above, upTo),
                 "t.position",
-                "CASE WHEN t.from_source THEN t.position END",
+                "CASE WHEN t.from_source THEN t.position ELSE s.position END",
                 "coalesce(lag(s.ordinal) OVER (PARTITION BY t.position ORDER BY s.ordinal) = s.ordinal, false)",
                 "t.position, s.ordinal");
     }
@@ -279,7 +300,7 @@ final class CountedTransactions implements Sequencer {
         return new Spill.Selection(
                 from,
                 "s.commit_position",
-                "CASE WHEN s.from_source THEN s.commit_position END",
+                "CASE WHEN s.from_source THEN s.commit_position ELSE s.position END",
                 "s.copy",
                 "s.position, s.run, s.ordinal");
     }
@@ -310,7 +331,8 @@ final class CountedTransactions implements Sequencer {
 
     private static long expected(Ended transaction, Subscription subscription) {
         long rows = transaction.counts().tables().entrySet().stream()
-                .filter(table -> subscription.has(table.getKey()))
+                .filter(table -> subscription.has(
+                        table.getKey(), transaction.fromSource() ? transaction.position() : Long.MAX_VALUE))
                 .mapToLong(Map.Entry::getValue)
                 .sum();
         return rows + (subscription.hasMessages() ? transaction.counts().messages() : 0);
@@ -333,10 +355,11 @@ final class CountedTransactions implements Sequencer {
         }
         purgedAt = System.nanoTime();
         topicNames = Set.of();
-        batch.apply(ledger.replayed(published), (row, event) -> {
+        batch.apply(ledger.replayed(published, batch.progress().notes().committedAt()), (row, event) -> {
             throw new FreshetException(
                     ErrorCode.STREAM_BROKEN,
-                    "The row came after its transaction was published: the connector restarted in the middle of it and numbered its rows anew. Load the table.");
+                    "The row's transaction is at or below the published position, and yet the row is no replay. Either the source's log has gone back, "
+                            + "as after a restore: reset the source. Or a restarted connector delivered the row too late: load the table.");
         });
         if (System.nanoTime() - forgotAt > FORGET_INTERVAL.toNanos()) {
             forgotAt = System.nanoTime();

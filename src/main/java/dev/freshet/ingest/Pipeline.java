@@ -103,8 +103,10 @@ final class Pipeline {
         Supplier<Fence> fence = () -> new Fence(source, services.topics(), services.cursors());
         Snapshots snapshots = new Snapshots(fence.get());
         if (source.options().transactionTopic() != null) {
-            return new CountedTransactions(
-                    services.database(), source, services.topics(), mirrors, snapshots, fence.get());
+            return new CountedTransactions(services.database(), source, services.topics(), mirrors, snapshots, fence);
+        }
+        if (source.options().watermarks()) {
+            return new Watermarks(services.database(), source, services.topics(), services.cursors());
         }
         return new ArrivalOrder(services.database(), source, snapshots);
     }

@@ -15,10 +15,16 @@ record Progress(@Nullable Long published, Notes notes) {
      * What else the publisher must remember.
      *
      * @param lostEvents skipped records whose transaction is not known, by which one may fall short
+     * @param committedAt the latest commit time that has been published; no replay has a later one
      * @param declared the tables of the configuration that have been made once, and so stay away when the stream drops them
      */
-    record Notes(@Nullable SnapshotState snapshot, int lostEvents, List<String> declared, List<String> warnings) {
-        static final Notes NONE = new Notes(null, 0, List.of(), List.of());
+    record Notes(
+            @Nullable SnapshotState snapshot,
+            int lostEvents,
+            long committedAt,
+            List<String> declared,
+            List<String> warnings) {
+        static final Notes NONE = new Notes(null, 0, 0, List.of(), List.of());
     }
 
     /**
@@ -39,22 +45,45 @@ record Progress(@Nullable Long published, Notes notes) {
     }
 
     Progress with(@Nullable SnapshotState snapshot) {
-        return new Progress(published, new Notes(snapshot, notes.lostEvents(), notes.declared(), notes.warnings()));
+        return new Progress(
+                published,
+                new Notes(snapshot, notes.lostEvents(), notes.committedAt(), notes.declared(), notes.warnings()));
     }
 
     Progress withLostEvents(int count) {
-        return new Progress(published, new Notes(notes.snapshot(), count, notes.declared(), notes.warnings()));
+        return new Progress(
+                published, new Notes(notes.snapshot(), count, notes.committedAt(), notes.declared(), notes.warnings()));
+    }
+
+    Progress committedBy(long time) {
+        return new Progress(
+                published,
+                new Notes(
+                        notes.snapshot(),
+                        notes.lostEvents(),
+                        Math.max(time, notes.committedAt()),
+                        notes.declared(),
+                        notes.warnings()));
+    }
+
+    Progress acknowledged() {
+        return new Progress(
+                published, new Notes(notes.snapshot(), 0, notes.committedAt(), notes.declared(), List.of()));
     }
 
     Progress withDeclared(List<String> tables) {
-        return new Progress(published, new Notes(notes.snapshot(), notes.lostEvents(), tables, notes.warnings()));
+        return new Progress(
+                published,
+                new Notes(notes.snapshot(), notes.lostEvents(), notes.committedAt(), tables, notes.warnings()));
     }
 
     Progress withWarning(String warning) {
         List<String> warnings = Stream.concat(notes.warnings().stream(), Stream.of(warning))
                 .distinct()
                 .toList();
-        return new Progress(published, new Notes(notes.snapshot(), notes.lostEvents(), notes.declared(), warnings));
+        return new Progress(
+                published,
+                new Notes(notes.snapshot(), notes.lostEvents(), notes.committedAt(), notes.declared(), warnings));
     }
 
     /** Takes note of a row of a snapshot. */

@@ -2,6 +2,7 @@ package dev.freshet.ingest;
 
 import dev.freshet.event.RowChange;
 import dev.freshet.mirror.Mirror;
+import dev.freshet.mirror.MirrorWriter;
 import dev.freshet.mirror.SnapshotMark;
 import java.time.Duration;
 import java.util.List;
@@ -34,10 +35,24 @@ record Snapshots(Fence fence) {
                 batch.writer()
                         .startOver(
                                 mirror, new SnapshotMark(after.snapshot(), true, false), "The snapshot started over");
+            } else if (own != null && batch.progress().published() != null) {
+                warnAfterSecond(batch.writer(), mirror, after.snapshot().isAfter(own));
             }
         }
         batch.progress(batch.progress().with(new Progress.SnapshotState(after.snapshot(), true, true, List.of())));
         batch.more(true);
         fence.lift();
+    }
+
+    /** A snapshot in mid-stream may follow a gap, or be taken at a later moment than its position says. */
+    private static void warnAfterSecond(MirrorWriter writer, Mirror mirror, boolean leftOut) {
+        if (leftOut) {
+            writer.warn(
+                    mirror,
+                    "A new snapshot brought no row of the table. If it is empty at the source, its rows here are old.");
+        } else {
+            writer.warnIfKeyless(
+                    mirror.name(), "A snapshot in mid-stream may have doubled rows that were written while it ran.");
+        }
     }
 }

@@ -25,7 +25,12 @@ record Source(
         Map<TableName, Declaration> declarations) {
     static Source of(int id, String name, SourceOptions options) {
         Map<String, Set<String>> skipped = new HashMap<>();
-        options.tables().forEach(table -> skipped.put(table.table().toString(), table.skipColumns()));
+        for (TableOptions table : options.tables()) {
+            skipped.put(table.table().toString(), table.skipColumns());
+            table.partitions()
+                    .forEach(leaf ->
+                            skipped.putIfAbsent(table.table().schema() + "." + leaf.name(), table.skipColumns()));
+        }
         TableRules tables = new TableRules(options.include(), options.exclude(), options.schemas(), skipped);
         Map<String, String> encodings = new HashMap<>();
         for (TableOptions table : options.tables()) {

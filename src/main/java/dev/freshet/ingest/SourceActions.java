@@ -2,6 +2,7 @@ package dev.freshet.ingest;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.event.debezium.DebeziumJson;
 import dev.freshet.mirror.MirrorWriter;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
@@ -15,6 +16,9 @@ import org.springframework.stereotype.Component;
 /** What an operator can do to a source. Each action holds the source's lock, so no publisher is half way meanwhile. */
 @Component
 public final class SourceActions {
+    /** Of events that transactions may lack, until somebody acknowledges the loss. */
+    private static final int ANY_NUMBER = Integer.MAX_VALUE / 2;
+
     private final Sources sources;
     private final Intake.Services intake;
     private final Publisher.Services publishing;
@@ -64,6 +68,7 @@ public final class SourceActions {
                                         false),
                                 null);
                 forgetLostCursors(source, halt.place());
+                states.save(source, state.progress().withLostEvents(ANY_NUMBER));
                 return;
             }
             intake.deadLetters().add(source, halt, records.fetch(halt.place()));
@@ -73,9 +78,30 @@ public final class SourceActions {
         });
     }
 
-    /** Says that the dead letters' tables have been put right, so that their views stop warning. */
+    /** Lets Debezium transactions go on without events that are not in Kafka, as when they expired before the first start. */
+    public void release(String name) {
+        locked(name, (pipeline, state) -> {
+            String awaited = pipeline.sequencer
+                    .waitingFor(state.progress())
+                    .filter(what -> pipeline.source.options().transactionTopic() != null)
+                    .orElseThrow(() -> new FreshetException(
+                            ErrorCode.CONFLICT, "No Debezium transaction of the source " + name + " is waiting."));
+            states.save(
+                    pipeline.source,
+                    state.progress()
+                            .withLostEvents(ANY_NUMBER)
+                            .withWarning("The source was released from waiting for " + awaited
+                                    + ", so its tables may be wrong."));
+        });
+    }
+
+    /** Says that the tables have been put right, so that their views stop warning. */
     public void acknowledge(String name) {
-        locked(name, (pipeline, state) -> intake.deadLetters().mend(pipeline.source, null));
+        locked(name, (pipeline, state) -> {
+            intake.deadLetters().mend(pipeline.source, null);
+            writer(pipeline.source).clearWarnings();
+            states.save(pipeline.source, state.progress().acknowledged());
+        });
     }
 
     public void reset(String name) {
@@ -125,6 +151,14 @@ public final class SourceActions {
                                 "%s does not fit %s: %s".formatted(from, table, SqlErrors.message(error)),
                                 error);
             }
+            Halt halt = state.halt();
+            if (!source.options().hasCommitPositions()
+                    && halt != null
+                    && halt.place() != null
+                    && table.toString().equals(halt.table())) {
+                // No position will drop the record that asked for this load.
+                intake.deadLetters().add(source, halt, records.fetch(halt.place()));
+            }
             intake.deadLetters().mend(source, table);
         });
     }
@@ -146,6 +180,11 @@ public final class SourceActions {
         Matcher lsn = Pattern.compile("(\\p{XDigit}{1,7})/(\\p{XDigit}{1,8})").matcher(position);
         if (lsn.matches()) {
             return (Long.parseLong(lsn.group(1), 16) << 32) + Long.parseLong(lsn.group(2), 16);
+        }
+        Matcher binlog = Pattern.compile(".*\\.(\\d{1,7}):(\\d{1,11})").matcher(position);
+        if (binlog.matches()) {
+            // An event that begins at the position is the first that the export lacks.
+            return DebeziumJson.binlogPosition(Long.parseLong(binlog.group(1)), Long.parseLong(binlog.group(2))) - 1;
         }
         if (!position.matches("\\d{1,18}")) {
             throw new FreshetException(

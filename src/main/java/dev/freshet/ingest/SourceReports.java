@@ -54,13 +54,13 @@ public final class SourceReports {
             Source source = pipeline.source;
             SourceStates.State stored = services.states().of(source);
             List<Mirror> tables = mirrors.ofSource(source.id());
-            SourceReport.State state = state(stored, tables);
+            SourceReport.State state = state(source, stored, tables);
             Map<String, Long> letters = services.deadLetters().open(source.id());
             List<String> shared = new ArrayList<>(warnings(source, stored));
             if (state != SourceReport.State.RUNNING) {
                 shared.add("The source %s is %s.".formatted(source.name(), state));
             }
-            if (state != SourceReport.State.SNAPSHOTTING && isSnapshotting(stored, tables)) {
+            if (state != SourceReport.State.SNAPSHOTTING && isSnapshotting(source, stored, tables)) {
                 shared.add("The source %s has not finished its snapshot.".formatted(source.name()));
             }
             tables.forEach(mirror -> warnings.put(
@@ -119,7 +119,7 @@ public final class SourceReports {
             return new SourceReport(
                     source.name(),
                     requireNonNull(source.options().format()).label(),
-                    state(state, tables),
+                    state(source, state, tables),
                     unreachable == null ? Long.valueOf(lag) : null,
                     spilled,
                     halt == null ? null : halt.message(),
@@ -143,17 +143,19 @@ public final class SourceReports {
         });
     }
 
-    private static SourceReport.State state(SourceStates.State state, List<Mirror> tables) {
+    private static SourceReport.State state(Source source, SourceStates.State state, List<Mirror> tables) {
         if (state.halt() != null) {
             return SourceReport.State.HALTED;
         }
         return state.paused()
                 ? SourceReport.State.PAUSED
-                : isSnapshotting(state, tables) ? SourceReport.State.SNAPSHOTTING : SourceReport.State.RUNNING;
+                : isSnapshotting(source, state, tables) ? SourceReport.State.SNAPSHOTTING : SourceReport.State.RUNNING;
     }
 
-    private static boolean isSnapshotting(SourceStates.State state, List<Mirror> tables) {
-        long published = requireNonNullElse(state.progress().published(), -1L);
+    private static boolean isSnapshotting(Source source, SourceStates.State state, List<Mirror> tables) {
+        long published = source.options().hasCommitPositions()
+                ? requireNonNullElse(state.progress().published(), -1L)
+                : Long.MAX_VALUE;
         return state.progress().isSnapshotting()
                 || tables.stream().anyMatch(mirror -> mirror.loadedAt() != null && mirror.loadedAt() > published);
     }

@@ -6,6 +6,7 @@ import dev.freshet.event.debezium.DebeziumJson;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.TableName;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -21,15 +22,19 @@ record Subscription(Source source, Set<String> topics, List<Mirror> mirrors) {
                 || topics.stream().anyMatch(topic -> topic.endsWith(".message"));
     }
 
-    boolean has(String table) {
-        if (!source.tables().includes(table)) {
+    /** Whether a transaction at this position must wait for the table's rows. A load may have brought them already. */
+    boolean has(String table, long position) {
+        Optional<Mirror> known = mirrors.stream()
+                .filter(mirror -> table.contains(".")
+                        && mirror.name().equals(source.tables().mirror(TableName.parse(table))))
+                .findFirst();
+        if (!source.tables().includes(table)
+                || known.map(Mirror::loadedAt)
+                        .filter(loaded -> position <= loaded)
+                        .isPresent()) {
             return false;
         }
-        return source.options().subscribes(DebeziumJson.topic(prefix(), table))
-                || isRouted()
-                || mirrors.stream()
-                        .anyMatch(mirror -> table.contains(".")
-                                && mirror.name().equals(source.tables().mirror(TableName.parse(table))));
+        return source.options().subscribes(DebeziumJson.topic(prefix(), table)) || isRouted() || known.isPresent();
     }
 
     /** Topics that are not named after tables may carry any table. */

@@ -7,6 +7,7 @@ import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.ValueRules;
+import dev.freshet.event.canal.MysqlDdl;
 import dev.freshet.postgres.TableName;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +49,18 @@ public record TableOptions(
 
     /** In the source's names. */
     TableChange.CreateTable create(ValueRules rules) {
+        if (ddl != null) {
+            if (!(new MysqlDdl(table(), rules).read(ddl).stream().findFirst().orElse(null)
+                    instanceof TableChange.CreateTable read)) {
+                throw new IllegalArgumentException(
+                        "the ddl of " + name + " is not a CREATE TABLE that the service understands");
+            }
+            return new TableChange.CreateTable(
+                    table(),
+                    key.isEmpty() ? read.definition() : read.definition().withKey(key),
+                    read.partitions(),
+                    true);
+        }
         boolean list =
                 partitions.stream().anyMatch(partition -> !partition.values().isEmpty());
         if (partitionBy == null && !partitions.isEmpty()) {

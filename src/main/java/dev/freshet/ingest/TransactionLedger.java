@@ -16,7 +16,7 @@ record TransactionLedger(Database database, Source source) {
     /** With no position in its END, a replay is known only by its id. This many ids are kept, far more than a replay spans. */
     private static final int REMEMBERED_IDS = 1_000_000;
 
-    record Counts(Map<String, Long> tables, long messages) {}
+    record Counts(Map<String, Long> tables, long messages, long committedAt) {}
 
     /**
      * A transaction whose END has come.
@@ -68,7 +68,10 @@ record TransactionLedger(Database database, Source source) {
                 .param(values.stream()
                         .map(entry -> entry.end == null
                                 ? null
-                                : Json.write(new Counts(entry.end.tables(), entry.end.messages())))
+                                : Json.write(new Counts(
+                                        entry.end.tables(),
+                                        entry.end.messages(),
+                                        requireNonNullElse(entry.end.committedAt(), 0L))))
                         .toArray(String[]::new))
                 .param(values.stream()
                         .map(entry -> entry.ends > 1 || entry.begins.size() > 1)
@@ -105,7 +108,7 @@ record TransactionLedger(Database database, Source source) {
     }
 
     /** The rows of published transactions, which would otherwise wait for ever. */
-    Spill.Selection replayed(long published) {
+    Spill.Selection replayed(long published, long committedAt) {
         String from = """
                 freshet.spill s JOIN freshet.spill_transaction t USING (source_id, transaction_id)
                 WHERE s.source_id = %d AND s.turn IS NULL AND t.position <= %d AND (NOT t.from_source OR coalesce(s.position, 0) <= t.position)""".formatted(source.id(), published);
@@ -113,7 +116,8 @@ record TransactionLedger(Database database, Source source) {
                 from,
                 "0::bigint",
                 "t.position",
-                "coalesce(s.position <= t.last_change, true)",
+                "coalesce(s.position <= t.last_change, true) AND (t.counts::jsonb ->> 'committedAt')::bigint <= "
+                        + committedAt,
                 "t.position, s.position");
     }
 
@@ -134,6 +138,6 @@ record TransactionLedger(Database database, Source source) {
                 WHERE source_id = %1$d AND transaction_id = (
                     SELECT transaction_id FROM freshet.spill_transaction WHERE source_id = %1$d AND position IS NULL
                     ORDER BY begun_at[cardinality(begun_at)] DESC LIMIT 1)""".formatted(
-                source.id(), Sql.literal(Json.write(new Counts(Map.of(), 0))), requireNonNullElse(published, 0L)));
+                source.id(), Sql.literal(Json.write(new Counts(Map.of(), 0, 0))), requireNonNullElse(published, 0L)));
     }
 }

@@ -3,6 +3,7 @@ package dev.freshet.ingest;
 import dev.freshet.event.Format;
 import dev.freshet.event.TableRules;
 import dev.freshet.event.ValueRules;
+import dev.freshet.event.canal.CanalJson;
 import dev.freshet.event.debezium.DebeziumJson;
 import dev.freshet.event.freshet.FreshetJson;
 import java.util.Locale;
@@ -17,7 +18,7 @@ public enum WireFormat {
         return switch (this) {
             case FRESHET_JSON -> new FreshetJson(tables, values);
             case DEBEZIUM_JSON -> new DebeziumJson(tables, values, options::subscribes);
-            case CANAL_JSON -> throw new IllegalArgumentException("canal-json is not supported");
+            case CANAL_JSON -> new CanalJson(tables, values);
         };
     }
 

@@ -29,6 +29,7 @@ import dev.freshet.event.ValueRules;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,13 +37,15 @@ import org.jspecify.annotations.Nullable;
  * Hands each kind of DDL to the class that carries it out.
  *
  * @param rowsDescribeTables whether a table can still be made from its first row, so that DDL before then is no error
+ * @param ignoresCase whether DDL may spell a column's name with other capitals
  */
 record ApplyDdl(
         SourceMirrors mirrors,
         TableDdl tables,
         ColumnDdl columns,
         PartitionDdl partitions,
-        boolean rowsDescribeTables) {
+        boolean rowsDescribeTables,
+        boolean ignoresCase) {
 
     void apply(TableChange change, @Nullable Long position) {
         Optional<Mirror> found = mirrors.find(change.table());
@@ -95,7 +98,16 @@ record ApplyDdl(
         if (change instanceof CreateTable create) {
             describe(mirror, create);
         } else if (change instanceof Repartition all) {
-            partitions.restate(mirror, all.partitioning(), all.partitions());
+            if (mirror.loadedAt() != null && mirror.holds(position)) {
+                // The export has the rows of a partition that was mirrored as a table of its own until now.
+                all.partitions().stream()
+                        .flatMap(part -> Stream.ofNullable(part.leaf()))
+                        .flatMap(leaf -> mirrors.find(leaf).stream())
+                        .forEach(tables::drop);
+            }
+            Partitioning by = all.partitioning();
+            partitions.restate(
+                    mirror, by != null && ignoresCase ? mirror.definition().spelt(by) : by, all.partitions());
         } else if (change instanceof AddPartition add) {
             if (mirror.definition().partitioning() != null || !rowsDescribeTables) {
                 partitions.add(mirror, add.partition());
@@ -111,8 +123,12 @@ record ApplyDdl(
     }
 
     private void onTable(Mirror mirror, TableChange change) {
+        UnaryOperator<String> spelt = name -> ignoresCase ? mirror.definition().spelt(name) : name;
         if (change instanceof TruncateTable) {
-            tables.empty(mirrors.save(mirror.changedSinceSnapshot()), "The table was truncated");
+            // Both the source script and Debezium may tell of one truncate.
+            if (!mirrors.isEmpty(mirror)) {
+                tables.empty(mirrors.save(mirror.changedSinceSnapshot()), "The table was truncated");
+            }
         } else if (change instanceof DropTable) {
             tables.drop(mirror);
         } else if (change instanceof RenameTable rename) {
@@ -120,13 +136,16 @@ record ApplyDdl(
         } else if (change instanceof AddColumn add) {
             columns.add(mirror, add.column());
         } else if (change instanceof AlterColumn alter) {
-            columns.alter(mirror, alter.column());
+            partitions.respell(columns.alter(
+                    mirror, alter.column().named(spelt.apply(alter.column().name()))));
+        } else if (change instanceof TableChange.Warning warning) {
+            mirrors.warn(mirror, warning.cause());
         } else if (change instanceof RenameColumn rename) {
-            columns.rename(mirror, rename.column(), rename.to());
+            columns.rename(mirror, spelt.apply(rename.column()), rename.to());
         } else if (change instanceof DropColumn drop) {
-            columns.drop(mirror, drop.column());
+            columns.drop(mirror, spelt.apply(drop.column()));
         } else if (change instanceof ChangeKey key) {
-            tables.changeKey(mirror, key.key());
+            tables.changeKey(mirror, key.key().stream().map(spelt).toList());
         } else if (change instanceof Unreproducible lost
                 && !(lost.matters() == Unreproducible.Matters.IF_ANY_ROWS && mirrors.isEmpty(mirror))) {
             throw MirrorWriter.unreproducible(mirror, lost.cause());

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Has PostgreSQL check bounds against the partition columns and spell them one way, so that equal ones are equal. */
@@ -36,6 +37,17 @@ record CanonicalBounds(Database database, Mirror mirror) {
                             bounds instanceof Bounds.Values ? "ranges, not lists" : "lists, not ranges"));
         }
         if (bounds instanceof Bounds.Range range) {
+            // Strings follow MySQL's collation. Only digits are in the same order under all.
+            if (partitioning.kind() == Partitioning.Kind.SUCCESSIVE_RANGE
+                    && IntStream.range(
+                                    0,
+                                    Math.min(
+                                            range.to().size(),
+                                            partitioning.columns().size()))
+                            .anyMatch(at -> type(at).equals("text")
+                                    && !range.to().get(at).matches("\\d*"))) {
+                return new Bounds.Unknown();
+            }
             Bounds.Range spelt = new Bounds.Range(bound(range.from()), bound(range.to()), range.nullsFirst());
             if (partitioning.kind() == Partitioning.Kind.RANGE && !isBelow(spelt.from(), spelt.to())) {
                 throw ValueRules.refusal("A partition of " + mirror.name() + " must begin below its end.");

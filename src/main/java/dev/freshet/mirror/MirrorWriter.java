@@ -42,7 +42,8 @@ public final class MirrorWriter {
         this.tables = new TableDdl(mirrors);
         this.columns = new ColumnDdl(mirrors, tables);
         this.partitions = new PartitionDdl(mirrors, tables);
-        this.ddl = new ApplyDdl(mirrors, tables, columns, partitions, format.rowsDescribeTables());
+        this.ddl = new ApplyDdl(
+                mirrors, tables, columns, partitions, format.rowsDescribeTables(), format.ignoresColumnCase());
         this.shapes = new FitShape(mirrors, tables, columns, partitions);
     }
 
@@ -55,7 +56,10 @@ public final class MirrorWriter {
     public void apply(Change change, @Nullable Long position) {
         if (change instanceof RowChange row) {
             add(row, position);
-        } else {
+        } else if (!(change instanceof TableChange.Warning warning
+                && mirrors.find(change.table())
+                        .filter(mirror -> mirror.warnings().contains(warning.cause()))
+                        .isPresent())) {
             beforeDdl();
             ddl.apply((TableChange) change, position);
         }
@@ -86,8 +90,19 @@ public final class MirrorWriter {
         names.forEach(name -> mirrors.find(table).ifPresent(mirror -> columns.drop(mirror, name)));
     }
 
-    public void warn(TableName table, String warning) {
-        mirrors.receiving(table).ifPresent(mirror -> mirrors.warn(mirror, warning));
+    public void warn(Mirror mirror, String warning) {
+        mirrors.warn(mirror, warning);
+    }
+
+    /** Somebody vouches for the tables. */
+    public void clearWarnings() {
+        mirrors.all().forEach(mirror -> mirrors.save(mirror.restarted(mirror.loadedAt(), mirror.snapshot())));
+    }
+
+    public void warnIfKeyless(TableName table, String warning) {
+        mirrors.receiving(table)
+                .filter(mirror -> mirror.definition().key().isEmpty())
+                .ifPresent(mirror -> mirrors.warn(mirror, warning));
     }
 
     /** Empties a mirror and forgets where it stood, under a complete barrier. */
@@ -112,6 +127,13 @@ public final class MirrorWriter {
                 ? reader.mirror()
                 : mirrors.receiving(row.table()).orElse(null);
         if (mirror != null && (mirror.holds(position) || isOutdated(row, mirror))) {
+            return;
+        }
+        if (mirror == null
+                && row.kind() == RowChange.Kind.DELETE
+                && format.rowsDescribeTables()
+                && row.shape().key() == null) {
+            // A row that was there before the stream began, of a table that has sent no other yet.
             return;
         }
         if (mirror != null && startsOver(row, mirror)) {
@@ -140,7 +162,11 @@ public final class MirrorWriter {
         Mirror mirror = mirrors.receiving(table).orElseThrow();
         if (published == null || published <= snapshot.of().position() || mirrors.isEmpty(mirror)) {
             startOver(mirror, snapshot, "A new snapshot began");
-        } else if (mirror.snapshot() == null && mirror.loadedAt() == null) {
+        } else if (mirror.snapshot() == null
+                && mirror.loadedAt() == null
+                && mirrors.all().stream()
+                        .noneMatch(other -> other.snapshot() != null
+                                && snapshot.of().isAfter(other.snapshot().of()))) {
             // The rows that it holds came after the snapshot, on Kafka partitions that were read sooner.
             mirrors.save(mirror.restarted(null, snapshot));
         } else {

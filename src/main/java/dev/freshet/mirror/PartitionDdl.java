@@ -39,6 +39,20 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                         .toList());
     }
 
+    /** After a column's type has changed: a date's bound has no offset, and a timestamptz's must have one. */
+    void respell(Mirror mirror) {
+        Partitioning by = mirror.definition().partitioning();
+        if (by != null && by.followable().isPresent()) {
+            Mirror plain =
+                    mirror.with(mirror.definition().withPartitioning(new Partitioning(by.kind(), by.columns(), null)));
+            store(
+                    mirror,
+                    mirror.partitions().stream()
+                            .map(partition -> canonical(plain, partition))
+                            .toList());
+        }
+    }
+
     /** Gives a new mirror the partitions of another. */
     void copy(Mirror mirror, Mirror model) {
         mirrors.save(
@@ -155,6 +169,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                     "The service cannot tell which rows the partition " + partition.name()
                             + " held; if its bounds are plain, declare them under the source's tables and resume");
         }
+        refuseCollated(mirror);
         if (partition.bounds().isExplicit()) {
             return Bounds.predicate(List.of(partition.bounds()), operands(mirror));
         }
@@ -162,7 +177,40 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                 .map(Partition::bounds)
                 .filter(Bounds::isExplicit)
                 .toList();
+        if (mirror.partitions().stream().anyMatch(other -> other.bounds() instanceof Bounds.Unknown)) {
+            return predicate(mirror, partition.with(new Bounds.Unknown()));
+        }
         return "(" + Bounds.predicate(others, operands(mirror)) + " IS NOT TRUE)";
+    }
+
+    /** MySQL may put 'US' in the list that has 'us'. Such a row is in no list here, and its partition cannot be told. */
+    private void refuseCollated(Mirror mirror) {
+        List<Bounds> lists = mirror.partitions().stream()
+                .map(Partition::bounds)
+                .filter(Bounds.Values.class::isInstance)
+                .toList();
+        boolean collated = columns(mirror).stream()
+                .flatMap(name -> mirror.definition().column(name).stream())
+                .anyMatch(column ->
+                        column.sourceType() != null && column.typed().type().isString());
+        if (!collated || lists.isEmpty()) {
+            return;
+        }
+        List<String> folded = operands(mirror).stream()
+                .map(column -> "lower(rtrim(" + column + "::text))")
+                .toList();
+        boolean rest = mirror.partitions().stream().anyMatch(partition -> partition.bounds() instanceof Bounds.Rest);
+        String stray = rest
+                ? Bounds.predicate(
+                        lists.stream()
+                                .map(list -> ((Bounds.Values) list).lowered())
+                                .toList(),
+                        folded)
+                : "true";
+        if (mirrors.database.exists("SELECT FROM %s WHERE %s IS NOT TRUE AND %s"
+                .formatted(mirror.name().sql(), Bounds.predicate(lists, operands(mirror)), stray))) {
+            throw MirrorWriter.unreproducible(mirror, "A row is in its list partition only by MySQL's collation");
+        }
     }
 
     private static Partition unknown(Mirror mirror, String label) {
@@ -179,8 +227,13 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
     private Mirror store(Mirror mirror, List<Partition> partitions) {
         List<Partition> stored = new ArrayList<>();
         List<String> from = List.of();
+        boolean known = true;
         for (Partition partition : partitions) {
-            if (isSuccessive(mirror) && partition.bounds() instanceof Bounds.Range range) {
+            // A range begins where the one before it ends, so it is not known where that one is not.
+            known &= !isSuccessive(mirror) || partition.bounds() instanceof Bounds.Range;
+            if (!known) {
+                stored.add(partition.with(new Bounds.Unknown()));
+            } else if (isSuccessive(mirror) && partition.bounds() instanceof Bounds.Range range) {
                 stored.add(partition.with(new Bounds.Range(from, range.to(), true)));
                 from = range.to();
             } else {

@@ -40,7 +40,11 @@ public final class SqlErrors {
 
     /** Whether the server cannot be reached, or is shutting down or starting. */
     public static boolean isUnreachable(Throwable error) {
+        // The pool closes a broken connection, and the rollback that follows fails with this and no SQLSTATE.
         return state(error).matches("08.*|57P0.|25P03")
+                || find(error)
+                        .filter(cause -> "Connection is closed".equals(cause.getMessage()))
+                        .isPresent()
                 || find(error)
                         .filter(java.sql.SQLTransientConnectionException.class::isInstance)
                         .isPresent();

@@ -7,11 +7,12 @@ import dev.freshet.FreshetException;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.view.View;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Why a task failed, and in which view's refresh.
  *
- * @param isFinal whether the same task would fail again, or somebody stopped it; and not that a server was away
+ * @param isFinal whether the same task would fail again: the query's fault, not the request's or a server's
  */
 record Failure(View view, Outcome outcome, boolean isFinal) {
     static Failure of(View asked, Running running, Throwable thrown) {
@@ -22,11 +23,11 @@ record Failure(View view, Outcome outcome, boolean isFinal) {
             return new Failure(
                     asked,
                     new Outcome(null, null, null, "The task was cancelled, and changed nothing.", List.of(), null),
-                    true);
+                    false);
         }
         if (running.stopped() == Running.Stop.TIMED_OUT) {
             return new Failure(
-                    asked,
+                    view,
                     Outcome.failure(
                             ErrorCode.TIMED_OUT, "The task ran past freshet.refresh.time-limit, and changed nothing."),
                     true);
@@ -41,7 +42,7 @@ record Failure(View view, Outcome outcome, boolean isFinal) {
                             refusal.getMessage(),
                             List.of(),
                             null),
-                    true);
+                    false);
         }
         ErrorCode code = error instanceof FreshetException own
                 ? own.code()
@@ -50,7 +51,9 @@ record Failure(View view, Outcome outcome, boolean isFinal) {
                         : SqlErrors.isUnreachable(error) ? ErrorCode.UNAVAILABLE : ErrorCode.EXECUTION_FAILED;
         ErrorCode reason = code == ErrorCode.BASE_CHANGED ? code : failed == null ? null : failed.fallbackReason;
         boolean isFinal =
-                code != ErrorCode.BASE_CHANGED && (error instanceof FreshetException || SqlErrors.isPermanent(error));
+                !Set.of(ErrorCode.BASE_CHANGED, ErrorCode.UNAVAILABLE, ErrorCode.ABANDONED, ErrorCode.INVALID_REQUEST)
+                                .contains(code)
+                        && !SqlErrors.state(error).matches("40...|" + SqlErrors.LOCK_NOT_AVAILABLE);
         String message = error instanceof TaskTransaction.Replan
                 ? "The columns of a table kept changing while the task ran."
                 : SqlErrors.message(error);

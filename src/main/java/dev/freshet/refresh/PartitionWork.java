@@ -80,6 +80,13 @@ final class PartitionWork {
         return !hasSameScheme() && !before.stale().isEmpty();
     }
 
+    /** Whether a task with the view's own options would rebuild a stale partition. */
+    boolean hasCoveredStale() {
+        int window = requireNonNullElse(planned.view().options().partitionWindow(), current.size());
+        return hasLostStaleMarks()
+                || !current.subList(0, Math.max(0, current.size() - window)).containsAll(before.stale());
+    }
+
     void sortOut(TaskRequest request, Barrier barrier) {
         for (String name : request.partitions()) {
             if (current.stream().noneMatch(partition -> partition.name().equals(name))) {

@@ -22,7 +22,8 @@ public final class Scheduler {
                            AND (b.fingerprint IS NULL OR v.previous_revision IS NOT NULL OR s.on_commit) AS build,
                        idle AND s.on_commit AND changed AS on_commit,
                        coalesce(s.next_refresh <= :now, false) AS on_schedule,
-                       changed OR b.definition_version IS DISTINCT FROM v.version AS changed,
+                       changed OR b.definition_version IS DISTINCT FROM v.version
+                           OR (b.partitions NOT LIKE '%"stale":[]%' AND v.revision LIKE '%"partitionWindow":null%') AS changed,
                        coalesce(s.next_audit <= :now, false) AS audit
                 FROM freshet.view_schedule s
                 JOIN freshet.view_definition v ON v.id = s.view_id
@@ -92,7 +93,10 @@ public final class Scheduler {
                 && schedules.advance(view, "next_refresh", options.schedule())
                 && (due.changed()
                         || changesByItself(view)
-                        || views.upstreamOf(view.revision()).stream().anyMatch(this::isBehind))) {
+                        || views.upstreamOf(view.revision()).stream()
+                                .filter(upstream -> !options.excludedTables()
+                                        .contains(upstream.table().toString()))
+                                .anyMatch(this::isBehind))) {
             tasks.coalesce(view, Task.Trigger.SCHEDULE, TaskRequest.of(view));
         }
         if (due.audit()

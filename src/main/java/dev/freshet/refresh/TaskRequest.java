@@ -38,7 +38,7 @@ public record TaskRequest(
         return new TaskRequest(method, fallback, partitions, true, id);
     }
 
-    TaskRequest askedBy(String requestId) {
+    public TaskRequest askedBy(String requestId) {
         return new TaskRequest(method, fallback, partitions, audit, requestId);
     }
 }

@@ -5,6 +5,7 @@ import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.view.Definitions;
+import dev.freshet.view.InputStates;
 import dev.freshet.view.PlanIndexes;
 import dev.freshet.view.PlannedView;
 import dev.freshet.view.Plans;
@@ -20,11 +21,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
-import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
 
 /** Runs a claimed task to its end: plans it, tries again where that can help, and records a failure apart from the work. */
@@ -38,11 +38,12 @@ final class TaskRunner {
     private final Plans plans;
     private final PlanIndexes indexes;
     private final ViewTables tables;
+    private final InputStates states;
     private final Definitions definitions;
     private final Schedules schedules;
     private final Tasks tasks;
     private final TaskTransaction transaction;
-    private final ApplicationEventPublisher events;
+
     private final Clock clock;
 
     TaskRunner(
@@ -50,22 +51,22 @@ final class TaskRunner {
             Views views,
             Plans plans,
             ViewTables tables,
+            InputStates states,
             Definitions definitions,
             Schedules schedules,
             Tasks tasks,
-            TaskTransaction transaction,
-            ApplicationEventPublisher events) {
+            TaskTransaction transaction) {
         this.database = services.database();
         this.indexes = services.indexes();
         this.clock = services.clock();
         this.views = views;
         this.plans = plans;
         this.tables = tables;
+        this.states = states;
         this.definitions = definitions;
         this.schedules = schedules;
         this.tasks = tasks;
         this.transaction = transaction;
-        this.events = events;
     }
 
     void run(Running running) {
@@ -86,19 +87,12 @@ final class TaskRunner {
         }
     }
 
-    private void refresh(View view, TaskRequest request, Running running, Function<Outcome, Task> finish) {
+    private void refresh(View view, TaskRequest request, Running running, Consumer<Outcome> finish) {
         for (int tries = 1; ; tries++) {
             List<PlannedView> chain = chain(view, running);
             try {
-                for (Task finished : transaction.run(chain, request, running, finish)) {
-                    View refreshed = chain.stream()
-                            .map(PlannedView::view)
-                            .filter(each -> each.id() == finished.viewId())
-                            .findFirst()
-                            .orElseThrow();
-                    schedules.succeeded(refreshed);
-                    events.publishEvent(finished.report(refreshed.name(), null));
-                }
+                transaction.run(chain, request, running, finish);
+                chain.forEach(planned -> schedules.succeeded(planned.view()));
                 return;
             } catch (RuntimeException error) {
                 boolean replan = error instanceof TaskTransaction.Replan;
@@ -134,6 +128,10 @@ final class TaskRunner {
     /** A view that is getting a new query or new columns is built on its own first, since its readers' plans follow from it. */
     private PlannedView withItsColumns(View view, Running running) {
         PlannedView planned = planned(view);
+        if (!planned.fits(states.of(planned.inputs()))) {
+            plans.forget(view);
+            planned = planned(view);
+        }
         if (view.previous() == null && tables.hasColumnsOf(planned)) {
             return planned;
         }
@@ -169,9 +167,7 @@ final class TaskRunner {
             LOG.debug("The failure", error);
         }
         if (upstream && status == Task.Status.FAILED) {
-            Task own = tasks.record(
-                    failure.view(), status, TaskRequest.of(failure.view()), failure.outcome(), clock.instant());
-            events.publishEvent(own.report(failure.view().name(), null));
+            tasks.record(failure.view(), status, TaskRequest.of(failure.view()), failure.outcome(), clock.instant());
         }
         if (failure.view().previous() != null && failure.isFinal()) {
             definitions.reject(failure.view(), String.valueOf(failure.outcome().error()));
@@ -179,7 +175,6 @@ final class TaskRunner {
             schedules.failed(view);
         }
         Outcome outcome = upstream && status == Task.Status.FAILED ? failure.seenFromDownstream() : failure.outcome();
-        events.publishEvent(database.inTransaction(() -> tasks.finish(running.task, status, request, outcome))
-                .report(view.name(), null));
+        database.transaction(() -> tasks.finish(running.task, status, request, outcome));
     }
 }

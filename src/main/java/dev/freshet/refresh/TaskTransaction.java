@@ -11,14 +11,13 @@ import dev.freshet.view.InputStates;
 import dev.freshet.view.PlannedView;
 import dev.freshet.view.View;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -73,30 +72,29 @@ final class TaskTransaction {
     }
 
     /**
-     * Refreshes a chain of views, each after those that it reads, and returns the tasks that it finished.
+     * Refreshes a chain of views, each after those that it reads.
      *
      * @param finish stores the outcome of the last view, which the request is for
      */
-    List<Task> run(List<PlannedView> chain, TaskRequest request, Running running, Function<Outcome, Task> finish) {
-        return database.inTransaction(() -> {
+    void run(List<PlannedView> chain, TaskRequest request, Running running, Consumer<Outcome> finish) {
+        database.transaction(() -> {
             running.using(database.canceller());
             try {
                 begin(chain);
-                List<Task> finished = new ArrayList<>();
+
                 for (PlannedView upstream : chain.subList(0, chain.size() - 1)) {
                     Instant start = services.clock().instant();
                     TaskRequest own = TaskRequest.of(upstream.view());
                     refresh(upstream, own, running, false)
-                            .ifPresent(outcome -> finished.add(
-                                    tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start)));
+                            .ifPresent(
+                                    outcome -> tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start));
                 }
                 Outcome outcome = refresh(chain.get(chain.size() - 1), request, running, true)
                         .orElseThrow();
                 running.using(null);
                 running.checkpoint();
                 chain.forEach(planned -> definitions.confirm(planned.view()));
-                finished.add(finish.apply(outcome));
-                return finished;
+                finish.accept(outcome);
             } finally {
                 running.using(null);
             }

@@ -33,9 +33,17 @@ public final class Tasks {
     private final TaskRepository repository;
     private final RefreshSettings settings;
     private final Limits limits;
+    private final Announcements announcements;
     private final Clock clock;
 
-    Tasks(Database database, TaskRepository repository, RefreshSettings settings, Limits limits, Clock clock) {
+    Tasks(
+            Database database,
+            TaskRepository repository,
+            RefreshSettings settings,
+            Limits limits,
+            Announcements announcements,
+            Clock clock) {
+        this.announcements = announcements;
         this.database = database;
         this.repository = repository;
         this.settings = settings;
@@ -95,20 +103,21 @@ public final class Tasks {
     }
 
     /** In the transaction that the outcome is about. The version fences a task that was closed as abandoned meanwhile. */
-    Task finish(Task task, Task.Status status, TaskRequest request, Outcome outcome) {
+    void finish(Task task, Task.Status status, TaskRequest request, Outcome outcome) {
         Task current = repository
                 .findById(task.id())
                 .filter(Task::isOpen)
                 .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran."));
         current.finish(status, request, outcome, clock.instant());
-        return repository.saveAndFlush(current);
+        repository.saveAndFlush(current);
+        announcements.add(current);
     }
 
     /** The refresh that a view got as part of another's task. */
-    Task record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
+    void record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
         Task task = new Task(view, Task.Trigger.DOWNSTREAM, request, startedAt);
         task.finish(status, request, outcome, clock.instant());
-        return repository.save(task);
+        database.transaction(() -> announcements.add(repository.save(task)));
     }
 
     /** For a replica that is shutting down: another takes the task from the start, or schedules it again. */
@@ -156,12 +165,14 @@ public final class Tasks {
 
     /** A waiting task ends here; a running one is told to by a row that its own transaction does not write. */
     public void cancel(long id) {
-        database.sql("""
-                WITH waiting AS (
-                    UPDATE freshet.task SET status = 'CANCELED', finished_at = ?, version = version + 1
-                    WHERE id = ? AND status = 'PENDING' RETURNING id)
-                INSERT INTO freshet.task_progress (task_id, cancel) SELECT ?, true WHERE NOT EXISTS (TABLE waiting)
-                ON CONFLICT (task_id) DO UPDATE SET cancel = true""").params(now(), id, id).update();
+        if (close(
+                        "SELECT id FROM freshet.task WHERE status = 'PENDING' AND id = " + id + " FOR UPDATE",
+                        Task.Status.CANCELED,
+                        Outcome.NONE)
+                == 0) {
+            database.execute("INSERT INTO freshet.task_progress (task_id, cancel) VALUES (" + id
+                    + ", true) ON CONFLICT (task_id) DO UPDATE SET cancel = true");
+        }
         ended.raise();
     }
 
@@ -174,19 +185,14 @@ public final class Tasks {
 
     /** Closes the tasks of dead replicas, and keeps history within its bound. */
     void tidy() {
-        int closed = database.sql("""
-                UPDATE freshet.task SET status = 'FAILED', outcome = ?, finished_at = ?, version = version + 1
-                WHERE id IN (
-                    SELECT id FROM freshet.task t WHERE status = 'RUNNING' AND NOT EXISTS (
-                        SELECT FROM freshet.task_progress p WHERE p.task_id = t.id AND p.heartbeat > now() - ? * interval '1 ms')
-                    FOR UPDATE SKIP LOCKED)""")
-                .params(
-                        Json.write(Outcome.failure(
-                                ErrorCode.ABANDONED,
-                                "The process that ran the task stopped. The task changed nothing.")),
-                        now(),
-                        settings.abandonAfter().toMillis())
-                .update();
+        int closed = close(
+                """
+                SELECT id FROM freshet.task t WHERE status = 'RUNNING' AND NOT EXISTS (
+                    SELECT FROM freshet.task_progress p WHERE p.task_id = t.id AND p.heartbeat > now() - interval '%d ms')
+                FOR UPDATE SKIP LOCKED""".formatted(settings.abandonAfter().toMillis()),
+                Task.Status.FAILED,
+                Outcome.failure(
+                        ErrorCode.ABANDONED, "The process that ran the task stopped. The task changed nothing."));
         if (closed > 0) {
             queued.raise();
         }
@@ -201,6 +207,15 @@ public final class Tasks {
                 USING freshet.view_definition v,
                 LATERAL (SELECT id FROM freshet.task n WHERE n.view_id = v.id ORDER BY id DESC OFFSET %d LIMIT 1) oldest
                 WHERE t.view_id = v.id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""".formatted(settings.history()));
+    }
+
+    /** Ends the tasks that a SELECT finds and locks, and returns their number. */
+    private int close(String select, Task.Status status, Outcome outcome) {
+        return database.inTransaction(() -> {
+            List<Task> found = repository.findAllById(database.query(select, (row, number) -> row.getLong(1)));
+            found.forEach(task -> finish(task, status, task.request(), outcome));
+            return found.size();
+        });
     }
 
     private TaskReport report(View view, Task task) {

@@ -11,6 +11,7 @@ import dev.freshet.postgres.TableName;
 import dev.freshet.refresh.Attempts.Attempt;
 import dev.freshet.refresh.Outcome.RefreshMode;
 import dev.freshet.refresh.Outcome.Step;
+import dev.freshet.view.BarrierEntry;
 import dev.freshet.view.Barriers;
 import dev.freshet.view.Baseline;
 import dev.freshet.view.Baselines;
@@ -81,6 +82,7 @@ final class ViewRefresh {
             boolean prepared = !attempts.preStep() || syncAndPreStep(barrier);
             attempt(prepared ? attempts.order() : List.of(Attempt.COMPLETE));
         }
+        warnReadersOfRepair(barrier);
         services.barriers().release(barrier.entries());
         store();
     }
@@ -90,7 +92,8 @@ final class ViewRefresh {
         return !baseline.isBuiltBy(planned)
                 || planned.readsClock()
                 || !pending.changed().isEmpty()
-                || barrier().isRaised();
+                || barrier().isRaised()
+                || partitions.hasCoveredStale();
     }
 
     Outcome outcome(Audit.@Nullable Result audit) {
@@ -104,6 +107,19 @@ final class ViewRefresh {
 
     List<Partition> stale() {
         return baseline.partitions().stale();
+    }
+
+    /** A rebuild logs the rows that it deletes. If those were wrong, they are not the ones that readers have seen. */
+    private void warnReadersOfRepair(Barrier barrier) {
+        boolean asked = request.method() == ViewOptions.Method.COMPLETE
+                && planned.view().options().method() != ViewOptions.Method.COMPLETE;
+        if (asked
+                || reason == ErrorCode.STATE_INCONSISTENT
+                || barrier.entries().stream().anyMatch(BarrierEntry::doubtsRows)) {
+            services.barriers()
+                    .tableChanged(
+                            planned.view().table(), "The view " + planned.view().name() + " was repaired");
+        }
     }
 
     private Barrier barrier() {

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Says that a view's baseline is broken, for a range of the followed table or for everything. Never updated. */
 @Entity
 public class BarrierEntry {
+    public static final String BY_HAND = "Raised by hand";
+
     public enum Scope {
         PARTITION,
         COMPLETE
@@ -77,6 +79,11 @@ public class BarrierEntry {
         return partitionName == null || bounds == null
                 ? Optional.empty()
                 : Optional.of(new Partition(partitionName, Json.read(bounds, Bounds.class)));
+    }
+
+    /** Whether it was raised because the stored rows themselves are in doubt: by an audit, or by hand. */
+    public boolean doubtsRows() {
+        return tableName == null || reason.startsWith(BY_HAND);
     }
 
     public String reason() {

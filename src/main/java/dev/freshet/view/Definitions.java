@@ -75,15 +75,12 @@ public final class Definitions {
                 return known.get();
             }
             Revision revision = plans.revise(options);
-            List<View> upstream = views.upstreamOf(revision);
-            if (upstream.stream()
-                    .anyMatch(view -> view.name().equals(name)
-                            || (view.previous() != null
-                                    && view.previous().upstream().contains(name)))) {
+            if (views.reaches(revision, name)) {
                 throw QueryText.invalid(
                         "The view " + name + " would read itself, through " + String.join(", ", revision.upstream()));
             }
-            pins.lockWriters(revision);
+            pins.lockWriters(
+                    revision, known.map(view -> view.revision().upstream()).orElse(List.of()));
             View view =
                     known.isPresent() ? replace(known.get(), revision, configured) : create(name, revision, configured);
             pins.store(view);

@@ -36,9 +36,10 @@ final class Pins {
         this.states = states;
     }
 
-    /** Views first: waiting for a task must not hold up ingest. */
-    void lockWriters(Revision revision) {
+    /** Views first: waiting for a task must not hold up ingest. A view that is pinned already is not waited for. */
+    void lockWriters(Revision revision, List<String> pinned) {
         revision.upstream().stream()
+                .filter(name -> !pinned.contains(name))
                 .map(views::named)
                 .sorted(Comparator.comparing(View::id))
                 .forEach(view -> database.execute("LOCK TABLE " + view.lock().sql() + " IN EXCLUSIVE MODE"));

@@ -63,7 +63,20 @@ final class QueryInspector {
     /** The query with its names resolved. As a subquery, it is printed with every column qualified. */
     String resolve(String query, String timeZone) {
         String checked = QueryText.check(query);
-        return probing("SELECT * FROM (\n" + checked + "\n) q", timeZone, this::definition);
+        String resolved = probing("SELECT * FROM (\n" + checked + "\n) q", timeZone, this::definition);
+        // Two rare cases in which PostgreSQL prints a text that means something else, to make USING's columns unique.
+        boolean aliasedUsing =
+                Pattern.compile("USING \\([^()]*\\) AS ").matcher(resolved).find();
+        boolean renamedRow = resolved.contains("FULL JOIN")
+                && Pattern.compile("\\) (\\w+)\\([^()]*_\\d+\\b")
+                        .matcher(resolved)
+                        .results()
+                        .anyMatch(alias -> resolved.contains(alias.group(1) + ".*"));
+        if (renamedRow || (aliasedUsing && !resolved.equals(probing(resolved, timeZone, this::definition)))) {
+            throw QueryText.invalid(
+                    "PostgreSQL cannot print this query back faithfully. Write its join with ON instead of USING");
+        }
+        return resolved;
     }
 
     Inspection inspect(String resolved, String timeZone) {

@@ -3,13 +3,16 @@ package dev.freshet.view;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Sql;
+import java.util.ArrayDeque;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Finds views, and the views that they read. */
@@ -49,6 +52,20 @@ public final class Views {
         Map<String, View> found = new LinkedHashMap<>();
         collect(revision, found, new HashSet<>());
         return List.copyOf(found.values());
+    }
+
+    /** Whether a revision reads this view at any depth, also through a query that may yet come back. */
+    boolean reaches(Revision revision, String name) {
+        Set<String> seen = new HashSet<>(revision.upstream());
+        Deque<String> open = new ArrayDeque<>(seen);
+        while (!open.isEmpty()) {
+            find(open.pop()).stream()
+                    .flatMap(view -> Stream.concat(Stream.of(view.revision()), Stream.ofNullable(view.previous())))
+                    .flatMap(each -> each.upstream().stream())
+                    .filter(seen::add)
+                    .forEach(open::push);
+        }
+        return seen.contains(name);
     }
 
     private void collect(Revision revision, Map<String, View> found, Set<String> seen) {

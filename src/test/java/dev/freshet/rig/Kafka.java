@@ -40,7 +40,10 @@ public final class Kafka implements AutoCloseable {
                 "buffer.memory",
                 "67108864",
                 "retry.backoff.ms",
-                "20"));
+                "20",
+                // A new partition may refuse the first batch and take the second, after which the first never gets in.
+                "max.in.flight.requests.per.connection",
+                "1"));
     }
 
     public String address() {

@@ -95,12 +95,10 @@ public final class Sandbox {
     private static void explain(Postgres postgres, Broker broker, Environment environment) {
         String port = environment.getProperty("local.management.port", environment.getProperty("local.server.port"));
         boolean ownPassword = !"admin".equals(environment.getProperty("freshet.security.admin-password"));
-        System.out.printf(
-                """
+        System.out.printf("""
 
                 The sandbox is running. Ctrl-C stops it, and its data goes with it.
 
-                  The page           http://127.0.0.1:%5$s/   (user admin, password %4$s)
                   Read the view      psql -h 127.0.0.1 -p %1$d -U postgres freshet -c 'TABLE views.daily_revenue ORDER BY 1, 2'
                   Its status         curl -u admin:%4$s http://127.0.0.1:%2$s/actuator/views/daily_revenue
                   Refresh it         curl -u admin:%4$s -H 'Content-Type: application/json' -d '{"catchUp":true,"wait":true}' http://127.0.0.1:%2$s/actuator/refreshes/daily_revenue
@@ -108,12 +106,7 @@ public final class Sandbox {
                   Stop its writes    psql -h 127.0.0.1 -p %1$d -U postgres source -c 'UPDATE sandbox SET writing = false'
                   Kafka              %3$s
 
-                """,
-                postgres.port(),
-                port,
-                broker.address(),
-                ownPassword ? "YOUR_PASSWORD" : "admin",
-                environment.getProperty("local.server.port"));
+                """, postgres.port(), port, broker.address(), ownPassword ? "YOUR_PASSWORD" : "admin");
     }
 
     /** A signal that comes meanwhile waits, so that no server is left that nobody knows of. */

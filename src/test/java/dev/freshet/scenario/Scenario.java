@@ -62,7 +62,7 @@ public final class Scenario implements AutoCloseable {
 
     private void execute(String line) {
         open(line);
-        Matcher command = COMMAND.matcher(line.replaceAll("\\bshop(?=[.,\"'/ ]|$)", schema));
+        Matcher command = COMMAND.matcher(line.replaceAll("\\bshop(?=[.,;`\"'/ ]|$)", schema));
         assertThat(command.matches()).isTrue();
         String verb = command.group(1);
         String rest = command.group(2);
@@ -174,7 +174,7 @@ public final class Scenario implements AutoCloseable {
                 .matcher(api.get("views/" + view).path("query").asString())
                 .replaceAll(read -> Matcher.quoteReplacement(
                         "(" + expanded(read.group(1)) + ")" + requireNonNullElse(read.group(2), " " + read.group(1))));
-        return "SELECT " + columns + " FROM (" + query.replaceFirst("; --.*", "") + ") q";
+        return "SELECT " + columns + " FROM (" + query.replaceFirst("; -- .*", "") + ") q";
     }
 
     private void rows(String what, String expected) {

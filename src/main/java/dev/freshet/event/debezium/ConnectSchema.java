@@ -69,6 +69,8 @@ final class ConnectSchema {
         return switch (logical) {
             case "Decimal" -> "Decimal(" + parameters.getOrDefault("scale", "0") + ")";
             case "Bits" -> "Bits(" + parameters.getOrDefault("length", "0") + ")";
+            case "" ->
+                "BIGINT".equalsIgnoreCase(parameters.get("__debezium.source.column.type")) ? Encodings.SIGNED : type;
             default -> Encodings.isKnown(logical) ? logical : type;
         };
     }

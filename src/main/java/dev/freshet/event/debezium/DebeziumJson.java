@@ -97,6 +97,11 @@ public final class DebeziumJson implements Format {
         return Encodings.reader(field.encoding(), ColumnType.of(column.type()), values);
     }
 
+    /** MySQL's file number and offset, as one position. */
+    public static long binlogPosition(long file, long offset) {
+        return (file << 39) + offset;
+    }
+
     /** Returns a declared encoding, if it is one. */
     public static String checkEncoding(String encoding) {
         String element = encoding.replaceFirst("\\[]$", "");
@@ -124,7 +129,7 @@ public final class DebeziumJson implements Format {
         counts.keySet().removeIf(name -> MESSAGE_COLLECTION.matcher(name).matches());
         long rows = counts.values().stream().mapToLong(Long::longValue).sum();
         long all = JsonInput.required(payload.eventCount, "event_count");
-        return new Event.End(transaction, payload.commitPosition(), counts, all - rows);
+        return new Event.End(transaction, payload.commitPosition(), counts, all - rows, payload.time);
     }
 
     private List<Event> change(Message message, Payload payload, Shapes.Typing typing) {
@@ -148,7 +153,29 @@ public final class DebeziumJson implements Format {
         }
         // Snapshot rows are outside every transaction's count, also where an incremental one carries a block.
         boolean counted = !op.equals("r") && !payload.isFullSnapshot();
-        return List.of(Event.Changes.of(change, counted ? order(payload, change) : Event.Order.ARRIVAL));
+        List<Change> changes =
+                change instanceof RowChange row && payload.binlogFile != null ? withDoubts(row) : List.of(change);
+        return List.of(new Event.Changes(changes, counted ? order(payload, change) : Event.Order.ARRIVAL));
+    }
+
+    /** MySQL's BIGINT UNSIGNED wraps negative, and a plain schema does not tell it from a BIGINT. */
+    private List<Change> withDoubts(RowChange row) {
+        List<Change> changes = new ArrayList<>(List.of(row));
+        for (int at = 0; at < row.after().size(); at++) {
+            Shape.Field field = row.shape().fields().get(at);
+            if (row.after().get(at).text().startsWith("-")
+                    && field.encoding().equals("int64")
+                    && "bigint".equals(field.type())
+                    && !values.encodings().containsKey(row.table() + "." + field.name())) {
+                changes.add(
+                        new TableChange.Warning(
+                                row.table(),
+                                "The column " + field.name()
+                                        + " has a negative value, which is wrong if it is a BIGINT UNSIGNED. "
+                                        + "Set the connector's column.propagate.source.type, or declare the column's type and encoding."));
+            }
+        }
+        return changes;
     }
 
     private Event logicalMessage(Payload payload) {

@@ -17,12 +17,16 @@ import org.jspecify.annotations.Nullable;
 
 /** How Debezium writes each type, and how that reads in PostgreSQL's input syntax. */
 final class Encodings {
+    /** An int64 that is known not to be MySQL's BIGINT UNSIGNED. */
+    static final String SIGNED = "signed";
+
     private static final Pattern SIZED = Pattern.compile("(Decimal|Bits)\\((-?\\d{1,10})\\)");
     private static final Map<String, String> TYPES = Map.ofEntries(
             Map.entry("int8", "smallint"),
             Map.entry("int16", "smallint"),
             Map.entry("int32", "integer"),
             Map.entry("int64", "bigint"),
+            Map.entry(SIGNED, "bigint"),
             Map.entry("float", "real"),
             Map.entry("float32", "real"),
             Map.entry("double", "double precision"),

@@ -62,6 +62,9 @@ final class Payload {
     @Nullable
     Long eventCount;
 
+    @Nullable
+    Long time;
+
     final Map<String, Long> collections = new LinkedHashMap<>();
 
     // a logical message
@@ -89,6 +92,7 @@ final class Payload {
             case "transaction", "message" -> json.fields(inner -> read(json, inner));
             case "id" -> transaction = json.text();
             case "total_order" -> totalOrder = json.number();
+            case "ts_ms" -> time = json.number();
             case "status" -> status = json.text();
             case "event_count" -> eventCount = json.number();
             case "data_collections" -> json.list(json::row).forEach(this::addCollection);
@@ -123,7 +127,9 @@ final class Payload {
             return lsn;
         }
         String number = binlogFile.substring(binlogFile.lastIndexOf('.') + 1);
-        return number.matches("\\d{1,7}") ? Long.valueOf((Long.parseLong(number) << 39) + binlogOffset) : null;
+        return number.matches("\\d{1,7}")
+                ? Long.valueOf(DebeziumJson.binlogPosition(Long.parseLong(number), binlogOffset))
+                : null;
     }
 
     String namespace() {

@@ -85,6 +85,7 @@ final class Operation {
             case "alter_column" -> new TableChange.AlterColumn(table(), column().asColumn(rules));
             case "rename_column" -> new TableChange.RenameColumn(table(), column().required("name"), required("to"));
             case "drop_column" -> new TableChange.DropColumn(table(), column().required("name"));
+            case "warn" -> new TableChange.Warning(table(), required("cause"));
             case "set_key" -> new TableChange.ChangeKey(table(), key());
             case "unreproducible" ->
                 new TableChange.Unreproducible(

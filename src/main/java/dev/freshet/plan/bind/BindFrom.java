@@ -80,7 +80,10 @@ record BindFrom(Scope scope) {
                 .filter(at -> table.key().contains(slots.get(at).name))
                 .mapToObj(item.columns()::get)
                 .toList();
-        item.columns().forEach(slot -> slot.key = key);
+        for (int at = 0; at < slots.size(); at++) {
+            item.columns().get(at).key = key;
+            item.columns().get(at).type = table.columns().get(at).type();
+        }
         return item;
     }
 
@@ -124,6 +127,8 @@ record BindFrom(Scope scope) {
         for (Slot slot : item.columns()) {
             columns.add(
                     new Slot(columns.size() < renamed.size() ? renamed.get(columns.size()) : slot.name, slot.value));
+            columns.get(columns.size() - 1).renamed =
+                    !columns.get(columns.size() - 1).name.equals(slot.name);
         }
         scope.aliases.put(alias.get(0).name(), columns);
         return new Item(item.operator(), columns, columns, item.sorted());

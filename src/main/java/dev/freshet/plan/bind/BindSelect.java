@@ -9,7 +9,7 @@ import dev.freshet.plan.tree.Project;
 import dev.freshet.plan.tree.SortKey;
 import dev.freshet.plan.tree.Unsupported;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -70,13 +70,8 @@ final class BindSelect {
         }
         input = windows.over(input);
         boolean sorted = !order.isEmpty() || sortedInput;
-        if (!distinct
-                && keys.isEmpty()
-                && sortKeys.isEmpty()
-                && !expands
-                && dissolves(input, results.values().values())) {
-            return new Query(
-                    input, names, outputs.stream().map(results.values()::get).toList(), List.of(), sorted);
+        if (!distinct && keys.isEmpty() && sortKeys.isEmpty() && !expands) {
+            return dissolved(input, outputs, results.values(), sorted);
         }
         input = new Project(input, results.values(), expands);
         if (distinct) {
@@ -87,10 +82,15 @@ final class BindSelect {
         return new Query(input, names, outputs.stream().map(Column::expression).toList(), sortKeys, sorted);
     }
 
-    /** Whether the outputs can be written out wherever the enclosing query names them. */
-    private static boolean dissolves(Operator input, Collection<Expression> outputs) {
-        return outputs.stream()
-                .allMatch(output -> !output.hasSubquery() && input.columns().containsAll(output.columns()));
+    /** An output is written out wherever the enclosing query names it, unless it has a subquery or is correlated. */
+    private Query dissolved(Operator input, List<Column> outputs, Map<Column, Expression> values, boolean sorted) {
+        Map<Column, Expression> computed = new LinkedHashMap<>(values);
+        computed.values()
+                .removeIf(value -> !value.hasSubquery() && input.columns().containsAll(value.columns()));
+        List<Expression> written = outputs.stream()
+                .map(output -> computed.containsKey(output) ? output.expression() : values.get(output))
+                .toList();
+        return new Query(Project.adding(input, computed), names, written, List.of(), sorted);
     }
 
     private boolean isGrouped() {

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 /** A query's GROUP BY, and the aggregates that turn up while its select list, HAVING and ORDER BY are read. */
 final class Grouping {
     private static final int MAX_SETS = 64;
-    private static final Pattern IGNORES_ORDER = Pattern.compile(
+    static final Pattern IGNORES_ORDER = Pattern.compile(
             "count|sum|avg|min|max|every|bool_.*|bit_.*|stddev.*|var.*|corr|covar_.*|regr_.*|range_.*|GROUPING");
 
     private final Scope scope;
@@ -60,6 +60,14 @@ final class Grouping {
 
     /** A column outside an aggregate is a key, or depends on its table's key being one. */
     Expression column(List<Term> reference, Scope.Slot slot) {
+        if (key(reference).isEmpty() && slot.type != null && !slot.type.hasEquality()) {
+            // It cannot be a key, but its text can.
+            Scope.Slot text = new Scope.Slot(slot.name, Expression.of("%s::text", slot.expression()));
+            text.key = slot.key;
+            List<Term> asText = Stream.concat(reference.stream(), Term.parse("::text").stream())
+                    .toList();
+            return new Expression(List.of(column(asText, text).asPart(), new Expression.Text("::" + slot.type.name())));
+        }
         if (key(reference).isEmpty()) {
             if (slot.key.isEmpty()
                     || !slot.key.stream()
@@ -136,6 +144,10 @@ final class Grouping {
         scope.grouping = null;
         List<Expression.Part> parts = arguments.call(terms, operand.arguments(), new BindExpression(scope));
         scope.grouping = this;
+        if (Terms.find(terms, "WITHIN") >= 0) {
+            // These arguments are of the group, not of its rows.
+            parts.set(1, new Expression.Nested(false, new BindExpression(scope).bind(listed)));
+        }
         Expression argument =
                 Terms.standAt(listed, 0, "*") ? Expression.of("1") : ((Expression.Nested) parts.get(1)).inner();
         Expression filter = null;

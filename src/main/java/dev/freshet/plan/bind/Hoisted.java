@@ -8,7 +8,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Expressions that get a column of their own below the operator that needs them, each once. */
 final class Hoisted {
@@ -45,10 +47,21 @@ final class Hoisted {
     List<Expression.Part> call(List<Term> terms, int arguments, BindExpression expressions) {
         List<Expression.Part> parts =
                 new ArrayList<>(List.of(new Expression.Text(Terms.text(terms.subList(0, arguments)))));
+        int filter = Terms.find(terms, "FILTER");
+        List<Term> condition =
+                filter < 0 ? List.of() : Terms.from(terms.get(filter + 1).inner(), 1);
+        // A subquery in an argument must not run, and perhaps fail, for a row that FILTER leaves out.
+        BiFunction<List<Term>, Expression, Expression> hoist =
+                (operand, bound) -> filter < 0 || !bound.hasSubquery() || operand.equals(condition)
+                        ? withoutSubquery(operand, bound)
+                        : withoutSubquery(
+                                Stream.concat(operand.stream(), condition.stream())
+                                        .toList(),
+                                Expression.of("CASE WHEN %s THEN %s END", expressions.bind(condition), bound));
         for (Term term : Terms.from(terms, arguments)) {
             parts.add(
                     term instanceof Term.Group
-                            ? new Expression.Nested(false, expressions.bind(term.inner(), this::withoutSubquery))
+                            ? new Expression.Nested(false, expressions.bind(term.inner(), hoist))
                             : new Expression.Text(Terms.text(List.of(term))));
         }
         return parts;

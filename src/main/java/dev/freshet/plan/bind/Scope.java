@@ -3,6 +3,7 @@ package dev.freshet.plan.bind;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Unsupported;
+import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,6 +24,11 @@ final class Scope {
         Expression value;
         /** The key of its table, on which it depends. */
         List<Slot> key = List.of();
+        /** Set for a table's column. */
+        @Nullable
+        ColumnType type;
+        /** Whether an alias has given it another name, which its row does not follow. */
+        boolean renamed;
 
         Slot(String name, @Nullable Expression value) {
             this.name = name;
@@ -110,8 +116,8 @@ final class Scope {
 
     /** A record with the columns' names. On an outer join's null side it would be a row of NULLs instead of NULL. */
     private Expression wholeRow(List<Slot> slots) {
-        if (grouping != null || slots.stream().anyMatch(nullable::contains)) {
-            throw new Unsupported("a reference to a whole row that is grouped or outer-joined");
+        if (grouping != null || slots.stream().anyMatch(slot -> slot.renamed || nullable.contains(slot))) {
+            throw new Unsupported("a reference to a whole row that is grouped, outer-joined or has column aliases");
         }
         List<Expression.Part> parts =
                 new ArrayList<>(List.of(new Expression.Text("SELECT \"freshet$row\" FROM (SELECT")));

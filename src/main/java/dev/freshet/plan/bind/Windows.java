@@ -41,7 +41,9 @@ final class Windows {
         List<Term> specification = specification(terms.get(terms.size() - 1));
         int order = Terms.firstOf(specification, "ORDER");
         int rest = Math.min(order, Terms.firstOf(specification, FRAME));
-        if (sortedInput && order == specification.size()) {
+        boolean ignoresOrder =
+                Grouping.IGNORES_ORDER.matcher(operand.function()).matches() && Terms.find(specification, "ROWS") < 0;
+        if (sortedInput && order == specification.size() && !ignoresOrder) {
             throw new Unsupported("a window that takes its order from a subquery; give it an ORDER BY");
         }
         List<Column> keys = new ArrayList<>();

@@ -126,8 +126,12 @@ final class ChooseRules {
         // An outer operand that is an expression gets a column, so that the rows it matches can be looked up.
         Map<Expression, Column> computed = new LinkedHashMap<>();
         List<TouchedRows.Watch> watches = new ArrayList<>();
+        // Not where a guard may keep it from rows on which it would fail.
+        boolean guarded = operator.expressions().stream()
+                .anyMatch(expression -> expression.hasSubquery() && expression.mentions("CASE|COALESCE|OR"));
         for (Links.Found each : found) {
             List<Links.Link> links = each.links().stream()
+                    .filter(link -> !guarded || types.indexable(link.outer()).isPresent())
                     .map(link -> types.indexable(link.outer()).isPresent()
                             ? link
                             : new Links.Link(

@@ -78,7 +78,9 @@ public record Expression(List<Part> parts) {
 
     public Optional<Equality> asEquality() {
         List<Expression> sides = unwrapped().split("=");
+        // A column made from a side would lose the precedence of its COLLATE.
         boolean plain = sides.size() == 2
+                && !mentions("COLLATE .*")
                 && !sides.get(1).parts.isEmpty()
                 && !(sides.get(1).parts.get(0) instanceof Text word
                         && word.text().matches("ANY|ALL"));
@@ -130,6 +132,12 @@ public record Expression(List<Part> parts) {
         return leaves().filter(Subquery.class::isInstance)
                 .map(part -> ((Subquery) part).query())
                 .toList();
+    }
+
+    /** Whether any piece of its text, outside of subqueries, matches. */
+    public boolean mentions(String pattern) {
+        return leaves().anyMatch(
+                        part -> part instanceof Text text && text.text().matches(pattern));
     }
 
     public boolean hasSubquery() {

@@ -1,0 +1,70 @@
+package dev.freshet.control;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.Loop;
+import dev.freshet.Signal;
+import dev.freshet.refresh.Announcements;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.kafka.core.DefaultKafkaProducerFactory;
+import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.core.ProducerFactory;
+import org.springframework.stereotype.Component;
+
+/** Announces every finished task, at least once, after its commit. */
+@Component
+@ConditionalOnProperty("freshet.results.topic")
+final class ResultsTopic implements SmartLifecycle {
+    private final Announcements announcements;
+    private final String topic;
+    private final DefaultKafkaProducerFactory<String, String> producers;
+    private final KafkaTemplate<String, String> kafka;
+    private final List<Loop> loops = new CopyOnWriteArrayList<>();
+
+    ResultsTopic(Announcements announcements, Announcements.Settings settings, ProducerFactory<?, ?> configured) {
+        this.announcements = announcements;
+        this.topic = requireNonNull(settings.topic());
+        var properties = new HashMap<>(configured.getConfigurationProperties());
+        properties.put(ProducerConfig.ACKS_CONFIG, "all");
+        properties.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 10_000);
+        this.producers = new DefaultKafkaProducerFactory<>(properties, new StringSerializer(), new StringSerializer());
+        this.kafka = new KafkaTemplate<>(producers);
+    }
+
+    @Override
+    public void start() {
+        loops.add(new Loop("results", Duration.ofMillis(100), new Signal(), () -> announcements.drain(this::send))
+                .start());
+    }
+
+    @Override
+    public void stop() {
+        Loop.stop(loops, Duration.ofSeconds(5));
+        loops.clear();
+        producers.reset();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return !loops.isEmpty();
+    }
+
+    private void send(List<Announcements.Announcement> oldest) {
+        CompletableFuture.allOf(oldest.stream()
+                        .map(announcement ->
+                                kafka.send(topic, requireNonNullElse(announcement.view(), ""), announcement.body()))
+                        .toArray(CompletableFuture<?>[]::new))
+                .orTimeout(20, TimeUnit.SECONDS)
+                .join();
+    }
+}
