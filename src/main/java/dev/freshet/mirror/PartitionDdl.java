@@ -250,7 +250,8 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         mirrors.find(requireNonNull(partition.leaf())).ifPresent(leaf -> {
             SnapshotMark own = mirror.snapshot();
             boolean readTwice = own != null && !own.fromPartitions();
-            if (readTwice
+            if (own != null
+                    && readTwice
                     && leaf.snapshot() != null
                     && !leaf.snapshot().changedSince()
                     && !leaf.snapshot().supersedes(own)) {

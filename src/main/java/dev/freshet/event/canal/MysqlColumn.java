@@ -35,7 +35,7 @@ record MysqlColumn(
             } else if (tokens.takes("DEFAULT", "NULL")
                     || tokens.takes("UNIQUE", "KEY")
                     || tokens.takes("SET", "DEFAULT")) {
-                continue;
+                // Taken whole, so that their DEFAULT and KEY are not read as the two below.
             } else if (tokens.takes("DEFAULT")) {
                 filler = constant(tokens);
                 computed |= filler == null;

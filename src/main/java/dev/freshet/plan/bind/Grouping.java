@@ -33,6 +33,8 @@ final class Grouping {
     private final List<Column> dependent = new ArrayList<>();
     private final List<List<Column>> sets;
     private boolean expands;
+    /** PostgreSQL prints such a key one way in GROUP BY and another in the select list. */
+    private boolean literalKey;
 
     Grouping(Scope scope, List<Term> clause, boolean sortedInput) {
         this.scope = scope;
@@ -48,8 +50,7 @@ final class Grouping {
         this.sets = product.stream()
                 .filter(set -> seen.add(Set.copyOf(set)) || !distinct)
                 .toList();
-        if (sets.size() > 1
-                && keys.values().values().stream().anyMatch(key -> key.columns().isEmpty())) {
+        if (sets.size() > 1 && literalKey) {
             throw new Unsupported("a constant in a grouping set");
         }
     }
@@ -186,6 +187,9 @@ final class Grouping {
     /** One expression, or several in parentheses. */
     private List<Column> unit(List<Term> terms) {
         expands |= scope.catalog.returnsSet(terms);
+        literalKey |= Terms.items(Terms.bare(terms)).stream()
+                .anyMatch(key -> !(key.get(0) instanceof Term.Group)
+                        && Terms.text(Terms.bare(key)).matches("(?s)(\\d|'|NULL::|true::|false::).*"));
         return Terms.items(Terms.bare(terms)).stream()
                 .map(key -> keys.column(
                         key, () -> new BindExpression(scope).bind(List.of(new Term.Group(false, false, key)))))
