@@ -34,6 +34,7 @@ CREATE TABLE kafka_cursor (
     next_offset bigint NOT NULL,
     watermark bigint,
     retired_at bigint,
+    schema_dropped_at bigint,
     version bigint NOT NULL,
     UNIQUE (source_id, topic, kafka_partition)
 );
@@ -77,6 +78,13 @@ CREATE TABLE spill_transaction (
     PRIMARY KEY (source_id, transaction_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
 CREATE INDEX spill_transaction_by_position ON spill_transaction (source_id, position);
+
+-- Exchanges and renames of a stream with no commit positions, where a replay would undo them.
+CREATE TABLE applied_swap (
+    source_id integer NOT NULL REFERENCES source,
+    identity uuid NOT NULL,
+    PRIMARY KEY (source_id, identity)
+);
 
 CREATE TABLE dead_letter (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

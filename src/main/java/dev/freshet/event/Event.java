@@ -66,8 +66,11 @@ public sealed interface Event {
             @Nullable Long committedAt)
             implements Event {}
 
-    /** A table was dropped or renamed at this commit position, so its topic may get no more watermarks. */
-    record TableGone(long position) implements Event {}
+    /** A table was dropped or renamed at this commit position, so its topic may get no more watermarks.
+     *
+     * @param anyTopic for a dropped database, which is announced on another topic than its tables'
+     */
+    record TableGone(long position, boolean anyTopic) implements Event {}
 
     /** Everything below this commit position has been sent to this Kafka partition. */
     record Watermark(long position) implements Event {}

@@ -27,6 +27,9 @@ class KafkaCursor {
     /** Where the last table on this partition was dropped. */
     private @Nullable Long retiredAt;
 
+    /** Where a database was last dropped, by DDL on this partition. */
+    private @Nullable Long schemaDroppedAt;
+
     @Version
     private @Nullable Long version;
 
@@ -71,6 +74,14 @@ class KafkaCursor {
 
     void mark(long position) {
         watermark = watermark == null ? position : Math.max(watermark, position);
+    }
+
+    long schemaDroppedAt() {
+        return schemaDroppedAt == null ? -1 : schemaDroppedAt;
+    }
+
+    void dropSchema(long position) {
+        schemaDroppedAt = position;
     }
 
     void retire(@Nullable Long position) {

@@ -142,7 +142,13 @@ public final class SourceActions {
                                 .formatted(published, at));
             }
             try {
-                writer(source).load(table, from, at, source.tables().skippedIn(table));
+                writer(source)
+                        .load(
+                                table,
+                                from,
+                                at,
+                                source.tables().skippedIn(table),
+                                source.options().timeZone().normalized());
             } catch (RuntimeException error) {
                 throw error instanceof FreshetException || !SqlErrors.isPermanent(error)
                         ? error

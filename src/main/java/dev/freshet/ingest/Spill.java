@@ -163,7 +163,7 @@ final class Spill {
 
     void clear(Source source) {
         database.execute(
-                "DELETE FROM freshet.spill WHERE source_id = %1$d; DELETE FROM freshet.spill_transaction WHERE source_id = %1$d"
+                "DELETE FROM freshet.spill WHERE source_id = %1$d; DELETE FROM freshet.spill_transaction WHERE source_id = %1$d; DELETE FROM freshet.applied_swap WHERE source_id = %1$d"
                         .formatted(source.id()));
     }
 

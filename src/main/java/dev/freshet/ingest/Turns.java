@@ -1,5 +1,9 @@
 package dev.freshet.ingest;
 
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Event;
+import dev.freshet.event.TableChange;
 import dev.freshet.postgres.Database;
 import java.util.Optional;
 
@@ -25,12 +29,30 @@ record Turns(Database database, Source source) {
         return "freshet.spill s WHERE s.source_id = %d AND s.turn <= %d".formatted(source.id(), range.last());
     }
 
+    /** Replayed rows converge. A replayed exchange or swap of names would put the old rows back. */
+    private boolean refuseRepeatedSwap(Spill.Row row, Event.Changes event) {
+        boolean swap = row.identity() != null
+                && event.changes().stream()
+                        .anyMatch(change -> change instanceof TableChange.ExchangePartition
+                                || change instanceof TableChange.RenameTable);
+        if (swap
+                && database.execute("INSERT INTO freshet.applied_swap VALUES (%d, '%s') ON CONFLICT DO NOTHING"
+                                .formatted(source.id(), row.identity()))
+                        == 0) {
+            throw new FreshetException(
+                    ErrorCode.CANNOT_REPRODUCE,
+                    "The producer has replayed DDL that swaps rows, and the rows before it. Load its tables. The statement: "
+                            + event.statement());
+        }
+        return true;
+    }
+
     /** Publishes events in the order of their arrival, and tells whether that was all of them. */
     boolean releaseArrived(Batch batch) {
         Optional<Range> range = next(Long.MAX_VALUE, batch);
         range.ifPresent(found -> batch.apply(
                 new Spill.Selection(from(found), "s.turn", "s.position", "false", "s.turn, s.ordinal"),
-                (row, event) -> true));
+                this::refuseRepeatedSwap));
         boolean more = range.isPresent() && range.get().more();
         batch.more(more);
         return !more;

@@ -63,7 +63,11 @@ final class Watermarks implements Sequencer {
             if (received.event() instanceof Event.Watermark watermark) {
                 cursor.mark(watermark.position());
             } else if (received.event() instanceof Event.TableGone gone && !cursor.isPast(gone.position())) {
-                cursor.retire(gone.position());
+                if (gone.anyTopic()) {
+                    cursor.dropSchema(gone.position());
+                } else {
+                    cursor.retire(gone.position());
+                }
             } else if (received.event() instanceof Event.Changes changes) {
                 long commit = requireNonNull(changes.order().position());
                 // Only the watermark tells a replay. CommitTs goes back and forth in a partition even without one.
@@ -167,6 +171,16 @@ final class Watermarks implements Sequencer {
         Map<String, Long> retired = new HashMap<>();
         stored.forEach((partition, cursor) -> Optional.ofNullable(cursor.retiredAt())
                 .ifPresent(at -> retired.merge(partition.topic(), at, Math::max)));
+        // The topics of a dropped database are those whose watermarks stop there.
+        long dropped = stored.values().stream()
+                .mapToLong(KafkaCursor::schemaDroppedAt)
+                .max()
+                .orElse(-1);
+        stored.forEach((partition, cursor) -> {
+            if (cursor.watermark() != null && !cursor.isPast(dropped)) {
+                retired.merge(partition.topic(), dropped, Math::max);
+            }
+        });
         return retired;
     }
 

@@ -60,8 +60,33 @@ record ApplyDdl(
             exchange(exchange, position);
         } else if (found.isEmpty()) {
             withoutMirror(change, position);
-        } else if (!onPartitions(found.get(), change, position) && !found.get().holds(position)) {
+        } else if (onPartitions(found.get(), change, position)) {
+            return;
+        } else if (found.get().holds(position)) {
+            overtaken(found.get(), change);
+        } else if (change instanceof RenameTable rename
+                && mirrors.find(rename.to())
+                        .filter(other -> other.holds(position))
+                        .isPresent()) {
+            // The table was loaded under the name that it gets here.
+            tables.drop(found.get());
+        } else {
             onTable(found.get(), change);
+        }
+    }
+
+    /** What a load or a snapshot cannot have brought. */
+    private void overtaken(Mirror mirror, TableChange change) {
+        if (change instanceof AlterColumn alter) {
+            columns.learn(
+                    mirror,
+                    alter.column()
+                            .named(mirror.definition().spelt(alter.column().name())));
+        } else if (change instanceof AddColumn add) {
+            columns.learn(mirror, add.column());
+        } else if (change instanceof ChangeKey key
+                && mirror.definition().names().containsAll(mirror.definition().spelt(key.key()))) {
+            tables.changeKey(mirror, mirror.definition().spelt(key.key()));
         }
     }
 

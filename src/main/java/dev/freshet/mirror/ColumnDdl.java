@@ -1,5 +1,7 @@
 package dev.freshet.mirror;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableDefinition;
@@ -35,16 +37,16 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
     Mirror alter(Mirror mirror, ColumnDefinition column) {
         ColumnDefinition old = required(mirror, column.name());
         TableDefinition definition = replaced(mirror.definition(), old.name(), column);
-        if (old.type().equals(column.type())) {
-            return mirrors.save(mirror.with(definition));
-        }
-        if (column.sourceType() != null
-                && !Conversions.isSameInMysql(old.type(), column.type())
-                && !mirrors.isEmpty(mirror)) {
+
+        if (column.sourceType() != null && !Conversions.isSameInMysql(old, column) && !mirrors.isEmpty(mirror)) {
             throw MirrorWriter.unreproducible(
                     mirror,
                     "MySQL converted the column %s from %s to %s by rules of its own"
-                            .formatted(old.name(), old.type(), column.type()));
+                            .formatted(
+                                    old.name(), requireNonNullElse(old.sourceType(), old.type()), column.sourceType()));
+        }
+        if (old.type().equals(column.type())) {
+            return mirrors.save(mirror.with(definition));
         }
         String name = Sql.name(old.name());
         String retype = "ALTER %1$s DROP DEFAULT, ALTER %1$s TYPE %2$s".formatted(name, column.type());
@@ -53,6 +55,24 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
         tables.lock(mirror);
         dropPlanIndexes(mirror, old.name());
         return change(mirror, definition, retype + using, retype + " USING NULL", old.name(), "changed its type");
+    }
+
+    /** For DDL that a load has overtaken. The export has the values, but not an enum's labels, and perhaps no exact type. */
+    void learn(Mirror mirror, ColumnDefinition stated) {
+        mirror.definition()
+                .column(stated.name())
+                .filter(known -> stated.sourceType() != null)
+                .ifPresent(known -> {
+                    ColumnDefinition labelled =
+                            new ColumnDefinition(known.name(), known.type(), known.defaultValue(), stated.sourceType());
+                    Mirror learnt = mirrors.save(mirror.with(replaced(mirror.definition(), known.name(), labelled)));
+                    if (Conversions.isWider(known.type(), stated.type())) {
+                        mirrors.warn(
+                                alter(learnt, stated),
+                                "The column " + known.name() + " was loaded as " + known.type()
+                                        + ", which may have rounded it. Load the table again.");
+                    }
+                });
     }
 
     Mirror rename(Mirror mirror, String column, String to) {

@@ -1,5 +1,8 @@
 package dev.freshet.mirror;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.event.ColumnDefinition;
 import dev.freshet.postgres.ColumnType;
 import java.util.List;
 
@@ -16,6 +19,9 @@ final class Conversions {
         ColumnType to = ColumnType.of(wider);
         if (from.isInteger() && to.isInteger()) {
             return INTEGERS.indexOf(wider) > INTEGERS.indexOf(type);
+        }
+        if (from.base().startsWith("timestamp") && from.base().equals(to.base())) {
+            return precision(to) > precision(from);
         }
         if (type.equals("real")) {
             return wider.equals("double precision");
@@ -37,7 +43,24 @@ final class Conversions {
     }
 
     /** Whether PostgreSQL's cast gives what MySQL's ALTER TABLE does. */
-    static boolean isSameInMysql(String type, String changed) {
+    static boolean isSameInMysql(ColumnDefinition old, ColumnDefinition changed) {
+        String was = requireNonNullElse(old.sourceType(), "");
+        String now = requireNonNullElse(changed.sourceType(), "");
+        if (now.startsWith("enum") || now.startsWith("set")) {
+            // A number picks a label, and a set is printed in the order of its labels.
+            return old.typed().type().isString()
+                    && (!was.startsWith("set") || now.startsWith(was.substring(0, was.length() - 1)));
+        }
+        boolean paddedOrRounded =
+                now.matches("(binary|bit)\\b.*") || (now.matches("time\\b.*") && now.compareTo(was) < 0);
+        return (!paddedOrRounded || was.isEmpty() || was.equals(now)) && isSameCast(old.type(), changed.type());
+    }
+
+    private static int precision(ColumnType timestamp) {
+        return timestamp.modifiers().isEmpty() ? 6 : timestamp.modifiers().get(0);
+    }
+
+    private static boolean isSameCast(String type, String changed) {
         ColumnType from = ColumnType.of(type);
         ColumnType to = ColumnType.of(changed);
         boolean exact = from.isInteger() || from.base().equals("numeric");

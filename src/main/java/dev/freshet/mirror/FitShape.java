@@ -73,7 +73,10 @@ record FitShape(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Parti
     private static boolean fits(Mirror mirror, Shape.Field field) {
         return mirror.definition()
                 .column(field.name())
-                .filter(column -> field.type() == null || !Conversions.isWider(column.type(), field.type()))
+                .filter(column -> field.type() == null
+                        || !Conversions.isWider(column.type(), field.type())
+                        // TiCDC leaves the precision out.
+                        || field.type().startsWith("timestamp "))
                 .isPresent();
     }
 

@@ -9,6 +9,8 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypeNames;
 import dev.freshet.postgres.TypedColumn;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -16,7 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Replaces a mirror's rows with those of an export. The export is the newer word on which columns the table has. */
 record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
-    long load(TableName table, Declaration declared, TableName from, @Nullable Long position, Set<String> skipped) {
+    long load(
+            TableName table,
+            Declaration declared,
+            TableName from,
+            @Nullable Long position,
+            Set<String> skipped,
+            ZoneId zone) {
         List<ColumnDefinition> exported = exported(from, skipped);
         Mirror mirror = mirrors.find(table).orElseGet(() -> create(table, declared, from, exported));
         List<String> names = exported.stream().map(ColumnDefinition::name).toList();
@@ -39,6 +47,11 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
         }
         mirrors.save(mirror.restarted(position, null));
         TableDefinition definition = mirror.definition();
+        // A time without an offset is in the source's zone. PostgreSQL counts a bare offset westwards.
+        mirrors.database.execute(
+                zone instanceof ZoneOffset offset
+                        ? "SET LOCAL TIME ZONE INTERVAL '%d minutes'".formatted(offset.getTotalSeconds() / 60)
+                        : "SET LOCAL TIME ZONE " + Sql.literal(zone.getId()));
         long rows = mirrors.database.execute("INSERT INTO %s (%s) SELECT %s FROM %s"
                 .formatted(
                         table.sql(),

@@ -10,6 +10,7 @@ import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableChange;
 import dev.freshet.postgres.TableName;
+import java.time.ZoneId;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -115,10 +116,10 @@ public final class MirrorWriter {
     }
 
     /** Fills a mirror from a table of this database that holds an export taken at the position. */
-    public long load(TableName table, TableName from, @Nullable Long position, Set<String> skipped) {
+    public long load(TableName table, TableName from, @Nullable Long position, Set<String> skipped, ZoneId zone) {
         beforeDdl();
         return new LoadExport(mirrors, tables, columns, partitions)
-                .load(table, declared(table), from, position, skipped);
+                .load(table, declared(table), from, position, skipped, zone);
     }
 
     private void add(RowChange row, @Nullable Long position) {

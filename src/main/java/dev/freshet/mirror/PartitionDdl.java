@@ -114,9 +114,14 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         }
         List<Partition> partitions = new ArrayList<>(mirror.partitions());
         int first = old.stream().mapToInt(partitions::indexOf).min().orElse(partitions.size());
-        partitions.removeAll(old);
+        // A declaration may already have the new ones.
+        partitions.removeIf(known -> old.contains(known)
+                || into.stream().anyMatch(added -> added.name().equalsIgnoreCase(known.name())));
         partitions.addAll(
-                first,
+                (int) mirror.partitions().stream()
+                        .limit(first)
+                        .filter(partitions::contains)
+                        .count(),
                 into.stream().map(partition -> canonical(mirror, partition)).toList());
         store(mirror, partitions);
     }

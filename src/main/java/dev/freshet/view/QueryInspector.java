@@ -102,7 +102,8 @@ final class QueryInspector {
             Catalog catalog = new Catalog(
                     tables,
                     names(functions, FunctionPolicy.Function::aggregate),
-                    names(functions, FunctionPolicy.Function::returnsSet));
+                    names(functions, FunctionPolicy.Function::returnsSet),
+                    readsWholeRows(tokens));
             return new Inspection(definition, columns, catalog, clock == null ? clockKeyword(tokens) : clock, inputs);
         });
     }

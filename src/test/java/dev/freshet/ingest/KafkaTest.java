@@ -19,6 +19,15 @@ class KafkaTest {
             "{\"op\":\"create_table\",\"table\":\"shop.t\",\"columns\":[{\"name\":\"n\",\"type\":\"int\"}]}";
 
     @Test
+    void aByteOrderMarkAndATombstoneChangeNothing() {
+        try (Feed feed = Feed.of("freshet-json")) {
+            feed.kafka.send(feed.name, 0, "key", null);
+            feed.send("\uFEFF" + CREATE + "\r\n", "\uFEFF " + insert(1));
+            assertThat(feed.settled("TABLE shop.t")).containsExactly("(1)");
+        }
+    }
+
+    @Test
     void expiredOffsetsHalt() {
         try (Feed feed = Feed.of("freshet-json")) {
             feed.send(CREATE);

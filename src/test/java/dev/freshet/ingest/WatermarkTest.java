@@ -24,6 +24,21 @@ class WatermarkTest {
     }
 
     @Test
+    void doesNotWaitForTheTopicOfAViewOrOfADroppedDatabase() {
+        try (Feed feed = new Feed(Service.shared(), 1, Ticdc.SOURCE + ", topic-pattern: 'shop(-.*)?'")) {
+            feed.kafka.sendAll(feed.kafka.topic(feed.name + "-other", 1), Ticdc.watermark(15));
+            feed.kafka.sendAll(
+                    feed.kafka.topic(feed.name + "-v", 1),
+                    Ticdc.ddl("v", 10, "CREATE ALGORITHM = UNDEFINED SQL SECURITY DEFINER VIEW `v` AS SELECT 1"));
+            feed.send(
+                    Ticdc.ddl("", 20, "DROP DATABASE `other`"),
+                    Ticdc.row("keyed", "INSERT", 30, 1, 1),
+                    Ticdc.watermark(31));
+            assertThat(feed.settled("TABLE shop.keyed")).containsExactly("(1,1)");
+        }
+    }
+
+    @Test
     void waitsForANewTopicButNotForADroppedTablesAndHaltsAtALateRow() {
         try (Feed feed = new Feed(Service.shared(), 1, Ticdc.SOURCE + ", topic-pattern: 'shop(-.*)?'")) {
             String second = feed.kafka.topic(feed.name + "-bag", 1);

@@ -72,6 +72,7 @@ class ProportionalIT {
                     .pollInterval(Duration.ofSeconds(1))
                     .until(() -> db.has("big.groups") && db.number("SELECT count(*) FROM big.groups") == ROWS / 10);
             Random random = new Random(1);
+            Map<String, Long> reads = new TreeMap<>();
             FAMILIES.forEach((view, query) -> {
                 jar.api.define(view, query, "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}");
                 jar.api.refreshed(view, "{}");
@@ -94,13 +95,15 @@ class ProportionalIT {
                 System.out.printf(
                         "%-18s %3d changes: %,6d rows read, %d ms%n",
                         view, changes, read, task.path("durationMillis").asLong());
-                assertThat(read).as(view).isBetween(1L, ROWS / 100L);
+                reads.put(view, read);
                 assertThat(db.number(
                                 "SELECT count(*) FROM ((%1$s) EXCEPT ALL TABLE views.%2$s UNION ALL (TABLE views.%2$s EXCEPT ALL (%1$s))) t"
                                         .formatted(query, view)))
                         .isZero();
                 jar.api.drop(view);
             });
+            assertThat(reads)
+                    .allSatisfy((view, read) -> assertThat(read).as(view).isBetween(1L, ROWS / 100L));
         }
     }
 

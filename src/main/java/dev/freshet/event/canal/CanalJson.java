@@ -23,10 +23,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Rows, DDL and watermarks. TiCDC sends one row a record and its commitTs; Alibaba Canal sends many rows and no position. */
 public final class CanalJson implements Format {
+    /** TiCDC makes a topic for such an object, and never sends it a watermark. */
+    private static final Pattern NO_TABLE = Pattern.compile(
+            "(?is)\\s*(CREATE|DROP|ALTER)\\s+(?!TABLE|INDEX|UNIQUE)([^(]{0,300}\\s)?(VIEW|SEQUENCE)\\s");
+
+    private static final Pattern CASCADE = Pattern.compile("(?i)\\bON\\s+(DELETE|UPDATE)\\s+(CASCADE|SET\\s+NULL)");
+
     /** The fields of one record. */
     private static final class Fields {
         @Nullable
@@ -49,6 +56,9 @@ public final class CanalJson implements Format {
 
         @Nullable
         Long commit;
+
+        @Nullable
+        Long executedAt;
 
         @Nullable
         Long watermark;
@@ -74,6 +84,7 @@ public final class CanalJson implements Format {
                 case "data" -> data = json.list(json::row);
                 case "old" -> old = json.list(json::row);
                 case "_tidb" -> json.fields(inner -> read(json, inner));
+                case "es" -> executedAt = json.number();
                 case "commitTs" -> commit = json.number();
                 case "watermarkTs" -> watermark = json.number();
                 case "rowkey" -> rowKey = json.text();
@@ -129,7 +140,14 @@ public final class CanalJson implements Format {
     private List<Event> ddl(Fields record) {
         String sql = JsonInput.required(record.sql, "sql");
         TableName named = new TableName(requireNonNullElse(record.database, ""), requireNonNullElse(record.table, ""));
-        List<TableChange> read = new MysqlDdl(named, values).read(sql);
+        List<TableChange> read = new ArrayList<>(new MysqlDdl(named, values).read(sql));
+        if (record.commit == null && CASCADE.matcher(sql).find()) {
+            read.add(
+                    new TableChange.Warning(
+                            named,
+                            "The table has a cascading foreign key, whose deletes and updates MySQL may leave out of its binlog."));
+        }
+        Long time = record.commit == null ? record.executedAt : record.commit;
         List<Change> local = read.stream()
                 .flatMap(change -> tables.localize(change).stream())
                 .map(Change.class::cast)
@@ -137,13 +155,21 @@ public final class CanalJson implements Format {
         List<Event> events = new ArrayList<>();
         if (!local.isEmpty()) {
             events.add(new Event.Changes(
-                    local, new Event.Order(null, Event.Order.DDL, record.commit, Sql.digest(named + "\0" + sql)), sql));
+                    local,
+                    new Event.Order(
+                            null,
+                            Event.Order.DDL,
+                            record.commit,
+                            time == null ? null : Sql.digest(named + "\0" + time + "\0" + sql)),
+                    sql));
         }
-        if (record.commit != null
-                && read.stream()
+        boolean schemaGone = read.stream().anyMatch(TableChange.DropSchema.class::isInstance);
+        boolean gone = NO_TABLE.matcher(sql).lookingAt()
+                || read.stream()
                         .anyMatch(change ->
-                                change instanceof TableChange.DropTable || change instanceof TableChange.RenameTable)) {
-            events.add(new Event.TableGone(record.commit));
+                                change instanceof TableChange.DropTable || change instanceof TableChange.RenameTable);
+        if (record.commit != null && (gone || schemaGone)) {
+            events.add(new Event.TableGone(record.commit, schemaGone));
         }
         return events;
     }

@@ -54,9 +54,15 @@ public final class MysqlDdl {
     }
 
     TableName table(MysqlTokens tokens) {
+        return respelt(written(tokens));
+    }
+
+    private TableName written(MysqlTokens tokens) {
         String first = tokens.name();
-        TableName table =
-                tokens.takes(".") ? new TableName(first, tokens.name()) : new TableName(named.schema(), first);
+        return tokens.takes(".") ? new TableName(first, tokens.name()) : new TableName(named.schema(), first);
+    }
+
+    private TableName respelt(TableName table) {
         return new TableName(
                 table.schema().equalsIgnoreCase(named.schema()) ? named.schema() : table.schema(),
                 table.table().equalsIgnoreCase(named.table()) ? named.table() : table.table());
@@ -93,9 +99,14 @@ public final class MysqlDdl {
     }
 
     private TableChange rename(MysqlTokens tokens) {
-        TableName from = subject(tokens);
+        TableName from = written(tokens);
         tokens.expect("TO");
-        return new TableChange.RenameTable(from, table(tokens));
+        TableName to = written(tokens);
+        subject = respelt(from);
+        // A rename that changes only capitals is on a server that tells them apart.
+        return subject.equals(respelt(to))
+                ? new TableChange.RenameTable(from, to)
+                : new TableChange.RenameTable(subject, respelt(to));
     }
 
     private List<TableChange> create(TableName table, MysqlTokens tokens) {

@@ -131,7 +131,12 @@ record BindFrom(Scope scope) {
                     !columns.get(columns.size() - 1).name.equals(slot.name);
         }
         scope.aliases.put(alias.get(0).name(), columns);
-        return new Item(item.operator(), columns, columns, item.sorted());
+        List<Slot> slots = new ArrayList<>(columns);
+        if (scope.catalog.wholeRows()) {
+            slots.add(new Slot("", Expression.of("true")));
+            scope.present.put(alias.get(0).name(), slots.get(slots.size() - 1));
+        }
+        return new Item(item.operator(), columns, slots, item.sorted());
     }
 
     /** {@code left [LEFT|RIGHT|FULL|CROSS] JOIN right [ON (condition) | USING (columns) [AS alias]]} */
@@ -189,7 +194,7 @@ record BindFrom(Scope scope) {
     private Item nullable(Item item) {
         Map<Column, Expression> computed = new LinkedHashMap<>();
         for (Slot slot : item.slots()) {
-            scope.nullable.add(slot);
+
             if (slot.value != null && slot.value.asColumn().isEmpty()) {
                 Column column = scope.columns.next();
                 computed.put(column, slot.value);

@@ -12,8 +12,10 @@ import java.util.Set;
  *
  * @param aggregates aggregate functions, named as the query prints them
  * @param setReturning likewise, the functions that return sets
+ * @param wholeRows whether the query reads any row as a whole
  */
-public record Catalog(Map<TableName, InputTable> tables, Set<String> aggregates, Set<String> setReturning) {
+public record Catalog(
+        Map<TableName, InputTable> tables, Set<String> aggregates, Set<String> setReturning, boolean wholeRows) {
     /** They have no function's name in the query's text. */
     private static final Set<String> KEYWORD_AGGREGATES =
             Set.of("JSON_ARRAYAGG", "JSON_OBJECTAGG", Aggregate.Call.GROUPING);

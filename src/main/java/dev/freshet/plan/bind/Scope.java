@@ -7,11 +7,9 @@ import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one query can see: its own FROM items and common tables, then those of the queries around it. */
@@ -49,8 +47,8 @@ final class Scope {
     /** The columns that USING merges. PostgreSQL prints them with no qualifier, and keeps their names unique. */
     final Map<String, Slot> merged = new HashMap<>();
 
-    /** The slots that an outer join can fill with NULL. */
-    final Set<Slot> nullable = new HashSet<>();
+    /** Where the query reads whole rows: for each alias, a value that is true until an outer join makes it NULL. */
+    final Map<String, Slot> present = new HashMap<>();
 
     final Map<String, Query> commonTables = new HashMap<>();
     /** Set while expressions over this query's groups are read. */
@@ -104,7 +102,7 @@ final class Scope {
             return outer == null ? Optional.empty() : outer.resolve(reference);
         }
         if (reference.get(2).is("*")) {
-            return Optional.of(wholeRow(slots));
+            return Optional.of(wholeRow(slots, present.get(first)));
         }
         String name = reference.get(2).name();
         return slots.stream().filter(slot -> slot.name.equals(name)).findFirst().map(slot -> valueOf(reference, slot));
@@ -114,10 +112,10 @@ final class Scope {
         return grouping == null ? slot.expression() : grouping.column(reference, slot);
     }
 
-    /** A record with the columns' names. On an outer join's null side it would be a row of NULLs instead of NULL. */
-    private Expression wholeRow(List<Slot> slots) {
-        if (grouping != null || slots.stream().anyMatch(slot -> slot.renamed || nullable.contains(slot))) {
-            throw new Unsupported("a reference to a whole row that is grouped, outer-joined or has column aliases");
+    /** A record with the columns' names. On an outer join's null side it is NULL, not a row of NULLs. */
+    private Expression wholeRow(List<Slot> slots, @Nullable Slot marker) {
+        if (grouping != null || marker == null || slots.stream().anyMatch(slot -> slot.renamed)) {
+            throw new Unsupported("a reference to a whole row that is grouped or has column aliases");
         }
         List<Expression.Part> parts =
                 new ArrayList<>(List.of(new Expression.Text("SELECT \"freshet$row\" FROM (SELECT")));
@@ -126,7 +124,8 @@ final class Scope {
             parts.add(new Expression.Text(
                     "AS " + Sql.name(slot.name) + (slot.equals(slots.get(slots.size() - 1)) ? "" : ",")));
         }
-        parts.add(new Expression.Text(") \"freshet$row\""));
+        parts.add(new Expression.Text(") \"freshet$row\" WHERE"));
+        parts.add(marker.expression().asPart());
         return new Expression(List.of(new Expression.Nested(false, new Expression(parts))));
     }
 }

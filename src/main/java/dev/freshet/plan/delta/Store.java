@@ -72,17 +72,17 @@ abstract class Store extends Node {
     }
 
     /**
-     * Replaces the stored rows {@code s} that meet a condition with fresh ones, and returns the difference. A row that
+     * Replaces the stored rows {@code s} that a join or a WHERE picks with fresh ones, and returns the difference. A row that
      * comes out the same is not written, and keeps its number.
      */
     final Optional<String> replace(Pass pass, String touched, String fresh) {
         String columns = Column.list(values);
         String both = """
                 SELECT %s FROM (%s) t
-                UNION ALL SELECT %s FROM %s s WHERE %s""".formatted(
+                UNION ALL SELECT %s FROM %s s %s""".formatted(
                         list(columns, "1 AS w", "NULL::tid AS place"),
                         fresh,
-                        list(columns, "-1", "ctid"),
+                        list(Sql.list(values, column -> "s." + column), "-1", "s.ctid"),
                         table.sql(),
                         touched);
         return pass.keep("""

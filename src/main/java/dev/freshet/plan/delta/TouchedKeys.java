@@ -49,16 +49,18 @@ final class TouchedKeys extends Store {
             return changed;
         }
         if (keys.isEmpty()) {
-            return pass.workspace.exists(changed.get()) ? replace(pass, "true", definition(pass)) : Optional.empty();
+            return pass.workspace.exists(changed.get()) ? replace(pass, "", definition(pass)) : Optional.empty();
         }
         return pass.keep("SELECT DISTINCT %s FROM (%s) t".formatted(Column.list(keys), changed.get()))
                 .flatMap(touched -> {
-                    String within = "EXISTS (SELECT FROM (%s) k WHERE %s)"
+                    // A join, since PostgreSQL drives EXISTS through an index only if all of its conditions are
+                    // equalities.
+                    String within = "JOIN (%s) k ON %s"
                             .formatted(touched, types.match(keys).equal("s", "k"));
                     return replace(
                             pass,
                             within,
-                            operator.sql(child -> "SELECT * FROM (%s) s WHERE %s".formatted(input.rows(pass), within)));
+                            operator.sql(child -> "SELECT s.* FROM (%s) s %s".formatted(input.rows(pass), within)));
                 });
     }
 

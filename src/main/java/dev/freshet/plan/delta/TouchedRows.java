@@ -86,7 +86,7 @@ final class TouchedRows extends Store {
             }
         }
         if (everything) {
-            return replace(pass, pass.visible(this), definition(pass));
+            return replace(pass, "WHERE " + pass.visible(this), definition(pass));
         }
         if (touched.isEmpty()) {
             return Optional.empty();
@@ -103,7 +103,7 @@ final class TouchedRows extends Store {
         String fresh = recomputed.orElseGet(() -> "SELECT * FROM (%s) t WHERE false".formatted(input.rows(pass)));
         return replace(
                 pass,
-                "EXISTS (SELECT FROM (%s) k WHERE %s)".formatted(keys, same(madeFrom, "s", "k")),
+                "WHERE EXISTS (SELECT FROM (%s) k WHERE %s)".formatted(keys, same(madeFrom, "s", "k")),
                 over(pass, fresh));
     }
 
