@@ -108,8 +108,7 @@ public final class SourceActions {
         locked(name, (pipeline, state) -> {
             Source source = pipeline.source;
             states.set(source, true, null);
-            MirrorWriter writer = writer(source);
-            writer.mirrors().forEach(mirror -> writer.startOver(mirror, null, "The source was reset"));
+            writer(source).reset();
             intake.spill().clear(source);
             intake.deadLetters().clear(source);
             intake.cursors().deleteAll(intake.cursors().findBySourceId(source.id()));

@@ -180,6 +180,16 @@ record ApplyDdl(
     /** A table that exists learns from its CREATE what its rows did not tell. */
     private void describe(Mirror mirror, CreateTable create) {
         TableDefinition stated = create.definition();
+        boolean blank = !mirror.described()
+                && mirror.loadedAt() == null
+                && mirror.snapshot() == null
+                && mirrors.isEmpty(mirror);
+        if (blank && new Declaration(stated, create.partitions()).isWhole()) {
+            // After a reset the stream is read from its beginning, where the table may have been another.
+            tables.drop(mirror);
+            create(create.table(), stated, create.partitions());
+            return;
+        }
         if (!create.ifAbsent()
                 && !(stated.typed().equals(mirror.definition().typed())
                         && stated.key().equals(mirror.definition().key()))) {
@@ -193,7 +203,7 @@ record ApplyDdl(
                         .orElse(column))
                 .toList();
         Mirror described = mirrors.save(
-                mirror.with(mirror.definition().withColumns(merged)).asDescribed());
+                mirror.with(mirror.definition().withColumns(merged)).described(true));
         if (!mirror.described() && !stated.key().isEmpty()) {
             described = tables.changeKey(described, stated.key());
         }

@@ -54,8 +54,8 @@ public record Mirror(
         return new Mirror(log, sourceId, name, definition, newPartitions, described, loadedAt, snapshot, warnings);
     }
 
-    Mirror asDescribed() {
-        return new Mirror(log, sourceId, name, definition, partitions, true, loadedAt, snapshot, warnings);
+    Mirror described(boolean byDdl) {
+        return new Mirror(log, sourceId, name, definition, partitions, byDdl, loadedAt, snapshot, warnings);
     }
 
     /** With all of its rows replaced, nothing that was doubtful about the old ones holds. */

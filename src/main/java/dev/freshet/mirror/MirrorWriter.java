@@ -106,6 +106,11 @@ public final class MirrorWriter {
                 .ifPresent(mirror -> mirrors.warn(mirror, warning));
     }
 
+    /** Empties every mirror, and lets the stream say anew what each table is. */
+    public void reset() {
+        mirrors.all().forEach(mirror -> startOver(mirror.described(false), null, "The source was reset"));
+    }
+
     /** Empties a mirror and forgets where it stood, under a complete barrier. */
     public void startOver(Mirror mirror, @Nullable SnapshotMark snapshot, String reason) {
         beforeDdl();

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -89,9 +90,11 @@ class ProportionalIT {
                 }
                 kafka.sendAll(topic, group(random.nextInt(ROWS / 10), "renamed " + view));
                 jar.api.drained("big");
-                long before = rowsRead(db, jar);
+                Map<String, Long> before = rowsRead(db, jar);
                 JsonNode task = jar.api.refreshed(view, "{}");
-                long read = rowsRead(db, jar) - before;
+                long read = rowsRead(db, jar).entrySet().stream()
+                        .mapToLong(count -> count.getValue() - before.getOrDefault(count.getKey(), 0L))
+                        .sum();
                 System.out.printf(
                         "%-18s %3d changes: %,6d rows read, %d ms%n",
                         view, changes, read, task.path("durationMillis").asLong());
@@ -107,15 +110,19 @@ class ProportionalIT {
         }
     }
 
-    /** From mirrors, hidden tables and views. A backend reports its counts when it ends, so every one is ended first. */
-    private static long rowsRead(Db db, Jar jar) {
+    /** From each mirror, hidden table and view, and each of their indexes. A backend reports its counts when it ends, so every one is ended first. */
+    private static Map<String, Long> rowsRead(Db db, Jar jar) {
         db.execute("SELECT pg_stat_force_next_flush()");
         db.execute(
                 "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND usename = 'service'");
         Wait.asserted(() -> IntStream.range(0, 25).forEach(call -> jar.api.get("views")));
-        return db.number("""
-                SELECT sum(seq_tup_read) + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname IN ('big', 'views') OR relname ~ '^view_[0-9]')
-                FROM pg_stat_user_tables WHERE schemaname IN ('big', 'views') OR relname ~ '^view_[0-9]'""");
+        return db.column("""
+                SELECT id || ' ' || rows FROM (
+                    SELECT relid AS id, schemaname, relname, seq_tup_read AS rows FROM pg_stat_user_tables
+                    UNION ALL SELECT indexrelid, schemaname, relname, idx_tup_read FROM pg_stat_user_indexes) counts
+                WHERE schemaname IN ('big', 'views') OR relname ~ '^view_[0-9]'""").stream()
+                .map(count -> count.split(" ", -1))
+                .collect(Collectors.toMap(count -> count[0], count -> Long.valueOf(count[1])));
     }
 
     private static String fact(int id, int value) {
