@@ -10,7 +10,7 @@ import dev.freshet.view.Pending;
 final class DeltaCost {
     /** Below this many changes the delta is quick whatever their share. */
     private static final long ALWAYS_CHEAP = 10_000;
-    /** Logged rows for each stored row at which the two cost the same; docs/performance.md has the measurement. */
+    /** Logged rows for each stored row from which recomputing is taken to be cheaper. An estimate, not a measurement. */
     private static final double BREAK_EVEN = 0.5;
 
     private DeltaCost() {}
