@@ -49,7 +49,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, views, refreshes, schedules, barriers, plans, audits, sources, deadletters
+        include: health, metrics, views, refreshes, schedules, barriers, plans, audits, sources, deadletters
   endpoint:
     health:
       probes:

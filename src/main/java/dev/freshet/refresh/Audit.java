@@ -11,6 +11,7 @@ import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.Barriers;
 import dev.freshet.view.PlannedView;
 import dev.freshet.view.View;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -46,7 +47,10 @@ public final class Audit {
     private final Database database;
     private final Barriers barriers;
 
-    Audit(Database database, Barriers barriers) {
+    private final MeterRegistry meters;
+
+    Audit(Database database, Barriers barriers, MeterRegistry meters) {
+        this.meters = meters;
         this.database = database;
         this.barriers = barriers;
     }
@@ -81,6 +85,7 @@ public final class Audit {
         forgiveRounding(columns);
         long missing = database.number("SELECT count(*) FROM differing WHERE w > 0");
         long extra = database.number("SELECT count(*) FROM differing WHERE w < 0");
+        meters.counter("freshet.audit.mismatches", "view", view.name()).increment(missing + extra > 0 ? 1 : 0);
         if (missing + extra > 0) {
             barriers.raise(
                     view.id(), null, null, "An audit found %d missing and %d extra rows".formatted(missing, extra));
