@@ -25,7 +25,10 @@ public record Partitioning(
     public enum BoundFunction {
         YEAR,
         TO_DAYS,
-        UNIX_TIMESTAMP
+        UNIX_TIMESTAMP;
+
+        /** TO_DAYS('1970-01-01'). */
+        public static final int EPOCH_DAYS = 719_528;
     }
 
     public static final Partitioning OPAQUE = new Partitioning(Kind.OPAQUE, List.of(), null);

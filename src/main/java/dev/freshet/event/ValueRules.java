@@ -73,8 +73,12 @@ public record ValueRules(
         if (!text.equals(checked)) {
             return checked;
         }
-        LocalDateTime local = LocalDateTime.parse(text.length() == 10 ? text + "T00:00" : text.replace(' ', 'T'));
-        return local.atZone(timeZone).toInstant().toString();
+        return localTime(text).atZone(timeZone).toInstant().toString();
+    }
+
+    /** Reads a date, or a date and a time, as MySQL prints it. */
+    public static LocalDateTime localTime(String text) {
+        return LocalDateTime.parse(text.length() == 10 ? text + "T00:00" : text.replace(' ', 'T'));
     }
 
     public static FreshetException refusal(String cause) {

@@ -21,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Has PostgreSQL check bounds against the partition columns and spell them one way, so that equal ones are equal. */
 record CanonicalBounds(Database database, Mirror mirror) {
-    /** MySQL's TO_DAYS('1970-01-01'). */
-    private static final int EPOCH_DAYS = 719_528;
 
     Bounds of(Bounds bounds) {
         Partitioning partitioning = mirror.definition().partitioning();
@@ -74,7 +72,8 @@ record CanonicalBounds(Database database, Mirror mirror) {
     static String apply(Partitioning.BoundFunction function, String column) {
         return switch (function) {
             case YEAR -> "extract(year FROM " + column + ")";
-            case TO_DAYS -> "(" + column + "::date - date '1970-01-01' + " + EPOCH_DAYS + ")";
+            case TO_DAYS ->
+                "(" + column + "::date - date '1970-01-01' + " + Partitioning.BoundFunction.EPOCH_DAYS + ")";
             case UNIX_TIMESTAMP -> "floor(extract(epoch FROM " + column + "))";
         };
     }
@@ -98,7 +97,7 @@ record CanonicalBounds(Database database, Mirror mirror) {
         long number = Long.parseLong(bound);
         return switch (function) {
             case YEAR -> PostgresText.date(LocalDate.of(Math.toIntExact(number), 1, 1));
-            case TO_DAYS -> PostgresText.date(LocalDate.ofEpochDay(number - EPOCH_DAYS));
+            case TO_DAYS -> PostgresText.date(LocalDate.ofEpochDay(number - Partitioning.BoundFunction.EPOCH_DAYS));
             case UNIX_TIMESTAMP ->
                 PostgresText.timestamp(LocalDateTime.ofEpochSecond(number, 0, ZoneOffset.UTC), "+00");
         };

@@ -16,8 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads MySQL's PARTITION BY and its partition definitions. What it cannot put in bounds is opaque, never guessed. */
 record MysqlPartitions(ValueRules rules) {
-    /** TO_DAYS('1970-01-01'). */
-    private static final long EPOCH_DAYS = 719_528;
 
     /** What follows PARTITION BY. */
     TableChange.Repartition clause(TableName table, MysqlTokens tokens) {
@@ -116,11 +114,10 @@ record MysqlPartitions(ValueRules rules) {
     }
 
     private long evaluate(Partitioning.BoundFunction function, String literal) {
-        LocalDateTime time =
-                LocalDateTime.parse(literal.length() == 10 ? literal + "T00:00" : literal.replace(' ', 'T'));
+        LocalDateTime time = ValueRules.localTime(literal);
         return switch (function) {
             case YEAR -> time.getYear();
-            case TO_DAYS -> time.toLocalDate().toEpochDay() + EPOCH_DAYS;
+            case TO_DAYS -> time.toLocalDate().toEpochDay() + Partitioning.BoundFunction.EPOCH_DAYS;
             case UNIX_TIMESTAMP -> time.atZone(rules.timeZone()).toEpochSecond();
         };
     }
