@@ -260,6 +260,22 @@
         <test.servers>containers</test.servers>
       </properties>
     </profile>
+    <!-- docs/performance.md tells what it measures. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <skipTests>true</skipTests>
+        <run.class>dev.freshet.benchmark.Benchmark</run.class>
+        <parts>refresh,ingest,latency,partition,auto,tpch,idle</parts>
+        <orders>2000000</orders>
+        <server/>
+        <spring-boot.run.optimizedLaunch>false</spring-boot.run.optimizedLaunch>
+        <spring-boot.run.jvmArguments>-Xmx4g -Dbenchmark.parts=${parts} -Dbenchmark.orders=${orders} -Dbenchmark.server=${server}</spring-boot.run.jvmArguments>
+      </properties>
+      <build>
+        <defaultGoal>package spring-boot:test-run</defaultGoal>
+      </build>
+    </profile>
     <!-- The runs that take minutes, against the packaged jar. -->
     <profile>
       <id>long</id>

@@ -36,7 +36,7 @@ spring:
   kafka:
     consumer:
       group-id: freshet
-      max-poll-records: 5000
+      max-poll-records: 10000
       properties:
         metadata.max.age.ms: 1000
         session.timeout.ms: 10000

@@ -1,10 +1,14 @@
 package dev.freshet.event;
 
 import dev.freshet.postgres.TableName;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -13,16 +17,36 @@ import org.jspecify.annotations.Nullable;
 public final class Shapes {
     private static final int REMEMBERED = 2_000;
 
-    private record Known(Shape shape, List<String> columns) {}
+    private static final int RECENT = 8;
+
+    private record Known(Description description, Shape shape, List<String> columns) {}
 
     private record Description(
             TableName table,
             List<String> columns,
             Object details,
-            @Nullable List<String> key) {}
+            @Nullable List<String> key) {
+        /** With no hashing, and nothing to allocate. */
+        boolean isOf(TableName name, Typing typing, @Nullable List<String> keyColumns, Set<String> sent) {
+            if (columns.size() != sent.size()
+                    || !table.table().equals(name.table())
+                    || !table.schema().equals(name.schema())) {
+                return false;
+            }
+            int at = 0;
+            for (String column : sent) {
+                if (!column.equals(columns.get(at++))) {
+                    return false;
+                }
+            }
+            return Objects.equals(details, typing.details()) && Objects.equals(key, keyColumns);
+        }
+    }
 
     private final TableRules rules;
     private final Map<Description, Known> known = new HashMap<>();
+
+    private final Deque<Known> recent = new ArrayDeque<>();
 
     public Shapes(TableRules rules) {
         this.rules = rules;
@@ -44,22 +68,40 @@ public final class Shapes {
             @Nullable List<String> key,
             Map<String, Value> before,
             Map<String, Value> after) {
-        List<String> columns = new ArrayList<>(after.keySet());
-        for (String column : before.keySet()) {
-            if (!after.containsKey(column)) {
-                columns.add(column);
+        Set<String> sent = after.isEmpty() ? before.keySet() : after.keySet();
+        if (!after.isEmpty() && !sent.containsAll(before.keySet())) {
+            sent = new LinkedHashSet<>(sent);
+            sent.addAll(before.keySet());
+        }
+        Known found = find(table, typing, key, sent);
+        return new RowChange(kind, found.shape(), image(found.columns(), before), image(found.columns(), after));
+    }
+
+    private Known find(TableName table, Typing typing, @Nullable List<String> key, Set<String> sent) {
+        for (Known candidate : recent) {
+            if (candidate.description().isOf(table, typing, key, sent)) {
+                return candidate;
             }
         }
         if (known.size() > REMEMBERED) {
             known.clear();
         }
-        Known found = known.computeIfAbsent(new Description(table, columns, typing.details(), key), description -> {
-            Set<String> skipped = rules.skippedIn(table);
-            List<String> kept =
-                    columns.stream().filter(column -> !skipped.contains(column)).toList();
-            return new Known(new Shape(table, kept.stream().map(typing.field()).toList(), key), kept);
-        });
-        return new RowChange(kind, found.shape(), image(found.columns(), before), image(found.columns(), after));
+        Known found =
+                known.computeIfAbsent(new Description(table, List.copyOf(sent), typing.details(), key), description -> {
+                    Set<String> skipped = rules.skippedIn(table);
+                    List<String> kept = sent.stream()
+                            .filter(column -> !skipped.contains(column))
+                            .toList();
+                    return new Known(
+                            description,
+                            new Shape(table, kept.stream().map(typing.field()).toList(), key),
+                            kept);
+                });
+        recent.addFirst(found);
+        if (recent.size() > RECENT) {
+            recent.removeLast();
+        }
+        return found;
     }
 
     private static List<Value> image(List<String> columns, Map<String, Value> row) {

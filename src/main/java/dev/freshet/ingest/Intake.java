@@ -186,12 +186,9 @@ final class Intake {
             }
             List<Event> events = source.format().decode(new KafkaMessage(record));
             sequencer.check(events);
-            return new Decoded(
-                    place,
-                    events.stream()
-                            .map(event -> new Received(event, place, record.timestamp()))
-                            .toList(),
-                    null);
+            List<Received> received = new ArrayList<>(events.size());
+            events.forEach(event -> received.add(new Received(event, place, record.timestamp())));
+            return new Decoded(place, received, null);
         } catch (RuntimeException error) {
             return new Decoded(
                     place,

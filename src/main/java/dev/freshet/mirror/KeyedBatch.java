@@ -5,7 +5,6 @@ import dev.freshet.event.RowChange;
 import dev.freshet.event.ValueRules;
 import dev.freshet.mirror.RowReader.Row;
 import dev.freshet.postgres.CopyRows;
-import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
 import java.util.ArrayList;
@@ -102,38 +101,40 @@ final class KeyedBatch implements RowBatch {
 
     @Override
     public void write(boolean logged) {
-        Database database = mirrors.database;
         BitSet absent = stage();
-        String table = mirror.name().sql();
-        String names = TypedColumn.names(columns);
-        String sameKey = Sql.all(
-                key,
-                column -> columns.get(column).of("m") + " = "
-                        + columns.get(column).of("s"));
         refuseRespeltKeys();
         if (!absent.isEmpty()) {
             fillAbsent(absent);
         }
-        long rows = 0;
-        if (logged) {
-            rows = database.execute(mirror.log().append(names, """
-                    SELECT -1, %s FROM %s s JOIN %s m ON %s
-                    UNION ALL SELECT 1, %s FROM %2$s WHERE NOT "freshet$deleted\"""".formatted(
-                            Sql.list(columns, column -> column.of("m")), STAGE, table, sameKey, names)));
-        }
-        database.execute("""
-                MERGE INTO %s m USING %s s ON %s
-                WHEN MATCHED AND s."freshet$deleted" THEN DELETE
-                WHEN MATCHED THEN UPDATE SET %s
-                WHEN NOT MATCHED AND NOT s."freshet$deleted" THEN INSERT (%s) VALUES (%s);
-                DROP TABLE %2$s""".formatted(
-                        table,
+        String names = TypedColumn.names(columns);
+        String log = mirror.log().append(names, """
+                SELECT -1, %s FROM found WHERE "freshet$place" IS NOT NULL
+                UNION ALL SELECT 1, %s FROM found WHERE NOT "freshet$deleted\"""".formatted(
+                        Sql.list(columns, column -> column.of("(\"freshet$old\")")), names));
+        mirrors.logs.advance(mirror.log(), mirrors.database.execute(changes(logged) + (logged ? log : "SELECT")));
+        mirrors.database.execute("DROP TABLE " + STAGE);
+    }
+
+    /** A WITH clause that writes the mirror. Each key is looked up once, in the index's order, for the log too. */
+    private String changes(boolean withOld) {
+        return """
+                WITH found AS MATERIALIZED (
+                  SELECT * FROM (SELECT * FROM %2$s ORDER BY %3$s) s LEFT JOIN LATERAL (
+                    SELECT ctid AS "freshet$place"%4$s FROM %1$s m WHERE %5$s OFFSET 0) m ON true),
+                gone AS (DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT "freshet$place" FROM found WHERE "freshet$deleted" AND "freshet$place" IS NOT NULL))),
+                changed AS (UPDATE %1$s m SET %6$s FROM found s WHERE m.ctid = s."freshet$place" AND NOT s."freshet$deleted"),
+                came AS (INSERT INTO %1$s (%7$s) SELECT %7$s FROM found WHERE "freshet$place" IS NULL AND NOT "freshet$deleted")
+                """.formatted(
+                        mirror.name().sql(),
                         STAGE,
-                        sameKey,
+                        Sql.names(mirror.definition().key()),
+                        withOld ? ", coalesce(m.*) AS \"freshet$old\"" : "",
+                        Sql.all(
+                                key,
+                                column -> columns.get(column).of("m") + " = "
+                                        + columns.get(column).of("s")),
                         Sql.list(columns, column -> column.sql() + " = " + column.of("s")),
-                        names,
-                        Sql.list(columns, column -> column.of("s"))));
-        mirrors.logs.advance(mirror.log(), rows);
+                        TypedColumn.names(columns));
     }
 
     /** Returns the columns that any row lacks. */

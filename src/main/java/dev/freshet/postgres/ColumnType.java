@@ -114,6 +114,12 @@ public record ColumnType(String name, @Nullable String collation, boolean determ
                 || (isString() && !modifiers().isEmpty() && modifiers().get(0) <= SHORT_TEXT);
     }
 
+    /** Whether a value of the other type can equal only such values of this one as are equal to each other. */
+    public boolean comparesAs(ColumnType other) {
+        return (isInteger() && other.isInteger())
+                || (base().equals(other.base()) && deterministic && other.deterministic);
+    }
+
     /** The type as a column definition or a cast takes it. */
     public String sql() {
         return collation == null ? name : name + " COLLATE " + collation;

@@ -1,23 +1,39 @@
 package dev.freshet.refresh;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.view.InputState;
 import dev.freshet.view.Pending;
+import dev.freshet.view.PlannedView;
+import dev.freshet.view.StoredRows;
 
 /**
- * AUTO's choice between the delta and recomputing. It goes by the share of each input that has changed, never by timings,
- * which an idle or a busy hour would make misleading.
+ * AUTO's choice between the delta and recomputing. It goes by numbers of rows, never by timings, which an idle or a busy
+ * hour would make misleading. The unit of cost is a recomputation's reading of one input row; the weights come from the
+ * benchmark's part {@code auto}.
  */
 final class DeltaCost {
     /** Below this many changes the delta is quick whatever their share. */
     private static final long ALWAYS_CHEAP = 10_000;
-    /** Logged rows for each stored row from which recomputing is taken to be cheaper. An estimate, not a measurement. */
-    private static final double BREAK_EVEN = 0.5;
+
+    private static final double STORING_A_ROW = 4;
+    private static final double TAKING_A_CHANGE = 3;
+    private static final double REREADING_FOR_A_CHANGE = 6;
+    private static final double CHANGING_A_ROW = 4;
 
     private DeltaCost() {}
 
-    static boolean isTooLarge(Pending pending) {
+    static boolean isTooLarge(PlannedView planned, Pending pending, StoredRows rows) {
         long changes = pending.inputs().stream().mapToLong(pending::count).sum();
-        long stored = pending.inputs().stream().mapToLong(InputState::rows).sum();
-        return changes > ALWAYS_CHEAP && changes > BREAK_EVEN * stored;
+        if (changes <= ALWAYS_CHEAP) {
+            return false;
+        }
+        double read = Math.max(
+                1, pending.inputs().stream().mapToLong(InputState::rows).sum());
+        double stored = rows.size();
+        double perChange = TAKING_A_CHANGE
+                + (requireNonNull(planned.plan().delta()).rereads() ? REREADING_FOR_A_CHANGE : 0)
+                + CHANGING_A_ROW * stored / read;
+        return changes * perChange > read + STORING_A_ROW * stored;
     }
 }

@@ -182,7 +182,9 @@ final class ViewRefresh {
     }
 
     private boolean isPointless(Attempt attempt) {
-        if (attempt == Attempt.DELTA && request.method() == ViewOptions.Method.AUTO && DeltaCost.isTooLarge(pending)) {
+        if (attempt == Attempt.DELTA
+                && request.method() == ViewOptions.Method.AUTO
+                && DeltaCost.isTooLarge(planned, pending, rows)) {
             reason = requireNonNullElse(reason, ErrorCode.DELTA_TOO_LARGE);
             return true;
         }

@@ -92,7 +92,8 @@ public final class Pending implements Workspace {
         return database.execute(statements);
     }
 
-    long number(String select) {
+    @Override
+    public long number(String select) {
         checkpoint.run();
         return database.number(select);
     }

@@ -3,7 +3,6 @@ package dev.freshet.view;
 import dev.freshet.plan.Following;
 import dev.freshet.plan.Plan;
 import dev.freshet.postgres.Index;
-import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.LinkedHashSet;
@@ -41,7 +40,7 @@ public record PlannedView(
         Set<Index> indexes = new LinkedHashSet<>();
         if (plan.delta() != null) {
             indexes.addAll(plan.delta().indexes());
-            new RowMatch(columns).index(view.table()).ifPresent(indexes::add);
+            plan.delta().index(view.table(), columns).ifPresent(indexes::add);
         }
         Following following = plan.following();
         if (following != null && following.local()) {

@@ -96,6 +96,10 @@ final class QueryInspector {
             if (columns.isEmpty()) {
                 throw QueryText.invalid("The query has no columns");
             }
+            if (columns.stream().anyMatch(column -> column.name().startsWith("freshet$"))) {
+                throw QueryText.invalid(
+                        "A column's name cannot begin with freshet$, which the service keeps for its own");
+            }
             List<InputState> inputs = inputs(tree);
             Map<TableName, InputTable> tables = new TreeMap<>();
             inputs.forEach(input -> tables.put(input.name(), table(input, readsWholeRows(tokens))));

@@ -7,12 +7,13 @@ import dev.freshet.plan.delta.Delta;
 import dev.freshet.plan.delta.Pass;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /**
- * Writes one view's rows, in its task's transaction: by DELETE and INSERT, which readers neither see in part nor wait
+ * Writes one view's rows, in its task's transaction: by INSERT, UPDATE and DELETE, which readers neither see in part nor wait
  * for. While another view reads it, every change goes to its change log too, also those of a rebuild.
  */
 public final class StoredRows {
@@ -87,22 +88,25 @@ public final class StoredRows {
                         : delta.rebuild(requireNonNull(pass), region));
     }
 
-    /** Applies the delta, within a region or everywhere, and returns the number of rows deleted and inserted. */
+    /** Applies the delta, within a region or everywhere, and returns the number of rows that it wrote. */
     public long applyDelta(@Nullable UnaryOperator<String> region) {
         if (pending.changed().isEmpty()) {
             return 0;
         }
-        boolean logged = services.barriers.any(view.table());
-        long rows = requireNonNull(planned.plan().delta())
+        Consumer<String> log = select ->
+                services.logs.advance(view.log(), pending.execute(view.log().append(names, select)));
+        return requireNonNull(planned.plan().delta())
                 .apply(
                         requireNonNull(pass).within(region),
                         view.table(),
                         planned.columns(),
-                        logged ? select -> view.log().append(names, select) : null)
-                .map(statement -> logged ? pending.execute(statement) : pending.number(statement))
-                .orElse(0L);
-        services.logs.advance(view.log(), logged ? rows : 0);
-        return rows;
+                        services.tables.hasUniqueIndex(view),
+                        services.barriers.any(view.table()) ? log : null);
+    }
+
+    /** About how many rows the view and its hidden tables hold. */
+    public long size() {
+        return services.tables.rows(view);
     }
 
     private long replace(String condition, String rows) {

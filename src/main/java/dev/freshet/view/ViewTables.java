@@ -60,6 +60,25 @@ public final class ViewTables {
         }
     }
 
+    /** The service makes none, but a reader may have. */
+    boolean hasUniqueIndex(View view) {
+        return database.sql(
+                        "SELECT EXISTS (SELECT FROM pg_index WHERE indrelid = ?::regclass AND (indisunique OR indisexclusion))")
+                .param(view.table().sql())
+                .query(Boolean.class)
+                .single();
+    }
+
+    /** As of the last ANALYZE of each. */
+    long rows(View view) {
+        return database.sql("""
+                SELECT coalesce(sum(greatest(reltuples, 0)), 0)::bigint FROM pg_class
+                WHERE oid = ?::regclass OR (relnamespace = 'freshet_data'::regnamespace AND relkind = 'r' AND relname >= ?::name AND relname < ?::name)""")
+                .params(view.table().sql(), view.hiddenPrefix(), view.hiddenPrefix() + "z")
+                .query(Long.class)
+                .single();
+    }
+
     public boolean hasColumnsOf(PlannedView planned) {
         return database.columns(planned.view().table().sql()).equals(planned.columns());
     }
@@ -145,7 +164,9 @@ public final class ViewTables {
                 .list();
     }
 
+    /** Room on a page keeps an update out of the indexes. */
     private static String create(TableName table, List<TypedColumn> columns) {
-        return "CREATE TABLE %s (%s)".formatted(table.sql(), Sql.list(columns, TypedColumn::definition));
+        return "CREATE TABLE %s (%s) WITH (fillfactor = 90)"
+                .formatted(table.sql(), Sql.list(columns, TypedColumn::definition));
     }
 }

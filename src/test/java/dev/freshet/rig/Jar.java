@@ -22,6 +22,7 @@ public final class Jar implements AutoCloseable {
         command.addAll(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx256m",
+                "-XX:+UseParallelGC",
                 "-XX:+ExitOnOutOfMemoryError"));
         command.addAll(List.of("-jar", System.getProperty("jar", "target/freshet.jar")));
         command.addAll(Service.arguments(db, brokers, port, arguments));

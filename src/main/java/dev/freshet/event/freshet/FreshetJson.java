@@ -43,10 +43,10 @@ public final class FreshetJson implements Format {
         if (operation.name().equals("abort")) {
             return List.of(new Event.Abort(JsonInput.required(transaction, "txn")));
         }
-        return change(operation)
-                .<Event>map(change -> Event.Changes.of(change, new Event.Order(transaction, 0, null, null)))
-                .stream()
-                .toList();
+        Optional<Change> change = change(operation);
+        return change.isEmpty()
+                ? List.of()
+                : List.of(Event.Changes.of(change.get(), new Event.Order(transaction, 0, null, null)));
     }
 
     @Override

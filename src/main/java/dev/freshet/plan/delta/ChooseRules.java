@@ -104,7 +104,7 @@ final class ChooseRules {
         keyed.inputs().forEach(types::learn);
         return join.kind() == Join.Kind.LEFT
                 ? perRow(keyed)
-                : new InnerJoin(keyed, side(keyed, keyed.left()), side(keyed, keyed.right()));
+                : new InnerJoin(keyed, side(keyed, keyed.left()), side(keyed, keyed.right()), types);
     }
 
     private Node side(Join join, Operator side) {
@@ -185,7 +185,10 @@ final class ChooseRules {
                         .filter(plain -> counters.keys().isEmpty());
                 input = column.isPresent()
                         ? lookups.inOrder(input, new SortKey(column.get(), ""))
-                        : lookups.byGroup(input, counters.keys());
+                        : Counters.isFoundByValue(counters, types)
+                                ? lookups.inOrder(
+                                        input, new SortKey(counters.keys().get(0), ""))
+                                : lookups.byGroup(input, counters.keys());
             }
         }
         return new Counters(lookups.place(), counters, input);

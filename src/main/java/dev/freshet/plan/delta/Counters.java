@@ -10,6 +10,7 @@ import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /**
  * For each group that ΔA touches: count and sum move by what came less what went; min and max take in what came, and are
@@ -33,6 +34,16 @@ final class Counters extends Store {
 
     static boolean isExtreme(Aggregate.Call call) {
         return call.name().equals("min") || call.name().equals("max");
+    }
+
+    /** A group with one short key is found through a plain index, which a join on that column shares. */
+    static boolean isFoundByValue(Aggregate aggregate, Types types) {
+        return aggregate.keys().size() == 1 && types.of(aggregate.keys().get(0)).isShort();
+    }
+
+    @Override
+    Optional<Identity> identity() {
+        return Identity.of(keys, true);
     }
 
     @Override
@@ -68,6 +79,11 @@ final class Counters extends Store {
                 Explanation.Strategy.ADDITIVE,
                 table,
                 List.of());
+    }
+
+    @Override
+    boolean rereads() {
+        return aggregate.calls().values().stream().anyMatch(Counters::isExtreme);
     }
 
     private String statement(Pass pass, String changed) {
@@ -125,14 +141,21 @@ final class Counters extends Store {
         boolean least = call.name().equals("min");
         return """
                 CASE WHEN d.gone_%1$s %2$s= s.%1$s AND (d.came_%1$s %2$s s.%1$s) IS NOT TRUE
-                     THEN (SELECT %3$s FROM (%4$s) i WHERE %5$s)
-                     ELSE %6$s(s.%1$s, d.came_%1$s) END""".formatted(
-                        counter,
-                        least ? "<" : ">",
-                        call.whole().sql(),
-                        input.rows(pass),
-                        types.match(keys).equal("i", "d"),
-                        least ? "least" : "greatest");
+                     THEN %3$s
+                     ELSE %4$s(s.%1$s, d.came_%1$s) END""".formatted(counter, least ? "<" : ">", lookedUp(pass, call), least ? "least" : "greatest");
+    }
+
+    /** OFFSET keeps PostgreSQL from walking an index on the argument until it meets the group. */
+    private String lookedUp(Pass pass, Aggregate.Call call) {
+        UnaryOperator<String> within = group -> "(SELECT %s FROM (SELECT * FROM (%s) i WHERE %s%s) i)"
+                .formatted(call.whole().sql(), input.rows(pass), group, keys.isEmpty() ? "" : " OFFSET 0");
+        return isFoundByValue(aggregate, types)
+                ? "CASE WHEN d.%s IS NULL THEN %s ELSE %s END"
+                        .formatted(
+                                keys.get(0),
+                                within.apply("i." + keys.get(0) + " IS NULL"),
+                                within.apply(same(keys, "i", "d")))
+                : within.apply(types.match(keys).equal("i", "d"));
     }
 
     private String possible() {

@@ -15,8 +15,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A query's delta: the hidden tables and indexes that it needs, and the steps that keep them and the view right. */
@@ -89,8 +91,18 @@ public final class Delta {
     /** The statements of a refresh in which every input has changed. */
     public List<String> statements(TableName view, List<TypedColumn> columns) {
         Rehearsal rehearsal = new Rehearsal();
-        apply(pass(rehearsal), view, columns, null).ifPresent(rehearsal.statements::add);
+        apply(pass(rehearsal), view, columns, false, null);
         return rehearsal.statements;
+    }
+
+    /** Whether a change makes any rule read rows that have not changed, beyond those that it joins. */
+    public boolean rereads() {
+        return stores().stream().anyMatch(Store::rereads);
+    }
+
+    /** What finds the view's rows that change. */
+    public Optional<Index> index(TableName view, List<TypedColumn> columns) {
+        return merge(view, columns).map(MergeChanges::index).or(() -> new RowMatch(columns).index(view));
     }
 
     public Pass pass(Workspace workspace) {
@@ -128,28 +140,58 @@ public final class Delta {
     }
 
     /**
-     * Brings the hidden tables up to date, and returns the statement that does the same for the view, if it changes.
-     * That statement writes one row for each row of the view that it writes: to the log if there is one, or else it
-     * returns their number.
+     * Brings the hidden tables and the view up to date, and returns how many of the view's rows it wrote.
      *
-     * @param log makes an INSERT from a SELECT of a weight and the view's columns
+     * @param goneFirst whether rows must go before others come, as under a unique index
+     * @param log gets a SELECT of the weight and the view's columns of each row that comes or goes
      */
-    public Optional<String> apply(
-            Pass pass, TableName view, List<TypedColumn> columns, @Nullable UnaryOperator<String> log) {
+    public long apply(
+            Pass pass, TableName view, List<TypedColumn> columns, boolean goneFirst, @Nullable Consumer<String> log) {
+        Optional<String> found = log != null || goneFirst ? pass.keptChanges(root) : pass.changes(root);
+        if (found.isEmpty()) {
+            return 0;
+        }
         List<TypedColumn> matched = IntStream.range(0, columns.size())
                 .mapToObj(at -> new TypedColumn(
                         outputs.get(at).toString(), columns.get(at).type()))
                 .toList();
+        String names = Column.list(outputs);
+        if (log != null) {
+            log.accept("SELECT sign(w)::int, %s FROM (%s) net, generate_series(1, abs(w))"
+                    .formatted(names, Netting.net(new RowMatch(matched), found.get(), "")));
+        }
+        Optional<MergeChanges> merge = merge(view, columns);
+        if (merge.isPresent()) {
+            return (goneFirst ? Stream.of(" WHERE w < 0", " WHERE w > 0") : Stream.of(""))
+                    .map(which -> "SELECT w, %s FROM (%s) t%s".formatted(names, found.get(), which))
+                    .map(merge.get()::statement)
+                    .mapToLong(pass.workspace::execute)
+                    .sum();
+        }
         ApplyChanges apply = new ApplyChanges(
                 view,
                 new RowMatch(matched),
                 columns.stream().map(TypedColumn::sql).toList(),
                 outputs.stream().map(Column::toString).toList(),
                 "");
-        String result = log == null
-                ? ApplyChanges.applied("count(*)")
-                : log.apply(ApplyChanges.applied("w, " + Column.list(outputs)));
-        return pass.changes(root).map(changed -> apply.statement(changed) + result);
+        return pass.workspace.number(apply.statement(found.get()) + ApplyChanges.applied("count(*)"));
+    }
+
+    private Optional<MergeChanges> merge(TableName view, List<TypedColumn> columns) {
+        return root.identity()
+                .flatMap(identity -> identity.within(outputs))
+                .map(identity -> new MergeChanges(
+                        view,
+                        columns,
+                        identity.columns().stream()
+                                .map(outputs::indexOf)
+                                .map(columns::get)
+                                .toList(),
+                        identity.nullable()))
+                // The pairing takes twice the view's columns, and a SELECT has at most 1,664.
+                .filter(merge -> columns.size() <= 800
+                        && merge.identity().stream()
+                                .allMatch(column -> column.type().isHashable()));
     }
 
     private String rows(Pass pass) {
@@ -190,6 +232,11 @@ public final class Delta {
         @Override
         public boolean exists(String select) {
             return true;
+        }
+
+        @Override
+        public long number(String select) {
+            return execute(select);
         }
 
         @Override

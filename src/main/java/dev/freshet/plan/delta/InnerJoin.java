@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Δ(A ⋈ B) = ΔA ⋈ kept(B) + kept(A) ⋈ ΔB + come(A) ⋈ come(B) − gone(A) ⋈ gone(B).
@@ -17,8 +18,10 @@ final class InnerJoin extends Node {
     private final Join join;
     private final Node left;
     private final Node right;
+    private final Types types;
 
-    InnerJoin(Join join, Node left, Node right) {
+    InnerJoin(Join join, Node left, Node right, Types types) {
+        this.types = types;
         this.join = join;
         this.left = left;
         this.right = right;
@@ -37,6 +40,16 @@ final class InnerJoin extends Node {
     @Override
     List<Column> key() {
         return union(left.key(), right.key());
+    }
+
+    @Override
+    Optional<Identity> identity() {
+        if (hasOneMatchIn(right, left)) {
+            return left.identity();
+        }
+        return hasOneMatchIn(left, right)
+                ? right.identity()
+                : left.identity().flatMap(first -> right.identity().map(first::and));
     }
 
     @Override
@@ -82,6 +95,22 @@ final class InnerJoin extends Node {
                         ? List.of()
                         : List.of(
                                 "The join has no equality, so a changed row is compared with every row of the other side."));
+    }
+
+    /** Whether the join is on all of a side's identity, by that type's own equality. */
+    private boolean hasOneMatchIn(Node side, Node other) {
+        List<Column> matched = join.expressions().stream()
+                .flatMap(condition -> condition.asEquality().stream())
+                .flatMap(equality -> Stream.of(equality, equality.flipped()))
+                .flatMap(equality -> types
+                        .indexable(equality.left())
+                        .filter(own -> types.indexable(equality.right())
+                                .filter(other.columns()::contains)
+                                .filter(theirs -> types.of(own).comparesAs(types.of(theirs)))
+                                .isPresent())
+                        .stream())
+                .toList();
+        return side.identity().flatMap(identity -> identity.within(matched)).isPresent();
     }
 
     private String joined(String leftRows, String rightRows, String weight) {

@@ -35,6 +35,12 @@ final class Leaf extends Node {
                 .toList();
     }
 
+    @Override
+    Optional<Identity> identity() {
+        return Identity.of(key(), false)
+                .filter(whole -> key().size() == scan.table().key().size());
+    }
+
     /** Whether the primary key's index finds rows by these columns. */
     boolean isServedByKey(List<TypedColumn> columns) {
         List<String> key = scan.table().key();

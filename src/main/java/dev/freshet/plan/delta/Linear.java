@@ -64,6 +64,14 @@ final class Linear extends Node {
     }
 
     @Override
+    Optional<Identity> identity() {
+        return input.identity()
+                .flatMap(below -> operator instanceof Project project
+                        ? below.through(project)
+                        : Optional.of(below).filter(same -> operator instanceof Filter));
+    }
+
+    @Override
     Optional<Origin> origin(Column column) {
         if (!(operator instanceof Project project)) {
             return input.origin(column);

@@ -84,6 +84,9 @@ final class Lookups {
         Node.Origin origin = indexed.origin(key.column()).orElseThrow();
         // A b-tree is read in either direction; only NULLs at the unusual end need one of their own.
         boolean usual = key.direction().matches("|DESC");
+        if (usual && origin.holder() instanceof Leaf leaf && leaf.isServedByKey(List.of(origin.column()))) {
+            return indexed;
+        }
         indexes.add(
                 new Index(origin.table(), "(" + origin.column().sql() + (usual ? "" : " " + key.direction()) + ")"));
         return indexed;

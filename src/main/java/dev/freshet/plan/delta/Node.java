@@ -30,6 +30,11 @@ abstract class Node {
         return List.of();
     }
 
+    /** Unlike the key, it has no row numbers in it, and no more columns than it needs. */
+    Optional<Identity> identity() {
+        return Optional.empty();
+    }
+
     Optional<Origin> origin(Column column) {
         return Optional.empty();
     }

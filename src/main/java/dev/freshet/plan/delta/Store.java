@@ -34,6 +34,11 @@ abstract class Store extends Node {
     /** What the rule itself needs on the table. */
     abstract List<Index> indexes();
 
+    /** Whether a change makes the rule read input rows that have not changed. */
+    boolean rereads() {
+        return true;
+    }
+
     @Override
     final List<Column> columns() {
         return union(values, List.of(id));

@@ -21,6 +21,16 @@ final class Stored extends Store {
     }
 
     @Override
+    Optional<Identity> identity() {
+        return input.identity();
+    }
+
+    @Override
+    boolean rereads() {
+        return false;
+    }
+
+    @Override
     String definition(Pass pass) {
         return input.rows(pass);
     }

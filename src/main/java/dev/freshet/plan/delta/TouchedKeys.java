@@ -33,6 +33,13 @@ final class TouchedKeys extends Store {
     }
 
     @Override
+    Optional<Identity> identity() {
+        return operator instanceof Aggregate || operator instanceof DistinctOn
+                ? Identity.of(keys, true)
+                : input.identity().flatMap(below -> below.within(values));
+    }
+
+    @Override
     String definition(Pass pass) {
         return operator.sql(child -> input.rows(pass));
     }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.freshet.ingest.Place;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
@@ -57,6 +58,14 @@ final class TouchedRows extends Store {
     List<Node> inputs() {
         return Stream.concat(Stream.of(input), watches.stream().map(Watch::node))
                 .toList();
+    }
+
+    @Override
+    Optional<Identity> identity() {
+        return input.identity()
+                .flatMap(below -> operator instanceof Project project
+                        ? below.through(project)
+                        : below.within(values).filter(same -> operator instanceof Filter));
     }
 
     @Override

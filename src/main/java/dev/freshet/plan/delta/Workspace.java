@@ -13,5 +13,7 @@ public interface Workspace {
 
     boolean exists(String select);
 
+    long number(String select);
+
     long execute(String statements);
 }

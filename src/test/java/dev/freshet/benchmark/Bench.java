@@ -1,0 +1,131 @@
+package dev.freshet.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.rig.Api;
+import dev.freshet.rig.Broker;
+import dev.freshet.rig.Db;
+import dev.freshet.rig.Jar;
+import dev.freshet.rig.Kafka;
+import dev.freshet.rig.Postgres;
+import dev.freshet.rig.Wait;
+import java.time.Duration;
+import java.util.stream.Stream;
+
+/** The servers and the jar of one run. Every contender works in the one database, with the planner settings that the service uses. */
+final class Bench implements AutoCloseable {
+    static final String SOURCE = "bench";
+    static final String DEBEZIUM = "dbz";
+    static final String MANUAL = "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}";
+    private static final String DATABASE = "freshet_benchmark";
+
+    final Db db;
+    final Kafka kafka;
+    final Api api;
+    final Report report = new Report();
+
+    private final Postgres embedded;
+    private final Broker broker = new Broker();
+    private final Jar jar;
+    private long sent;
+
+    /** The server is a superuser's JDBC URL, or empty for an embedded one. */
+    Bench(String server) {
+        embedded = server.isEmpty() ? Postgres.durable() : null;
+        String url = embedded == null ? server : embedded.url("postgres");
+        try (Db admin = new Db(url)) {
+            assertThat(admin.text("SHOW fsync")).as("fsync").isEqualTo("on");
+            admin.execute("DROP DATABASE IF EXISTS " + DATABASE);
+            admin.execute("CREATE DATABASE " + DATABASE);
+        }
+        db = new Db(url.replaceFirst("/[^/?]*(\\?|$)", "/" + DATABASE + "$1"));
+        db.execute("SET random_page_cost = 1.1; SET work_mem = '32MB'");
+        kafka = new Kafka(broker.address());
+        Stream.of(SOURCE, DEBEZIUM + ".transaction", DEBEZIUM + ".cdc.orders").forEach(topic -> kafka.topic(topic, 1));
+        jar = new Jar(
+                        db,
+                        broker.address(),
+                        "--freshet.sources.bench.format=freshet-json",
+                        "--freshet.sources.bench.topics=" + SOURCE,
+                        "--freshet.sources.dbz.format=debezium-json",
+                        "--freshet.sources.dbz.topic-pattern=dbz\\..*",
+                        "--freshet.sources.dbz.transaction-topic=dbz.transaction")
+                .start();
+        api = jar.api;
+        report.text("PostgreSQL %s, shared_buffers %s, fsync on; %d cores for it, Kafka, the service and the load."
+                .formatted(
+                        db.text("SHOW server_version"),
+                        db.text("SHOW shared_buffers"),
+                        Runtime.getRuntime().availableProcessors()));
+    }
+
+    void send(String record) {
+        kafka.send(SOURCE, 0, null, record);
+        sent++;
+    }
+
+    /** Until all that was sent is in the mirrors. */
+    void published() {
+        kafka.flush();
+        published(SOURCE, sent);
+    }
+
+    /** Asks the database, which costs the service less than asking its endpoints would. */
+    void published(String source, long records) {
+        Wait.patiently(Duration.ofMinutes(30))
+                .pollInterval(Duration.ofMillis(20))
+                .until(() -> {
+                    assertThat(db.text("SELECT max(halt) FROM freshet.source")).isNull();
+                    return db.number("""
+                    SELECT count(*) FROM freshet.source s
+                    WHERE name = '%s' AND (SELECT sum(next_offset) FROM freshet.kafka_cursor WHERE source_id = s.id) = %d
+                      AND NOT EXISTS (SELECT FROM freshet.spill WHERE source_id = s.id)""".formatted(source, records)) == 1;
+                });
+    }
+
+    /** Fills a mirror from a table of the database. */
+    void load(String source, String mirror, String from) {
+        db.execute("GRANT USAGE ON SCHEMA %s TO service; GRANT SELECT ON %s TO service"
+                .formatted(from.replaceFirst("\\..*", ""), from));
+        api.act(source, "pause");
+        api.post(
+                "sources/" + source,
+                "{action: 'load', table: '%s', from: '%s', position: '1'}".formatted(mirror, from));
+        api.act(source, "resume");
+    }
+
+    /** The time of the request, as its caller sees it. */
+    double refresh(String view, String options) {
+        return Timings.millis(() -> api.refreshed(view, options));
+    }
+
+    /** A digest of the rows, in which their order has no part and their number has. */
+    String digest(String select) {
+        return db.text("SELECT count(*) || ' ' || coalesce(sum(hash_record(t.*)), 0) FROM (" + select + ") t");
+    }
+
+    void check(String table, String expected) {
+        assertThat(digest("TABLE " + table)).as("the rows of " + table).isEqualTo(expected);
+    }
+
+    /** So that no contender pays for the loading of another's data. */
+    void settle() {
+        db.execute("VACUUM ANALYZE");
+        db.execute("CHECKPOINT");
+    }
+
+    void dropViews() {
+        db.column("SELECT name FROM freshet.view_definition").forEach(api::drop);
+    }
+
+    @Override
+    public void close() {
+        jar.close();
+        kafka.close();
+        broker.close();
+        db.close();
+        if (embedded != null) {
+            embedded.close();
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.freshet.benchmark;
+
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.function.SingletonSupplier;
+
+/** {@code ./mvnw -Pbenchmark}: measures the packaged jar, and writes its tables and its chart to {@code target/benchmark}. */
+public final class Benchmark {
+    private Benchmark() {}
+
+    public static void main(String[] arguments) {
+        int orders = Integer.getInteger("benchmark.orders");
+        int status = 0;
+        try (Bench bench = new Bench(System.getProperty("benchmark.server", ""))) {
+            Supplier<Orders> shared = SingletonSupplier.of(() -> new Orders(bench, "shop", orders));
+            for (String part : System.getProperty("benchmark.parts").split(",", -1)) {
+                switch (part) {
+                    case "refresh" -> new Comparison(bench, shared.get()).run();
+                    case "ingest" -> new IngestRate(bench, shared.get()).run();
+                    case "latency" -> new SteadyLoad(bench, shared.get()).run(1);
+                    case "steady" -> new SteadyLoad(bench, shared.get()).run(20);
+                    case "partition" -> new PartitionDrop(bench, shared.get()).run();
+                    case "auto" -> new AutoChoice(bench, new Orders(bench, "choice", orders / 10)).run();
+                    case "tpch" -> new TpchViews(bench).run();
+                    case "idle" -> new IdleViews(bench).run();
+                    default -> throw new IllegalArgumentException("The benchmark has no part '" + part + "'");
+                }
+                bench.dropViews();
+            }
+        } catch (RuntimeException | AssertionError error) {
+            LoggerFactory.getLogger(Benchmark.class).error("The benchmark failed", error);
+            status = 1;
+        }
+        System.exit(status);
+    }
+}

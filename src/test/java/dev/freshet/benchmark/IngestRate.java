@@ -1,0 +1,120 @@
+package dev.freshet.benchmark;
+
+import dev.freshet.rig.DebeziumRecords;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** From Kafka to the mirror and its change log, beside SQL alone applying the same changes from a staged table. */
+record IngestRate(Bench bench, Orders orders) {
+    private static final int ROUNDS = 3;
+    private static final int WARM_UP = 4;
+    private static final int TRANSACTION = 100;
+    private static final String IMAGE = """
+            {"type":"struct","fields":[{"type":"int64","optional":false,"field":"id"},{"type":"int64","optional":true,"field":"customer_id"},\
+            {"type":"int32","optional":true,"name":"io.debezium.time.Date","version":1,"field":"dt"},{"type":"string","optional":true,"field":"status"},\
+            {"type":"string","optional":true,"field":"amount"}],"optional":true,"name":"dbz.cdc.orders.Value","field":"%s"}""";
+    private static final String SCHEMA =
+            "{\"schema\":{\"type\":\"struct\",\"fields\":[%s,%s],\"optional\":false,\"name\":\"dbz.cdc.orders.Envelope\"},\"payload\":"
+                    .formatted(IMAGE.formatted("before"), IMAGE.formatted("after"));
+
+    void run() {
+        bench.load(Bench.DEBEZIUM, "cdc.orders", orders.source + ".orders");
+        for (String schema : List.of(orders.mirror, "cdc")) {
+            // A view makes the service keep a change log, and an index on customer_id as the oracle has.
+            bench.api.define(
+                    "reads_" + schema,
+                    Workload.ROLLUP.query(orders.mirror).replace(orders.mirror + ".orders", schema + ".orders"),
+                    Bench.MANUAL);
+            bench.refresh("reads_" + schema, "{}");
+        }
+        bench.db.execute(
+                "CREATE TABLE %1$s.log (position bigint, w smallint, LIKE %1$s.orders); CREATE INDEX ON %1$s.log (position)"
+                        .formatted(orders.source));
+        bench.settle();
+        int count = orders.size / 10;
+        Timings sql = new Timings();
+        Timings logged = new Timings();
+        Timings plain = new Timings();
+        Timings debezium = new Timings();
+        long[] sent = {0};
+        for (int round = -WARM_UP; round < ROUNDS; round++) {
+            bench.report.progress(
+                    round < 0 ? "Ingest, warming up" : "Ingest, round %d of %d".formatted(round + 1, ROUNDS));
+            List<Orders.Change> changes = orders.next(round < 0 ? count / 4 : count);
+            orders.stage(changes);
+            double logging = Timings.millis(() -> bench.db.execute("""
+                    INSERT INTO %1$s.log SELECT 1, -1, o.* FROM %1$s.orders o JOIN %1$s.changes USING (id)
+                    UNION ALL SELECT 1, 1, id, customer_id, dt, status, amount FROM %1$s.changes WHERE op <> 'delete'""".formatted(orders.source)));
+            double alone = orders.write(orders.source);
+            double own = backlog(Bench.SOURCE, () -> changes.forEach(orders::send), bench::published);
+            double theirs = backlog(
+                    Bench.DEBEZIUM,
+                    () -> sent[0] += asDebezium(changes, sent[0]),
+                    () -> bench.published(Bench.DEBEZIUM, sent[0]));
+            if (round >= 0) {
+                sql.add(alone);
+                logged.add(logging + alone);
+                plain.add(own);
+                debezium.add(theirs);
+            }
+        }
+        String expected = bench.digest("TABLE " + orders.source + ".orders");
+        bench.check(orders.mirror + ".orders", expected);
+        bench.check("cdc.orders", expected);
+        bench.report.table(
+                "Ingest of %,d mixed changes".formatted(count), "Path", "ms", "Rows/s", "Share of SQL's rate");
+        BiConsumer<String, Timings> row = (path, timings) -> bench.report.row(
+                path, timings, count * 1000 / timings.median(), Report.ratio(sql.median() / timings.median()));
+        row.accept("SQL alone, from a staged table", sql);
+        row.accept("SQL alone, with a change log", logged);
+        row.accept("freshet-json", plain);
+        row.accept("debezium-json with schemas, in transactions of " + TRANSACTION, debezium);
+    }
+
+    /** The records wait in Kafka first, so that producing them takes none of the time. */
+    private double backlog(String source, Runnable send, Runnable published) {
+        bench.api.act(source, "pause");
+        send.run();
+        bench.kafka.flush();
+        return Timings.millis(() -> {
+            bench.api.act(source, "resume");
+            published.run();
+        });
+    }
+
+    /** Returns the number of records. Positions go on from the number of those sent before. */
+    private long asDebezium(List<Orders.Change> changes, long before) {
+        long lsn = before + 10;
+        for (int first = 0; first < changes.size(); first += TRANSACTION) {
+            long transaction = lsn++;
+            List<Orders.Change> rows = changes.subList(first, Math.min(changes.size(), first + TRANSACTION));
+            bench.kafka.send("dbz.transaction", 0, null, DebeziumRecords.begin(transaction));
+            for (int at = 0; at < rows.size(); at++) {
+                Orders.Change change = rows.get(at);
+                String key = "{\"id\":" + change.id() + "}";
+                String row = "{\"id\":" + change.id() + ",\"customer_id\":" + change.customer() + ",\"dt\":"
+                        + change.day().toEpochDay() + ",\"status\":\"paid\",\"amount\":\"" + change.amount() + "\"}";
+                String images = switch (change.op()) {
+                    case "insert" -> "\"op\":\"c\",\"before\":null,\"after\":" + row;
+                    case "update" -> "\"op\":\"u\",\"before\":null,\"after\":" + row;
+                    default -> "\"op\":\"d\",\"before\":" + row + ",\"after\":null";
+                };
+                bench.kafka.send(
+                        "dbz.cdc.orders",
+                        0,
+                        key,
+                        SCHEMA + "{" + images + ",\"source\":{\"schema\":\"cdc\",\"table\":\"orders\",\"lsn\":" + lsn
+                                + "},\"transaction\":{\"id\":\"" + transaction + ":" + lsn++ + "\",\"total_order\":"
+                                + (at + 1) + "}}}");
+            }
+            bench.kafka.send(
+                    "dbz.transaction",
+                    0,
+                    null,
+                    DebeziumRecords.end(transaction, lsn++, Map.of("orders", (long) rows.size()), 0)
+                            .replace("shop.", "cdc."));
+        }
+        return lsn - before - 10;
+    }
+}

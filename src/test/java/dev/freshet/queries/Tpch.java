@@ -1,0 +1,131 @@
+package dev.freshet.queries;
+
+import dev.freshet.rig.Api;
+import dev.freshet.rig.Folders;
+import io.trino.tpch.TpchColumn;
+import io.trino.tpch.TpchEntity;
+import io.trino.tpch.TpchTable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
+
+/** TPC-H's tables as freshet-json records, changes to them, and its queries in PostgreSQL's dialect over the schema {@code shop}. */
+public final class Tpch {
+    private static final Map<String, String> KEYS = Map.of(
+            "region",
+            "r_regionkey",
+            "nation",
+            "n_nationkey",
+            "supplier",
+            "s_suppkey",
+            "customer",
+            "c_custkey",
+            "part",
+            "p_partkey",
+            "partsupp",
+            "ps_partkey,ps_suppkey",
+            "orders",
+            "o_orderkey",
+            "lineitem",
+            "l_orderkey,l_linenumber");
+
+    private final Random random = new Random(1);
+    private final Map<String, List<ObjectNode>> rows = new TreeMap<>();
+    private final Map<String, List<ObjectNode>> absent = new TreeMap<>();
+    private final String schema;
+    private final Consumer<String> sink;
+
+    public Tpch(String schema, double scale, Consumer<String> sink) {
+        this.schema = schema;
+        this.sink = sink;
+        TpchTable.getTables().forEach(table -> load(table, scale));
+    }
+
+    /** Changes this share of every table's rows, and at least three: a third each inserts, updates and deletes. */
+    public void change(double share) {
+        rows.keySet().forEach(table -> change(table, share));
+    }
+
+    public static String query(int number) {
+        String text = Folders.resource("io/trino/tpch/queries/q" + number + ".sql")
+                .replaceAll("--.*", "")
+                .strip()
+                .replaceFirst(";$", "");
+        return text.replaceFirst("(?s)CREATE OR REPLACE VIEW revenue AS(.*?);", "WITH revenue AS ($1)")
+                .replaceAll(
+                        "(?<![.\\w])(?<!AS )(" + String.join("|", KEYS.keySet()) + ")\\b(?=\\s*(?:,\\s*(?:"
+                                + String.join("|", KEYS.keySet()) + "|revenue)\\b|WHERE|GROUP|LEFT|ON|[nl]\\d))",
+                        "shop.$1");
+    }
+
+    /** One row in twenty is held back, to be inserted later. */
+    private <E extends TpchEntity> void load(TpchTable<E> table, double scale) {
+        String name = table.getTableName();
+        ObjectNode create = operation("create_table", name);
+        table.getColumns()
+                .forEach(column -> create.withArray("columns")
+                        .addObject()
+                        .put("name", column.getColumnName())
+                        .put("type", type(column)));
+        Stream.of(KEYS.get(name).split(",", -1)).forEach(create.withArray("key")::add);
+        sink.accept(create.toString());
+        rows.put(name, new ArrayList<>());
+        absent.put(name, new ArrayList<>());
+        for (E entity : table.createGenerator(scale, 1, 1)) {
+            ObjectNode row = Api.JSON.createObjectNode();
+            String[] values = entity.toLine().split("\\|", -1);
+            IntStream.range(0, table.getColumns().size())
+                    .forEach(at -> row.put(table.getColumns().get(at).getColumnName(), values[at]));
+            boolean heldBack = (rows.get(name).size() + absent.get(name).size()) % 20 == 0;
+            (heldBack ? absent : rows).get(name).add(row);
+            if (!heldBack) {
+                send("insert", name, "after", row);
+            }
+        }
+    }
+
+    /** An update takes one column's value from another row. A nation or a region keeps its name, which the queries ask for. */
+    private void change(String table, double share) {
+        List<ObjectNode> present = rows.get(table);
+        boolean named = present.size() < 30;
+        for (int left = Math.max(1, (int) (present.size() * share / 3)); left > 0; left--) {
+            ObjectNode inserted = absent.get(table).remove(0);
+            present.add(inserted);
+            send("insert", table, "after", inserted);
+            ObjectNode updated = present.get(random.nextInt(present.size()));
+            List<String> columns = updated.propertyNames().stream()
+                    .filter(column -> !KEYS.get(table).contains(column) && !(named && column.endsWith("_name")))
+                    .toList();
+            String column = columns.get(random.nextInt(columns.size()));
+            updated.set(column, present.get(random.nextInt(present.size())).get(column));
+            send("update", table, "after", updated);
+            ObjectNode deleted = present.remove(named ? 0 : random.nextInt(present.size()));
+            absent.get(table).add(deleted);
+            send("delete", table, "before", deleted);
+        }
+    }
+
+    private static String type(TpchColumn<?> column) {
+        return switch (column.getType().getBase()) {
+            case IDENTIFIER -> "bigint";
+            case INTEGER -> "int";
+            case DATE -> "date";
+            case DOUBLE -> "numeric(15,2)";
+            case VARCHAR -> "varchar(" + column.getType().getPrecision().orElseThrow() + ")";
+        };
+    }
+
+    private void send(String op, String table, String image, ObjectNode row) {
+        sink.accept(operation(op, table).set(image, row).toString());
+    }
+
+    private ObjectNode operation(String op, String table) {
+        return Api.JSON.createObjectNode().put("op", op).put("table", schema + "." + table);
+    }
+}
