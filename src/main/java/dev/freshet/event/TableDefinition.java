@@ -41,6 +41,10 @@ public record TableDefinition(
         return columns.stream().map(ColumnDefinition::name).toList();
     }
 
+    public List<String> partitionColumns() {
+        return partitioning == null ? List.of() : partitioning.columns();
+    }
+
     public List<TypedColumn> typed() {
         return columns.stream().map(ColumnDefinition::typed).toList();
     }

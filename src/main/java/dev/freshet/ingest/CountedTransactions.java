@@ -8,6 +8,7 @@ import dev.freshet.event.Event;
 import dev.freshet.event.JsonInput;
 import dev.freshet.event.RowChange;
 import dev.freshet.ingest.TransactionLedger.Ended;
+import dev.freshet.ingest.TransactionRows.Held;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import java.time.Duration;
@@ -36,14 +37,12 @@ final class CountedTransactions implements Sequencer {
     private static final Duration PURGE_INTERVAL = Duration.ofSeconds(1);
     private static final Duration FORGET_INTERVAL = Duration.ofMinutes(10);
 
-    /** What the spill holds of a transaction. */
-    private record Held(long events, boolean renumbered) {}
-
     private final Database database;
     private final Source source;
     private final Topics topics;
     private final Mirrors mirrors;
     private final TransactionLedger ledger;
+    private final TransactionRows rows;
     private final Turns turns;
     private final Snapshots snapshots;
     private final Fence fence;
@@ -66,6 +65,7 @@ final class CountedTransactions implements Sequencer {
         this.topics = topics;
         this.mirrors = mirrors;
         this.ledger = new TransactionLedger(database, source);
+        this.rows = new TransactionRows(database, source);
         this.turns = new Turns(database, source);
         this.snapshots = snapshots;
         this.fence = fences.get();
@@ -162,7 +162,7 @@ final class CountedTransactions implements Sequencer {
         }
         Ended transaction = oldest.get(0);
         long missing =
-                expected(transaction, subscription()) - held(oldest).get(0).events();
+                expected(transaction, subscription()) - rows.held(oldest).get(0).events();
         return Optional.of(
                 missing > 0
                         ? "%d more events of the transaction %s, which changed %s"
@@ -205,7 +205,7 @@ final class CountedTransactions implements Sequencer {
             candidates.add(ended.get(candidates.size()));
             events += expected(candidates.get(candidates.size() - 1), subscription);
         }
-        List<Held> held = held(candidates);
+        List<Held> held = rows.held(candidates);
         List<Ended> complete = new ArrayList<>();
         for (Ended transaction : candidates) {
             Held found = held.get(complete.size());
@@ -250,7 +250,7 @@ final class CountedTransactions implements Sequencer {
     private void publish(List<Ended> complete, Batch batch) {
         // Rows may have come since they were counted, so a doubtful transaction's numbering is looked at again.
         List<Ended> doubtful = complete.stream().filter(Ended::repeated).toList();
-        List<Held> held = held(doubtful);
+        List<Held> held = rows.held(doubtful);
         int renumbered = IntStream.range(0, doubtful.size())
                 .filter(at -> held.get(at).renumbered())
                 .map(at -> complete.indexOf(doubtful.get(at)))
@@ -271,71 +271,19 @@ final class CountedTransactions implements Sequencer {
                         .orElse(0)));
         long above = requireNonNullElse(batch.progress().published(), -1L);
         long upTo = taken.get(taken.size() - 1).position();
-        batch.apply(renumbered == 0 ? byContent(above, upTo) : byNumber(above, upTo), (row, event) -> true);
+        batch.apply(renumbered == 0 ? rows.byContent(above, upTo) : rows.byNumber(above, upTo), (row, event) -> true);
         ledger.published(above, upTo);
         batch.progress(batch.progress().at(upTo));
         batch.more(!ledger.after(upTo, 1).isEmpty());
     }
 
-    private Spill.Selection byNumber(long above, long upTo) {
-        return new Spill.Selection(
-                from(above, upTo),
-                "t.position",
-                "CASE WHEN t.from_source THEN t.position ELSE s.position END",
-                "coalesce(lag(s.ordinal) OVER (PARTITION BY t.position ORDER BY s.ordinal) = s.ordinal, false)",
-                "t.position, s.ordinal");
-    }
-
-    /**
-     * Identical rows of one COPY share a position. Each run of the connector sent some of those copies, and the run that
-     * sent most sent them all; the time at which a row was produced tells its run.
-     */
-    private Spill.Selection byContent(long above, long upTo) {
-        String from = """
-                (SELECT *, row_number() OVER (PARTITION BY position, identity, nth ORDER BY run, ordinal) > 1 AS copy FROM (
-                    SELECT *, dense_rank() OVER (PARTITION BY position, identity, run ORDER BY ordinal) AS nth FROM (
-                        SELECT s.*, t.position AS commit_position, t.from_source,
-                               (SELECT count(*) FROM unnest(t.begun_at) begun WHERE begun <= s.produced_at) AS run
-                        FROM %s) runs) numbered) s""".formatted(from(above, upTo));
-        return new Spill.Selection(
-                from,
-                "s.commit_position",
-                "CASE WHEN s.from_source THEN s.commit_position ELSE s.position END",
-                "s.copy",
-                "s.position, s.run, s.ordinal");
-    }
-
-    private String from(long above, long upTo) {
-        return """
-                freshet.spill_transaction t, LATERAL (
-                    SELECT ctid, ordinal, position, kafka_offset, produced_at, kafka_partition, identity, topic, changes
-                    FROM freshet.spill WHERE source_id = t.source_id AND turn IS NULL AND transaction_id = t.transaction_id OFFSET 0) s
-                WHERE t.source_id = %d AND t.position > %d AND t.position <= %d""".formatted(source.id(), above, upTo);
-    }
-
-    private List<Held> held(List<Ended> transactions) {
-        return transactions.isEmpty()
-                ? List.of()
-                : database.sql("""
-                SELECT h.* FROM unnest(?::text[]) WITH ORDINALITY t (id, number), LATERAL (
-                    SELECT count(*), coalesce(bool_or(mixed), false) FROM (
-                        SELECT min(identity::text) <> max(identity::text) OR min(position) <> max(position)
-                                   OR min(position) < lag(min(position)) OVER (ORDER BY ordinal) AS mixed
-                        FROM freshet.spill WHERE source_id = ? AND turn IS NULL AND transaction_id = t.id GROUP BY ordinal) o) h
-                ORDER BY t.number""")
-                        .param(transactions.stream().map(Ended::id).toArray(String[]::new))
-                        .param(source.id())
-                        .query((row, number) -> new Held(row.getLong(1), row.getBoolean(2)))
-                        .list();
-    }
-
     private static long expected(Ended transaction, Subscription subscription) {
-        long rows = transaction.counts().tables().entrySet().stream()
+        long changes = transaction.counts().tables().entrySet().stream()
                 .filter(table -> subscription.has(
                         table.getKey(), transaction.fromSource() ? transaction.position() : Long.MAX_VALUE))
                 .mapToLong(Map.Entry::getValue)
                 .sum();
-        return rows + (subscription.hasMessages() ? transaction.counts().messages() : 0);
+        return changes + (subscription.hasMessages() ? transaction.counts().messages() : 0);
     }
 
     private Subscription subscription() {

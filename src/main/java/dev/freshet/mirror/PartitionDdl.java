@@ -25,8 +25,8 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             throw ValueRules.refusal("%s is partitioned by %s, which is skipped or not one of its columns."
                     .formatted(mirror.name(), String.join(", ", partitioning.columns())));
         }
-        List<String> before = columns(mirror);
-        if (!columns(changed).equals(before)) {
+        List<String> before = mirror.definition().partitionColumns();
+        if (!changed.definition().partitionColumns().equals(before)) {
             index(changed);
             if (!before.isEmpty()) {
                 mirrors.readers.tableChanged(mirror.name(), "The table is partitioned by another column");
@@ -89,8 +89,8 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             Partition partition = change.bounds() == null
                     ? known.orElseGet(() -> unknown(mirror, change.partition()))
                     : canonical(mirror, new Partition(change.partition(), change.bounds()));
-            mirrors.database.execute(
-                    "DELETE FROM %s WHERE %s".formatted(mirror.name().sql(), predicate(mirror, partition)));
+            mirrors.database.execute("DELETE FROM %s WHERE %s"
+                    .formatted(mirror.name().sql(), new PartitionRows(mirrors, mirror).of(partition)));
             changed(mirror, partition, change.drop() ? "dropped" : "truncated");
         }
         if (change.drop()) {
@@ -128,7 +128,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
 
     void exchange(Mirror mirror, String label, Mirror other) {
         Partition partition = mirror.partition(label).orElseGet(() -> unknown(mirror, label));
-        String within = predicate(mirror, partition);
+        String within = new PartitionRows(mirrors, mirror).of(partition);
         if (!Set.copyOf(mirror.definition().names())
                 .equals(Set.copyOf(other.definition().names()))) {
             throw ValueRules.refusal(
@@ -164,62 +164,8 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         }
     }
 
-    private String predicate(Mirror mirror, Partition partition) {
-        if (partition.bounds() instanceof Bounds.Unknown || columns(mirror).isEmpty()) {
-            if (mirrors.isEmpty(mirror)) {
-                return "(false)";
-            }
-            throw MirrorWriter.unreproducible(
-                    mirror,
-                    "The service cannot tell which rows the partition " + partition.name()
-                            + " held; if its bounds are plain, declare them under the source's tables and resume");
-        }
-        refuseCollated(mirror);
-        if (partition.bounds().isExplicit()) {
-            return Bounds.predicate(List.of(partition.bounds()), operands(mirror));
-        }
-        List<Bounds> others = mirror.partitions().stream()
-                .map(Partition::bounds)
-                .filter(Bounds::isExplicit)
-                .toList();
-        if (mirror.partitions().stream().anyMatch(other -> other.bounds() instanceof Bounds.Unknown)) {
-            return predicate(mirror, partition.with(new Bounds.Unknown()));
-        }
-        return "(" + Bounds.predicate(others, operands(mirror)) + " IS NOT TRUE)";
-    }
-
-    /** MySQL may put 'US' in the list that has 'us'. Such a row is in no list here, and its partition cannot be told. */
-    private void refuseCollated(Mirror mirror) {
-        List<Bounds> lists = mirror.partitions().stream()
-                .map(Partition::bounds)
-                .filter(Bounds.Values.class::isInstance)
-                .toList();
-        boolean collated = columns(mirror).stream()
-                .flatMap(name -> mirror.definition().column(name).stream())
-                .anyMatch(column ->
-                        column.sourceType() != null && column.typed().type().isString());
-        if (!collated || lists.isEmpty()) {
-            return;
-        }
-        List<String> folded = operands(mirror).stream()
-                .map(column -> "lower(rtrim(" + column + "::text))")
-                .toList();
-        boolean rest = mirror.partitions().stream().anyMatch(partition -> partition.bounds() instanceof Bounds.Rest);
-        String stray = rest
-                ? Bounds.predicate(
-                        lists.stream()
-                                .map(list -> ((Bounds.Values) list).lowered())
-                                .toList(),
-                        folded)
-                : "true";
-        if (mirrors.database.exists("SELECT FROM %s WHERE %s IS NOT TRUE AND %s"
-                .formatted(mirror.name().sql(), Bounds.predicate(lists, operands(mirror)), stray))) {
-            throw MirrorWriter.unreproducible(mirror, "A row is in its list partition only by MySQL's collation");
-        }
-    }
-
     private static Partition unknown(Mirror mirror, String label) {
-        if (!columns(mirror).isEmpty()) {
+        if (!mirror.definition().partitionColumns().isEmpty()) {
             throw ValueRules.refusal(mirror.name() + " has no partition " + label + ".");
         }
         return new Partition(label, new Bounds.Unknown());
@@ -265,8 +211,8 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             }
             if (readTwice) {
                 // Both were in the snapshot, and the changes since have come under the partition's name.
-                mirrors.database.execute(
-                        "DELETE FROM %s WHERE %s".formatted(mirror.name().sql(), predicate(mirror, partition)));
+                mirrors.database.execute("DELETE FROM %s WHERE %s"
+                        .formatted(mirror.name().sql(), new PartitionRows(mirrors, mirror).of(partition)));
             }
             String columns = Sql.names(leaf.definition().names());
             mirrors.database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
@@ -298,24 +244,13 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         String name = Sql.name("freshet$partitions_" + mirror.log().id());
         mirrors.database.execute(
                 "DROP INDEX IF EXISTS %s.%s".formatted(Sql.name(mirror.name().schema()), name));
-        if (!columns(mirror).isEmpty()) {
+        if (!mirror.definition().partitionColumns().isEmpty()) {
             mirrors.database.execute("CREATE INDEX %s ON %s (%s)"
                     .formatted(
-                            name, mirror.name().sql(), Sql.name(columns(mirror).get(0))));
+                            name,
+                            mirror.name().sql(),
+                            Sql.name(mirror.definition().partitionColumns().get(0))));
         }
-    }
-
-    private static List<String> operands(Mirror mirror) {
-        Partitioning partitioning = requireNonNull(mirror.definition().partitioning());
-        List<String> columns = partitioning.columns().stream().map(Sql::name).toList();
-        return partitioning.kind() == Partitioning.Kind.LIST && partitioning.function() != null
-                ? List.of(CanonicalBounds.apply(partitioning.function(), columns.get(0)))
-                : columns;
-    }
-
-    private static List<String> columns(Mirror mirror) {
-        Partitioning partitioning = mirror.definition().partitioning();
-        return partitioning == null ? List.of() : partitioning.columns();
     }
 
     private static boolean isSuccessive(Mirror mirror) {

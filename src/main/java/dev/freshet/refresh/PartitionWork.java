@@ -82,9 +82,12 @@ final class PartitionWork {
 
     /** Whether a task with the view's own options would rebuild a stale partition. */
     boolean hasCoveredStale() {
+        return hasLostStaleMarks() || !outsideWindow().containsAll(before.stale());
+    }
+
+    private List<Partition> outsideWindow() {
         int window = requireNonNullElse(planned.view().options().partitionWindow(), current.size());
-        return hasLostStaleMarks()
-                || !current.subList(0, Math.max(0, current.size() - window)).containsAll(before.stale());
+        return current.subList(0, Math.max(0, current.size() - window));
     }
 
     void sortOut(TaskRequest request, Barrier barrier) {
@@ -98,13 +101,13 @@ final class PartitionWork {
         if (layout == null || !planned.plan().hasLocalPartitions()) {
             return;
         }
-        Integer window = planned.view().options().partitionWindow();
+
         if (!request.partitions().isEmpty()) {
             current.stream()
                     .filter(partition -> !request.partitions().contains(partition.name()))
                     .forEach(passedOver::add);
-        } else if (window != null) {
-            passedOver.addAll(current.subList(0, Math.max(0, current.size() - window)));
+        } else {
+            passedOver.addAll(outsideWindow());
         }
         if (barrier.isRaised() || !before.stale().isEmpty()) {
             layout.prepare(Stream.concat(current.stream(), before.stale().stream())

@@ -1,0 +1,63 @@
+package dev.freshet.ingest;
+
+import dev.freshet.ingest.TransactionLedger.Ended;
+import dev.freshet.postgres.Database;
+import java.util.List;
+
+/** The spill's rows of Debezium transactions: how many there are, their order, and which are copies. */
+record TransactionRows(Database database, Source source) {
+    /** What the spill holds of a transaction. */
+    record Held(long events, boolean renumbered) {}
+
+    List<Held> held(List<Ended> transactions) {
+        return transactions.isEmpty()
+                ? List.of()
+                : database.sql("""
+                SELECT h.* FROM unnest(?::text[]) WITH ORDINALITY t (id, number), LATERAL (
+                    SELECT count(*), coalesce(bool_or(mixed), false) FROM (
+                        SELECT min(identity::text) <> max(identity::text) OR min(position) <> max(position)
+                                   OR min(position) < lag(min(position)) OVER (ORDER BY ordinal) AS mixed
+                        FROM freshet.spill WHERE source_id = ? AND turn IS NULL AND transaction_id = t.id GROUP BY ordinal) o) h
+                ORDER BY t.number""")
+                        .param(transactions.stream().map(Ended::id).toArray(String[]::new))
+                        .param(source.id())
+                        .query((row, number) -> new Held(row.getLong(1), row.getBoolean(2)))
+                        .list();
+    }
+
+    Spill.Selection byNumber(long above, long upTo) {
+        return new Spill.Selection(
+                from(above, upTo),
+                "t.position",
+                "CASE WHEN t.from_source THEN t.position ELSE s.position END",
+                "coalesce(lag(s.ordinal) OVER (PARTITION BY t.position ORDER BY s.ordinal) = s.ordinal, false)",
+                "t.position, s.ordinal");
+    }
+
+    /**
+     * Identical rows of one COPY share a position. Each run of the connector sent some of those copies, and the run that
+     * sent most sent them all; the time at which a row was produced tells its run.
+     */
+    Spill.Selection byContent(long above, long upTo) {
+        String from = """
+                (SELECT *, row_number() OVER (PARTITION BY position, identity, nth ORDER BY run, ordinal) > 1 AS copy FROM (
+                    SELECT *, dense_rank() OVER (PARTITION BY position, identity, run ORDER BY ordinal) AS nth FROM (
+                        SELECT s.*, t.position AS commit_position, t.from_source,
+                               (SELECT count(*) FROM unnest(t.begun_at) begun WHERE begun <= s.produced_at) AS run
+                        FROM %s) runs) numbered) s""".formatted(from(above, upTo));
+        return new Spill.Selection(
+                from,
+                "s.commit_position",
+                "CASE WHEN s.from_source THEN s.commit_position ELSE s.position END",
+                "s.copy",
+                "s.position, s.run, s.ordinal");
+    }
+
+    private String from(long above, long upTo) {
+        return """
+                freshet.spill_transaction t, LATERAL (
+                    SELECT ctid, ordinal, position, kafka_offset, produced_at, kafka_partition, identity, topic, changes
+                    FROM freshet.spill WHERE source_id = t.source_id AND turn IS NULL AND transaction_id = t.transaction_id OFFSET 0) s
+                WHERE t.source_id = %d AND t.position > %d AND t.position <= %d""".formatted(source.id(), above, upTo);
+    }
+}
