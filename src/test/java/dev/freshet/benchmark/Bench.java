@@ -8,7 +8,9 @@ import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
 import dev.freshet.rig.Kafka;
 import dev.freshet.rig.Postgres;
+import dev.freshet.rig.Programs;
 import dev.freshet.rig.Wait;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
 
@@ -112,6 +114,14 @@ final class Bench implements AutoCloseable {
     void settle() {
         db.execute("VACUUM ANALYZE");
         db.execute("CHECKPOINT");
+    }
+
+    void collectGarbage() {
+        Programs.run(
+                        Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
+                        String.valueOf(jar.pid()),
+                        "GC.run")
+                .ok();
     }
 
     void dropViews() {

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 
 /** The comparison as SVG: a panel for each view, with the medians on logarithmic axes. */
 final class Chart {
-    private static final List<String> COLOURS = List.of("#0072b2", "#777777", "#d55e00", "#009e73", "#cc79a7");
+
     private static final int PANEL = 290;
 
     private final StringBuilder svg = new StringBuilder();
@@ -20,10 +20,12 @@ final class Chart {
             chart.axes(view);
             Stream.of(Comparison.Contender.values()).forEach(contender -> chart.line(comparison, view, contender));
         }
+        int left = 60;
         for (Comparison.Contender contender : Comparison.Contender.values()) {
+            left += 130;
             chart.add(
                     "<text x='%d' y='325' font-weight='bold' fill='%s'>● %s</text>",
-                    190 + 130 * contender.ordinal(), COLOURS.get(contender.ordinal()), contender.title);
+                    left, contender.colour, contender.title);
         }
         return """
                 <svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 920 340' font-family='sans-serif' font-size='12' text-anchor='middle'>
@@ -48,7 +50,7 @@ final class Chart {
 
     private void line(Comparison comparison, Workload view, Comparison.Contender contender) {
         StringJoiner points = new StringJoiner(" ");
-        String colour = COLOURS.get(contender.ordinal());
+        String colour = contender.colour;
         for (int at = 0; at < Comparison.SHARES.size(); at++) {
             Timings timings = comparison.of(view, Comparison.SHARES.get(at), contender);
             if (!timings.isEmpty()) {
@@ -58,11 +60,11 @@ final class Chart {
         }
         add(
                 "<polyline points='%s' fill='none' stroke='%s' stroke-width='%d'/>",
-                points, colour, contender.ordinal() == 0 ? 3 : 1);
+                points, colour, contender == Comparison.Contender.FRESHET ? 3 : 1);
     }
 
     private static int x(Workload view, int share) {
-        return 80 + PANEL * view.ordinal() + 70 * share;
+        return 80 + PANEL * List.of(Workload.values()).indexOf(view) + 70 * share;
     }
 
     private static long y(double millis) {

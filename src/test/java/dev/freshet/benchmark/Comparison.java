@@ -14,16 +14,18 @@ import java.util.stream.Stream;
 /** Every contender takes the same changes to the three views, in turn, and every result is compared with the query. */
 final class Comparison {
     enum Contender {
-        FRESHET("Freshet"),
-        BY_HAND("By hand"),
-        PG_IVM("pg_ivm"),
-        REFRESH("REFRESH"),
-        CONCURRENTLY("CONCURRENTLY");
+        FRESHET("Freshet", "#0072b2"),
+        BY_HAND("By hand", "#777777"),
+        PG_IVM("pg_ivm", "#d55e00"),
+        REFRESH("REFRESH", "#009e73"),
+        CONCURRENTLY("CONCURRENTLY", "#cc79a7");
 
         final String title;
+        final String colour;
 
-        Contender(String title) {
+        Contender(String title, String colour) {
             this.title = title;
+            this.colour = colour;
         }
     }
 

@@ -147,7 +147,7 @@ final class Orders {
         return new Change(
                 op,
                 id,
-                (int) (1 + (id * 2654435761L >> 7) % (size / 20)),
+                (int) (1 + ((id * 2654435761L) >> 7) % (size / 20)),
                 FIRST_DAY.plusDays(day),
                 random.nextInt(100_000));
     }

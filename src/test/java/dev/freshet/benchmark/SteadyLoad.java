@@ -61,13 +61,16 @@ final class SteadyLoad {
         watch(WARM_UP_PROBES, new Timings());
         for (int minute = 1; minute <= minutes; minute++) {
             Timings latency = new Timings();
+            // Beside the reader, whose wait for it would count as latency.
+            CompletableFuture<Double> heap =
+                    CompletableFuture.supplyAsync(this::heap, task -> new Thread(task).start());
             watch(WARM_UP_PROBES + minute * perMinute, latency);
             bench.report.row(
                     minute,
                     latency.median(),
                     latency.percentile(0.99),
                     tasks().median(),
-                    heap(),
+                    heap.join(),
                     megabytes("'freshet', 'freshet_data'"),
                     megabytes("'pg_catalog'"),
                     megabytes("'views', '" + orders.mirror + "'"));
@@ -122,15 +125,13 @@ final class SteadyLoad {
         return tasks;
     }
 
-    /** The old generation as the last collection left it, as a share of the 256 MB. */
     private double heap() {
-        return 268
-                * bench.api
-                        .get("metrics/jvm.memory.usage.after.gc")
-                        .path("measurements")
-                        .path(0)
-                        .path("value")
-                        .asDouble();
+        bench.collectGarbage();
+        return bench.api
+                        .get("metrics/jvm.gc.live.data.size")
+                        .at("/measurements/0/value")
+                        .asDouble()
+                / 1e6;
     }
 
     private double megabytes(String schemas) {

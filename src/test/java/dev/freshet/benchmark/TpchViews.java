@@ -30,7 +30,7 @@ record TpchViews(Bench bench) {
         bench.settle();
         for (int round = 1; round <= ROUNDS; round++) {
             bench.report.progress("TPC-H, round %d of %d".formatted(round, ROUNDS));
-            tpch.change(0.01);
+            tpch.change(0.01, 0);
             bench.published();
             for (Measured each : views) {
                 each.delta().add(bench.refresh(each.view(), "{}"));

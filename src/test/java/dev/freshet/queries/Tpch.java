@@ -47,9 +47,11 @@ public final class Tpch {
         TpchTable.getTables().forEach(table -> load(table, scale));
     }
 
-    /** Changes this share of every table's rows, and at least three: a third each inserts, updates and deletes. */
-    public void change(double share) {
-        rows.keySet().forEach(table -> change(table, share));
+    /** Changes this share of every table's rows, a third each by insert, update and delete; and at least so many by each. */
+    public void change(double share, int least) {
+        rows.keySet()
+                .forEach(table ->
+                        change(table, Math.max(least, (int) (rows.get(table).size() * share / 3))));
     }
 
     public static String query(int number) {
@@ -91,10 +93,10 @@ public final class Tpch {
     }
 
     /** An update takes one column's value from another row. A nation or a region keeps its name, which the queries ask for. */
-    private void change(String table, double share) {
+    private void change(String table, int each) {
         List<ObjectNode> present = rows.get(table);
         boolean named = present.size() < 30;
-        for (int left = Math.max(1, (int) (present.size() * share / 3)); left > 0; left--) {
+        for (int left = each; left > 0; left--) {
             ObjectNode inserted = absent.get(table).remove(0);
             present.add(inserted);
             send("insert", table, "after", inserted);

@@ -33,7 +33,7 @@ class TpchTest {
             Set<String> moved = new HashSet<>();
             for (int round = 0; round < 3; round++) {
                 if (round > 0) {
-                    tpch.change(0.05);
+                    tpch.change(0.05, 1);
                 }
                 feed.kafka.flush();
                 feed.api.drained(feed.name);
