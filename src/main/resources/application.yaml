@@ -13,8 +13,10 @@ spring:
       data-source-properties:
         ApplicationName: freshet
         tcpKeepAlive: true
+        # The pool opens one connection at a time, so a login that hangs would stop it for good.
+        loginTimeout: 10
       # What a query returns, and how values are printed and read, must not depend on the server's or the role's settings.
-      # A replica that freezes in a transaction loses its locks after a minute.
+      # The timeout in a transaction frees a frozen replica's locks where no other replica is there to do it.
       connection-init-sql: >-
         SET standard_conforming_strings = on; SET search_path = pg_catalog, public; SET TimeZone = 'UTC';
         SET DateStyle = 'ISO, MDY'; SET IntervalStyle = postgres; SET extra_float_digits = 1; SET bytea_output = hex;
@@ -24,6 +26,9 @@ spring:
         DO 'BEGIN SET client_connection_check_interval = 1000; EXCEPTION WHEN invalid_parameter_value THEN NULL; END'
   flyway:
     schemas: freshet
+    # At start-up, a database that is away is waited for, for ten minutes.
+    connect-retries: 120
+    connect-retries-interval: 5s
     # Stored data from a later release is refused.
     ignore-migration-patterns: ""
     validate-migration-naming: true
@@ -49,13 +54,17 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, views, refreshes, schedules, barriers, plans, audits, sources, deadletters
+        include: health, metrics, prometheus, views, refreshes, schedules, barriers, plans, audits, sources, deadletters
   endpoint:
     health:
       probes:
         enabled: true
 
 logging:
+  pattern:
+    # Source, view and task stand in brackets. No text from a record or a request can begin a line.
+    console: >-
+      %d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %5p %logger{0} %replace([%X] ){'^\[\] $', ''}%replace(%m){'\p{Cntrl}', ' '}%n%wEx
   level:
     org.apache.kafka: error
     org.springframework.kafka: warn

@@ -1,20 +1,25 @@
 package dev.freshet;
 
+import java.time.Duration;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
 
 /**
  * How much the service takes before it refuses or holds back.
  *
- * @param recordSize of one Kafka record's value
- * @param spillEvents that one source holds; past this, only what the oldest transaction waits for is read
- * @param logRows by which a view may fall behind a table before it is cut loose
- * @param waitingTasks for one view
- * @param requestSize of one HTTP request's body
+ * @param recordSize Largest value of one Kafka record.
+ * @param spillEvents Events that one source holds. Past this, only what the oldest transaction waits for is read.
+ * @param logRows Rows by which a view may fall behind a table before it is cut loose.
+ * @param waitingTasks Tasks that may wait for one view.
+ * @param requestSize Largest body of one HTTP request.
+ * @param openRequests POST requests that one replica serves at a time.
+ * @param silence How long a session of the service may keep PostgreSQL waiting before it is ended.
  */
 public record Limits(
         @DefaultValue("16MB") DataSize recordSize,
         @DefaultValue("50000000") long spillEvents,
         @DefaultValue("50000000") long logRows,
         @DefaultValue("100") int waitingTasks,
-        @DefaultValue("1MB") DataSize requestSize) {}
+        @DefaultValue("1MB") DataSize requestSize,
+        @DefaultValue("150") int openRequests,
+        @DefaultValue("30s") Duration silence) {}

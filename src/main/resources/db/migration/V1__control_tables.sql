@@ -181,6 +181,7 @@ CREATE TABLE barrier_entry (
     partition_name text,
     bounds text,
     reason text NOT NULL,
+    doubts_rows boolean NOT NULL,
     raised_at timestamptz NOT NULL,
     version bigint NOT NULL
 );
@@ -197,7 +198,9 @@ CREATE TABLE view_schedule (
     next_refresh timestamptz,
     next_audit timestamptz,
     failures integer NOT NULL DEFAULT 0,
-    retry_at timestamptz
+    retry_at timestamptz,
+    -- When the replica started whose configuration last defined the view.
+    configured_at timestamptz
 );
 
 CREATE TABLE task (

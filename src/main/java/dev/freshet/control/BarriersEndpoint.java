@@ -71,12 +71,12 @@ class BarriersEndpoint {
                 .filter(Revision.Input::followed)
                 .map(Revision.Input::table)
                 .findFirst();
-        String why = BarrierEntry.BY_HAND + (reason == null ? "" : ": " + reason);
+        String why = "Raised by hand" + (reason == null ? "" : ": " + reason);
         database.transaction(() -> {
             if (named.isEmpty() || followed.isEmpty()) {
-                barriers.raise(found.id(), null, null, why);
+                barriers.doubt(found, null, null, why);
             } else {
-                named.forEach(partition -> barriers.raise(found.id(), followed.get(), partition, why));
+                named.forEach(partition -> barriers.doubt(found, followed.get(), partition, why));
             }
         });
         Entries entries = read(view);

@@ -6,7 +6,10 @@ import dev.freshet.Loop;
 import dev.freshet.refresh.Scheduler;
 import dev.freshet.view.Definitions;
 import dev.freshet.view.ViewOptions;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,11 +30,13 @@ final class ConfiguredViews implements SmartLifecycle {
 
     private final Definitions definitions;
     private final Scheduler scheduler;
+    private final Instant started;
     private final Set<String> names;
     private final Map<String, Waiting> waiting = new java.util.concurrent.ConcurrentSkipListMap<>();
     private final List<Loop> loops = new CopyOnWriteArrayList<>();
 
-    ConfiguredViews(FreshetProperties properties, Definitions definitions, Scheduler scheduler) {
+    ConfiguredViews(FreshetProperties properties, Definitions definitions, Scheduler scheduler, Clock clock) {
+        this.started = clock.instant().truncatedTo(ChronoUnit.MILLIS);
         this.definitions = definitions;
         this.scheduler = scheduler;
         this.names = Set.copyOf(properties.views().keySet());
@@ -77,7 +82,7 @@ final class ConfiguredViews implements SmartLifecycle {
     /** Any refusal may pass: a table, a column or a partition column may still be on its way. */
     private void reconcile(String name, Waiting before) {
         try {
-            definitions.define(name, before.options(), true);
+            definitions.configure(name, before.options(), started);
             waiting.remove(name);
             scheduler.nudge();
         } catch (FreshetException refusal) {

@@ -8,6 +8,7 @@ import dev.freshet.refresh.RefreshSettings;
 import dev.freshet.view.ViewOptions;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.context.annotation.Bean;
@@ -58,13 +59,24 @@ public record FreshetProperties(
     /** Hands each package its own part. */
     @Configuration(proxyBeanMethods = false)
     static class Parts {
+        /** For the endpoints, the scheduler and the heartbeat, beside one for each task and two for each source. */
+        private static final int SPARE_CONNECTIONS = 4;
+
         @Bean
         Sources.Configured configuredSources(FreshetProperties properties) {
             return new Sources.Configured(properties.sources());
         }
 
         @Bean
-        RefreshSettings refreshSettings(FreshetProperties properties) {
+        RefreshSettings refreshSettings(
+                FreshetProperties properties, @Value("${spring.datasource.hikari.maximum-pool-size}") int connections) {
+            int needed =
+                    properties.refresh().threads() + 2 * properties.sources().size() + SPARE_CONNECTIONS;
+            if (needed > connections) {
+                throw new IllegalArgumentException(
+                        "Refreshes could starve ingest and the endpoints. Set spring.datasource.hikari.maximum-pool-size to at least "
+                                + needed + ", or lower freshet.refresh.threads.");
+            }
             return properties.refresh();
         }
 

@@ -15,6 +15,7 @@ import dev.freshet.refresh.TaskRequest;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,7 @@ final class RequestsTopic implements MessageListener<byte[], byte[]> {
         settings.setGroupId(consumers.group("$requests"));
         settings.getKafkaConsumerProperties().setProperty(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
         settings.getKafkaConsumerProperties().setProperty(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, "100");
+        settings.setAuthExceptionRetryInterval(Duration.ofSeconds(5));
         settings.setMessageListener(this);
         KafkaMessageListenerContainer<byte[], byte[]> container =
                 new KafkaMessageListenerContainer<>(consumers.factory(), settings);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
+import dev.freshet.Limits;
 import jakarta.servlet.DispatcherType;
 import java.security.MessageDigest;
 import java.util.HashMap;
@@ -31,7 +32,7 @@ class SecuritySetup {
     private static final String VIEWER = "viewer";
 
     @Bean
-    SecurityFilterChain filters(HttpSecurity http) {
+    SecurityFilterChain filters(HttpSecurity http, Limits limits) {
         AuthenticationEntryPoint challenge = (request, response, error) -> {
             response.setHeader("WWW-Authenticate", "Basic realm=\"Freshet\", charset=\"UTF-8\"");
             WriteGuard.refuse(response, 401, ErrorCode.UNAUTHORIZED, "Give the Basic credentials of admin or viewer.");
@@ -57,6 +58,7 @@ class SecuritySetup {
                 .csrf(AbstractHttpConfigurer::disable)
                 .logout(AbstractHttpConfigurer::disable)
                 .addFilterAfter(new WriteGuard(), AuthorizationFilter.class)
+                .addFilterAfter(new OpenWrites(limits.openRequests()), WriteGuard.class)
                 .headers(headers -> headers.contentSecurityPolicy(policy ->
                         policy.policyDirectives("default-src 'self'; img-src 'self' data:; frame-ancestors 'none'")))
                 .build();

@@ -77,7 +77,7 @@ class ViewsEndpoint {
                         indexes,
                         auditSchedule)
                 .checked();
-        definitions.define(name, options, false);
+        definitions.define(name, options);
         // Now, so that the build comes before any task that the caller asks for next.
         scheduler.tick();
         return reports.named(name);

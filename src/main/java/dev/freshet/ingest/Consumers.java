@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.HashMap;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
 import org.springframework.stereotype.Component;
@@ -30,6 +31,11 @@ public final class Consumers {
 
     public ConsumerFactory<byte[], byte[]> factory() {
         return factory;
+    }
+
+    ConsumerFactory<byte[], byte[]> factory(Deserializer<byte[]> values) {
+        return new DefaultKafkaConsumerFactory<>(
+                factory.getConfigurationProperties(), new ByteArrayDeserializer(), values);
     }
 
     public String group(String name) {

@@ -132,14 +132,7 @@ final class Intake {
             }
         }
         next.forEach((partition, offset) -> {
-            TopicDescription topic = topics.get(partition.topic());
-            cursors.computeIfAbsent(
-                            partition,
-                            created -> services.cursors()
-                                    .save(new KafkaCursor(
-                                            source.id(),
-                                            created,
-                                            topic == null ? "" : topic.topicId().toString())))
+            cursors.computeIfAbsent(partition, first -> newCursor(first, topics))
                     .advance(offset);
         });
         Spill.Fragment fragment = services.spill().fragment(source);
@@ -148,6 +141,16 @@ final class Intake {
         services.cursors().flush();
         fragment.write();
         return new Stored(offsets(cursors), halt == null, true, halt);
+    }
+
+    private KafkaCursor newCursor(TopicPartition partition, Map<String, TopicDescription> topics) {
+        TopicDescription topic = topics.get(partition.topic());
+        if (topic == null) {
+            throw new FreshetException(
+                    ErrorCode.UNAVAILABLE, "Not every broker knows the topic " + partition.topic() + " yet.");
+        }
+        return services.cursors()
+                .save(new KafkaCursor(source.id(), partition, topic.topicId().toString()));
     }
 
     private @Nullable Halt checkTopics(Map<String, TopicDescription> topics, Map<TopicPartition, KafkaCursor> cursors) {

@@ -54,6 +54,7 @@ final class SourceListener
     private final Signal stored;
     private final KafkaMessageListenerContainer<byte[], byte[]> container;
     private final Map<TopicPartition, Long> believed = new HashMap<>();
+    private final PollBudget budget = new PollBudget();
     private volatile @Nullable String failure;
     private long idleCalls;
 
@@ -80,7 +81,7 @@ final class SourceListener
         properties.setAuthExceptionRetryInterval(Duration.ofSeconds(5));
         properties.setMessageListener(this);
         properties.setConsumerRebalanceListener(this);
-        container = new KafkaMessageListenerContainer<>(consumers.factory(), properties);
+        container = new KafkaMessageListenerContainer<>(consumers.factory(budget), properties);
         container.setBeanName("listener-" + source.name());
         container.setCommonErrorHandler(this);
         container.setApplicationEventPublisher(event -> {
@@ -103,7 +104,7 @@ final class SourceListener
     @Override
     public void onMessage(List<ConsumerRecord<byte[], byte[]>> records, @Nullable Consumer<?, ?> consumer) {
         Consumer<?, ?> own = requireNonNull(consumer);
-        guarded(own, () -> store(records, own));
+        guarded(own, () -> store(budget.admitted(records, own), own));
     }
 
     @Override

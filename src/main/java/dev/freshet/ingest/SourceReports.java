@@ -197,9 +197,7 @@ public final class SourceReports {
                         .map(column -> new SourceReport.Column(column.name(), column.type()))
                         .toList(),
                 definition.key(),
-                definition.partitioning() == null
-                        ? List.of()
-                        : definition.partitioning().columns(),
+                definition.partitionColumns(),
                 mirror.partitions().stream().map(PartitionReport::of).toList(),
                 warnings);
     }

@@ -2,6 +2,7 @@ package dev.freshet.ingest;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.ErrorCode;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Json;
 import java.sql.ResultSet;
@@ -77,10 +78,14 @@ final class SourceStates {
                 .update();
     }
 
-    /** A stored record is older than one that is not, so its halt comes first. */
+    /** A stored record is older than one that is not, so its halt comes first. A replica that wakes up cannot halt at a skipped one. */
     void halt(Source source, Halt halt) {
-        int changed = database.sql("UPDATE freshet.source SET halt = ? WHERE id = ? AND (halt IS NULL OR ?)")
-                .params(Json.write(halt), source.id(), halt.stored())
+        Place place =
+                halt.place() == null || halt.code() == ErrorCode.STREAM_BROKEN ? new Place("", 0, 0) : halt.place();
+        int changed = database.sql("""
+                UPDATE freshet.source s SET halt = ? WHERE id = ? AND (halt IS NULL OR ?) AND NOT EXISTS (
+                  SELECT FROM freshet.dead_letter WHERE source_id = s.id AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)""")
+                .params(Json.write(halt), source.id(), halt.stored(), place.topic(), place.partition(), place.offset())
                 .update();
         if (changed > 0) {
             LOG.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());

@@ -43,6 +43,17 @@ public record Plan(
 
     /** A statement that PostgreSQL refuses must make the describer throw {@link Unsupported}. */
     public static Plan of(Request request, Types.Describer describer) {
+        try {
+            return planned(request, describer);
+        } catch (StackOverflowError deep) {
+            throw new FreshetException(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    "The query nests too deeply. A long chain of operators nests one level for each.",
+                    deep);
+        }
+    }
+
+    private static Plan planned(Request request, Types.Describer describer) {
         Column.Allocator columns = new Column.Allocator();
         Query query;
         try {

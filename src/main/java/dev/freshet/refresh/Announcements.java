@@ -35,16 +35,6 @@ public final class Announcements {
         }
     }
 
-    void add(Task task) {
-        if (settings.topic() != null) {
-            String view = database.sql("SELECT name FROM freshet.view_definition WHERE id = ?")
-                    .param(task.viewId())
-                    .query(String.class)
-                    .single();
-            add(view, task.report(view, null));
-        }
-    }
-
     /** Hands the oldest to a sender, and forgets them if it returns. Tells whether there were any. */
     public boolean drain(Consumer<List<Announcement>> sender) {
         return database.inTransaction(() -> {

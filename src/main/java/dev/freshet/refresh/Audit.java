@@ -87,8 +87,7 @@ public final class Audit {
         long extra = database.number("SELECT count(*) FROM differing WHERE w < 0");
         meters.counter("freshet.audit.mismatches", "view", view.name()).increment(missing + extra > 0 ? 1 : 0);
         if (missing + extra > 0) {
-            barriers.raise(
-                    view.id(), null, null, "An audit found %d missing and %d extra rows".formatted(missing, extra));
+            barriers.doubt(view, null, null, "An audit found %d missing and %d extra rows".formatted(missing, extra));
         }
         return new Result(
                 missing + extra == 0,

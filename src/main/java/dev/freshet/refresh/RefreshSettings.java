@@ -6,13 +6,13 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * How tasks run.
  *
- * @param threads tasks that one replica runs at a time
- * @param tick how often a replica looks for work that it was not told of
- * @param timeLimit after which a task is stopped
- * @param history finished tasks that are kept for each view
- * @param abandonAfter how long a running task's replica may be silent before the task is closed
- * @param maxBackoff the longest wait before a failing automatic task is tried again
- * @param workMem PostgreSQL's work_mem in a task
+ * @param threads Tasks that one replica runs at a time.
+ * @param tick How often a replica looks for work that it was not told of.
+ * @param timeLimit Time after which a task is stopped.
+ * @param history Finished tasks that are kept for each view.
+ * @param abandonAfter How long a running task's replica may be silent before the task is closed.
+ * @param maxBackoff Longest wait before a failing automatic task is tried again.
+ * @param workMem PostgreSQL's work_mem in a task.
  */
 public record RefreshSettings(
         @DefaultValue("4") int threads,

@@ -23,7 +23,7 @@ public final class Scheduler {
                        idle AND s.on_commit AND changed AS on_commit,
                        coalesce(s.next_refresh <= :now, false) AS on_schedule,
                        changed OR b.definition_version IS DISTINCT FROM v.version
-                           OR (b.partitions NOT LIKE '%"stale":[]%' AND v.revision LIKE '%"partitionWindow":null%') AS changed,
+                           OR (b.partitions::jsonb -> 'stale' <> '[]' AND v.revision::jsonb #>> '{options,partitionWindow}' IS NULL) AS changed,
                        coalesce(s.next_audit <= :now, false) AS audit
                 FROM freshet.view_schedule s
                 JOIN freshet.view_definition v ON v.id = s.view_id
@@ -84,10 +84,18 @@ public final class Scheduler {
     }
 
     private void queue(View view, Due due) {
-        ViewOptions options = view.options();
         if (due.build() || due.onCommit()) {
             tasks.coalesce(view, due.build() ? Task.Trigger.BUILD : Task.Trigger.ON_COMMIT, TaskRequest.of(view));
         }
+        if (due.onSchedule() || due.audit()) {
+            database.transaction(() -> queueScheduled(view, due));
+            tasks.queued.raise();
+        }
+    }
+
+    /** A time moves on together with the queueing of its task, or not at all. */
+    private void queueScheduled(View view, Due due) {
+        ViewOptions options = view.options();
         if (due.onSchedule()
                 && options.schedule() != null
                 && schedules.advance(view, "next_refresh", options.schedule())

@@ -86,6 +86,16 @@ public final class Schedules {
                 .update();
     }
 
+    /** Makes a scheduled task that never got to do its work due again. Its next time may be a day away. */
+    void putBack(Task task) {
+        if (task.trigger() == Task.Trigger.SCHEDULE || task.trigger() == Task.Trigger.AUDIT) {
+            database.sql("UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s IS NOT NULL"
+                            .formatted(task.trigger() == Task.Trigger.AUDIT ? "next_audit" : "next_refresh"))
+                    .params(clock.instant().atOffset(ZoneOffset.UTC), task.viewId())
+                    .update();
+        }
+    }
+
     /** Moves a time that has come on to the next; of several replicas that see it, one gets true. */
     boolean advance(View view, String column, String schedule) {
         Instant now = clock.instant();

@@ -162,10 +162,7 @@ final class TaskRunner {
         Failure failure = Failure.of(view, running, error);
         boolean upstream = failure.view().id() != view.id();
         Task.Status status = running.stopped() == Running.Stop.CANCELED ? Task.Status.CANCELED : Task.Status.FAILED;
-        if (status == Task.Status.FAILED) {
-            LOG.warn("The task failed: {}", failure.outcome().error());
-            LOG.debug("The failure", error);
-        }
+        LOG.debug("The task's failure", error);
         if (upstream && status == Task.Status.FAILED) {
             tasks.record(failure.view(), status, TaskRequest.of(failure.view()), failure.outcome(), clock.instant());
         }

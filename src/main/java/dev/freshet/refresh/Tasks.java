@@ -33,7 +33,8 @@ public final class Tasks {
     private final TaskRepository repository;
     private final RefreshSettings settings;
     private final Limits limits;
-    private final Announcements announcements;
+    private final TaskEnds ends;
+    private final Schedules schedules;
     private final Clock clock;
 
     Tasks(
@@ -41,9 +42,11 @@ public final class Tasks {
             TaskRepository repository,
             RefreshSettings settings,
             Limits limits,
-            Announcements announcements,
+            TaskEnds ends,
+            Schedules schedules,
             Clock clock) {
-        this.announcements = announcements;
+        this.ends = ends;
+        this.schedules = schedules;
         this.database = database;
         this.repository = repository;
         this.settings = settings;
@@ -110,18 +113,22 @@ public final class Tasks {
                 .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran."));
         current.finish(status, request, outcome, clock.instant());
         repository.saveAndFlush(current);
-        announcements.add(current);
+        ends.tell(current);
+        if (outcome.errorCode() == ErrorCode.ABANDONED || outcome.errorCode() == ErrorCode.UNAVAILABLE) {
+            schedules.putBack(current);
+        }
     }
 
     /** The refresh that a view got as part of another's task. */
     void record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
         Task task = new Task(view, Task.Trigger.DOWNSTREAM, request, startedAt);
         task.finish(status, request, outcome, clock.instant());
-        database.transaction(() -> announcements.add(repository.save(task)));
+        database.transaction(() -> ends.tell(repository.save(task)));
     }
 
     /** For a replica that is shutting down: another takes the task from the start, or schedules it again. */
     void release(Task task) {
+        schedules.putBack(task);
         database.execute("""
                 UPDATE freshet.task SET status = 'PENDING', started_at = NULL, version = version + 1
                 WHERE status = 'RUNNING' AND id = %1$d AND trigger IN ('MANUAL', 'MESSAGE');

@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 /** Says that a view's baseline is broken, for a range of the followed table or for everything. Never updated. */
 @Entity
 public class BarrierEntry {
-    public static final String BY_HAND = "Raised by hand";
 
     public enum Scope {
         PARTITION,
@@ -40,6 +39,7 @@ public class BarrierEntry {
     private @Nullable String partitionName;
     private @Nullable String bounds;
     private String reason;
+    private boolean doubtsRows;
     private Instant raisedAt;
 
     @Version
@@ -49,7 +49,13 @@ public class BarrierEntry {
 
     /** With no partition, it is complete. */
     BarrierEntry(
-            int viewId, @Nullable TableName table, @Nullable Partition partition, String reason, Instant raisedAt) {
+            int viewId,
+            @Nullable TableName table,
+            @Nullable Partition partition,
+            String reason,
+            boolean doubtsRows,
+            Instant raisedAt) {
+        this.doubtsRows = doubtsRows;
         this.viewId = viewId;
         this.scope = partition == null ? Scope.COMPLETE : Scope.PARTITION;
         this.tableName = table == null ? null : table.toString();
@@ -83,7 +89,7 @@ public class BarrierEntry {
 
     /** Whether it was raised because the stored rows themselves are in doubt: by an audit, or by hand. */
     public boolean doubtsRows() {
-        return tableName == null || reason.startsWith(BY_HAND);
+        return doubtsRows;
     }
 
     public String reason() {

@@ -41,9 +41,13 @@ public final class Barriers implements Readers {
         }
     }
 
-    /** With no partition, a complete one. */
-    public void raise(int viewId, @Nullable TableName table, @Nullable Partition partition, String reason) {
-        entries.save(new BarrierEntry(viewId, table, partition, Sql.storable(reason), clock.instant()));
+    /** For stored rows that may themselves be wrong. With no partition, the barrier is complete. */
+    public void doubt(View view, @Nullable TableName table, @Nullable Partition partition, String reason) {
+        entries.save(new BarrierEntry(view.id(), table, partition, Sql.storable(reason), true, clock.instant()));
+    }
+
+    void raise(int viewId, @Nullable TableName table, @Nullable Partition partition, String reason) {
+        entries.save(new BarrierEntry(viewId, table, partition, Sql.storable(reason), false, clock.instant()));
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TypedColumn;
 import java.time.Clock;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -59,7 +60,25 @@ public final class Definitions {
         this.clock = clock;
     }
 
-    public View define(String name, ViewOptions options, boolean configured) {
+    public View define(String name, ViewOptions options) {
+        return define(name, options, false);
+    }
+
+    /** During a rollout, a replica that started earlier has the older configuration, and must not put that back. */
+    public void configure(String name, ViewOptions options, Instant started) {
+        database.transaction(() -> {
+            database.execute(LOCK);
+            Optional<View> known = views.find(name);
+            if (known.isEmpty()
+                    || !database.exists("SELECT FROM freshet.view_schedule WHERE view_id = %d AND configured_at > '%s'"
+                            .formatted(known.get().id(), started))) {
+                database.execute("UPDATE freshet.view_schedule SET configured_at = '%s' WHERE view_id = %d"
+                        .formatted(started, define(name, options, true).id()));
+            }
+        });
+    }
+
+    private View define(String name, ViewOptions options, boolean configured) {
         if (!NAME.matcher(name).matches() || !Sql.fit(name).equals(name) || name.startsWith(Index.PREFIX)) {
             throw ViewOptions.invalid(
                     "A view's name has at most 63 bytes, no slash or control character, and does not begin with "

@@ -21,6 +21,9 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import tools.jackson.databind.JsonNode;
 
 /** What takes a service of its own: views from the configuration, message triggers, and the bound on history. */
@@ -35,6 +38,29 @@ class ConfigurationTest {
                             "--freshet.views.v.querry=SELECT 1",
                             "--logging.level.org.springframework.boot.diagnostics=off"))
                     .hasStackTraceContaining("freshet.views.v.querry");
+        }
+    }
+
+    @Test
+    void aPoolThatRefreshesCouldExhaustStopsTheStartUp() {
+        try (Db db = Servers.newDatabase()) {
+            assertThatThrownBy(() -> new Service(
+                            db, "--freshet.refresh.threads=20", "--logging.level.org.springframework.boot=off"))
+                    .hasStackTraceContaining("maximum-pool-size to at least 24");
+        }
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void withNoPasswordNobodyGetsIn(CapturedOutput log) {
+        try (Db db = Servers.newDatabase();
+                Service open =
+                        new Service(db, "--freshet.security.admin-password=", "--freshet.security.viewer-password=")) {
+            for (String user : List.of("admin", "viewer", "user", "")) {
+                assertThat(open.api.send(open.api.request("views", user, "")).status())
+                        .isEqualTo(401);
+            }
+            assertThat(log.getAll()).contains("Set freshet.security.admin-password");
         }
     }
 

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Stream;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
@@ -16,10 +17,12 @@ import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
 import org.springframework.util.FileSystemUtils;
 
-/** An embedded Kafka broker on loopback, with a plain listener and one that asks for SASL. */
+/** An embedded Kafka broker on loopback, with a plain listener and one that asks for SASL over TLS. */
 public final class Broker implements AutoCloseable {
     public static final String SASL_LOGIN =
             "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"freshet\" password=\"broker-secret\";";
+
+    private static final String KEYS_PASSWORD = "throwaway";
 
     private final int port = Ports.free();
     private final int saslPort = Ports.free();
@@ -29,7 +32,7 @@ public final class Broker implements AutoCloseable {
 
     public Broker() {
         int controller = Ports.free();
-        String listeners = "PLAINTEXT://127.0.0.1:" + port + ",SASL_PLAINTEXT://127.0.0.1:" + saslPort;
+        String listeners = "PLAINTEXT://127.0.0.1:" + port + ",SASL_SSL://127.0.0.1:" + saslPort;
         settings.putAll(Map.of(
                 "process.roles", "broker,controller",
                 "node.id", "1",
@@ -37,12 +40,14 @@ public final class Broker implements AutoCloseable {
                 "controller.listener.names", "CONTROLLER",
                 "listeners", listeners + ",CONTROLLER://127.0.0.1:" + controller,
                 "advertised.listeners", listeners,
-                "listener.security.protocol.map",
-                        "PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
+                "listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
                 "sasl.enabled.mechanisms", "PLAIN",
-                "listener.name.sasl_plaintext.plain.sasl.jaas.config",
+                "listener.name.sasl_ssl.plain.sasl.jaas.config",
                         "org.apache.kafka.common.security.plain.PlainLoginModule required user_freshet=\"broker-secret\";",
-                "log.dirs", folder.toString()));
+                "log.dirs", folder.resolve("log").toString()));
+        keytool("-genkeypair", "-keyalg", "EC", "-dname", "CN=broker", "-ext", "SAN=ip:127.0.0.1");
+        settings.putAll(Map.of(
+                "ssl.keystore.location", folder.resolve("keys").toString(), "ssl.keystore.password", KEYS_PASSWORD));
         settings.putAll(Map.of(
                 "offsets.topic.replication.factor", "1",
                 "offsets.topic.num.partitions", "1",
@@ -58,8 +63,8 @@ public final class Broker implements AutoCloseable {
                     .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
                     .setNodeId(1)
                     .setClusterId(Uuid.randomUuid().toString())
-                    .setDirectories(List.of(folder.toString()))
-                    .setMetadataLogDirectory(folder.toString())
+                    .setDirectories(List.of(settings.getProperty("log.dirs")))
+                    .setMetadataLogDirectory(settings.getProperty("log.dirs"))
                     .setControllerListenerName("CONTROLLER")
                     .setReleaseVersion(MetadataVersion.latestProduction())
                     .run();
@@ -75,6 +80,25 @@ public final class Broker implements AutoCloseable {
 
     public String saslAddress() {
         return "127.0.0.1:" + saslPort;
+    }
+
+    /** Self-signed, in PEM. */
+    public String certificate() {
+        return keytool("-exportcert", "-rfc");
+    }
+
+    private String keytool(String... arguments) {
+        return Programs.run(Stream.concat(
+                                Stream.of(
+                                        Path.of(System.getProperty("java.home"), "bin", "keytool")
+                                                .toString(),
+                                        "-keystore",
+                                        folder.resolve("keys").toString(),
+                                        "-storepass",
+                                        KEYS_PASSWORD),
+                                Stream.of(arguments))
+                        .toArray(String[]::new))
+                .ok();
     }
 
     public void start() {

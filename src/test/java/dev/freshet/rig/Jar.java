@@ -4,19 +4,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
 
 /** The packaged service, as a process of its own with a heap of 256 MB. */
 public final class Jar implements AutoCloseable {
     public final Api api;
     private final List<String> command = new ArrayList<>();
     private final Path log = Path.of("target", "logs", Servers.name("freshet-") + ".log");
+    private final Map<String, String> environment;
     private Process process;
 
     public Jar(Db db, String brokers, String... arguments) {
+        this(port -> Service.arguments(db, brokers, port, arguments), Map.of());
+    }
+
+    /** With no arguments but those that the function gives for a port. */
+    public Jar(IntFunction<List<String>> arguments, Map<String, String> environment) {
+        this.environment = environment;
         int port = Ports.free();
         api = new Api(port);
         command.addAll(List.of(
@@ -24,15 +34,20 @@ public final class Jar implements AutoCloseable {
                 "-Xmx256m",
                 "-XX:+UseParallelGC",
                 "-XX:+ExitOnOutOfMemoryError"));
+        // Tests care more for a quick start than for speed, and the benchmark does not.
+        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                .filter(flag -> flag.startsWith("-XX:TieredStop"))
+                .forEach(command::add);
         command.addAll(List.of("-jar", System.getProperty("jar", "target/freshet.jar")));
-        command.addAll(Service.arguments(db, brokers, port, arguments));
+        command.addAll(arguments.apply(port));
         Folders.write(log, "");
     }
 
     public Jar launch() {
         try {
-            process = new ProcessBuilder(command)
-                    .redirectErrorStream(true)
+            ProcessBuilder builder = new ProcessBuilder(command);
+            builder.environment().putAll(environment);
+            process = builder.redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                     .start();
             return this;

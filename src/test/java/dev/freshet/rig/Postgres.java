@@ -77,7 +77,6 @@ public final class Postgres implements AutoCloseable {
                     Files.readAllLines(folder.resolve("data/postmaster.pid")).get(0));
             Processes.signal("QUIT", pid);
             Wait.until("PostgreSQL has stopped", () -> !Files.exists(folder.resolve("data/postmaster.pid")));
-            server.close();
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }

@@ -8,6 +8,8 @@ import java.net.Socket;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -32,6 +34,8 @@ public final class Proxy implements AutoCloseable {
     private final URI target;
     private final AtomicReference<Trap> trap = new AtomicReference<>();
     private final List<Socket> stranded = new CopyOnWriteArrayList<>();
+    private final Set<Socket> open = ConcurrentHashMap.newKeySet();
+    private final Set<Socket> stalled = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     public Proxy(String url) {
@@ -56,23 +60,41 @@ public final class Proxy implements AutoCloseable {
         Wait.until("the proxy has broken a connection", () -> trap.get() == null);
     }
 
+    /** Ends every connection, whatever it is doing. */
+    public void cut() {
+        open.forEach(this::end);
+    }
+
+    /** From now on the present connections carry nothing, and neither side hears that the other has gone. New ones work. */
+    public void stall() {
+        stalled.addAll(open);
+    }
+
     public void letGo() {
-        stranded.forEach(Proxy::end);
+        stranded.forEach(this::end);
     }
 
     private void accept() {
         try {
             while (true) {
-                Socket client = listener.accept();
-                Socket server = new Socket(target.getHost(), target.getPort());
-                client.setTcpNoDelay(true);
-                server.setTcpNoDelay(true);
-                AtomicBoolean mute = new AtomicBoolean();
-                threads.execute(() -> requests(client, server, mute));
-                threads.execute(() -> answers(server, client, mute));
+                connect(listener.accept());
             }
         } catch (IOException closed) {
             // The proxy has been closed.
+        }
+    }
+
+    private void connect(Socket client) {
+        try {
+            Socket server = new Socket(target.getHost(), target.getPort());
+            client.setTcpNoDelay(true);
+            server.setTcpNoDelay(true);
+            open.addAll(List.of(client, server));
+            AtomicBoolean mute = new AtomicBoolean();
+            threads.execute(() -> requests(client, server, mute));
+            threads.execute(() -> answers(server, client, mute));
+        } catch (IOException away) {
+            end(client);
         }
     }
 
@@ -81,6 +103,9 @@ public final class Proxy implements AutoCloseable {
         Trap marked = null;
         try {
             for (int length; (length = client.getInputStream().read(buffer)) > 0; ) {
+                if (stalled.contains(client)) {
+                    continue;
+                }
                 String text = new String(buffer, 0, length, StandardCharsets.ISO_8859_1);
                 Trap armed = trap.get();
                 if (marked == null || !text.contains(marked.trigger()) || !trap.compareAndSet(marked, null)) {
@@ -109,7 +134,7 @@ public final class Proxy implements AutoCloseable {
         byte[] buffer = new byte[65_536];
         try {
             for (int length; (length = server.getInputStream().read(buffer)) > 0 && !mute.get(); ) {
-                client.getOutputStream().write(buffer, 0, length);
+                client.getOutputStream().write(buffer, 0, stalled.contains(server) ? 0 : length);
             }
         } catch (IOException ended) {
             // Either side may end a connection.
@@ -117,7 +142,11 @@ public final class Proxy implements AutoCloseable {
         end(client);
     }
 
-    private static void end(Socket socket) {
+    private void end(Socket socket) {
+        if (stalled.contains(socket)) {
+            return;
+        }
+        open.remove(socket);
         try {
             socket.close();
         } catch (IOException error) {
@@ -128,7 +157,8 @@ public final class Proxy implements AutoCloseable {
     @Override
     public void close() throws IOException {
         listener.close();
-        letGo();
+        stalled.clear();
+        cut();
         threads.shutdownNow();
     }
 }

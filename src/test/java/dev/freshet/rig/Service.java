@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.freshet.Freshet;
 import dev.freshet.ingest.SourceOptions;
 import dev.freshet.ingest.Sources;
+import dev.freshet.view.ViewOptions;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,13 +42,18 @@ public final class Service implements AutoCloseable {
         return shared;
     }
 
-    /** Gives the database to an ordinary role, and returns the command line of a service on it. A later argument wins. */
-    public static List<String> arguments(Db db, String brokers, int port, String... more) {
+    /** Gives the database to an ordinary role. */
+    public static void own(Db db) {
         db.execute("""
                 DO $$ BEGIN
                     IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = 'service') THEN CREATE ROLE service LOGIN PASSWORD 'database-secret'; END IF;
                     EXECUTE format('ALTER DATABASE %I OWNER TO service', current_database());
                 END $$""");
+    }
+
+    /** The command line of a service that owns the database. A later argument wins. */
+    public static List<String> arguments(Db db, String brokers, int port, String... more) {
+        own(db);
         Map<String, String> arguments = new LinkedHashMap<>();
         Stream.concat(
                         Stream.of(
@@ -67,14 +73,20 @@ public final class Service implements AutoCloseable {
 
     /** Starts a source from YAML, as it would stand under its name in the configuration. */
     public void source(String name, String yaml) {
+        bean(Sources.class).add(name, bound(yaml, SourceOptions.class));
+    }
+
+    /** A view's options, from YAML. */
+    public static ViewOptions options(String yaml) {
+        return bound(yaml, ViewOptions.Given.class).checked();
+    }
+
+    private static <T> T bound(String yaml, Class<T> type) {
         YamlPropertiesFactoryBean parsed = new YamlPropertiesFactoryBean();
         parsed.setResources(new ByteArrayResource(yaml.getBytes(UTF_8)));
-        bean(Sources.class)
-                .add(
-                        name,
-                        new Binder(new MapConfigurationPropertySource(parsed.getObject()))
-                                .bind("", SourceOptions.class)
-                                .get());
+        return new Binder(new MapConfigurationPropertySource(parsed.getObject()))
+                .bind("", type)
+                .get();
     }
 
     public <T> T bean(Class<T> type) {

@@ -181,12 +181,20 @@ public final class DebeziumJson implements Format {
     private Event logicalMessage(Payload payload) {
         List<Change> changes = List.of();
         if (ANNOUNCEMENT.equals(payload.prefix)) {
-            String content = JsonInput.required(payload.content, "message.content");
+
             changes = announcements.announcement(
-                    Base64.getDecoder().decode(content),
-                    table -> subscribed.test(topic(payload.topicPrefix + ".", table.toString())));
+                    content(payload), table -> subscribed.test(topic(payload.topicPrefix + ".", table.toString())));
         }
         return new Event.Changes(changes, order(payload, payload.prefix + ":" + payload.content));
+    }
+
+    private static byte[] content(Payload payload) {
+        try {
+            return Base64.getDecoder().decode(JsonInput.required(payload.content, "message.content"));
+        } catch (IllegalArgumentException unread) {
+            throw JsonInput.bad(
+                    "The field 'message.content' is not Base64; leave the connector's binary.handling.mode at bytes");
+        }
     }
 
     private RowChange row(Message message, Payload payload, TableName table, Shapes.Typing typing) {

@@ -170,11 +170,15 @@ final class Payload {
     }
 
     private void addCollection(Map<String, Value> entry) {
+        String count =
+                JsonInput.required(entry.get("event_count"), "event_count").text();
+        if (!count.matches("\\d{1,18}")) {
+            throw JsonInput.bad("The field 'event_count' must be a whole number");
+        }
         collections.merge(
                 JsonInput.required(entry.get("data_collection"), "data_collection")
                         .text(),
-                Long.valueOf(JsonInput.required(entry.get("event_count"), "event_count")
-                        .text()),
+                Long.valueOf(count),
                 Long::sum);
     }
 }

@@ -1,0 +1,63 @@
+# Every replica reports every source and view, so each rule takes the maximum.
+- alert: FreshetDown
+  expr: absent(freshet_database_up{$own})
+  for: 5m
+  labels: {severity: critical}
+  annotations: {summary: "No replica of Freshet can be scraped."}
+- alert: FreshetDatabaseAway
+  expr: max(freshet_database_up{$own}) == 0
+  for: 5m
+  labels: {severity: critical}
+  annotations: {summary: "No replica of Freshet can read PostgreSQL."}
+- alert: FreshetSourceHalted
+  expr: max by (source) (freshet_source_state{$own,state="HALTED"}) == 1
+  for: 1m
+  labels: {severity: critical}
+  annotations: {summary: "The source {{ $labels.source }} has halted."}
+- alert: FreshetSourceRetrying
+  expr: max by (source) (freshet_source_retrying{$own}) == 1
+  for: 5m
+  labels: {severity: warning}
+  annotations: {summary: "The source {{ $labels.source }} cannot read Kafka or store its records."}
+- alert: FreshetSourceLagging
+  expr: max by (source) (freshet_source_lag_records{$own}) > $lagRecords
+  for: 10m
+  labels: {severity: warning}
+  annotations: {summary: "The source {{ $labels.source }} is {{ $value }} records behind."}
+- alert: FreshetSourceStuck
+  # A stream with no commit positions has published 0, and is stuck only if its spill stands still.
+  expr: >-
+    max by (source) (freshet_source_waiting{$own}) == 1
+    and max by (source) (changes(freshet_source_published{$own}[10m])) == 0
+    and (max by (source) (freshet_source_published{$own}) > 0 or max by (source) (changes(freshet_source_spilled_events{$own}[10m])) == 0)
+  for: 5m
+  labels: {severity: warning}
+  annotations: {summary: "A transaction of the source {{ $labels.source }} does not become whole."}
+- alert: FreshetSpillLarge
+  expr: max by (source) (freshet_source_spilled_events{$own}) > $spilledEvents
+  for: 10m
+  labels: {severity: warning}
+  annotations: {summary: "The source {{ $labels.source }} holds {{ $value }} unpublished events."}
+- alert: FreshetDeadLetters
+  expr: max by (source) (freshet_source_dead_letters{$own}) > 0
+  labels: {severity: warning}
+  annotations: {summary: "The source {{ $labels.source }} has skipped records, so its views may be wrong."}
+- alert: FreshetViewFailing
+  expr: max by (view) (freshet_view_state{$own,state=~"FAILED|WAITING"}) == 1
+  for: 10m
+  labels: {severity: warning}
+  annotations: {summary: "The view {{ $labels.view }} cannot be created or refreshed."}
+- alert: FreshetBarrierPending
+  expr: max by (view) (freshet_view_barriers{$own}) > 0
+  for: 30m
+  labels: {severity: warning}
+  annotations: {summary: "The view {{ $labels.view }} is under a barrier."}
+- alert: FreshetViewStale
+  expr: max by (view) (freshet_view_staleness_seconds{$own,trigger="ON_COMMIT"}) > $stalenessSeconds
+  for: 5m
+  labels: {severity: warning}
+  annotations: {summary: "The view {{ $labels.view }} has changes to take and has not been refreshed."}
+- alert: FreshetAuditMismatch
+  expr: sum by (view) (freshet_audit_mismatches_total{$own} unless freshet_audit_mismatches_total{$own} offset 1h == freshet_audit_mismatches_total{$own}) > 0
+  labels: {severity: critical}
+  annotations: {summary: "An audit found wrong rows in the view {{ $labels.view }}."}

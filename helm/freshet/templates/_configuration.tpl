@@ -1,0 +1,54 @@
+{{/* The service's application.yaml. Secrets reach it through the environment and through files. */}}
+{{- define "freshet.configuration" -}}
+{{- $kafka := .Values.kafka -}}
+spring:
+  datasource:
+    url: {{ required "database.url is required" .Values.database.url | quote }}
+    username: {{ .Values.database.username | quote }}
+    {{- if .Values.database.caSecret.name }}
+    hikari:
+      data-source-properties: {sslmode: verify-full, sslrootcert: /etc/freshet/database-ca/ca.crt}
+    {{- end }}
+  kafka:
+    bootstrap-servers: {{ required "kafka.bootstrapServers is required" $kafka.bootstrapServers | quote }}
+    consumer:
+      group-id: {{ $kafka.groupId | quote }}
+    properties:
+      security.protocol: {{ if $kafka.sasl.mechanism }}SASL_{{ end }}{{ ternary "SSL" "PLAINTEXT" $kafka.tls.enabled }}
+      {{- if $kafka.sasl.mechanism }}
+      sasl.mechanism: {{ $kafka.sasl.mechanism }}
+      sasl.jaas.config: ${KAFKA_JAAS}
+      {{- end }}
+      {{- if $kafka.tls.caSecret.name }}
+      ssl.truststore.type: PEM
+      ssl.truststore.certificates: ${KAFKA_CA}
+      {{- end }}
+      {{- if $kafka.tls.clientSecret }}
+      ssl.keystore.type: PEM
+      ssl.keystore.certificate.chain: ${KAFKA_CERTIFICATE}
+      ssl.keystore.key: ${KAFKA_KEY}
+      {{- end }}
+{{- if ne .Values.logFormat "text" }}
+logging:
+  structured:
+    format:
+      console: {{ .Values.logFormat }}
+{{- end }}
+{{- if or .Values.sources .Values.views }}
+freshet:
+  {{- range $kind, $entries := pick .Values "sources" "views" }}
+  {{- if $entries }}
+  {{ $kind }}:
+    {{- range $name, $options := $entries }}
+    {{- /* In brackets, Spring keeps every character of a name. */}}
+    {{ printf "[%s]" $name | quote }}:
+      {{- toYaml $options | nindent 6 }}
+    {{- end }}
+  {{- end }}
+  {{- end }}
+{{- end }}
+{{- with .Values.config }}
+---
+{{ toYaml . }}
+{{- end }}
+{{- end }}

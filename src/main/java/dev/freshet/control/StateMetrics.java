@@ -1,0 +1,118 @@
+package dev.freshet.control;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.Loop;
+import dev.freshet.ingest.SourceReport;
+import dev.freshet.ingest.SourceReports;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.stereotype.Component;
+
+/** Gauges of sources and views. A thread of their own reads them, so that a scrape never waits for a server that is away. */
+@Component
+final class StateMetrics implements SmartLifecycle {
+    private static final Duration INTERVAL = Duration.ofSeconds(5);
+
+    private static final Duration TRUSTED = Duration.ofMinutes(1);
+
+    private final SourceReports sources;
+    private final ViewReports views;
+    private final MeterRegistry meters;
+    private final Map<String, MultiGauge> gauges = new HashMap<>();
+    private final List<Loop> loops = new CopyOnWriteArrayList<>();
+
+    private volatile long readAt = System.nanoTime() - TRUSTED.toNanos();
+
+    StateMetrics(SourceReports sources, ViewReports views, MeterRegistry meters) {
+        this.sources = sources;
+        this.views = views;
+        this.meters = meters;
+        // Worked out at the scrape, since the thread itself may hang on a database that is away.
+        Gauge.builder("freshet.database.up", () -> System.nanoTime() - readAt < TRUSTED.toNanos() ? 1 : 0)
+                .register(meters);
+    }
+
+    @Override
+    public void start() {
+        loops.add(Loop.every("metrics", INTERVAL, this::read).start());
+    }
+
+    @Override
+    public void stop() {
+        Loop.stop(loops, Duration.ofSeconds(1));
+        loops.clear();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return !loops.isEmpty();
+    }
+
+    /** What cannot be read is left out, rather than shown as it last was. */
+    private void read() {
+        Map<String, List<MultiGauge.Row<?>>> rows = new HashMap<>();
+        Gauges found = (name, tags, value) -> {
+            if (value != null) {
+                rows.computeIfAbsent(name, same -> new ArrayList<>()).add(MultiGauge.Row.of(tags, value));
+            }
+        };
+
+        try {
+            views.all().forEach(view -> add(view, found));
+            sources.all().forEach(source -> add(source, found));
+            readAt = System.nanoTime();
+        } finally {
+
+            rows.keySet()
+                    .forEach(name -> gauges.computeIfAbsent(
+                            name, same -> MultiGauge.builder(name).register(meters)));
+            gauges.forEach((name, gauge) -> gauge.register(rows.getOrDefault(name, List.of()), true));
+        }
+    }
+
+    private static void add(SourceReport source, Gauges found) {
+        Tags tags = Tags.of("source", source.name());
+        found.add("freshet.source.lag.records", tags, source.lag());
+        found.add("freshet.source.spilled.events", tags, source.spilled());
+        found.add("freshet.source.dead.letters", tags, source.deadLetters());
+        found.add("freshet.source.retrying", tags, source.retrying() == null ? 0 : 1);
+        // It loses digits, and serves to see that the position moves.
+        found.add("freshet.source.published", tags, Double.valueOf(requireNonNullElse(source.published(), "0")));
+        found.add("freshet.source.waiting", tags, source.waitingFor() == null ? 0 : 1);
+        for (SourceReport.State state : SourceReport.State.values()) {
+            found.add("freshet.source.state", tags.and("state", state.name()), source.state() == state ? 1 : 0);
+        }
+    }
+
+    private static void add(ViewReport view, Gauges found) {
+        Tags tags = Tags.of("view", view.name());
+        found.add(
+                "freshet.view.staleness.seconds",
+                tags.and(
+                        "trigger",
+                        view.paused() ? "PAUSED" : view.options().trigger().name()),
+                view.stalenessMillis() == null ? null : view.stalenessMillis() / 1000.0);
+        found.add("freshet.view.pending.changes", tags, view.pendingChanges());
+        found.add("freshet.view.barriers", tags, view.barriers());
+        found.add("freshet.view.stale.partitions", tags, view.stalePartitions().size());
+        found.add("freshet.view.warnings", tags, view.warnings().size());
+        for (ViewReport.State state : ViewReport.State.values()) {
+            found.add("freshet.view.state", tags.and("state", state.name()), view.state() == state ? 1 : 0);
+        }
+    }
+
+    private interface Gauges {
+        void add(String name, Tags tags, @Nullable Number value);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.freshet.postgres;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.sql.DataSource;
+import org.postgresql.PGConnection;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.stereotype.Component;
+
+/** The pool, with a note of the connections that are out and of the session that each one has on the server. */
+final class BorrowedConnections extends DelegatingDataSource {
+    /** Puts it around the pool, for JPA and for plain SQL alike. */
+    @Component
+    static final class Installer implements BeanPostProcessor {
+        @Override
+        public Object postProcessAfterInitialization(Object bean, String name) {
+            return bean instanceof DataSource pool ? new BorrowedConnections(pool) : bean;
+        }
+    }
+
+    private final Map<PGConnection, Integer> sessions = Collections.synchronizedMap(new WeakHashMap<>());
+    private final Map<Connection, Integer> borrowed = new ConcurrentHashMap<>();
+
+    private BorrowedConnections(DataSource pool) {
+        super(pool);
+    }
+
+    @Override
+    public Connection getConnection() throws SQLException {
+        Connection connection = super.getConnection();
+        try {
+            out().put(connection, session(connection));
+            return connection;
+        } catch (SQLException error) {
+            connection.close();
+            throw error;
+        }
+    }
+
+    /** Each with its backend's process id. */
+    Map<Connection, Integer> out() throws SQLException {
+        for (Iterator<Connection> each = borrowed.keySet().iterator(); each.hasNext(); ) {
+            if (each.next().isClosed()) {
+                each.remove();
+            }
+        }
+        return borrowed;
+    }
+
+    /** Asked of the server, since a pooler in between tells the driver an id of its own. */
+    private int session(Connection connection) throws SQLException {
+        PGConnection physical = connection.unwrap(PGConnection.class);
+        Integer known = sessions.get(physical);
+        if (known != null) {
+            return known;
+        }
+        // Nothing watches the connection yet, so this one statement has a timeout.
+        int timeout = connection.getNetworkTimeout();
+        connection.setNetworkTimeout(Runnable::run, SilentSessions.ANSWER_MILLIS);
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SELECT pg_backend_pid()")) {
+            row.next();
+            int pid = row.getInt(1);
+            sessions.put(physical, pid);
+            connection.setNetworkTimeout(Runnable::run, timeout);
+            return pid;
+        }
+    }
+}

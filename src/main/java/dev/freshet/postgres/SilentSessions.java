@@ -1,0 +1,161 @@
+package dev.freshet.postgres;
+
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.DriverDataSource;
+import dev.freshet.Limits;
+import dev.freshet.Loop;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.jdbc.support.JdbcUtils;
+import org.springframework.stereotype.Component;
+
+/**
+ * Ends what would otherwise wait for ever. A statement may rightly run for hours, so no socket can have a timeout; but no
+ * session of the service keeps the server waiting for long.
+ *
+ * <p>One that does so in a transaction belongs to a replica that is frozen or cut off, and is ended to free its locks. A
+ * connection of this replica whose session is silent or gone, as after a failover, is closed so that its thread goes on.
+ */
+@Component
+final class SilentSessions implements SmartLifecycle {
+    static final int ANSWER_MILLIS = 5_000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(SilentSessions.class);
+    private static final int LOOKS_PER_SILENCE = 5;
+    private static final String SESSIONS = """
+            SELECT pid, coalesce(wait_event_type = 'Client', false), state_change::text,
+                   xact_start IS NOT NULL AND application_name = current_setting('application_name')
+            FROM pg_stat_activity WHERE usename = session_user AND datname = current_database()""";
+
+    private record Session(
+            int pid, boolean waitsForClient, @Nullable String changedAt, boolean holdsLocks) {
+        /** With track_activities off, nothing tells one wait from the next. */
+        boolean isSilent() {
+            return waitsForClient && changedAt != null;
+        }
+    }
+
+    /** A silent session or one that is gone, and this replica's connection to it, if any. */
+    private record Sighting(
+            @Nullable Session session, @Nullable Connection connection) {}
+
+    private final BorrowedConnections pool;
+    private final Duration silence;
+    private final List<Loop> loops = new CopyOnWriteArrayList<>();
+    private Map<Sighting, Integer> looks = Map.of();
+    private @Nullable Connection own;
+
+    SilentSessions(DataSource pool, Limits limits) throws SQLException {
+        this.pool = pool.unwrap(BorrowedConnections.class);
+        this.silence = limits.silence();
+    }
+
+    @Override
+    public void start() {
+        loops.add(Loop.every("silent-sessions", silence.dividedBy(LOOKS_PER_SILENCE), this::look)
+                .start());
+    }
+
+    @Override
+    public void stop() {
+        Loop.stop(loops, Duration.ofSeconds(1));
+        loops.clear();
+        JdbcUtils.closeConnection(own);
+    }
+
+    @Override
+    public boolean isRunning() {
+        return !loops.isEmpty();
+    }
+
+    /** Outlasts the threads that it may have to free. */
+    @Override
+    public int getPhase() {
+        return -1;
+    }
+
+    private void look() {
+        try (Statement statement = own().createStatement()) {
+            Map<Sighting, Integer> next = new HashMap<>();
+            for (Sighting sighting : sightings(statement)) {
+                int count = looks.getOrDefault(sighting, 0) + 1;
+                if (count > LOOKS_PER_SILENCE) {
+                    end(sighting, statement);
+                } else {
+                    next.put(sighting, count);
+                }
+            }
+            looks = next;
+        } catch (SQLException error) {
+            JdbcUtils.closeConnection(own);
+            own = null;
+            throw new IllegalStateException(error);
+        }
+    }
+
+    /** Not from the pool, all of whose connections may hang. */
+    private Connection own() throws SQLException {
+        if (own == null) {
+            HikariDataSource settings = pool.unwrap(HikariDataSource.class);
+            own = new DriverDataSource(
+                            settings.getJdbcUrl(),
+                            settings.getDriverClassName(),
+                            settings.getDataSourceProperties(),
+                            settings.getUsername(),
+                            settings.getPassword())
+                    .getConnection();
+            own.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+        }
+        return own;
+    }
+
+    private List<Sighting> sightings(Statement statement) throws SQLException {
+        Map<Integer, Session> sessions = new HashMap<>();
+        try (ResultSet row = statement.executeQuery(SESSIONS)) {
+            while (row.next()) {
+                sessions.put(
+                        row.getInt(1),
+                        new Session(row.getInt(1), row.getBoolean(2), row.getString(3), row.getBoolean(4)));
+            }
+        }
+        List<Sighting> sightings = new ArrayList<>();
+        sessions.values().stream()
+                .filter(session -> session.isSilent() && session.holdsLocks())
+                .forEach(session -> sightings.add(new Sighting(session, null)));
+        pool.out().forEach((connection, pid) -> {
+            Session session = sessions.get(pid);
+            if (session == null || session.isSilent()) {
+                sightings.add(new Sighting(session, connection));
+            }
+        });
+        return sightings;
+    }
+
+    private void end(Sighting sighting, Statement statement) throws SQLException {
+        if (sighting.connection() != null) {
+            LOG.warn("A connection to PostgreSQL has been silent past freshet.limits.silence, and is closed.");
+            // Closing a TLS socket may wait for a write that hangs.
+            sighting.connection().abort(new SimpleAsyncTaskExecutor("abort-"));
+        } else if (sighting.session() != null) {
+            LOG.warn(
+                    "The session {} has been silent in a transaction past freshet.limits.silence, and is ended.",
+                    sighting.session().pid());
+            statement.execute(
+                    "SELECT pg_terminate_backend(" + sighting.session().pid() + ")");
+        }
+    }
+}

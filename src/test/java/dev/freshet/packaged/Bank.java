@@ -1,0 +1,75 @@
+package dev.freshet.packaged;
+
+import dev.freshet.rig.Db;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+
+/** A source whose transfers keep the total of all balances, with partition DDL, large transactions and a table with no key. */
+final class Bank {
+    static final int ACCOUNTS = 4_000;
+    static final long TOTAL = 1_000L * ACCOUNTS;
+
+    /** In the order in which they can be made. The view {@code branches} stands for its query in the last. */
+    static final List<Map.Entry<String, String>> VIEWS = List.of(
+            Map.entry("total", "SELECT sum(balance) AS total FROM bank.accounts"),
+            Map.entry(
+                    "branches",
+                    "SELECT branch, sum(balance) AS total, min(balance) FROM bank.accounts GROUP BY branch"),
+            Map.entry(
+                    "turnover",
+                    "SELECT t.day, a.branch, count(*), sum(t.amount) FROM bank.transfers t JOIN bank.accounts a ON a.id = t.payer GROUP BY 1, 2"),
+            Map.entry("stamps", "SELECT n, count(*) FROM bank.stamps GROUP BY n"),
+            Map.entry("of_branches", "SELECT sum(total) AS total FROM views.branches b"));
+
+    private static final int DAYS = 3;
+
+    private final Db db;
+    private final Random random;
+    private int today = DAYS - 1;
+    private long steps;
+
+    Bank(Db db, long seed) {
+        this.db = db;
+        this.random = new Random(seed);
+        db.execute("""
+                CREATE SCHEMA bank;
+                CREATE TABLE bank.accounts (id int PRIMARY KEY, branch int, balance bigint);
+                CREATE TABLE bank.transfers (id bigserial, day int, payer int, amount bigint, PRIMARY KEY (id, day)) PARTITION BY RANGE (day);
+                CREATE TABLE bank.stamps (n int); ALTER TABLE bank.stamps REPLICA IDENTITY FULL; INSERT INTO bank.stamps VALUES (0);
+                INSERT INTO bank.accounts SELECT id, id %% 7, 1000 FROM generate_series(0, %d - 1) id""".formatted(ACCOUNTS));
+        IntStream.rangeClosed(0, today).forEach(this::addDay);
+        transfer();
+    }
+
+    /** Every hundredth is DDL, and every three hundredth a transaction over all accounts. */
+    void step() {
+        steps++;
+        if (steps % 300 == 50) {
+            db.execute("""
+                    UPDATE bank.accounts SET balance = balance + CASE WHEN id < %1$d / 2 THEN -3 ELSE 3 END;
+                    INSERT INTO bank.stamps SELECT n %% 5 FROM generate_series(1, %1$d) n""".formatted(ACCOUNTS));
+        } else if (steps % 100 == 0) {
+            addDay(++today);
+            db.execute("DROP TABLE bank.day_%d; TRUNCATE bank.day_%d"
+                    .formatted(today - DAYS, today - 1 - random.nextInt(2)));
+        } else {
+            transfer();
+        }
+    }
+
+    private void transfer() {
+        db.execute("""
+                UPDATE bank.accounts SET balance = balance - %1$d WHERE id = %2$d;
+                INSERT INTO bank.transfers (day, payer, amount) VALUES (%4$d, %2$d, %1$d);
+                INSERT INTO bank.stamps VALUES (%1$d);
+                UPDATE bank.accounts SET balance = balance + %1$d, branch = %1$d %% 7 WHERE id = %3$d""".formatted(
+                random.nextInt(100), random.nextInt(ACCOUNTS), random.nextInt(ACCOUNTS), today - random.nextInt(DAYS)));
+    }
+
+    private void addDay(int day) {
+        db.execute("CREATE TABLE bank.day_%1$d PARTITION OF bank.transfers FOR VALUES FROM (%1$d) TO (%2$d)"
+                .formatted(day, day + 1));
+    }
+}
