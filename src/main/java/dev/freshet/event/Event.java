@@ -66,7 +66,8 @@ public sealed interface Event {
             @Nullable Long committedAt)
             implements Event {}
 
-    /** A table was dropped or renamed at this commit position, so its topic may get no more watermarks.
+    /**
+     * A table was dropped or renamed at this commit position, so its topic may get no more watermarks.
      *
      * @param anyTopic for a dropped database, which is announced on another topic than its tables'
      */

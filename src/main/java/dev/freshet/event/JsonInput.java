@@ -16,6 +16,7 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.io.JsonStringEncoder;
 import tools.jackson.core.json.JsonFactory;
 
@@ -25,7 +26,7 @@ import tools.jackson.core.json.JsonFactory;
  */
 public final class JsonInput {
     /** The deepest nesting that a record may have. */
-    public static final int MAX_DEPTH = 500;
+    private static final int MAX_DEPTH = 500;
 
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
@@ -59,7 +60,7 @@ public final class JsonInput {
                 throw bad("The record holds more than one JSON value");
             }
             return result;
-        } catch (tools.jackson.core.exc.StreamConstraintsException error) {
+        } catch (StreamConstraintsException error) {
             throw bad("The record is past a limit: " + error.getOriginalMessage());
         } catch (JacksonException error) {
             var place = error.getLocation();

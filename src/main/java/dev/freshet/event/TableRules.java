@@ -40,8 +40,9 @@ public record TableRules(
         return mirror(source.schema(), source.table());
     }
 
-    /** The columns of a mirror that are never stored. Rows may come under the name of a partition, before
-     * anything says that it is one; so this also holds for a table whose name is the declared one, an underscore and more.
+    /**
+     * The columns of a mirror that are never stored. Rows may come under the name of a partition, before anything says
+     * that it is one; so this also holds for a table whose name is the declared one, an underscore and more.
      */
     public Set<String> skippedIn(TableName mirror) {
         Set<String> columns = new HashSet<>();

@@ -3,7 +3,6 @@ package dev.freshet.mirror;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
-import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.TableChange.AddColumn;
@@ -24,6 +23,7 @@ import dev.freshet.event.TableChange.Repartition;
 import dev.freshet.event.TableChange.TruncateTable;
 import dev.freshet.event.TableChange.Unreadable;
 import dev.freshet.event.TableChange.Unreproducible;
+import dev.freshet.event.TableChange.Warning;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.ValueRules;
 import dev.freshet.postgres.TableName;
@@ -93,7 +93,7 @@ record ApplyDdl(
     private void withoutMirror(TableChange change, @Nullable Long position) {
         Optional<Mirror> root = mirrors.receiving(change.table());
         if (change instanceof CreateTable create) {
-            create(create.table(), create.definition(), create.partitions());
+            partitions.createTable(create.table(), create.definition(), create.partitions(), true);
         } else if (change instanceof CreateTableLike like) {
             mirrors.find(like.model()).ifPresent(model -> {
                 Mirror copy = tables.create(like.table(), model.definition().withPartitioning(null), model.described());
@@ -109,13 +109,8 @@ record ApplyDdl(
         } else if (change instanceof Unreproducible lost && lost.matters() == Unreproducible.Matters.ALWAYS) {
             throw MirrorWriter.unreproducible(lost.table(), lost.cause());
         } else if (!rowsDescribeTables && !(change instanceof DropTable)) {
-            throw ValueRules.refusal("The table " + change.table() + " is not known. Send its create_table first.");
+            throw unknown(change.table());
         }
-    }
-
-    private void create(TableName name, TableDefinition definition, List<Partition> known) {
-        partitions.restate(
-                tables.create(name, definition.withPartitioning(null), true), definition.partitioning(), known);
     }
 
     /** Partitions follow the stream even where a load already holds the rows. */
@@ -163,7 +158,7 @@ record ApplyDdl(
         } else if (change instanceof AlterColumn alter) {
             partitions.respell(columns.alter(
                     mirror, alter.column().named(spelt.apply(alter.column().name()))));
-        } else if (change instanceof TableChange.Warning warning) {
+        } else if (change instanceof Warning warning) {
             mirrors.warn(mirror, warning.cause());
         } else if (change instanceof RenameColumn rename) {
             columns.rename(mirror, spelt.apply(rename.column()), rename.to());
@@ -187,7 +182,7 @@ record ApplyDdl(
         if (blank && new Declaration(stated, create.partitions()).isWhole()) {
             // After a reset the stream is read from its beginning, where the table may have been another.
             tables.drop(mirror);
-            create(create.table(), stated, create.partitions());
+            partitions.createTable(create.table(), stated, create.partitions(), true);
             return;
         }
         if (!create.ifAbsent()
@@ -229,7 +224,11 @@ record ApplyDdl(
                     "%s and %s exchanged rows, and only one of them is mirrored as it was then"
                             .formatted(exchange.table(), exchange.with()));
         } else if (!rowsDescribeTables) {
-            throw ValueRules.refusal("The table " + exchange.table() + " is not known. Send its create_table first.");
+            throw unknown(exchange.table());
         }
+    }
+
+    private static FreshetException unknown(TableName table) {
+        return ValueRules.refusal("The table " + table + " is not known. Send its create_table first.");
     }
 }

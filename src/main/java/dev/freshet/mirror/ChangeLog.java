@@ -14,7 +14,7 @@ public record ChangeLog(int id) {
         return TableName.data("log_" + id);
     }
 
-    /** The start of an INSERT whose SELECT gives a weight and then these columns. */
+    /** An INSERT of the rows of a SELECT that gives a weight and then these columns. */
     public String append(String columns, String select) {
         return """
                 INSERT INTO %s (%s, %s, %s)

@@ -97,9 +97,9 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
             mirrors.database.execute("ALTER TABLE %s RENAME %s TO %s"
                     .formatted(table.sql(), Sql.name(old.name()), Sql.name(renamed.name())));
         }
-        mirrors.readers.columnChanged(mirror.name(), old.name(), "The column " + old.name() + " was renamed to " + to);
-        mirrors.readers.columnChanged(
-                mirror.name(), renamed.name(), "The column " + old.name() + " was renamed to " + to);
+        String reason = "The column " + old.name() + " was renamed to " + to;
+        mirrors.readers.columnChanged(mirror.name(), old.name(), reason);
+        mirrors.readers.columnChanged(mirror.name(), renamed.name(), reason);
         return mirrors.save(mirror.with(changed));
     }
 

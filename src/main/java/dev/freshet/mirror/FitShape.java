@@ -28,8 +28,7 @@ record FitShape(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Parti
         }
         TableDefinition definition =
                 declared.over(shape.fields().stream().map(FitShape::column).toList(), requireNonNull(shape.key()));
-        Mirror mirror = tables.create(shape.table(), definition.withPartitioning(null), false);
-        return partitions.restate(mirror, definition.partitioning(), declared.partitions());
+        return partitions.createTable(shape.table(), definition, declared.partitions(), false);
     }
 
     /** Whether {@link #fit} has nothing to do. */

@@ -22,7 +22,11 @@ final class KeyedBatch implements RowBatch {
     private static final String STAGE = "pg_temp.stage";
 
     /** A key's last state. Its absent columns have the values of the mirror's row with the key {@code origin}. */
-    private record State(Row row, List<String> origin, boolean deleted) {}
+    private record State(Row row, List<String> origin, boolean deleted) {
+        boolean isPartial() {
+            return !deleted && !row.absent().isEmpty();
+        }
+    }
 
     private final SourceMirrors mirrors;
     private final Mirror mirror;
@@ -142,7 +146,7 @@ final class KeyedBatch implements RowBatch {
         BitSet absent = new BitSet();
         CopyRows rows = new CopyRows();
         states.values().forEach(state -> {
-            boolean partial = !state.deleted() && !state.row().absent().isEmpty();
+            boolean partial = state.isPartial();
             for (int column = 0; column < columns.size(); column++) {
                 rows.add(
                         state.deleted() && !key.contains(column)
@@ -195,8 +199,7 @@ final class KeyedBatch implements RowBatch {
                 Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column))));
         if (filled
                 < states.values().stream()
-                        .filter(state ->
-                                !state.deleted() && !state.row().absent().isEmpty())
+                        .filter(State::isPartial)
                         .count()) {
             throw missing();
         }

@@ -106,8 +106,7 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
                 .query((row, number) -> row.getString(1))
                 .list();
         TableDefinition definition = declared.over(exported, key);
-        Mirror mirror = tables.create(table, definition.withPartitioning(null), false);
-        return partitions.restate(mirror, definition.partitioning(), declared.partitions());
+        return partitions.createTable(table, definition, declared.partitions(), false);
     }
 
     private static FreshetException invalid(String cause) {

@@ -6,8 +6,10 @@ import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableChange;
+import dev.freshet.event.TableDefinition;
 import dev.freshet.event.ValueRules;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +21,12 @@ import org.jspecify.annotations.Nullable;
  * that read them get a barrier instead.
  */
 record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
+    /** Makes a mirror, and then gives it its partitions. */
+    Mirror createTable(TableName name, TableDefinition definition, List<Partition> partitions, boolean described) {
+        Mirror plain = tables.create(name, definition.withPartitioning(null), described);
+        return restate(plain, definition.partitioning(), partitions);
+    }
+
     Mirror restate(Mirror mirror, @Nullable Partitioning partitioning, List<Partition> partitions) {
         Mirror changed = mirror.with(mirror.definition().withPartitioning(partitioning));
         if (partitioning != null && !changed.definition().names().containsAll(partitioning.columns())) {
@@ -34,9 +42,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         }
         return store(
                 changed,
-                partitions.stream()
-                        .map(partition -> canonical(changed, partition))
-                        .toList());
+                canonical(changed, partitions));
     }
 
     /** After a column's type has changed: a date's bound has no offset, and a timestamptz's must have one. */
@@ -47,9 +53,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                     mirror.with(mirror.definition().withPartitioning(new Partitioning(by.kind(), by.columns(), null)));
             store(
                     mirror,
-                    mirror.partitions().stream()
-                            .map(partition -> canonical(plain, partition))
-                            .toList());
+                    canonical(plain, mirror.partitions()));
         }
     }
 
@@ -89,8 +93,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             Partition partition = change.bounds() == null
                     ? known.orElseGet(() -> unknown(mirror, change.partition()))
                     : canonical(mirror, new Partition(change.partition(), change.bounds()));
-            mirrors.database.execute("DELETE FROM %s WHERE %s"
-                    .formatted(mirror.name().sql(), new PartitionRows(mirrors, mirror).of(partition)));
+            deleteRows(mirror, partition);
             changed(mirror, partition, change.drop() ? "dropped" : "truncated");
         }
         if (change.drop()) {
@@ -122,7 +125,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                         .limit(first)
                         .filter(partitions::contains)
                         .count(),
-                into.stream().map(partition -> canonical(mirror, partition)).toList());
+                canonical(mirror, into));
         store(mirror, partitions);
     }
 
@@ -152,6 +155,11 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         mirrors.readers.tableChanged(other.name(), "The table was exchanged with a partition of " + mirror.name());
     }
 
+    private void deleteRows(Mirror mirror, Partition partition) {
+        mirrors.database.execute("DELETE FROM %s WHERE %s"
+                .formatted(mirror.name().sql(), new PartitionRows(mirrors, mirror).of(partition)));
+    }
+
     private void changed(Mirror mirror, Partition partition, String how) {
         String reason = "The partition " + partition.name() + " was " + how;
         Partitioning partitioning = mirror.definition().partitioning();
@@ -169,6 +177,10 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             throw ValueRules.refusal(mirror.name() + " has no partition " + label + ".");
         }
         return new Partition(label, new Bounds.Unknown());
+    }
+
+    private List<Partition> canonical(Mirror mirror, List<Partition> partitions) {
+        return partitions.stream().map(partition -> canonical(mirror, partition)).toList();
     }
 
     private Partition canonical(Mirror mirror, Partition partition) {
@@ -211,8 +223,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             }
             if (readTwice) {
                 // Both were in the snapshot, and the changes since have come under the partition's name.
-                mirrors.database.execute("DELETE FROM %s WHERE %s"
-                        .formatted(mirror.name().sql(), new PartitionRows(mirrors, mirror).of(partition)));
+                deleteRows(mirror, partition);
             }
             String columns = Sql.names(leaf.definition().names());
             mirrors.database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"

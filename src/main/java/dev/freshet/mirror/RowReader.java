@@ -13,6 +13,7 @@ import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the images of one shape into the columns of its mirror. */
@@ -82,7 +83,7 @@ final class RowReader {
                 .collect(joining(", "));
     }
 
-    private Row read(List<Value> image, java.util.function.IntPredicate wanted) {
+    private Row read(List<Value> image, IntPredicate wanted) {
         Row row = new Row(new String[columns.size()], new BitSet());
         for (int column = 0; column < fieldOf.length; column++) {
             boolean sent = fieldOf[column] >= 0 && !image.isEmpty() && wanted.test(column);

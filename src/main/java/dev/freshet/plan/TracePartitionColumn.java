@@ -137,9 +137,7 @@ final class TracePartitionColumn {
                 return trace.through(column, preserved && (left || !join.isLateral()));
             }
             // A self-join stays within a range if it is on the column itself.
-            return join.expressions().stream()
-                    .flatMap(condition -> condition.asEquality().stream())
-                    .flatMap(equality -> Stream.of(equality, equality.flipped()))
+            return Expression.equalities(join.expressions())
                     .filter(equality -> join.kind() == Join.Kind.INNER
                             && !join.isLateral()
                             && equality.left().asColumn().equals(Optional.of(column)))

@@ -17,11 +17,11 @@ import org.postgresql.PGConnection;
 import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.RowCallbackHandler;
 import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -43,7 +43,6 @@ public final class Database {
         this.template = new JdbcTemplate(dataSource);
         this.client = JdbcClient.create(template);
         this.transactions = new TransactionTemplate(manager);
-        this.transactions.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRED);
         this.entities = entities;
     }
 
@@ -81,7 +80,7 @@ public final class Database {
     }
 
     /** Reads through a cursor, so many rows at a time. The handler may run statements of its own. */
-    public void stream(String select, int fetchSize, org.springframework.jdbc.core.RowCallbackHandler handler) {
+    public void stream(String select, int fetchSize, RowCallbackHandler handler) {
         onConnection(connection -> {
             try (Statement statement = plain(connection)) {
                 statement.setFetchSize(fetchSize);

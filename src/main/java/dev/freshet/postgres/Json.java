@@ -1,15 +1,18 @@
 package dev.freshet.postgres;
 
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import java.util.List;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The JSON in which control rows keep their documents. */
+/** The JSON in which control records keep their documents. */
 public final class Json {
     private static final JsonMapper MAPPER = JsonMapper.builder()
-            .disable(tools.jackson.databind.DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
-            .disable(tools.jackson.databind.MapperFeature.USE_GETTERS_AS_SETTERS)
+            .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+            .disable(MapperFeature.USE_GETTERS_AS_SETTERS)
             .changeDefaultVisibility(visibility ->
-                    visibility.withIsGetterVisibility(com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility.NONE))
+                    visibility.withIsGetterVisibility(Visibility.NONE))
             .build();
 
     private Json() {}

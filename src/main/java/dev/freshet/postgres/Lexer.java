@@ -4,6 +4,7 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -149,7 +150,7 @@ public final class Lexer {
         return true;
     }
 
-    private void skipWhile(java.util.function.IntPredicate accepted) {
+    private void skipWhile(IntPredicate accepted) {
         while (at < text.length() && accepted.test(text.charAt(at))) {
             at++;
         }

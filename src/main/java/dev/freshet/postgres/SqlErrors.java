@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.FreshetException;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -19,10 +20,8 @@ public final class SqlErrors {
     public static final String SERIALIZATION_FAILURE = "40001";
     public static final String DEADLOCK = "40P01";
     public static final String LOCK_NOT_AVAILABLE = "55P03";
-    public static final String QUERY_CANCELED = "57014";
     public static final String UNDEFINED_TABLE = "42P01";
     public static final String UNDEFINED_SCHEMA = "3F000";
-    public static final String DEPENDENT_OBJECTS = "2BP01";
     /** Raised by the function {@code freshet.inconsistent}. */
     public static final String INCONSISTENT = "FR001";
 
@@ -46,7 +45,7 @@ public final class SqlErrors {
                         .filter(cause -> "Connection is closed".equals(cause.getMessage()))
                         .isPresent()
                 || find(error)
-                        .filter(java.sql.SQLTransientConnectionException.class::isInstance)
+                        .filter(SQLTransientConnectionException.class::isInstance)
                         .isPresent();
     }
 

@@ -39,9 +39,7 @@ record MysqlPartitions(ValueRules rules) {
     }
 
     private static Partitioning partitioning(Partitioning.Kind kind, MysqlTokens expression) {
-        Partitioning.BoundFunction function = expression.sees("YEAR|TO_DAYS|UNIX_TIMESTAMP", "(")
-                ? Partitioning.BoundFunction.valueOf(expression.name().toUpperCase(Locale.ROOT))
-                : null;
+        Partitioning.BoundFunction function = function(expression);
         MysqlTokens columns = function == null ? expression : expression.parenthesised();
         if (columns.sees("(")) {
             return Partitioning.OPAQUE;
@@ -91,14 +89,12 @@ record MysqlPartitions(ValueRules rules) {
     }
 
     private @Nullable String value(MysqlTokens tokens) {
+        Partitioning.BoundFunction function = function(tokens);
         String value;
-        if (tokens.takes("NULL")) {
+        if (function != null) {
+            value = String.valueOf(evaluate(function, String.valueOf(value(tokens.parenthesised()))));
+        } else if (tokens.takes("NULL")) {
             value = null;
-        } else if (tokens.sees("YEAR|TO_DAYS|UNIX_TIMESTAMP", "(")) {
-            Partitioning.BoundFunction function =
-                    Partitioning.BoundFunction.valueOf(tokens.name().toUpperCase(Locale.ROOT));
-            MysqlTokens argument = tokens.parenthesised();
-            value = String.valueOf(evaluate(function, String.valueOf(value(argument))));
         } else {
             String sign = tokens.takes("-") ? "-" : "";
             MysqlTokens.Token token = tokens.next();
@@ -111,6 +107,13 @@ record MysqlPartitions(ValueRules rules) {
             throw new MysqlTokens.NotUnderstood();
         }
         return value;
+    }
+
+    /** Takes the function's name, if a call of one that bounds can be written in comes next. */
+    private static Partitioning.@Nullable BoundFunction function(MysqlTokens tokens) {
+        return tokens.sees("YEAR|TO_DAYS|UNIX_TIMESTAMP", "(")
+                ? Partitioning.BoundFunction.valueOf(tokens.name().toUpperCase(Locale.ROOT))
+                : null;
     }
 
     private long evaluate(Partitioning.BoundFunction function, String literal) {

@@ -139,7 +139,7 @@ final class Payload {
     boolean isFullSnapshot() {
         boolean flagged = snapshot != null && !snapshot.equals("false");
         // Old MySQL connectors snapshot with c.
-        return !"incremental".equals(snapshot) && (flagged && ("r".equals(op) || "c".equals(op)));
+        return !"incremental".equals(snapshot) && flagged && ("r".equals(op) || "c".equals(op));
     }
 
     private static boolean isPostgresId(String id) {

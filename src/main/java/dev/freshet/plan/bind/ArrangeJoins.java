@@ -102,9 +102,7 @@ record ArrangeJoins(Column.Allocator columns) {
 
     private static int score(Operator joined, Operator item, List<Expression> conditions) {
         Set<Column> matched = new HashSet<>();
-        conditions.stream()
-                .flatMap(condition -> condition.asEquality().stream())
-                .flatMap(equality -> Stream.of(equality, equality.flipped()))
+        Expression.equalities(conditions)
                 .filter(equality -> equality.left().isOver(joined.columns())
                         && equality.right().isOver(item.columns()))
                 .forEach(equality ->

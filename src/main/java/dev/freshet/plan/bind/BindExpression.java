@@ -42,7 +42,7 @@ record BindExpression(Scope scope, @Nullable Windows windows) {
     /** The conditions of a WHERE, an ON or a HAVING, in which NULL is as good as false. */
     List<Expression> conditions(List<Term> terms) {
         List<List<Term>> operands = Terms.split(Terms.bare(terms), "AND");
-        Optional<Column> key = scope.grouping == null ? Optional.empty() : scope.grouping.key(terms);
+        Optional<Column> key = groupKey(terms);
         if (operands.size() > 1 && key.isEmpty()) {
             return operands.stream()
                     .flatMap(operand -> conditions(operand).stream())

@@ -152,7 +152,7 @@ public final class BindQuery {
     }
 
     /** A list of column names may be shorter than the query's. */
-    static Query renamed(Query query, List<String> first) {
+    private static Query renamed(Query query, List<String> first) {
         List<String> names = Stream.concat(
                         first.stream(), query.names().stream().skip(first.size()))
                 .toList();

@@ -43,7 +43,7 @@ final class Hoisted {
         return bound.hasSubquery() ? column(terms, () -> bound).expression() : bound;
     }
 
-    /** The parts of a call after its name: the arguments, WITHIN GROUP and FILTER. */
+    /** The parts of a call: its name, the arguments, WITHIN GROUP and FILTER. */
     List<Expression.Part> call(List<Term> terms, int arguments, BindExpression expressions) {
         List<Expression.Part> parts =
                 new ArrayList<>(List.of(new Expression.Text(Terms.text(terms.subList(0, arguments)))));

@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
  * stored state that cannot be, and is never passed over.
  *
  * @param stored the table's name for each of the match's columns, and then for any that {@code generated} fills
+ * @param names what the statement calls each of those
  * @param generated values for further columns of a new row
  */
 record ApplyChanges(TableName table, RowMatch match, List<String> stored, List<String> names, String generated) {

@@ -4,7 +4,6 @@ import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Project;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -26,10 +25,7 @@ record Identity(List<Column> columns, boolean nullable) {
     /** Under the names that a projection gives the columns, if it keeps them all. */
     Optional<Identity> through(Project project) {
         List<Column> renamed = columns.stream()
-                .flatMap(column -> project.values().entrySet().stream()
-                        .filter(value -> value.getValue().asColumn().equals(Optional.of(column)))
-                        .map(Map.Entry::getKey)
-                        .limit(1))
+                .flatMap(column -> project.passing(column).stream())
                 .toList();
         return of(renamed, nullable).filter(kept -> renamed.size() == columns.size() && !project.expands());
     }

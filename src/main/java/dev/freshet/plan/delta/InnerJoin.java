@@ -1,13 +1,13 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /**
  * Δ(A ⋈ B) = ΔA ⋈ kept(B) + kept(A) ⋈ ΔB + come(A) ⋈ come(B) − gone(A) ⋈ gone(B).
@@ -99,9 +99,7 @@ final class InnerJoin extends Node {
 
     /** Whether the join is on all of a side's identity, by that type's own equality. */
     private boolean hasOneMatchIn(Node side, Node other) {
-        List<Column> matched = join.expressions().stream()
-                .flatMap(condition -> condition.asEquality().stream())
-                .flatMap(equality -> Stream.of(equality, equality.flipped()))
+        List<Column> matched = Expression.equalities(join.expressions())
                 .flatMap(equality -> types
                         .indexable(equality.left())
                         .filter(own -> types.indexable(equality.right())

@@ -36,11 +36,7 @@ final class Linear extends Node {
         Map<Column, Expression> carried = new LinkedHashMap<>();
         List<Column> key = new ArrayList<>();
         for (Column part : input.key()) {
-            Column column = project.values().entrySet().stream()
-                    .filter(value -> value.getValue().asColumn().equals(Optional.of(part)))
-                    .map(Map.Entry::getKey)
-                    .findFirst()
-                    .orElseGet(allocator::next);
+            Column column = project.passing(part).orElseGet(allocator::next);
             types.put(column, types.of(part));
             carried.put(column, part.expression());
             key.add(column);

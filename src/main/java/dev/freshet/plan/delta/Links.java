@@ -101,9 +101,7 @@ final class Links {
     /** The equalities between the input and the outer row, directly or through a column that is already tied to it. */
     private List<Link> derive(List<Expression> conditions, Operator input, List<Link> known) {
         List<Link> links = new ArrayList<>();
-        conditions.stream()
-                .flatMap(condition -> condition.asEquality().stream())
-                .flatMap(equality -> Stream.of(equality, equality.flipped()))
+        Expression.equalities(conditions)
                 .filter(equality -> equality.left().isOver(input.columns()))
                 .forEach(equality -> {
                     if (equality.right().isOver(outer)) {

@@ -34,24 +34,24 @@ final class TouchedRows extends Store {
     private final Operator operator;
     private final Node input;
     private final List<Watch> watches;
-    /** The input's key, under the names that it has here. */
+    /** The input's key, which ties each stored row to the row that it was made from. */
     private final List<Column> madeFrom;
 
-    private TouchedRows(Place place, Operator operator, Node input, List<Watch> watches, List<Column> madeFrom) {
-        super(place, union(operator.columns(), madeFrom));
+    private TouchedRows(Place place, Operator operator, Node input, List<Watch> watches) {
+        super(place, union(operator.columns(), input.key()));
         this.operator = operator;
         this.input = input;
         this.watches = watches;
-        this.madeFrom = madeFrom;
+        this.madeFrom = input.key();
     }
 
     static TouchedRows of(Place place, Operator operator, Node input, List<Watch> watches) {
         if (!(operator instanceof Project project)) {
-            return new TouchedRows(place, operator, input, watches, input.key());
+            return new TouchedRows(place, operator, input, watches);
         }
         Map<Column, Expression> carried = new LinkedHashMap<>();
         input.key().forEach(part -> carried.put(part, part.expression()));
-        return new TouchedRows(place, project.with(carried), input, watches, input.key());
+        return new TouchedRows(place, project.with(carried), input, watches);
     }
 
     @Override

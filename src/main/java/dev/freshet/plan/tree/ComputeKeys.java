@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
  * Gives a column to each expression by which an input is matched with other rows, so that an index can serve it.
@@ -22,8 +21,7 @@ public record ComputeKeys(Operator input, List<Expression> conditions) {
         Map<Column, Expression> computed = new LinkedHashMap<>();
         List<Expression> rewritten = new ArrayList<>();
         for (Expression condition : conditions) {
-            Optional<Expression.Equality> match = condition.asEquality().stream()
-                    .flatMap(equality -> Stream.of(equality, equality.flipped()))
+            Optional<Expression.Equality> match = Expression.equalities(List.of(condition))
                     .filter(equality -> equality.left().isOver(input.columns())
                             && !indexable.test(equality.left())
                             && !equality.right().columns().isEmpty()

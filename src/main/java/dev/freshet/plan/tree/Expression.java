@@ -23,7 +23,7 @@ public record Expression(List<Part> parts) {
 
     /** The two sides of an {@code =}. */
     public record Equality(Expression left, Expression right) {
-        public Equality flipped() {
+        private Equality flipped() {
             return new Equality(/* left= */ right, /* right= */ left);
         }
     }
@@ -85,6 +85,13 @@ public record Expression(List<Part> parts) {
                 && !(sides.get(1).parts.get(0) instanceof Text word
                         && word.text().matches("ANY|ALL"));
         return plain ? Optional.of(new Equality(sides.get(0), sides.get(1))) : Optional.empty();
+    }
+
+    /** The conditions that are equalities, each both ways round. */
+    public static Stream<Equality> equalities(List<Expression> conditions) {
+        return conditions.stream()
+                .flatMap(condition -> condition.asEquality().stream())
+                .flatMap(equality -> Stream.of(equality, equality.flipped()));
     }
 
     /** The operands of an AND or an OR, however they nest; or the expression alone. */

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** New columns from each row. One that is only passed on may keep its name. */
@@ -45,6 +46,14 @@ public final class Project extends Operator {
 
     public Map<Column, Expression> values() {
         return Collections.unmodifiableMap(values);
+    }
+
+    /** The first of its columns that is the input's column, unchanged. */
+    public Optional<Column> passing(Column column) {
+        return values.entrySet().stream()
+                .filter(value -> value.getValue().asColumn().equals(Optional.of(column)))
+                .map(Map.Entry::getKey)
+                .findFirst();
     }
 
     public boolean expands() {
