@@ -13,6 +13,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.core.NestedExceptionUtils;
 
 /** A thread that runs a step again and again. A failure is logged once, and tried again until it passes. */
 public final class Loop {
@@ -78,7 +79,7 @@ public final class Loop {
                     wake.await(seen, interval);
                 }
             } catch (RuntimeException | StackOverflowError error) {
-                Throwable root = org.springframework.core.NestedExceptionUtils.getMostSpecificCause(error);
+                Throwable root = NestedExceptionUtils.getMostSpecificCause(error);
                 String cause = requireNonNullElse(root.getMessage(), root.toString());
                 if (failure == null && running) {
                     // A server that is away needs no stack trace.

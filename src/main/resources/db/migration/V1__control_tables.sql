@@ -55,6 +55,8 @@ CREATE TABLE spill (
     transaction_id text COLLATE "C",
     changes text NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
+-- A sample taken during one large transaction would make every later lookup of a small one a scan.
+ALTER TABLE spill ALTER transaction_id SET (n_distinct = -0.1);
 CREATE INDEX spill_by_turn ON spill (source_id, turn) WHERE turn IS NOT NULL;
 CREATE INDEX spill_by_transaction ON spill (source_id, transaction_id) WHERE turn IS NULL;
 

@@ -13,6 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,7 +33,7 @@ final class ConfiguredViews implements SmartLifecycle {
     private final Scheduler scheduler;
     private final Instant started;
     private final Set<String> names;
-    private final Map<String, Waiting> waiting = new java.util.concurrent.ConcurrentSkipListMap<>();
+    private final Map<String, Waiting> waiting = new ConcurrentSkipListMap<>();
     private final List<Loop> loops = new CopyOnWriteArrayList<>();
 
     ConfiguredViews(FreshetProperties properties, Definitions definitions, Scheduler scheduler, Clock clock) {

@@ -10,6 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -26,11 +27,9 @@ public record FreshetProperties(
         @DefaultValue Map<String, SourceOptions> sources,
         @DefaultValue Map<String, ViewOptions.Given> views,
 
-        @DefaultValue @org.springframework.boot.context.properties.NestedConfigurationProperty
-        RefreshSettings refresh,
+        @DefaultValue @NestedConfigurationProperty RefreshSettings refresh,
 
-        @DefaultValue @org.springframework.boot.context.properties.NestedConfigurationProperty
-        Limits limits,
+        @DefaultValue @NestedConfigurationProperty Limits limits,
 
         @DefaultValue Topic requests,
         @DefaultValue Topic results) {

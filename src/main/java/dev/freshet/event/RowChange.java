@@ -50,7 +50,7 @@ public record RowChange(
     }
 
     /** Roughly the memory that the change takes. */
-    public int weight() {
+    public int bytes() {
         int bytes = 64;
         for (List<Value> image : List.of(before, after)) {
             for (Value value : image) {

@@ -20,8 +20,6 @@ public record TableRules(
     /** Where the source script keeps its own records, which a publication of all tables brings along. */
     private static final String SCRIPT_SCHEMA = "freshet_source";
 
-    public static final TableRules EVERYTHING = new TableRules(null, null, Map.of(), Map.of());
-
     public boolean includes(String qualified) {
         return !qualified.startsWith(SCRIPT_SCHEMA + ".")
                 && (include == null || include.matcher(qualified).matches())

@@ -5,7 +5,6 @@ import dev.freshet.FreshetException;
 import dev.freshet.postgres.Sql;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +36,6 @@ public record ValueRules(
     }
 
     public static final String DEBEZIUM_UNAVAILABLE = "__debezium_unavailable_value";
-    public static final ValueRules DEFAULT =
-            new ValueRules(ZeroDates.HALT, NulCharacters.HALT, ZoneOffset.UTC, Map.of(), DEBEZIUM_UNAVAILABLE);
 
     public String text(String text) {
         if (text.indexOf('\0') < 0) {

@@ -139,7 +139,7 @@ final class Batch {
             }
             chunk.add(entry);
             if (change instanceof RowChange changed) {
-                chunkBytes += changed.weight();
+                chunkBytes += changed.bytes();
                 note(changed);
             }
         }

@@ -12,6 +12,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
+import org.springframework.core.NestedExceptionUtils;
 
 /** The running parts of one source on this replica: its listener, and the thread of its publisher. */
 final class Pipeline {
@@ -93,8 +94,7 @@ final class Pipeline {
                 startFailure = null;
             } catch (RuntimeException error) {
                 startFailure = "Kafka cannot be reached: "
-                        + org.springframework.core.NestedExceptionUtils.getMostSpecificCause(error)
-                                .getMessage();
+                        + NestedExceptionUtils.getMostSpecificCause(error).getMessage();
             }
         }
     }

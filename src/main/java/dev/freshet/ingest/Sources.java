@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -37,7 +38,7 @@ public final class Sources implements SmartLifecycle {
     private final Intake.Services intake;
     private final Publisher.Services publishing;
     private final Consumers consumers;
-    private final Map<String, Pipeline> pipelines = new java.util.concurrent.ConcurrentSkipListMap<>();
+    private final Map<String, Pipeline> pipelines = new ConcurrentSkipListMap<>();
 
     Sources(Configured configured, Intake.Services intake, Publisher.Services publishing, Consumers consumers) {
         this.configured = configured;

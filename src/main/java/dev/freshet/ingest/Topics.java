@@ -23,6 +23,7 @@ import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
@@ -120,7 +121,7 @@ final class Topics implements AutoCloseable {
         try {
             admin = admin == null ? Admin.create(settings) : admin;
             return admin;
-        } catch (org.apache.kafka.common.KafkaException unresolved) {
+        } catch (KafkaException unresolved) {
             throw unavailable(requireNonNullElse(unresolved.getCause(), unresolved));
         }
     }

@@ -107,11 +107,20 @@ record TransactionLedger(Database database, Source source) {
                 WHERE source_id = ? AND transaction_id = ? AND from_source""").params(source.id(), transaction.id()).update();
     }
 
-    /** The rows of published transactions, which would otherwise wait for ever. */
+    /**
+     * The rows of published transactions, which would otherwise wait for ever. It steps through the index from one
+     * transaction to the next: the spill's statistics are never current, and a plain join can then take quadratic time.
+     */
     Spill.Selection replayed(long published, long committedAt) {
+        String waiting = "freshet.spill WHERE source_id = " + source.id() + " AND turn IS NULL";
         String from = """
-                freshet.spill s JOIN freshet.spill_transaction t USING (source_id, transaction_id)
-                WHERE s.source_id = %d AND s.turn IS NULL AND t.position <= %d AND (NOT t.from_source OR coalesce(s.position, 0) <= t.position)""".formatted(source.id(), published);
+                (WITH RECURSIVE held (id) AS (
+                   SELECT (SELECT transaction_id FROM %1$s ORDER BY 1 LIMIT 1)
+                   UNION ALL SELECT (SELECT transaction_id FROM %1$s AND transaction_id > id ORDER BY 1 LIMIT 1) FROM held WHERE id IS NOT NULL)
+                 TABLE held) held,
+                LATERAL (SELECT * FROM freshet.spill_transaction WHERE source_id = %2$d AND transaction_id = held.id OFFSET 0) t,
+                LATERAL (SELECT ctid, * FROM %1$s AND transaction_id = t.transaction_id OFFSET 0) s
+                WHERE t.position <= %3$d AND (NOT t.from_source OR coalesce(s.position, 0) <= t.position)""".formatted(waiting, source.id(), published);
         return new Spill.Selection(
                 from,
                 "0::bigint",

@@ -29,7 +29,6 @@ import dev.freshet.event.ValueRules;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -79,15 +78,21 @@ record ApplyDdl(
     private void overtaken(Mirror mirror, TableChange change) {
         if (change instanceof AlterColumn alter) {
             columns.learn(
-                    mirror,
-                    alter.column()
-                            .named(mirror.definition().spelt(alter.column().name())));
+                    mirror, alter.column().named(spelt(mirror, alter.column().name())));
         } else if (change instanceof AddColumn add) {
             columns.learn(mirror, add.column());
         } else if (change instanceof ChangeKey key
-                && mirror.definition().names().containsAll(mirror.definition().spelt(key.key()))) {
-            tables.changeKey(mirror, mirror.definition().spelt(key.key()));
+                && mirror.definition().names().containsAll(spelt(mirror, key))) {
+            tables.changeKey(mirror, spelt(mirror, key));
         }
+    }
+
+    private String spelt(Mirror mirror, String column) {
+        return ignoresCase ? mirror.definition().spelt(column) : column;
+    }
+
+    private List<String> spelt(Mirror mirror, ChangeKey key) {
+        return key.key().stream().map(column -> spelt(mirror, column)).toList();
     }
 
     private void withoutMirror(TableChange change, @Nullable Long position) {
@@ -143,7 +148,7 @@ record ApplyDdl(
     }
 
     private void onTable(Mirror mirror, TableChange change) {
-        UnaryOperator<String> spelt = name -> ignoresCase ? mirror.definition().spelt(name) : name;
+
         if (change instanceof TruncateTable) {
             // Both the source script and Debezium may tell of one truncate.
             if (!mirrors.isEmpty(mirror)) {
@@ -157,15 +162,15 @@ record ApplyDdl(
             columns.add(mirror, add.column());
         } else if (change instanceof AlterColumn alter) {
             partitions.respell(columns.alter(
-                    mirror, alter.column().named(spelt.apply(alter.column().name()))));
+                    mirror, alter.column().named(spelt(mirror, alter.column().name()))));
         } else if (change instanceof Warning warning) {
             mirrors.warn(mirror, warning.cause());
         } else if (change instanceof RenameColumn rename) {
-            columns.rename(mirror, spelt.apply(rename.column()), rename.to());
+            columns.rename(mirror, spelt(mirror, rename.column()), rename.to());
         } else if (change instanceof DropColumn drop) {
-            columns.drop(mirror, spelt.apply(drop.column()));
+            columns.drop(mirror, spelt(mirror, drop.column()));
         } else if (change instanceof ChangeKey key) {
-            tables.changeKey(mirror, key.key().stream().map(spelt).toList());
+            tables.changeKey(mirror, spelt(mirror, key));
         } else if (change instanceof Unreproducible lost
                 && !(lost.matters() == Unreproducible.Matters.IF_ANY_ROWS && mirrors.isEmpty(mirror))) {
             throw MirrorWriter.unreproducible(mirror, lost.cause());

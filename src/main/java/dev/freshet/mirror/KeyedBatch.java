@@ -197,10 +197,7 @@ final class KeyedBatch implements RowBatch {
                                 .formatted(columns.get(column).sql(), column)),
                 mirror.name().sql(),
                 Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column))));
-        if (filled
-                < states.values().stream()
-                        .filter(State::isPartial)
-                        .count()) {
+        if (filled < states.values().stream().filter(State::isPartial).count()) {
             throw missing();
         }
     }

@@ -40,9 +40,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                 mirrors.readers.tableChanged(mirror.name(), "The table is partitioned by another column");
             }
         }
-        return store(
-                changed,
-                canonical(changed, partitions));
+        return store(changed, canonical(changed, partitions));
     }
 
     /** After a column's type has changed: a date's bound has no offset, and a timestamptz's must have one. */
@@ -51,9 +49,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         if (by != null && by.followable().isPresent()) {
             Mirror plain =
                     mirror.with(mirror.definition().withPartitioning(new Partitioning(by.kind(), by.columns(), null)));
-            store(
-                    mirror,
-                    canonical(plain, mirror.partitions()));
+            store(mirror, canonical(plain, mirror.partitions()));
         }
     }
 
@@ -180,7 +176,9 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
     }
 
     private List<Partition> canonical(Mirror mirror, List<Partition> partitions) {
-        return partitions.stream().map(partition -> canonical(mirror, partition)).toList();
+        return partitions.stream()
+                .map(partition -> canonical(mirror, partition))
+                .toList();
     }
 
     private Partition canonical(Mirror mirror, Partition partition) {

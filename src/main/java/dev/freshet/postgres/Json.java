@@ -11,8 +11,7 @@ public final class Json {
     private static final JsonMapper MAPPER = JsonMapper.builder()
             .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
             .disable(MapperFeature.USE_GETTERS_AS_SETTERS)
-            .changeDefaultVisibility(visibility ->
-                    visibility.withIsGetterVisibility(Visibility.NONE))
+            .changeDefaultVisibility(visibility -> visibility.withIsGetterVisibility(Visibility.NONE))
             .build();
 
     private Json() {}

@@ -3,6 +3,7 @@ package dev.freshet.refresh;
 import dev.freshet.view.View;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A task that this replica runs: where it is, and the means to stop it from another thread. */
@@ -71,7 +72,7 @@ final class Running {
     }
 
     /** Called by the heartbeat alone. */
-    TaskReport.@Nullable Progress progress(java.util.function.ToLongFunction<View> bytes) {
+    TaskReport.@Nullable Progress progress(ToLongFunction<View> bytes) {
         View current = view;
         if (current == null) {
             return null;

@@ -17,6 +17,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.springframework.dao.DuplicateKeyException;
+import org.springframework.data.domain.Limit;
 import org.springframework.stereotype.Component;
 
 /** The queue of tasks and their history. It is a table, so any replica can take a task, wait for it or cancel it. */
@@ -100,7 +102,7 @@ public final class Tasks {
                     .query((row, number) -> row.getLong(1))
                     .optional()
                     .flatMap(repository::findById));
-        } catch (org.springframework.dao.DuplicateKeyException lostRace) {
+        } catch (DuplicateKeyException lostRace) {
             return Optional.empty();
         }
     }
@@ -147,9 +149,7 @@ public final class Tasks {
     }
 
     public List<TaskReport> history(View view) {
-        return repository
-                .findByViewIdOrderByIdDesc(view.id(), org.springframework.data.domain.Limit.of(settings.history()))
-                .stream()
+        return repository.findByViewIdOrderByIdDesc(view.id(), Limit.of(settings.history())).stream()
                 .map(task -> report(view, task))
                 .toList();
     }

@@ -28,7 +28,7 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public final class Definitions {
-    private static final Pattern NAME = Pattern.compile("[^\\p{Cntrl}/\\\\]+");
+    private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^\\p{Cntrl}/\\\\%;]+");
     /** One change of definitions at a time, so that two cannot close a cycle between them. */
     private static final String LOCK = "SELECT pg_advisory_xact_lock(1181902166, 0)";
 
@@ -81,7 +81,7 @@ public final class Definitions {
     private View define(String name, ViewOptions options, boolean configured) {
         if (!NAME.matcher(name).matches() || !Sql.fit(name).equals(name) || name.startsWith(Index.PREFIX)) {
             throw ViewOptions.invalid(
-                    "A view's name has at most 63 bytes, no slash or control character, and does not begin with "
+                    "A view's name has at most 63 bytes, no slash, percent sign, semicolon or control character, is not . or .., and does not begin with "
                             + Index.PREFIX);
         }
         return database.inTransaction(() -> {

@@ -1,5 +1,6 @@
 package dev.freshet.benchmark;
 
+import com.google.errorprone.annotations.FormatMethod;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
@@ -71,7 +72,7 @@ final class Chart {
         return Math.round(280 - 50 * Math.log10(Math.max(1, millis)));
     }
 
-    @com.google.errorprone.annotations.FormatMethod
+    @FormatMethod
     private void add(String element, Object... values) {
         svg.append(String.format(Locale.ROOT, element, values)).append('\n');
     }

@@ -26,6 +26,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -55,15 +56,23 @@ class FuzzTest {
             "jsonb",
             "integer[]");
 
+    private static final TableRules TABLES = new TableRules(null, null, Map.of(), Map.of());
+    private static final ValueRules VALUES = new ValueRules(
+            ValueRules.ZeroDates.HALT,
+            ValueRules.NulCharacters.HALT,
+            ZoneOffset.UTC,
+            Map.of(),
+            ValueRules.DEBEZIUM_UNAVAILABLE);
+
     private final Mutations mutations = new Mutations(new Random(Long.getLong("seed", 1)));
 
     @ParameterizedTest
     @EnumSource
     void decoders(WireFormat wire) {
         Format format = switch (wire) {
-            case FRESHET_JSON -> new FreshetJson(TableRules.EVERYTHING, ValueRules.DEFAULT);
-            case DEBEZIUM_JSON -> new DebeziumJson(TableRules.EVERYTHING, ValueRules.DEFAULT, topic -> true);
-            case CANAL_JSON -> new CanalJson(TableRules.EVERYTHING, ValueRules.DEFAULT);
+            case FRESHET_JSON -> new FreshetJson(TABLES, VALUES);
+            case DEBEZIUM_JSON -> new DebeziumJson(TABLES, VALUES, topic -> true);
+            case CANAL_JSON -> new CanalJson(TABLES, VALUES);
         };
         fuzz(
                 records().filter(record -> isRead(() -> decode(format, record))).toList(),
@@ -77,7 +86,7 @@ class FuzzTest {
                 .map(record -> Api.JSON.readTree(record).path("sql").asString(""))
                 .filter(sql -> !sql.isEmpty())
                 .toList();
-        fuzz(statements, sql -> new MysqlDdl(new TableName("shop", "t"), ValueRules.DEFAULT).read(sql));
+        fuzz(statements, sql -> new MysqlDdl(new TableName("shop", "t"), VALUES).read(sql));
     }
 
     private void fuzz(List<String> samples, Consumer<String> reader) {

@@ -66,7 +66,7 @@ public final class Tpch {
                         "shop.$1");
     }
 
-    /** One row in twenty is held back, to be inserted later. */
+    /** One row in twenty-five is held back, to be inserted later. */
     private <E extends TpchEntity> void load(TpchTable<E> table, double scale) {
         String name = table.getTableName();
         ObjectNode create = operation("create_table", name);
@@ -84,7 +84,7 @@ public final class Tpch {
             String[] values = entity.toLine().split("\\|", -1);
             IntStream.range(0, table.getColumns().size())
                     .forEach(at -> row.put(table.getColumns().get(at).getColumnName(), values[at]));
-            boolean heldBack = (rows.get(name).size() + absent.get(name).size()) % 20 == 0;
+            boolean heldBack = (rows.get(name).size() + absent.get(name).size()) % 25 == 0;
             (heldBack ? absent : rows).get(name).add(row);
             if (!heldBack) {
                 send("insert", name, "after", row);

@@ -14,6 +14,7 @@ import java.util.Base64;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -21,9 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** The endpoints of one running service, as a program sees them. */
 public final class Api {
     public static final JsonMapper JSON = JsonMapper.builder()
-            .enable(
-                    tools.jackson.core.json.JsonReadFeature.ALLOW_SINGLE_QUOTES,
-                    tools.jackson.core.json.JsonReadFeature.ALLOW_UNQUOTED_PROPERTY_NAMES)
+            .enable(JsonReadFeature.ALLOW_SINGLE_QUOTES, JsonReadFeature.ALLOW_UNQUOTED_PROPERTY_NAMES)
             .build();
     public static final String ADMIN_PASSWORD = "admin-secret";
     public static final String VIEWER_PASSWORD = "viewer-secret";

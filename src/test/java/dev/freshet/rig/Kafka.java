@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -72,9 +73,8 @@ public final class Kafka implements AutoCloseable {
                     .all());
             Wait.patiently(Duration.ofSeconds(30))
                     .ignoreExceptions()
-                    .until(() -> done(admin.listOffsets(Map.of(
-                                            new TopicPartition(name, partitions - 1),
-                                            org.apache.kafka.clients.admin.OffsetSpec.latest()))
+                    .until(() -> done(admin.listOffsets(
+                                            Map.of(new TopicPartition(name, partitions - 1), OffsetSpec.latest()))
                                     .all())
                             != null);
         }

@@ -3,6 +3,7 @@ package dev.freshet.rig;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.slf4j.LoggerFactory;
@@ -11,7 +12,7 @@ import org.testcontainers.postgresql.PostgreSQLContainer;
 
 /** The PostgreSQL and the Kafka that all tests of a run share: embedded, or in containers with {@code -Pcontainers}. */
 public final class Servers {
-    private static final Deque<AutoCloseable> STARTED = new java.util.concurrent.ConcurrentLinkedDeque<>();
+    private static final Deque<AutoCloseable> STARTED = new ConcurrentLinkedDeque<>();
     private static final AtomicInteger NAMES = new AtomicInteger();
     private static final UnaryOperator<String> URLS;
     private static final Kafka KAFKA;

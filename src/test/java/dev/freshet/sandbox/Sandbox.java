@@ -99,6 +99,7 @@ public final class Sandbox {
 
                 The sandbox is running. Ctrl-C stops it, and its data goes with it.
 
+                  The page           http://127.0.0.1:%2$s/   as admin, with the password %4$s
                   Read the view      psql -h 127.0.0.1 -p %1$d -U postgres freshet -c 'TABLE views.daily_revenue ORDER BY 1, 2'
                   Its status         curl -u admin:%4$s http://127.0.0.1:%2$s/actuator/views/daily_revenue
                   Refresh it         curl -u admin:%4$s -H 'Content-Type: application/json' -d '{"catchUp":true,"wait":true}' http://127.0.0.1:%2$s/actuator/refreshes/daily_revenue

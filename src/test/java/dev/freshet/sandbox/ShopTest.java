@@ -3,14 +3,19 @@ package dev.freshet.sandbox;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
+import dev.freshet.rig.Folders;
+import dev.freshet.rig.Programs;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Upstream;
 import dev.freshet.rig.Wait;
+import java.net.URI;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The sandbox's shop and view, through real Debezium from its snapshot on. */
+/** The sandbox's shop and view, through real Debezium from its snapshot on; and the README's commands, run against them. */
 class ShopTest {
     @Test
     void dailyRevenueEqualsItsQueryOnTheSourceAfterPartitionDrops() {
@@ -35,8 +40,29 @@ class ShopTest {
                     .doesNotContain("\"COMPLETE\"", "FAILED");
             api.awaitSource(
                     upstream.name, source -> source.path("state").asString().equals("RUNNING"));
+            followTheReadme(upstream);
         } finally {
             Service.shared().dropViews();
         }
+    }
+
+    private static void followTheReadme(Upstream upstream) {
+        Stream.of("sh", "curl", "psql").forEach(Programs::find);
+        String readme = Folders.read(Path.of("README.md"));
+        URI database = URI.create(upstream.service.db.url().substring("jdbc:".length()));
+        String commands = readme.replaceFirst("(?s).*## A first view.*?```sh\n(.*?)```.*", "$1")
+                .replace("curl -u admin:admin", "curl --fail-with-body -u admin:" + Api.ADMIN_PASSWORD)
+                .replace("http://127.0.0.1:8080", upstream.service.api.address())
+                .replace(
+                        "-p PORT -U postgres freshet",
+                        "-p %d -U postgres %s"
+                                .formatted(
+                                        database.getPort(), database.getPath().substring(1)));
+        String output = Programs.run("sh", "-ec", "export PGPASSWORD=postgres\n" + commands)
+                .ok();
+        String query = upstream.service.api.get("views/spending").path("query").asString();
+        assertThat(upstream.service.db.rows("TABLE views.spending")).isEqualTo(upstream.db.rows(query));
+        assertThat(output)
+                .contains("(" + upstream.db.rows(query).size() + " rows)", "\"status\":\"SUCCESS\"", "ADDITIVE");
     }
 }

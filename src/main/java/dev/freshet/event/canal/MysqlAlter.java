@@ -13,8 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads what follows ALTER TABLE and the table's name. */
 final class MysqlAlter {
-    private static final String CONSTRAINTS =
-            "INDEX|KEY|UNIQUE|FULLTEXT|SPATIAL|FOREIGN|CHECK|VECTOR|COLUMNAR|STATS_EXTENDED";
+    private static final String CONSTRAINTS = "INDEX|KEY|UNIQUE|FULLTEXT|SPATIAL|FOREIGN|CHECK|STATS_EXTENDED";
     /** These change no value and no column. */
     private static final String HARMLESS =
             "ALTER|ALGORITHM|LOCK|COMMENT|ENGINE|AUTO_INCREMENT|AUTO_ID_CACHE|AUTO_RANDOM_BASE|ROW_FORMAT|KEY_BLOCK_SIZE"
@@ -170,7 +169,8 @@ final class MysqlAlter {
     }
 
     static boolean isConstraint(MysqlTokens tokens) {
-        return tokens.sees(CONSTRAINTS + "|CONSTRAINT|PRIMARY");
+        // VECTOR and COLUMNAR are not reserved, so a column may have either name.
+        return tokens.sees(CONSTRAINTS + "|CONSTRAINT|PRIMARY") || tokens.sees("VECTOR|COLUMNAR", "INDEX|KEY");
     }
 
     /** The columns, if the constraint is the primary key. */

@@ -1,0 +1,45 @@
+// Lays nodes out from left to right. They are links, so the keyboard reaches them as it does any other.
+import { Badge, h } from './elements.js';
+import { count, STATES } from './words.js';
+
+const { useMemo } = preactHooks;
+
+const WIDTH = 216;
+const HEIGHT = 70;
+
+function layOut(nodes) {
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', align: 'UL', nodesep: 12, edgesep: 4, ranksep: 56, marginx: 8, marginy: 8 });
+  // By number, since the library keeps its nodes in plain objects.
+  const numbers = new Map(nodes.map((node, number) => [node.id, number]));
+  nodes.forEach((node, number) => graph.setNode(number, { width: WIDTH, height: HEIGHT }));
+  nodes.forEach((node, number) => node.reads.filter(read => numbers.has(read)).forEach(read => graph.setEdge(numbers.get(read), number, {})));
+  dagre.layout(graph);
+  return graph;
+}
+
+function curve(graph, edge) {
+  const from = graph.node(edge.v);
+  const to = graph.node(edge.w);
+  const start = from.x + WIDTH / 2;
+  const end = to.x - WIDTH / 2;
+  return `M${start} ${from.y}C${start + 32} ${from.y} ${end - 32} ${to.y} ${end} ${to.y}`;
+}
+
+const Node = ({ node, at }) =>
+  h('a', {
+    href: node.href,
+    title: node.name,
+    class: `node ${STATES[node.state]?.tone ?? 'quiet'}`,
+    style: { left: `${at.x - WIDTH / 2}px`, top: `${at.y - HEIGHT / 2}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` },
+  },
+  h('span', { class: 'muted kind' }, node.kind, node.state && h(Badge, { state: node.state })),
+  h('strong', null, node.name),
+  h('span', { class: 'muted' }, node.detail, node.warnings > 0 && `, ${count(node.warnings, 'warning')}`));
+
+export function Graph({ nodes }) {
+  const graph = useMemo(() => layOut(nodes), [JSON.stringify(nodes.map(node => [node.id, node.reads]))]);
+  const { width, height } = graph.graph();
+  return h('div', { class: 'graph' },
+    h('svg', { width, height, 'aria-hidden': true }, graph.edges().map(edge => h('path', { d: curve(graph, edge) }))),
+    nodes.map((node, number) => h(Node, { key: node.id, node, at: graph.node(number) })));
+}

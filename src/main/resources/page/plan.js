@@ -1,0 +1,13 @@
+// How a query is kept.
+import { Code, h, Table, Warnings } from './elements.js';
+import { STRATEGIES } from './words.js';
+
+export const Plan = ({ plan }) => [
+  h(Warnings, { texts: plan.incremental ? plan.warnings : [`${plan.reason} It is recomputed.`, ...plan.warnings] }),
+  h('p', null, 'Columns: ', plan.columns.map(column => `${column.name} ${column.type}`).join(', '), plan.follows && `. Its partitions follow ${plan.follows}.`),
+  plan.incremental && h(Table, {
+    rows: plan.operators,
+    columns: { Operator: each => each.operator, 'On a change': each => STRATEGIES[each.strategy], 'Hidden table': each => each.hiddenTable },
+  }),
+  h('details', null, h('summary', null, 'Indexes and SQL'), h(Code, { text: [...plan.indexes, ...plan.sql].join(';\n\n') })),
+];

@@ -1,0 +1,90 @@
+// The service's codes and numbers, in plain words.
+
+export const STATES = {
+  FRESH: { tone: 'good', means: 'It has taken every change that is in the mirrors.' },
+  STALE: { tone: 'warn', means: 'It is behind its inputs.' },
+  BROKEN: { tone: 'bad', means: 'Changes alone cannot bring it forward, for the reason under Barriers. It keeps its rows until a task rebuilds them.' },
+  FAILED: { tone: 'bad', means: 'Its last task failed, and changed nothing.' },
+  UNBUILT: { tone: 'quiet', means: 'Its query has not been built yet.' },
+  WAITING: { tone: 'warn', means: 'It is in the configuration, and cannot be created yet.' },
+  RUNNING: { tone: 'good' },
+  SNAPSHOTTING: { tone: 'warn' },
+  PAUSED: { tone: 'warn' },
+  HALTED: { tone: 'bad' },
+  SUCCESS: { tone: 'good' },
+  BARRIER: { tone: 'bad' },
+};
+
+export const REASONS = {
+  BINLOG_BROKEN: 'A barrier was pending, so the changes alone were not enough.',
+  BASE_CHANGED: 'The view, or a table that it reads, had changed its definition.',
+  PLAN_UNSUPPORTED: 'The query has no delta.',
+  DELTA_TOO_LARGE: 'So much had changed that recomputing was cheaper.',
+  DELTA_FAILED: 'The delta met a data error.',
+  STATE_INCONSISTENT: 'The stored rows could not be right.',
+};
+
+export const STEPS = {
+  SYNC: 'Follow the table’s partitions',
+  PRE_STEP: 'Rebuild partitions under a barrier',
+  INITIAL_LOAD: 'Build',
+  DELTA: 'Apply changes',
+  PARTITIONS: 'Recompute partitions',
+  COMPLETE: 'Recompute everything',
+};
+
+export const TRIGGERS = {
+  MANUAL: 'on request',
+  ON_COMMIT: 'on commit',
+  SCHEDULE: 'on schedule',
+  BUILD: 'to build it',
+  DOWNSTREAM: 'for a view that reads it',
+  MESSAGE: 'on a message',
+  AUDIT: 'for an audit',
+};
+
+export const STRATEGIES = {
+  CHANGE_LOG: 'Reads the change log',
+  CONSTANT: 'Never changes',
+  LINEAR: 'Passes changed rows through',
+  BILINEAR: 'Joins each side’s changes with the other side',
+  ADDITIVE: 'Adds changes to counters',
+  TOUCHED_KEYS: 'Recomputes the groups that changes touch',
+  TOUCHED_ROWS: 'Recomputes the rows that changes touch',
+  STORED: 'Keeps rows to be looked up',
+};
+
+export const count = (number, thing) => `${number.toLocaleString('en')} ${thing}${number === 1 ? '' : 's'}`;
+
+export const time = instant => instant && new Date(instant).toLocaleString();
+
+export function duration(millis) {
+  const [unit, size] = [['d', 864e5], ['h', 36e5], ['min', 6e4], ['s', 1e3]].find(([, each]) => millis >= each) ?? ['ms', 1];
+  return `${Number((millis / size).toFixed(1))} ${unit}`;
+}
+
+export const lag = source => (source.lag == null ? 'Kafka does not answer' : `${count(source.lag, 'record')} behind`);
+
+export function staleness(view) {
+  if (view.stalenessMillis == null) return 'never refreshed';
+  return view.stalenessMillis === 0 ? 'up to date' : `refreshed ${duration(view.stalenessMillis)} ago`;
+}
+
+export function audited({ equal, missing, extra, skippedPartitions }) {
+  const scope = skippedPartitions.length > 0 ? `, outside the stale partitions ${skippedPartitions.join(', ')}` : '';
+  return equal ? `The view equals its query${scope}.` : `The view lacked ${count(missing, 'row')} and had ${extra} too many${scope}.`;
+}
+
+/** Why nothing is bringing a view forward, where it is behind. */
+export function holdUp(view) {
+  if (!['STALE', 'BROKEN', 'UNBUILT', 'FAILED'].includes(view.state)) return null;
+  if (view.paused) return 'It is paused, so only a request refreshes it.';
+  if (view.state === 'UNBUILT' && view.build === 'IMMEDIATE') return null;
+  if (view.state === 'STALE' && view.pendingChanges === 0) {
+    return view.stalePartitions.length > 0 ? 'Some partitions were passed over on request.' : 'A view that it reads is behind.';
+  }
+  if (view.trigger === 'MANUAL') return 'Its trigger is MANUAL, so it waits for a request.';
+  if (view.retryAt) return `It is tried again at ${time(view.retryAt)}.`;
+  if (view.nextRefresh) return `Its schedule next comes at ${time(view.nextRefresh)}.`;
+  return view.excludedTables.length > 0 ? `Changes to ${view.excludedTables.join(', ')} start no task.` : null;
+}

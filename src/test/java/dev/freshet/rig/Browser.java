@@ -1,0 +1,135 @@
+package dev.freshet.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
+import org.openqa.selenium.StaleElementReferenceException;
+import org.openqa.selenium.WebElement;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
+
+/** Headless Chromium, signed in to one service. Screenshots go to {@code target/screenshots}. */
+public final class Browser implements AutoCloseable {
+    private final ChromeDriver driver;
+    private final String address;
+
+    public Browser(Api api, String user, String password) {
+        ChromeOptions options = new ChromeOptions()
+                .setBinary(Programs.find("chromium", "chromium-browser", "google-chrome"))
+                .addArguments(
+                        "--headless",
+                        "--hide-scrollbars",
+                        "--disable-gpu",
+                        "--disable-quic",
+                        "--no-first-run",
+                        "--disable-background-networking",
+                        "--disable-component-update",
+                        "--disable-sync",
+                        "--disable-dev-shm-usage");
+        if (System.getProperty("user.name").equals("root")) {
+            options.addArguments("--no-sandbox");
+        }
+        driver = new ChromeDriver(
+                new ChromeDriverService.Builder()
+                        .usingDriverExecutable(new File(Programs.find("chromedriver")))
+                        .usingAnyFreePort()
+                        .build(),
+                options);
+        address = api.address().replace("//", "//" + user + ":" + password + "@");
+        look(1200, "light");
+    }
+
+    public void open(String screen) {
+        driver.get(address + "/#/" + screen);
+    }
+
+    public void look(int width, String colours) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", 700, "deviceScaleFactor", 1, "mobile", false));
+        driver.executeCdpCommand(
+                "Emulation.setEmulatedMedia",
+                Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", colours))));
+    }
+
+    public void sees(String... texts) {
+        Wait.asserted(() -> assertThat(text()).contains(texts));
+    }
+
+    public void seesNo(String text) {
+        Wait.asserted(() -> assertThat(text()).doesNotContain(text));
+    }
+
+    /** By the keyboard alone: Tab until the control whose text has this in it holds the focus, and then Enter. */
+    public void press(String label) {
+        tabTo(focused -> focused.getTagName().matches("a|button|summary")
+                        && focused.getText().lines().anyMatch(label::equals))
+                .sendKeys(Keys.ENTER);
+    }
+
+    /** The field's name, or its placeholder. */
+    public void type(String field, String text) {
+        tabTo(focused -> field.equals(focused.getDomAttribute("name"))
+                        || field.equals(focused.getDomAttribute("placeholder")))
+                .sendKeys(Keys.chord(Keys.CONTROL, "a"), text);
+    }
+
+    public int count(String selector) {
+        return driver.findElements(By.cssSelector(selector)).size();
+    }
+
+    /** Scripts' errors, and what the content security policy has blocked. A refusal by an endpoint is neither. */
+    public List<String> errors() {
+        return driver.manage().logs().get("browser").getAll().stream()
+                .filter(entry -> entry.getLevel().getName().equals("SEVERE")
+                        && !entry.getMessage().contains("/actuator/"))
+                .map(String::valueOf)
+                .toList();
+    }
+
+    /** Of the whole page, which must not be wider than the window. */
+    public void screenshot(String name) throws IOException {
+        assertThat(driver.executeScript("return document.documentElement.scrollWidth <= innerWidth"))
+                .as(name + " fits the window")
+                .isEqualTo(true);
+        Object image = driver.executeCdpCommand("Page.captureScreenshot", Map.of("captureBeyondViewport", true))
+                .get("data");
+        Files.write(
+                Files.createDirectories(Path.of("target", "screenshots")).resolve(name + ".png"),
+                Base64.getDecoder().decode(image.toString()));
+    }
+
+    private WebElement tabTo(Predicate<WebElement> wanted) {
+        Wait.patiently(Duration.ofSeconds(30))
+                .ignoreException(StaleElementReferenceException.class)
+                .until(() -> {
+                    if (wanted.test(driver.switchTo().activeElement())) {
+                        return true;
+                    }
+                    new Actions(driver).sendKeys(Keys.TAB).perform();
+                    return false;
+                });
+        return driver.switchTo().activeElement();
+    }
+
+    private String text() {
+        return String.valueOf(driver.executeScript("return document.body.innerText"));
+    }
+
+    @Override
+    public void close() {
+        driver.quit();
+    }
+}
