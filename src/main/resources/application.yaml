@@ -71,3 +71,6 @@ logging:
     org.hibernate: warn
     org.hibernate.orm.jdbc.error: "off"
     org.flywaydb: warn
+    # Each prints a stack trace for every lost connection, which the service reports in a line.
+    org.springframework.transaction.support.TransactionTemplate: "off"
+    com.zaxxer.hikari.pool.ProxyConnection: "off"

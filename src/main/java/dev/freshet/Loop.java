@@ -13,7 +13,6 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.core.NestedExceptionUtils;
 
 /** A thread that runs a step again and again. A failure is logged once, and tried again until it passes. */
 public final class Loop {
@@ -64,6 +63,14 @@ public final class Loop {
         }
     }
 
+    /** The innermost cause; but the driver's words say more than those of the socket under it. */
+    private static Throwable telling(Throwable error) {
+        Throwable cause = error.getCause();
+        return cause == null || (error instanceof SQLException && cause instanceof IOException)
+                ? error
+                : telling(cause);
+    }
+
     private void run(Duration interval, BooleanSupplier step) {
         Duration retry = Duration.ZERO;
         while (running) {
@@ -79,7 +86,7 @@ public final class Loop {
                     wake.await(seen, interval);
                 }
             } catch (RuntimeException | StackOverflowError error) {
-                Throwable root = NestedExceptionUtils.getMostSpecificCause(error);
+                Throwable root = telling(error);
                 String cause = requireNonNullElse(root.getMessage(), root.toString());
                 if (failure == null && running) {
                     // A server that is away needs no stack trace.

@@ -16,7 +16,8 @@ import java.util.function.IntFunction;
 public final class Jar implements AutoCloseable {
     public final Api api;
     private final List<String> command = new ArrayList<>();
-    private final Path log = Path.of("target", "logs", Servers.name("freshet-") + ".log");
+    private final Path log = Path.of(
+            "target", "logs", Servers.name("freshet-" + ProcessHandle.current().pid() + "-") + ".log");
     private final Map<String, String> environment;
     private Process process;
 

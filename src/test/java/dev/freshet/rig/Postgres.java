@@ -77,6 +77,8 @@ public final class Postgres implements AutoCloseable {
                     Files.readAllLines(folder.resolve("data/postmaster.pid")).get(0));
             Processes.signal("QUIT", pid);
             Wait.until("PostgreSQL has stopped", () -> !Files.exists(folder.resolve("data/postmaster.pid")));
+            // Frees the folder. The library logs that there was nothing left to stop.
+            server.close();
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
