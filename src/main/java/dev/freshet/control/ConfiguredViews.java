@@ -1,5 +1,6 @@
 package dev.freshet.control;
 
+import dev.freshet.Background;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Loop;
@@ -10,20 +11,17 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.stereotype.Component;
 
 /** Creates and replaces the views of the configuration. One whose tables have not arrived waits, and says so. */
 @Component
-final class ConfiguredViews implements SmartLifecycle {
+final class ConfiguredViews extends Background {
     private static final Logger LOG = LoggerFactory.getLogger(ConfiguredViews.class);
 
     /** Why a view of the configuration does not have that definition yet. */
@@ -34,7 +32,6 @@ final class ConfiguredViews implements SmartLifecycle {
     private final Instant started;
     private final Set<String> names;
     private final Map<String, Waiting> waiting = new ConcurrentSkipListMap<>();
-    private final List<Loop> loops = new CopyOnWriteArrayList<>();
 
     ConfiguredViews(FreshetProperties properties, Definitions definitions, Scheduler scheduler, Clock clock) {
         this.started = clock.instant().truncatedTo(ChronoUnit.MILLIS);
@@ -59,20 +56,8 @@ final class ConfiguredViews implements SmartLifecycle {
     }
 
     @Override
-    public void start() {
-        loops.add(Loop.every("configured-views", Duration.ofMillis(500), () -> waiting.forEach(this::reconcile))
-                .start());
-    }
-
-    @Override
-    public void stop() {
-        Loop.stop(loops, Duration.ofSeconds(5));
-        loops.clear();
-    }
-
-    @Override
-    public boolean isRunning() {
-        return !loops.isEmpty();
+    protected Loop loop() {
+        return Loop.every("configured-views", Duration.ofMillis(500), () -> waiting.forEach(this::reconcile));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.freshet.control;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.freshet.Background;
 import dev.freshet.Loop;
 import dev.freshet.Signal;
 import dev.freshet.refresh.Announcements;
@@ -10,12 +11,10 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.kafka.core.DefaultKafkaProducerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.core.ProducerFactory;
@@ -24,12 +23,11 @@ import org.springframework.stereotype.Component;
 /** Announces every finished task, at least once, after its commit. */
 @Component
 @ConditionalOnProperty("freshet.results.topic")
-final class ResultsTopic implements SmartLifecycle {
+final class ResultsTopic extends Background {
     private final Announcements announcements;
     private final String topic;
     private final DefaultKafkaProducerFactory<String, String> producers;
     private final KafkaTemplate<String, String> kafka;
-    private final List<Loop> loops = new CopyOnWriteArrayList<>();
 
     ResultsTopic(Announcements announcements, Announcements.Settings settings, ProducerFactory<?, ?> configured) {
         this.announcements = announcements;
@@ -42,21 +40,14 @@ final class ResultsTopic implements SmartLifecycle {
     }
 
     @Override
-    public void start() {
-        loops.add(new Loop("results", Duration.ofMillis(100), new Signal(), () -> announcements.drain(this::send))
-                .start());
+    protected Loop loop() {
+        return new Loop("results", Duration.ofMillis(100), new Signal(), () -> announcements.drain(this::send));
     }
 
     @Override
     public void stop() {
-        Loop.stop(loops, Duration.ofSeconds(5));
-        loops.clear();
+        super.stop();
         producers.reset();
-    }
-
-    @Override
-    public boolean isRunning() {
-        return !loops.isEmpty();
     }
 
     private void send(List<Announcements.Announcement> oldest) {

@@ -2,6 +2,7 @@ package dev.freshet.control;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.freshet.Background;
 import dev.freshet.Loop;
 import dev.freshet.ingest.SourceReport;
 import dev.freshet.ingest.SourceReports;
@@ -14,14 +15,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.stereotype.Component;
 
 /** Gauges of sources and views. A thread of their own reads them, so that a scrape never waits for a server that is away. */
 @Component
-final class StateMetrics implements SmartLifecycle {
+final class StateMetrics extends Background {
     private static final Duration INTERVAL = Duration.ofSeconds(5);
 
     private static final Duration TRUSTED = Duration.ofMinutes(1);
@@ -30,7 +29,6 @@ final class StateMetrics implements SmartLifecycle {
     private final ViewReports views;
     private final MeterRegistry meters;
     private final Map<String, MultiGauge> gauges = new HashMap<>();
-    private final List<Loop> loops = new CopyOnWriteArrayList<>();
 
     private volatile long readAt = System.nanoTime() - TRUSTED.toNanos();
 
@@ -44,19 +42,8 @@ final class StateMetrics implements SmartLifecycle {
     }
 
     @Override
-    public void start() {
-        loops.add(Loop.every("metrics", INTERVAL, this::read).start());
-    }
-
-    @Override
-    public void stop() {
-        Loop.stop(loops, Duration.ofSeconds(1));
-        loops.clear();
-    }
-
-    @Override
-    public boolean isRunning() {
-        return !loops.isEmpty();
+    protected Loop loop() {
+        return Loop.every("metrics", INTERVAL, this::read);
     }
 
     /** What cannot be read is left out, rather than shown as it last was. */

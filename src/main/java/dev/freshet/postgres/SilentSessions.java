@@ -2,6 +2,7 @@ package dev.freshet.postgres;
 
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.DriverDataSource;
+import dev.freshet.Background;
 import dev.freshet.Limits;
 import dev.freshet.Loop;
 import java.sql.Connection;
@@ -13,12 +14,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.jdbc.support.JdbcUtils;
 import org.springframework.stereotype.Component;
@@ -31,7 +30,7 @@ import org.springframework.stereotype.Component;
  * connection of this replica whose session is silent or gone, as after a failover, is closed so that its thread goes on.
  */
 @Component
-final class SilentSessions implements SmartLifecycle {
+final class SilentSessions extends Background {
     static final int ANSWER_MILLIS = 5_000;
 
     private static final Logger LOG = LoggerFactory.getLogger(SilentSessions.class);
@@ -55,7 +54,6 @@ final class SilentSessions implements SmartLifecycle {
 
     private final BorrowedConnections pool;
     private final Duration silence;
-    private final List<Loop> loops = new CopyOnWriteArrayList<>();
     private Map<Sighting, Integer> looks = Map.of();
     private @Nullable Connection own;
 
@@ -65,21 +63,14 @@ final class SilentSessions implements SmartLifecycle {
     }
 
     @Override
-    public void start() {
-        loops.add(Loop.every("silent-sessions", silence.dividedBy(LOOKS_PER_SILENCE), this::look)
-                .start());
+    protected Loop loop() {
+        return Loop.every("silent-sessions", silence.dividedBy(LOOKS_PER_SILENCE), this::look);
     }
 
     @Override
     public void stop() {
-        Loop.stop(loops, Duration.ofSeconds(1));
-        loops.clear();
+        super.stop();
         JdbcUtils.closeConnection(own);
-    }
-
-    @Override
-    public boolean isRunning() {
-        return !loops.isEmpty();
     }
 
     /** Outlasts the threads that it may have to free. */
