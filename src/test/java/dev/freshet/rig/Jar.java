@@ -16,8 +16,7 @@ import java.util.function.IntFunction;
 public final class Jar implements AutoCloseable {
     public final Api api;
     private final List<String> command = new ArrayList<>();
-    private final Path log = Path.of(
-            "target", "logs", Servers.name("freshet-" + ProcessHandle.current().pid() + "-") + ".log");
+    private final Path log;
     private final Map<String, String> environment;
     private Process process;
 
@@ -30,6 +29,7 @@ public final class Jar implements AutoCloseable {
         this.environment = environment;
         int port = Ports.free();
         api = new Api(port);
+        log = Path.of("target", "logs", "freshet-" + port + ".log");
         command.addAll(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx256m",
