@@ -304,7 +304,7 @@
         <parts>refresh,ingest,latency,partition,auto,tpch,idle</parts>
         <orders>2000000</orders>
         <server/>
-        <spring-boot.run.optimizedLaunch>false</spring-boot.run.optimizedLaunch>
+        <spring-boot.test-run.optimizedLaunch>false</spring-boot.test-run.optimizedLaunch>
         <spring-boot.run.jvmArguments>-Xmx4g -Dbenchmark.parts=${parts} -Dbenchmark.orders=${orders} -Dbenchmark.server=${server}</spring-boot.run.jvmArguments>
       </properties>
       <build>

@@ -54,6 +54,13 @@ final class Bench implements AutoCloseable {
                         "--freshet.sources.dbz.transaction-topic=dbz.transaction")
                 .start();
         api = jar.api;
+        assertThat(ProcessHandle.of(jar.pid())
+                        .orElseThrow()
+                        .info()
+                        .commandLine()
+                        .orElse(""))
+                .as("the jar runs with the optimizing compiler, as it does for users")
+                .doesNotContain("TieredStopAtLevel");
         report.text("PostgreSQL %s, shared_buffers %s, fsync on; %d cores for it, Kafka, the service and the load."
                 .formatted(
                         db.text("SHOW server_version"),
@@ -72,7 +79,7 @@ final class Bench implements AutoCloseable {
         published(SOURCE, sent);
     }
 
-    /** Asks the database, which costs the service less than asking its endpoints would. */
+    /** Asks the spill's two indexes. A scan, or the endpoint, would take a good share of the cores from ingest. */
     void published(String source, long records) {
         Wait.patiently(Duration.ofMinutes(30))
                 .pollInterval(Duration.ofMillis(20))
@@ -81,7 +88,8 @@ final class Bench implements AutoCloseable {
                     return db.number("""
                     SELECT count(*) FROM freshet.source s
                     WHERE name = '%s' AND (SELECT sum(next_offset) FROM freshet.kafka_cursor WHERE source_id = s.id) = %d
-                      AND NOT EXISTS (SELECT FROM freshet.spill WHERE source_id = s.id)""".formatted(source, records)) == 1;
+                      AND (SELECT max(turn) FROM freshet.spill WHERE source_id = s.id) IS NULL
+                      AND (SELECT max(transaction_id) FROM freshet.spill WHERE source_id = s.id AND turn IS NULL) IS NULL""".formatted(source, records)) == 1;
                 });
     }
 
