@@ -17,7 +17,7 @@ final class DeltaCost {
     private static final long ALWAYS_CHEAP = 10_000;
 
     private static final double STORING_A_ROW = 4;
-    private static final double TAKING_A_CHANGE = 3;
+    private static final double TAKING_A_CHANGE = 4;
     private static final double REREADING_FOR_A_CHANGE = 6;
     private static final double CHANGING_A_ROW = 4;
 
