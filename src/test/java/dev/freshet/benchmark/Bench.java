@@ -58,7 +58,7 @@ final class Bench implements AutoCloseable {
                         .orElseThrow()
                         .info()
                         .commandLine()
-                        .orElse(""))
+                        .orElseThrow())
                 .as("the jar runs with the optimizing compiler, as it does for users")
                 .doesNotContain("TieredStopAtLevel");
         report.text("PostgreSQL %s, shared_buffers %s, fsync on; %d cores for it, Kafka, the service and the load."
