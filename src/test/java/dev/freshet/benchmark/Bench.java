@@ -10,7 +10,6 @@ import dev.freshet.rig.Kafka;
 import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Programs;
 import dev.freshet.rig.Wait;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
 
@@ -125,10 +124,7 @@ final class Bench implements AutoCloseable {
     }
 
     void collectGarbage() {
-        Programs.run(
-                        Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
-                        String.valueOf(jar.pid()),
-                        "GC.run")
+        Programs.run(Programs.ofJdk("jcmd"), String.valueOf(jar.pid()), "GC.run")
                 .ok();
     }
 

@@ -10,6 +10,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
 /**
  * 2,000 changes a second under the three views, which refresh on commit. Every 50 ms a probe goes with them: an order of
@@ -62,8 +63,7 @@ final class SteadyLoad {
         for (int minute = 1; minute <= minutes; minute++) {
             Timings latency = new Timings();
             // Beside the reader, whose wait for it would count as latency.
-            CompletableFuture<Double> heap =
-                    CompletableFuture.supplyAsync(this::heap, task -> new Thread(task).start());
+            CompletableFuture<Double> heap = CompletableFuture.supplyAsync(this::heap, new SimpleAsyncTaskExecutor());
             watch(WARM_UP_PROBES + minute * perMinute, latency);
             bench.report.row(
                     minute,

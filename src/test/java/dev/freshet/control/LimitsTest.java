@@ -18,6 +18,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import tools.jackson.databind.JsonNode;
 
 /** Each limit, set low. What is refused or held back is never lost. */
@@ -162,7 +163,7 @@ class LimitsTest {
     }
 
     private CompletableFuture<JsonNode> waiting() {
-        return CompletableFuture.supplyAsync(() -> api.refresh("v", "{}"), task -> new Thread(task).start());
+        return CompletableFuture.supplyAsync(() -> api.refresh("v", "{}"), new SimpleAsyncTaskExecutor());
     }
 
     private static long tasks(String status) {

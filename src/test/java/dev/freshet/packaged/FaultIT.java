@@ -27,6 +27,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
 /**
  * Two packaged replicas keep strict views on a {@link Bank} that real Debezium reads, while they, their connections, their
@@ -73,9 +74,8 @@ class FaultIT {
     void nothingIsLostOrDoubledAndTheTotalIsNeverOff() {
         Bank bank = new Bank(source, SEED);
         startAll();
-        CompletableFuture<Void> reader = CompletableFuture.runAsync(this::read, task -> new Thread(task).start());
-        CompletableFuture<Void> writer =
-                CompletableFuture.runAsync(() -> write(bank), task -> new Thread(task).start());
+        CompletableFuture<Void> reader = CompletableFuture.runAsync(this::read, new SimpleAsyncTaskExecutor());
+        CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> write(bank), new SimpleAsyncTaskExecutor());
         List<Fault> round = new ArrayList<>();
         for (int number = 1; number <= FAULTS; number++) {
             if (round.isEmpty()) {

@@ -90,8 +90,7 @@ public final class Broker implements AutoCloseable {
     private String keytool(String... arguments) {
         return Programs.run(Stream.concat(
                                 Stream.of(
-                                        Path.of(System.getProperty("java.home"), "bin", "keytool")
-                                                .toString(),
+                                        Programs.ofJdk("keytool"),
                                         "-keystore",
                                         folder.resolve("keys").toString(),
                                         "-storepass",

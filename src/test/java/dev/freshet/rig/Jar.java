@@ -30,11 +30,8 @@ public final class Jar implements AutoCloseable {
         int port = Ports.free();
         api = new Api(port);
         log = Path.of("target", "logs", "freshet-" + port + ".log");
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx256m",
-                "-XX:+UseParallelGC",
-                "-XX:+ExitOnOutOfMemoryError"));
+        command.addAll(
+                List.of(Programs.ofJdk("java"), "-Xmx256m", "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError"));
         // Tests care more for a quick start than for speed, and the benchmark does not.
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
                 .filter(flag -> flag.startsWith("-XX:TieredStop"))

@@ -34,6 +34,11 @@ public final class Programs {
         return found.orElseThrow().toString();
     }
 
+    /** One of the JDK that runs the tests. */
+    public static String ofJdk(String name) {
+        return Path.of(System.getProperty("java.home"), "bin", name).toString();
+    }
+
     public static void require(boolean present, String what) {
         if (!present) {
             assertThat(System.getenv("CI")).as("CI, which must have " + what).isNullOrEmpty();
