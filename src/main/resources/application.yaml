@@ -15,12 +15,8 @@ spring:
         tcpKeepAlive: true
         # The pool opens one connection at a time, so a login that hangs would stop it for good.
         loginTimeout: 10
-      # What a query returns, and how values are printed and read, must not depend on the server's or the role's settings.
       # The timeout in a transaction frees a frozen replica's locks where no other replica is there to do it.
       connection-init-sql: >-
-        SET standard_conforming_strings = on; SET search_path = pg_catalog, public; SET TimeZone = 'UTC';
-        SET DateStyle = 'ISO, MDY'; SET IntervalStyle = postgres; SET extra_float_digits = 1; SET bytea_output = hex;
-        SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0;
         SET idle_in_transaction_session_timeout = '60s'; SET jit = off; SET random_page_cost = 1.1;
         SET join_collapse_limit = 12; SET from_collapse_limit = 12;
         DO 'BEGIN SET client_connection_check_interval = 1000; EXCEPTION WHEN invalid_parameter_value THEN NULL; END'

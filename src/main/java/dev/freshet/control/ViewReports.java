@@ -10,11 +10,11 @@ import dev.freshet.refresh.Schedules;
 import dev.freshet.refresh.Task;
 import dev.freshet.refresh.TaskReport;
 import dev.freshet.refresh.Tasks;
+import dev.freshet.view.Backlogs;
 import dev.freshet.view.BarrierEntry;
 import dev.freshet.view.Barriers;
 import dev.freshet.view.Baseline;
 import dev.freshet.view.Baselines;
-import dev.freshet.view.InputStates;
 import dev.freshet.view.PartitionReport;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
@@ -30,7 +30,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Tells how views stand, with the same few statements however many there are. */
@@ -40,7 +39,7 @@ final class ViewReports {
     private final Views views;
     private final Baselines baselines;
     private final Barriers barriers;
-    private final InputStates inputStates;
+    private final Backlogs backlogs;
     private final Schedules schedules;
     private final Tasks tasks;
     private final SourceReports sources;
@@ -52,7 +51,7 @@ final class ViewReports {
             Views views,
             Baselines baselines,
             Barriers barriers,
-            InputStates inputStates,
+            Backlogs backlogs,
             Schedules schedules,
             Tasks tasks,
             SourceReports sources,
@@ -62,7 +61,7 @@ final class ViewReports {
         this.views = views;
         this.baselines = baselines;
         this.barriers = barriers;
-        this.inputStates = inputStates;
+        this.backlogs = backlogs;
         this.schedules = schedules;
         this.tasks = tasks;
         this.sources = sources;
@@ -116,7 +115,7 @@ final class ViewReports {
         final Map<Integer, List<BarrierEntry>> entries =
                 barriers.all().stream().collect(Collectors.groupingBy(BarrierEntry::viewId));
 
-        final Map<TableName, InputStates.Head> heads = inputStates.heads();
+        final Map<Integer, Backlogs.Backlog> behindBy = backlogs.all();
         final Map<Integer, Schedules.State> scheduled = schedules.all();
         final Map<Integer, Task> lastTasks = tasks.lastFinished();
         final Map<TableName, List<String>> tableWarnings = sources.warnings();
@@ -148,10 +147,12 @@ final class ViewReports {
                     .filter(Objects::nonNull)
                     .map(this::report)
                     .toList();
-            long changes = pending(view, baseline);
+            long changes = requireNonNull(behindBy.get(view.id())).changes();
+            boolean adrift = baseline.readsClock() && !isScheduled(view);
             List<String> stale =
                     baseline.partitions().stale().stream().map(Partition::name).toList();
             boolean behind = changes > 0
+                    || adrift
                     || !stale.isEmpty()
                     || upstream.stream().anyMatch(other -> other.state() != ViewReport.State.FRESH);
             ViewReport.State state = failed
@@ -184,23 +185,38 @@ final class ViewReports {
                             .map(partition -> status(partition, stale, raised))
                             .toList(),
                     stale,
-                    warnings(view, stale, upstream),
+                    warnings(view, baseline, stale, upstream),
                     failed ? requireNonNull(lastTask).error() : null,
                     schedule.nextRefresh(),
                     schedule.retryAt(),
                     lastTask);
         }
 
-        private long pending(View view, Baseline baseline) {
-            Map<Integer, Long> positions = baseline.positions();
-            return view.revision().inputs().stream()
-                    .flatMap(input -> Stream.ofNullable(heads.get(input.table())))
-                    .mapToLong(log -> log.head() - positions.getOrDefault(log.logId(), log.head()))
-                    .sum();
+        /** Whether a schedule refreshes it: its own, or that of a view whose tasks take it along. */
+        private boolean isScheduled(View view) {
+            return !requireNonNull(scheduled.get(view.id())).paused()
+                    && (view.options().schedule() != null
+                            || byName.values().stream()
+                                    .filter(reader ->
+                                            reader.revision().upstream().contains(view.name())
+                                                    && !reader.options()
+                                                            .excludedTables()
+                                                            .contains(
+                                                                    view.table().toString()))
+                                    .anyMatch(this::isScheduled));
         }
 
-        private List<String> warnings(View view, List<String> stale, List<ViewReport> upstream) {
+        private List<String> warnings(View view, Baseline baseline, List<String> stale, List<ViewReport> upstream) {
             Set<String> warnings = new LinkedHashSet<>();
+            if (baseline.readsClock() && !isScheduled(view)) {
+                warnings.add(
+                        "The view " + view.name()
+                                + " reads the clock, so its rows grow old while no table changes. It needs a schedule that is not paused.");
+            }
+            if (baseline.isOfLaterRelease()) {
+                warnings.add("A later release has built the view " + view.name()
+                        + ", and only that release can refresh it.");
+            }
             if (!stale.isEmpty()) {
                 warnings.add("The view %s has stale partitions: %s.".formatted(view.name(), String.join(", ", stale)));
             }

@@ -3,7 +3,6 @@ package dev.freshet.control;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.postgres.Json;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
@@ -11,6 +10,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.regex.Pattern;
 import org.springframework.web.filter.OncePerRequestFilter;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Keeps another site's page from making a browser send a write with the credentials that it remembers. Such a page can
@@ -51,6 +51,6 @@ final class WriteGuard extends OncePerRequestFilter {
     static void refuse(HttpServletResponse response, int status, ErrorCode code, String message) throws IOException {
         response.setStatus(status);
         response.setContentType("application/json");
-        response.getWriter().write(Json.write(new Refusals.Refusal(code, message)));
+        response.getWriter().write(JsonMapper.shared().writeValueAsString(new Refusals.Refusal(code, message)));
     }
 }

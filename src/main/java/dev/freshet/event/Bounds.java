@@ -1,6 +1,8 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.freshet.postgres.Sql;
 import java.util.ArrayList;
@@ -13,12 +15,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Which rows a partition holds. Values are in PostgreSQL's input syntax, one for each partition column. */
-@JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "kind")
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
 @JsonSubTypes({
-    @JsonSubTypes.Type(Bounds.Range.class),
-    @JsonSubTypes.Type(Bounds.Values.class),
-    @JsonSubTypes.Type(Bounds.Rest.class),
-    @JsonSubTypes.Type(Bounds.Unknown.class)
+    @Type(name = "Range", value = Bounds.Range.class),
+    @Type(name = "Values", value = Bounds.Values.class),
+    @Type(name = "Rest", value = Bounds.Rest.class),
+    @Type(name = "Unknown", value = Bounds.Unknown.class)
 })
 public sealed interface Bounds {
     /**
@@ -26,7 +28,11 @@ public sealed interface Bounds {
      *
      * @param nullsFirst whether NULL sorts below every value, as in MySQL, or belongs to no range
      */
-    record Range(List<String> from, List<String> to, boolean nullsFirst) implements Bounds {
+    record Range(
+            @JsonProperty("from") List<String> from,
+            @JsonProperty("to") List<String> to,
+            @JsonProperty("nullsFirst") boolean nullsFirst)
+            implements Bounds {
         public static Range of(@Nullable String from, @Nullable String to) {
             return new Range(from == null ? List.of() : List.of(from), to == null ? List.of() : List.of(to), false);
         }
@@ -66,7 +72,7 @@ public sealed interface Bounds {
     }
 
     /** A list of tuples, in which null is NULL. */
-    record Values(List<List<@Nullable String>> tuples) implements Bounds {
+    record Values(@JsonProperty("tuples") List<List<@Nullable String>> tuples) implements Bounds {
         public static Values of(List<@Nullable String> values) {
             List<List<@Nullable String>> tuples = new ArrayList<>();
             for (String value : values) {

@@ -1,5 +1,6 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypeNames;
@@ -14,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param sourceType MySQL's own type where DDL gave it, for what only it says, such as an enum's labels
  */
 public record ColumnDefinition(
-        String name,
-        String type,
-        @Nullable String defaultValue,
-        @Nullable String sourceType) {
+        @JsonProperty("name") String name,
+        @JsonProperty("type") String type,
+        @JsonProperty("defaultValue") @Nullable String defaultValue,
+        @JsonProperty("sourceType") @Nullable String sourceType) {
     public ColumnDefinition {
         name = Sql.fit(name);
         type = TypeNames.canonical(type);

@@ -1,5 +1,6 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.TableName;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param leaf the table that holds it at a PostgreSQL source, under whose name its rows may arrive
  */
 public record Partition(
-        String name, Bounds bounds, @Nullable TableName leaf) {
+        @JsonProperty("name") String name,
+        @JsonProperty("bounds") Bounds bounds,
+        @JsonProperty("leaf") @Nullable TableName leaf) {
     public Partition(String name, Bounds bounds) {
         this(name, bounds, null);
     }

@@ -1,5 +1,6 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.Sql;
 import java.util.List;
 import java.util.Optional;
@@ -11,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param function the function of the column that MySQL's bounds are written in
  */
 public record Partitioning(
-        Kind kind, List<String> columns, @Nullable BoundFunction function) {
+        @JsonProperty("kind") Kind kind,
+        @JsonProperty("columns") List<String> columns,
+        @JsonProperty("function") @Nullable BoundFunction function) {
     public enum Kind {
         /** Each partition has both its bounds. */
         RANGE,

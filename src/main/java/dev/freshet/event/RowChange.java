@@ -1,5 +1,6 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,10 @@ public record RowChange(
      * @param position where in the source's log it was taken
      * @param attempt tells two snapshots at one position apart; a later one has a higher number
      */
-    public record Snapshot(long position, long attempt, boolean last) {
+    public record Snapshot(
+            @JsonProperty("position") long position,
+            @JsonProperty("attempt") long attempt,
+            @JsonProperty("last") boolean last) {
         public boolean isAfter(Snapshot other) {
             return position != other.position ? position > other.position : attempt > other.attempt;
         }

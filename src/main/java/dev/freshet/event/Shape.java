@@ -1,5 +1,6 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import java.util.List;
@@ -11,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param key null where the record does not say; empty where it says that there is none
  */
 public record Shape(
-        TableName table, List<Field> fields, @Nullable List<String> key) {
+        @JsonProperty("table") TableName table,
+        @JsonProperty("fields") List<Field> fields,
+        @JsonProperty("key") @Nullable List<String> key) {
     /**
      * A column of the record.
      *
@@ -20,7 +23,10 @@ public record Shape(
      * @param filledWithNull whether rows that are older than the column are known to hold NULL in it
      */
     public record Field(
-            String name, String encoding, @Nullable String type, boolean filledWithNull) {
+            @JsonProperty("name") String name,
+            @JsonProperty("encoding") String encoding,
+            @JsonProperty("type") @Nullable String type,
+            @JsonProperty("filledWithNull") boolean filledWithNull) {
         public Field {
             name = Sql.fit(name);
         }

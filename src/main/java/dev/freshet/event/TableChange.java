@@ -1,55 +1,70 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A change that comes without row events: DDL, or word of something that cannot be applied. */
-@JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "change")
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "change")
 @JsonSubTypes({
-    @JsonSubTypes.Type(TableChange.CreateTable.class),
-    @JsonSubTypes.Type(TableChange.CreateTableLike.class),
-    @JsonSubTypes.Type(TableChange.TruncateTable.class),
-    @JsonSubTypes.Type(TableChange.DropTable.class),
-    @JsonSubTypes.Type(TableChange.DropSchema.class),
-    @JsonSubTypes.Type(TableChange.RenameTable.class),
-    @JsonSubTypes.Type(TableChange.Repartition.class),
-    @JsonSubTypes.Type(TableChange.AddPartition.class),
-    @JsonSubTypes.Type(TableChange.RemoveRows.class),
-    @JsonSubTypes.Type(TableChange.ReorganizePartitions.class),
-    @JsonSubTypes.Type(TableChange.ExchangePartition.class),
-    @JsonSubTypes.Type(TableChange.AddColumn.class),
-    @JsonSubTypes.Type(TableChange.AlterColumn.class),
-    @JsonSubTypes.Type(TableChange.RenameColumn.class),
-    @JsonSubTypes.Type(TableChange.DropColumn.class),
-    @JsonSubTypes.Type(TableChange.ChangeKey.class),
-    @JsonSubTypes.Type(TableChange.Unreproducible.class),
-    @JsonSubTypes.Type(TableChange.Warning.class),
-    @JsonSubTypes.Type(TableChange.Unreadable.class)
+    @Type(name = "CreateTable", value = TableChange.CreateTable.class),
+    @Type(name = "CreateTableLike", value = TableChange.CreateTableLike.class),
+    @Type(name = "TruncateTable", value = TableChange.TruncateTable.class),
+    @Type(name = "DropTable", value = TableChange.DropTable.class),
+    @Type(name = "DropSchema", value = TableChange.DropSchema.class),
+    @Type(name = "RenameTable", value = TableChange.RenameTable.class),
+    @Type(name = "Repartition", value = TableChange.Repartition.class),
+    @Type(name = "AddPartition", value = TableChange.AddPartition.class),
+    @Type(name = "RemoveRows", value = TableChange.RemoveRows.class),
+    @Type(name = "ReorganizePartitions", value = TableChange.ReorganizePartitions.class),
+    @Type(name = "ExchangePartition", value = TableChange.ExchangePartition.class),
+    @Type(name = "AddColumn", value = TableChange.AddColumn.class),
+    @Type(name = "AlterColumn", value = TableChange.AlterColumn.class),
+    @Type(name = "RenameColumn", value = TableChange.RenameColumn.class),
+    @Type(name = "DropColumn", value = TableChange.DropColumn.class),
+    @Type(name = "ChangeKey", value = TableChange.ChangeKey.class),
+    @Type(name = "Unreproducible", value = TableChange.Unreproducible.class),
+    @Type(name = "Warning", value = TableChange.Warning.class),
+    @Type(name = "Unreadable", value = TableChange.Unreadable.class)
 })
 public sealed interface TableChange extends Change {
     /** Makes the table. Where it exists, {@code ifAbsent} leaves its columns alone; otherwise they must be the same. */
-    record CreateTable(TableName table, TableDefinition definition, List<Partition> partitions, boolean ifAbsent)
+    record CreateTable(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("definition") TableDefinition definition,
+            @JsonProperty("partitions") List<Partition> partitions,
+            @JsonProperty("ifAbsent") boolean ifAbsent)
             implements TableChange {}
 
-    record CreateTableLike(TableName table, TableName model) implements TableChange {}
+    record CreateTableLike(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("model") TableName model) implements TableChange {}
 
-    record TruncateTable(TableName table) implements TableChange {}
+    record TruncateTable(@JsonProperty("table") TableName table) implements TableChange {}
 
-    record DropTable(TableName table) implements TableChange {}
+    record DropTable(@JsonProperty("table") TableName table) implements TableChange {}
 
     /** Drops every table in the schema of {@code table}, whose own name means nothing. */
-    record DropSchema(TableName table) implements TableChange {}
+    record DropSchema(@JsonProperty("table") TableName table) implements TableChange {}
 
-    record RenameTable(TableName table, TableName to) implements TableChange {}
+    record RenameTable(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("to") TableName to) implements TableChange {}
 
     /** States all of the table's partitions anew. No row comes or goes. */
-    record Repartition(TableName table, @Nullable Partitioning partitioning, List<Partition> partitions)
+    record Repartition(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("partitioning") @Nullable Partitioning partitioning,
+            @JsonProperty("partitions") List<Partition> partitions)
             implements TableChange {}
 
-    record AddPartition(TableName table, Partition partition) implements TableChange {}
+    record AddPartition(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("partition") Partition partition) implements TableChange {}
 
     /**
      * Truncates a partition, or drops it too.
@@ -57,26 +72,54 @@ public sealed interface TableChange extends Change {
      * @param bounds where the producer sends them; otherwise the name finds them
      */
     record RemoveRows(
-            TableName table, String partition, @Nullable Bounds bounds, boolean drop, boolean ifExists)
+            @JsonProperty("table") TableName table,
+            @JsonProperty("partition") String partition,
+            @JsonProperty("bounds") @Nullable Bounds bounds,
+            @JsonProperty("drop") boolean drop,
+            @JsonProperty("ifExists") boolean ifExists)
             implements TableChange {}
 
-    record ReorganizePartitions(TableName table, List<String> replaced, List<Partition> into) implements TableChange {}
+    record ReorganizePartitions(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("replaced") List<String> replaced,
+            @JsonProperty("into") List<Partition> into)
+            implements TableChange {}
 
-    record ExchangePartition(TableName table, String partition, TableName with) implements TableChange {}
+    record ExchangePartition(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("partition") String partition,
+            @JsonProperty("with") TableName with)
+            implements TableChange {}
 
     /** Rows that exist take the column's default. */
-    record AddColumn(TableName table, ColumnDefinition column) implements TableChange {}
+    record AddColumn(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("column") ColumnDefinition column) implements TableChange {}
 
-    record AlterColumn(TableName table, ColumnDefinition column) implements TableChange {}
+    record AlterColumn(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("column") ColumnDefinition column) implements TableChange {}
 
-    record RenameColumn(TableName table, String column, String to) implements TableChange {}
+    record RenameColumn(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("column") String column,
+            @JsonProperty("to") String to)
+            implements TableChange {}
 
-    record DropColumn(TableName table, String column) implements TableChange {}
+    record DropColumn(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("column") String column) implements TableChange {}
 
-    record ChangeKey(TableName table, List<String> key) implements TableChange {}
+    record ChangeKey(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("key") List<String> key) implements TableChange {}
 
     /** Rows came, went or changed in a way that the stream does not tell. Only a load mends the table. */
-    record Unreproducible(TableName table, String cause, Matters matters) implements TableChange {
+    record Unreproducible(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("cause") String cause,
+            @JsonProperty("matters") Matters matters)
+            implements TableChange {
         public enum Matters {
             ALWAYS,
             IF_MIRRORED,
@@ -85,8 +128,12 @@ public sealed interface TableChange extends Change {
     }
 
     /** The mirror may lack rows that the stream can still bring. Its views say so. */
-    record Warning(TableName table, String cause) implements TableChange {}
+    record Warning(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("cause") String cause) implements TableChange {}
 
     /** A record that cannot be used, but whose place in its transaction is known. */
-    record Unreadable(TableName table, String cause) implements TableChange {}
+    record Unreadable(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("cause") String cause) implements TableChange {}
 }

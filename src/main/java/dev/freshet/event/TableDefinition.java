@@ -1,5 +1,6 @@
 package dev.freshet.event;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
@@ -8,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A table's columns, its key (empty for a multiset) and how it is partitioned. */
 public record TableDefinition(
-        List<ColumnDefinition> columns,
-        List<String> key,
-        @Nullable Partitioning partitioning) {
+        @JsonProperty("columns") List<ColumnDefinition> columns,
+        @JsonProperty("key") List<String> key,
+        @JsonProperty("partitioning") @Nullable Partitioning partitioning) {
     public TableDefinition {
         key = key.stream().map(Sql::fit).toList();
     }

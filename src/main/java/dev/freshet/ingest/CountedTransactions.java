@@ -222,6 +222,7 @@ final class CountedTransactions implements Sequencer {
                                 transaction.position(),
                                 transaction.fromSource(),
                                 transaction.counts(),
+                                transaction.committedAt(),
                                 true))
                         : complete;
             }
@@ -265,10 +266,7 @@ final class CountedTransactions implements Sequencer {
                     .withLostEvents((int) Math.max(0, batch.progress().notes().lostEvents() - missing)));
         }
         batch.progress(batch.progress()
-                .committedBy(taken.stream()
-                        .mapToLong(each -> each.counts().committedAt())
-                        .max()
-                        .orElse(0)));
+                .committedBy(taken.stream().mapToLong(Ended::committedAt).max().orElse(0)));
         long above = requireNonNullElse(batch.progress().published(), -1L);
         long upTo = taken.get(taken.size() - 1).position();
         batch.apply(renumbered == 0 ? rows.byContent(above, upTo) : rows.byNumber(above, upTo), (row, event) -> true);

@@ -1,5 +1,6 @@
 package dev.freshet.ingest;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.postgres.Sql;
 import org.jspecify.annotations.Nullable;
@@ -11,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  * @param stored whether that record is in the spill already; if not, what came before it is still published
  */
 record Halt(
-        ErrorCode code,
-        String cause,
-        @Nullable Place place,
-        @Nullable String table,
-        boolean stored) {
+        @JsonProperty("code") ErrorCode code,
+        @JsonProperty("cause") String cause,
+        @JsonProperty("place") @Nullable Place place,
+        @JsonProperty("table") @Nullable String table,
+        @JsonProperty("stored") boolean stored) {
     /** Carries a halt out of the transaction that must be rolled back first. */
     static final class Raised extends RuntimeException {
         private static final long serialVersionUID = 1L;

@@ -1,5 +1,6 @@
 package dev.freshet.ingest;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.RowChange;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,11 +20,11 @@ record Progress(@Nullable Long published, Notes notes) {
      * @param declared the tables of the configuration that have been made once, and so stay away when the stream drops them
      */
     record Notes(
-            @Nullable SnapshotState snapshot,
-            int lostEvents,
-            long committedAt,
-            List<String> declared,
-            List<String> warnings) {
+            @JsonProperty("snapshot") @Nullable SnapshotState snapshot,
+            @JsonProperty("lostEvents") int lostEvents,
+            @JsonProperty("committedAt") long committedAt,
+            @JsonProperty("declared") List<String> declared,
+            @JsonProperty("warnings") List<String> warnings) {
         static final Notes NONE = new Notes(null, 0, 0, List.of(), List.of());
     }
 
@@ -34,7 +35,10 @@ record Progress(@Nullable Long published, Notes notes) {
      * @param abandoned earlier snapshots that never finished
      */
     record SnapshotState(
-            RowChange.Snapshot snapshot, boolean sent, boolean finished, List<RowChange.Snapshot> abandoned) {}
+            @JsonProperty("snapshot") RowChange.Snapshot snapshot,
+            @JsonProperty("sent") boolean sent,
+            @JsonProperty("finished") boolean finished,
+            @JsonProperty("abandoned") List<RowChange.Snapshot> abandoned) {}
 
     boolean isSnapshotting() {
         return notes.snapshot() != null && !notes.snapshot().finished();

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Json;
+import dev.freshet.postgres.StoredFormat;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +16,9 @@ import org.springframework.stereotype.Component;
 @Component
 final class SourceStates {
     private static final Logger LOG = LoggerFactory.getLogger(SourceStates.class);
+
+    private static final StoredFormat<Halt> HALT = StoredFormat.of("halt", 1, Halt.class);
+    private static final StoredFormat<Progress.Notes> NOTES = StoredFormat.of("notes", 1, Progress.Notes.class);
 
     record State(boolean paused, @Nullable Halt halt, Progress progress) {
         boolean reads() {
@@ -73,7 +76,7 @@ final class SourceStates {
     void set(Source source, boolean paused, @Nullable Halt halt) {
         database.sql("UPDATE freshet.source SET paused = ?, halt = ? WHERE id = ?")
                 .param(paused)
-                .param(halt == null ? null : Json.write(halt))
+                .param(halt == null ? null : HALT.write(halt))
                 .param(source.id())
                 .update();
     }
@@ -85,7 +88,7 @@ final class SourceStates {
         int changed = database.sql("""
                 UPDATE freshet.source s SET halt = ? WHERE id = ? AND (halt IS NULL OR ?) AND NOT EXISTS (
                   SELECT FROM freshet.dead_letter WHERE source_id = s.id AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)""")
-                .params(Json.write(halt), source.id(), halt.stored(), place.topic(), place.partition(), place.offset())
+                .params(HALT.write(halt), source.id(), halt.stored(), place.topic(), place.partition(), place.offset())
                 .update();
         if (changed > 0) {
             LOG.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());
@@ -95,7 +98,7 @@ final class SourceStates {
     void save(Source source, Progress progress) {
         database.sql("UPDATE freshet.source_progress SET published = ?, notes = ? WHERE source_id = ?")
                 .param(progress.published())
-                .params(Json.write(progress.notes()), source.id())
+                .params(NOTES.write(progress.notes()), source.id())
                 .update();
     }
 
@@ -104,9 +107,9 @@ final class SourceStates {
         String notes = row.getString("notes");
         return new State(
                 row.getBoolean("paused"),
-                halt == null ? null : Json.read(halt, Halt.class),
+                halt == null ? null : HALT.read(halt),
                 new Progress(
                         row.getObject("published", Long.class),
-                        notes == null ? Progress.Notes.NONE : Json.read(notes, Progress.Notes.class)));
+                        notes == null ? Progress.Notes.NONE : NOTES.read(notes)));
     }
 }

@@ -4,8 +4,8 @@ import dev.freshet.event.Event;
 import dev.freshet.event.Shape;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Json;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.StoredFormat;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -23,6 +23,7 @@ import org.springframework.stereotype.Component;
  */
 @Component
 final class Spill {
+    private static final StoredFormat<Shape> SHAPE = StoredFormat.of("shape", 1, Shape.class);
     private static final String COLUMNS =
             "freshet.spill (turn, ordinal, position, kafka_offset, produced_at, source_id, kafka_partition, identity, topic, transaction_id, changes)";
     /** Room for the events of one poll between two numbers of the sequence. */
@@ -108,7 +109,7 @@ final class Spill {
         }
 
         private String describe(Shape shape) {
-            String json = Json.write(shape);
+            String json = SHAPE.write(shape);
             String digest = Sql.digest(json).toString().replace("-", "");
             described.put(digest, json);
             return digest;
@@ -181,12 +182,10 @@ final class Spill {
             if (shapes.size() > REMEMBERED_SHAPES) {
                 shapes.clear();
             }
-            known = Json.read(
-                    database.sql("SELECT shape FROM freshet.spill_shape WHERE digest = ?::uuid")
-                            .param(digest)
-                            .query(String.class)
-                            .single(),
-                    Shape.class);
+            known = SHAPE.read(database.sql("SELECT shape FROM freshet.spill_shape WHERE digest = ?::uuid")
+                    .param(digest)
+                    .query(String.class)
+                    .single());
             shapes.put(digest, known);
         }
         return known;

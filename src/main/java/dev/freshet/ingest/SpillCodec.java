@@ -9,8 +9,8 @@ import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.Value;
-import dev.freshet.postgres.Json;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.StoredFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,8 +19,11 @@ import java.util.function.Function;
 /**
  * The text in which the spill keeps a record's changes: a run of items, each a tag, a length, a colon and that many
  * characters. A row names its shape by a digest, since the shape is often longer than the row.
+ *
+ * <p>The tags are a stored format. One keeps its meaning for good, and a new kind of item takes a new tag.
  */
 final class SpillCodec {
+    private static final StoredFormat<TableChange> DDL = StoredFormat.of("ddl", 1, TableChange.class);
     private static final char STATEMENT = 'S';
     private static final char TABLE_CHANGE = 'T';
     private static final char SNAPSHOT = 'P';
@@ -58,7 +61,7 @@ final class SpillCodec {
                 row.after().forEach(value -> value(text, value));
                 item(text, END, "");
             } else {
-                item(text, TABLE_CHANGE, Json.write(change));
+                item(text, TABLE_CHANGE, DDL.write((TableChange) change));
             }
         }
         return text.toString();
@@ -71,7 +74,7 @@ final class SpillCodec {
         while (items.next()) {
             switch (items.tag) {
                 case STATEMENT -> statement = items.body;
-                case TABLE_CHANGE -> changes.add(Json.read(items.body, TableChange.class));
+                case TABLE_CHANGE -> changes.add(DDL.read(items.body));
                 case 'I' -> changes.add(row(RowChange.Kind.INSERT, items, shapes));
                 case 'U' -> changes.add(row(RowChange.Kind.UPDATE, items, shapes));
                 case 'D' -> changes.add(row(RowChange.Kind.DELETE, items, shapes));

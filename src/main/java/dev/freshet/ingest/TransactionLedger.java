@@ -2,10 +2,11 @@ package dev.freshet.ingest;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Event;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Json;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.StoredFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +17,11 @@ record TransactionLedger(Database database, Source source) {
     /** With no position in its END, a replay is known only by its id. This many ids are kept, far more than a replay spans. */
     private static final int REMEMBERED_IDS = 1_000_000;
 
-    record Counts(Map<String, Long> tables, long messages, long committedAt) {}
+    private static final StoredFormat<Counts> COUNTS = StoredFormat.of("counts", 1, Counts.class);
+
+    record Counts(
+            @JsonProperty("tables") Map<String, Long> tables,
+            @JsonProperty("messages") long messages) {}
 
     /**
      * A transaction whose END has come.
@@ -24,7 +29,7 @@ record TransactionLedger(Database database, Source source) {
      * @param fromSource whether the position is the source's, rather than a number in the order of arrival
      * @param repeated whether its BEGIN or its END came more than once
      */
-    record Ended(String id, long position, boolean fromSource, Counts counts, boolean repeated) {}
+    record Ended(String id, long position, boolean fromSource, Counts counts, long committedAt, boolean repeated) {}
 
     /** What one poll says of one transaction. */
     static final class Entry {
@@ -41,15 +46,17 @@ record TransactionLedger(Database database, Source source) {
     void note(Map<String, Entry> entries) {
         List<Entry> values = List.copyOf(entries.values());
         database.sql("""
-                INSERT INTO freshet.spill_transaction AS t (source_id, transaction_id, begun_at, position, from_source, counts, repeated)
-                SELECT ?, id, begun_at::bigint[], position, from_source, counts, repeated
-                FROM unnest(?::text[], ?::text[], ?::bigint[], ?::boolean[], ?::text[], ?::boolean[]) n (id, begun_at, position, from_source, counts, repeated)
-                ON CONFLICT (source_id, transaction_id) DO UPDATE
-                SET (begun_at, position, from_source, counts, repeated, last_change, stored_at) = (
+                INSERT INTO freshet.spill_transaction AS t (source_id, transaction_id, begun_at, position, from_source, counts, committed_at, repeated)
+                        SELECT ?, id, begun_at::bigint[], position, from_source, counts, committed_at, repeated
+                        FROM unnest(?::text[], ?::text[], ?::bigint[], ?::boolean[], ?::text[], ?::bigint[], ?::boolean[])
+                            n (id, begun_at, position, from_source, counts, committed_at, repeated)
+                        ON CONFLICT (source_id, transaction_id) DO UPDATE SET
+                            (begun_at, position, from_source, counts, committed_at, repeated, last_change, stored_at) = (
                     SELECT t.begun_at || excluded.begun_at,
                            CASE WHEN renewed THEN excluded.position ELSE t.position END,
                            CASE WHEN renewed THEN excluded.from_source ELSE t.from_source END,
                            CASE WHEN renewed THEN excluded.counts ELSE t.counts END,
+                                CASE WHEN renewed THEN excluded.committed_at ELSE t.committed_at END,
                            t.repeated OR excluded.repeated OR t.position IS NOT NULL OR cardinality(t.begun_at || excluded.begun_at) > 1,
                            CASE WHEN NOT renewed THEN t.last_change END,
                            now()
@@ -68,11 +75,11 @@ record TransactionLedger(Database database, Source source) {
                 .param(values.stream()
                         .map(entry -> entry.end == null
                                 ? null
-                                : Json.write(new Counts(
-                                        entry.end.tables(),
-                                        entry.end.messages(),
-                                        requireNonNullElse(entry.end.committedAt(), 0L))))
+                                : COUNTS.write(new Counts(entry.end.tables(), entry.end.messages())))
                         .toArray(String[]::new))
+                .param(values.stream()
+                        .map(entry -> entry.end == null ? 0L : requireNonNullElse(entry.end.committedAt(), 0L))
+                        .toArray(Long[]::new))
                 .param(values.stream()
                         .map(entry -> entry.ends > 1 || entry.begins.size() > 1)
                         .toArray(Boolean[]::new))
@@ -82,14 +89,15 @@ record TransactionLedger(Database database, Source source) {
     List<Ended> after(@Nullable Long published, int limit) {
         return database.query(
                 """
-                SELECT transaction_id, position, from_source, counts, repeated FROM freshet.spill_transaction
+                SELECT transaction_id, position, from_source, counts, committed_at, repeated FROM freshet.spill_transaction
                 WHERE source_id = %d AND position > %d ORDER BY position LIMIT %d""".formatted(source.id(), requireNonNullElse(published, -1L), limit),
                 (row, number) -> new Ended(
                         row.getString(1),
                         row.getLong(2),
                         row.getBoolean(3),
-                        Json.read(row.getString(4), Counts.class),
-                        row.getBoolean(5)));
+                        COUNTS.read(row.getString(4)),
+                        row.getLong(5),
+                        row.getBoolean(6)));
     }
 
     /** A repeated one stays, since more copies of its rows may be on their way. */
@@ -125,8 +133,7 @@ record TransactionLedger(Database database, Source source) {
                 from,
                 "0::bigint",
                 "t.position",
-                "coalesce(s.position <= t.last_change, true) AND (t.counts::jsonb ->> 'committedAt')::bigint <= "
-                        + committedAt,
+                "coalesce(s.position <= t.last_change, true) AND t.committed_at <= " + committedAt,
                 "t.position, s.position");
     }
 
@@ -147,6 +154,6 @@ record TransactionLedger(Database database, Source source) {
                 WHERE source_id = %1$d AND transaction_id = (
                     SELECT transaction_id FROM freshet.spill_transaction WHERE source_id = %1$d AND position IS NULL
                     ORDER BY begun_at[cardinality(begun_at)] DESC LIMIT 1)""".formatted(
-                source.id(), Sql.literal(Json.write(new Counts(Map.of(), 0, 0))), requireNonNullElse(published, 0L)));
+                source.id(), Sql.literal(COUNTS.write(new Counts(Map.of(), 0))), requireNonNullElse(published, 0L)));
     }
 }

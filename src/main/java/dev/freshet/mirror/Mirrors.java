@@ -3,7 +3,8 @@ package dev.freshet.mirror;
 import dev.freshet.event.Partition;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Json;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.StoredFormat;
 import dev.freshet.postgres.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -15,6 +16,11 @@ import org.springframework.stereotype.Component;
 @Component
 public final class Mirrors {
     private static final int PUBLISHER_LOCKS = 0x46724D69;
+    private static final StoredFormat<TableDefinition> DEFINITION = StoredFormat.of("table", 1, TableDefinition.class);
+    private static final StoredFormat<List<Partition>> PARTITIONS =
+            StoredFormat.listOf("partitions", 1, Partition.class);
+    private static final StoredFormat<SnapshotMark> SNAPSHOT = StoredFormat.of("snapshot", 1, SnapshotMark.class);
+    private static final StoredFormat<List<String>> WARNINGS = StoredFormat.listOf("warnings", 1, String.class);
 
     private final Database database;
 
@@ -51,21 +57,22 @@ public final class Mirrors {
     }
 
     void save(Mirror mirror) {
+        String partitions = PARTITIONS.write(mirror.partitions());
         database.sql("""
-                INSERT INTO freshet.mirror VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-                ON CONFLICT (log_id) DO UPDATE
-                SET (schema_name, table_name, definition, partitions, described, loaded_at, snapshot, warnings) =
-                    (excluded.schema_name, excluded.table_name, excluded.definition, excluded.partitions,
-                     excluded.described, excluded.loaded_at, excluded.snapshot, excluded.warnings)""")
+                        INSERT INTO freshet.mirror VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                        ON CONFLICT (log_id) DO UPDATE SET
+                            (schema_name, table_name, definition, partitions, described, loaded_at, snapshot, warnings, partitions_version) =
+                            (excluded.schema_name, excluded.table_name, excluded.definition, excluded.partitions,
+                             excluded.described, excluded.loaded_at, excluded.snapshot, excluded.warnings, excluded.partitions_version)""")
                 .params(
                         mirror.log().id(),
                         mirror.sourceId(),
                         mirror.name().schema(),
                         mirror.name().table())
-                .params(Json.write(mirror.definition()), Json.write(mirror.partitions()), mirror.described())
+                .params(DEFINITION.write(mirror.definition()), partitions, mirror.described())
                 .param(mirror.loadedAt())
-                .param(mirror.snapshot() == null ? null : Json.write(mirror.snapshot()))
-                .param(Json.write(mirror.warnings()))
+                .param(mirror.snapshot() == null ? null : SNAPSHOT.write(mirror.snapshot()))
+                .params(WARNINGS.write(mirror.warnings()), Sql.digest(partitions))
                 .update();
     }
 
@@ -80,11 +87,11 @@ public final class Mirrors {
                 new ChangeLog(row.getInt("log_id")),
                 row.getInt("source_id"),
                 new TableName(row.getString("schema_name"), row.getString("table_name")),
-                Json.read(row.getString("definition"), TableDefinition.class),
-                Json.readList(row.getString("partitions"), Partition.class),
+                DEFINITION.read(row.getString("definition")),
+                PARTITIONS.read(row.getString("partitions")),
                 row.getBoolean("described"),
                 row.getObject("loaded_at", Long.class),
-                snapshot == null ? null : Json.read(snapshot, SnapshotMark.class),
-                Json.readList(row.getString("warnings"), String.class));
+                snapshot == null ? null : SNAPSHOT.read(snapshot),
+                WARNINGS.read(row.getString("warnings")));
     }
 }

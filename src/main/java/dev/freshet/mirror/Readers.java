@@ -14,5 +14,8 @@ public interface Readers {
     /** Any row may have. */
     void tableChanged(TableName table, String reason);
 
+    /** The name now stands for the table with this log, which is new or had another name. */
+    void tableReplaced(TableName table, ChangeLog log, String reason);
+
     void columnChanged(TableName table, String column, String reason);
 }

@@ -1,5 +1,6 @@
 package dev.freshet.mirror;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.RowChange;
 
 /**
@@ -9,7 +10,10 @@ import dev.freshet.event.RowChange;
  * @param fromPartitions whether the rows came under the names of the table's partitions
  * @param changedSince whether any change has been applied on top of them
  */
-public record SnapshotMark(RowChange.Snapshot of, boolean fromPartitions, boolean changedSince) {
+public record SnapshotMark(
+        @JsonProperty("of") RowChange.Snapshot of,
+        @JsonProperty("fromPartitions") boolean fromPartitions,
+        @JsonProperty("changedSince") boolean changedSince) {
     boolean supersedes(SnapshotMark other) {
         return of.isAfter(other.of) || (!other.of.isAfter(of) && !fromPartitions && other.fromPartitions);
     }

@@ -28,7 +28,7 @@ record TableDdl(SourceMirrors mirrors) {
         Mirror mirror =
                 new Mirror(log, mirrors.sourceId, name, definition, List.of(), described, null, null, List.of());
         indexRows(mirror);
-        mirrors.readers.tableChanged(name, "The table was created");
+        mirrors.readers.tableReplaced(name, log, "The table was created");
         return mirrors.save(mirror);
     }
 
@@ -61,7 +61,7 @@ record TableDdl(SourceMirrors mirrors) {
                         new TableName(to.schema(), passing.table()).sql(), Sql.name(to.table())));
         mirrors.save(mirror.named(to));
         mirrors.readers.tableChanged(mirror.name(), "The table was renamed to " + to);
-        mirrors.readers.tableChanged(to, "The table " + mirror.name() + " took its name");
+        mirrors.readers.tableReplaced(to, mirror.log(), "The table " + mirror.name() + " took its name");
     }
 
     Mirror changeKey(Mirror mirror, List<String> key) {

@@ -1,7 +1,8 @@
 package dev.freshet.postgres;
 
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.DriverDataSource;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Collections;
@@ -17,6 +18,7 @@ import org.springframework.stereotype.Component;
 
 /** The pool, with a note of the connections that are out and of the session that each one has on the server. */
 final class BorrowedConnections extends DelegatingDataSource {
+    private static final int ANSWER_MILLIS = 5_000;
     /** Puts it around the pool, for JPA and for plain SQL alike. */
     @Component
     static final class Installer implements BeanPostProcessor {
@@ -29,12 +31,21 @@ final class BorrowedConnections extends DelegatingDataSource {
     private final Map<PGConnection, Integer> sessions = Collections.synchronizedMap(new WeakHashMap<>());
     private final Map<Connection, Integer> borrowed = new ConcurrentHashMap<>();
 
+    private volatile boolean probed;
+
     private BorrowedConnections(DataSource pool) {
         super(pool);
     }
 
     @Override
     public Connection getConnection() throws SQLException {
+        if (!probed) {
+            try (Connection first = unpooled();
+                    Connection second = unpooled()) {
+                SessionSettings.refuseSharedSessions(first, second);
+            }
+            probed = true;
+        }
         Connection connection = super.getConnection();
         try {
             out().put(connection, session(connection));
@@ -55,23 +66,36 @@ final class BorrowedConnections extends DelegatingDataSource {
         return borrowed;
     }
 
-    /** Asked of the server, since a pooler in between tells the driver an id of its own. */
+    /** With the pool's address and credentials, and a timeout on every answer. */
+    Connection unpooled() throws SQLException {
+        HikariDataSource settings = unwrap(HikariDataSource.class);
+        Connection connection = new DriverDataSource(
+                        settings.getJdbcUrl(),
+                        settings.getDriverClassName(),
+                        settings.getDataSourceProperties(),
+                        settings.getUsername(),
+                        settings.getPassword())
+                .getConnection();
+        connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+        return connection;
+    }
+
+    /** Sets a new session up, and returns its backend's process id. */
     private int session(Connection connection) throws SQLException {
         PGConnection physical = connection.unwrap(PGConnection.class);
         Integer known = sessions.get(physical);
         if (known != null) {
             return known;
         }
-        // Nothing watches the connection yet, so this one statement has a timeout.
+        // Nothing watches the connection yet, so these statements have a timeout.
         int timeout = connection.getNetworkTimeout();
-        connection.setNetworkTimeout(Runnable::run, SilentSessions.ANSWER_MILLIS);
-        try (Statement statement = connection.createStatement();
-                ResultSet row = statement.executeQuery("SELECT pg_backend_pid()")) {
-            row.next();
-            int pid = row.getInt(1);
-            sessions.put(physical, pid);
-            connection.setNetworkTimeout(Runnable::run, timeout);
-            return pid;
+        connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(SessionSettings.STATEMENTS);
         }
+        int pid = SessionSettings.backend(connection);
+        sessions.put(physical, pid);
+        connection.setNetworkTimeout(Runnable::run, timeout);
+        return pid;
     }
 }

@@ -10,7 +10,10 @@ import org.springframework.stereotype.Component;
 
 /** Migrates the control tables at start-up, unless a later release has been there. */
 @Component
-final class Migrations implements FlywayMigrationStrategy {
+public final class Migrations implements FlywayMigrationStrategy {
+    /** That of the newest migration. Each session states it, and the control tables refuse the writes of an older release. */
+    public static final int SCHEMA_VERSION = 2;
+
     @Override
     public void migrate(Flyway flyway) {
         for (MigrationInfo applied : flyway.info().applied()) {

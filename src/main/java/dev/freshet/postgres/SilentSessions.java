@@ -1,7 +1,5 @@
 package dev.freshet.postgres;
 
-import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.util.DriverDataSource;
 import dev.freshet.Background;
 import dev.freshet.Limits;
 import dev.freshet.Loop;
@@ -31,7 +29,6 @@ import org.springframework.stereotype.Component;
  */
 @Component
 final class SilentSessions extends Background {
-    static final int ANSWER_MILLIS = 5_000;
 
     private static final Logger LOG = LoggerFactory.getLogger(SilentSessions.class);
     private static final int LOOKS_PER_SILENCE = 5;
@@ -101,15 +98,7 @@ final class SilentSessions extends Background {
     /** Not from the pool, all of whose connections may hang. */
     private Connection own() throws SQLException {
         if (own == null) {
-            HikariDataSource settings = pool.unwrap(HikariDataSource.class);
-            own = new DriverDataSource(
-                            settings.getJdbcUrl(),
-                            settings.getDriverClassName(),
-                            settings.getDataSourceProperties(),
-                            settings.getUsername(),
-                            settings.getPassword())
-                    .getConnection();
-            own.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+            own = pool.unpooled();
         }
         return own;
     }

@@ -1,10 +1,13 @@
 package dev.freshet.postgres;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 
 /** A schema and a table, as they are named in PostgreSQL. */
-public record TableName(String schema, String table) implements Comparable<TableName> {
+public record TableName(
+        @JsonProperty("schema") String schema,
+        @JsonProperty("table") String table) implements Comparable<TableName> {
     /** Where readers find the views. */
     public static final String VIEWS = "views";
     /** Where the change logs and hidden tables live. */

@@ -1,12 +1,12 @@
 package dev.freshet.refresh;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Json;
 import dev.freshet.postgres.Sql;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
+import tools.jackson.databind.json.JsonMapper;
 
 /** The outbox of the results topic. An announcement commits with what it tells of, and goes once Kafka has it. */
 @Component
@@ -30,7 +30,7 @@ public final class Announcements {
         if (settings.topic() != null) {
             database.sql("INSERT INTO freshet.announcement (view_name, body) VALUES (?, ?)")
                     .param(view == null ? null : Sql.storable(view))
-                    .param(Json.write(body))
+                    .param(JsonMapper.shared().writeValueAsString(body))
                     .update();
         }
     }

@@ -3,6 +3,7 @@ package dev.freshet.refresh;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.RowMatch;
@@ -36,13 +37,13 @@ public final class Audit {
      * @param skippedPartitions stale on request, and so not compared
      */
     public record Result(
-            boolean equal,
-            long missing,
-            long extra,
-            List<String> missingRows,
-            List<String> extraRows,
-            List<String> skippedPartitions,
-            double tolerance) {}
+            @JsonProperty("equal") boolean equal,
+            @JsonProperty("missing") long missing,
+            @JsonProperty("extra") long extra,
+            @JsonProperty("missingRows") List<String> missingRows,
+            @JsonProperty("extraRows") List<String> extraRows,
+            @JsonProperty("skippedPartitions") List<String> skippedPartitions,
+            @JsonProperty("tolerance") double tolerance) {}
 
     private final Database database;
     private final Barriers barriers;

@@ -1,17 +1,18 @@
 package dev.freshet.refresh;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** How a task ended. */
 public record Outcome(
-        @Nullable RefreshMode refreshMode,
-        @Nullable ErrorCode fallbackReason,
-        @Nullable ErrorCode errorCode,
-        @Nullable String error,
-        List<Step> steps,
-        Audit.@Nullable Result audit) {
+        @JsonProperty("refreshMode") @Nullable RefreshMode refreshMode,
+        @JsonProperty("fallbackReason") @Nullable ErrorCode fallbackReason,
+        @JsonProperty("errorCode") @Nullable ErrorCode errorCode,
+        @JsonProperty("error") @Nullable String error,
+        @JsonProperty("steps") List<Step> steps,
+        @JsonProperty("audit") Audit.@Nullable Result audit) {
     static final Outcome NONE = new Outcome(null, null, null, null, List.of(), null);
 
     /** The scope that was recomputed. */
@@ -21,7 +22,11 @@ public record Outcome(
         NOT_REFRESH
     }
 
-    public record Step(Kind kind, List<String> partitions, long rows, long millis) {
+    public record Step(
+            @JsonProperty("kind") Kind kind,
+            @JsonProperty("partitions") List<String> partitions,
+            @JsonProperty("rows") long rows,
+            @JsonProperty("millis") long millis) {
         public enum Kind {
             SYNC,
             PRE_STEP,

@@ -8,9 +8,11 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
+import dev.freshet.mirror.Mirror;
 import dev.freshet.plan.Following;
 import dev.freshet.postgres.Database;
 import dev.freshet.view.Baseline;
+import dev.freshet.view.InputState;
 import dev.freshet.view.PartitionLayout;
 import dev.freshet.view.PartitionState;
 import dev.freshet.view.Pending;
@@ -20,6 +22,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -53,7 +56,7 @@ final class PartitionWork {
     private final PlannedView planned;
     private final Pending pending;
     private final PartitionState before;
-    private final List<Partition> base;
+    private final @Nullable UUID followedVersion;
     private final List<Partition> current;
     private final @Nullable PartitionLayout layout;
     private final List<Partition> passedOver = new ArrayList<>();
@@ -67,11 +70,13 @@ final class PartitionWork {
         this.before = baseline.partitions();
         Following following = planned.plan().following();
         this.layout = following == null ? null : new PartitionLayout(database, following);
-        this.base = pending.inputs().stream()
+        Optional<InputState> followed = pending.inputs().stream()
                 .filter(input -> following != null && input.name().equals(following.table()))
-                .flatMap(input -> requireNonNull(input.mirror()).partitions().stream())
-                .toList();
-        boolean unchanged = baseline.follows(base) && baseline.isBuiltBy(planned) && hasSameScheme();
+                .findFirst();
+        this.followedVersion = followed.map(InputState::partitionsVersion).orElse(null);
+        List<Partition> base =
+                followed.map(InputState::mirror).map(Mirror::partitions).orElse(List.of());
+        boolean unchanged = baseline.follows(followedVersion) && baseline.isBuiltBy(planned) && hasSameScheme();
         this.current = layout == null ? List.of() : unchanged ? before.partitions() : layout.follow(base);
     }
 
@@ -205,8 +210,9 @@ final class PartitionWork {
                 .isPresent();
     }
 
-    List<Partition> base() {
-        return base;
+    @Nullable
+    UUID followedVersion() {
+        return followedVersion;
     }
 
     /** The partitions after the task. If it recomputed everything, none is stale. */

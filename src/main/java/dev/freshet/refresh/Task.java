@@ -2,7 +2,7 @@ package dev.freshet.refresh;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.freshet.postgres.Json;
+import dev.freshet.postgres.StoredFormat;
 import dev.freshet.view.View;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EnumType;
@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 /** One refresh, from its request to its outcome. */
 @Entity
 public class Task {
+    static final StoredFormat<TaskRequest> REQUEST = StoredFormat.of("request", 1, TaskRequest.class);
+    private static final StoredFormat<Outcome> OUTCOME = StoredFormat.of("outcome", 1, Outcome.class);
+
     public enum Trigger {
         MANUAL,
         ON_COMMIT,
@@ -65,7 +68,7 @@ public class Task {
     Task(View view, Trigger trigger, TaskRequest request, Instant now) {
         this.viewId = view.id();
         this.trigger = trigger;
-        this.request = Json.write(request);
+        this.request = REQUEST.write(request);
         this.status = Status.PENDING;
         this.createdAt = now;
     }
@@ -91,7 +94,7 @@ public class Task {
     }
 
     TaskRequest request() {
-        return Json.read(request, TaskRequest.class);
+        return REQUEST.read(request);
     }
 
     /** An automatic task does what the view's options say when it starts, not when it was queued. */
@@ -103,8 +106,8 @@ public class Task {
 
     void finish(Status end, TaskRequest done, Outcome result, Instant now) {
         status = end;
-        request = Json.write(done);
-        outcome = Json.write(result);
+        request = REQUEST.write(done);
+        outcome = OUTCOME.write(result);
         startedAt = requireNonNullElse(startedAt, createdAt);
         finishedAt = now;
     }
@@ -112,7 +115,7 @@ public class Task {
     /** {@code progress} is what a running task has reported so far. */
     public TaskReport report(String view, TaskReport.@Nullable Progress progress) {
         TaskRequest asked = request();
-        Outcome result = outcome == null ? Outcome.NONE : Json.read(outcome, Outcome.class);
+        Outcome result = outcome == null ? Outcome.NONE : OUTCOME.read(outcome);
         return new TaskReport(
                 id,
                 view,

@@ -1,5 +1,6 @@
 package dev.freshet.refresh;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.view.ViewOptions;
 import java.time.Instant;
@@ -35,5 +36,9 @@ public record TaskReport(
      * @param bytesWritten by how much the view's table has grown, which shows a long build moving
      */
     public record Progress(
-            String view, Outcome.Step.@Nullable Kind step, int statements, long elapsedMillis, long bytesWritten) {}
+            @JsonProperty("view") String view,
+            @JsonProperty("step") Outcome.Step.@Nullable Kind step,
+            @JsonProperty("statements") int statements,
+            @JsonProperty("elapsedMillis") long elapsedMillis,
+            @JsonProperty("bytesWritten") long bytesWritten) {}
 }

@@ -2,6 +2,7 @@ package dev.freshet.refresh;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
 import java.util.List;
@@ -15,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  * @param id that of the message that asked for it
  */
 public record TaskRequest(
-        ViewOptions.Method method,
-        boolean fallback,
-        List<String> partitions,
-        boolean audit,
-        @Nullable String id) {
+        @JsonProperty("method") ViewOptions.Method method,
+        @JsonProperty("fallback") boolean fallback,
+        @JsonProperty("partitions") List<String> partitions,
+        @JsonProperty("audit") boolean audit,
+        @JsonProperty("id") @Nullable String id) {
 
     public static TaskRequest of(View view) {
         return overriding(view, null, null, List.of());

@@ -5,7 +5,7 @@ import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.Signal;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Json;
+import dev.freshet.postgres.StoredFormat;
 import dev.freshet.view.View;
 import java.time.Clock;
 import java.time.Duration;
@@ -24,6 +24,7 @@ import org.springframework.stereotype.Component;
 /** The queue of tasks and their history. It is a table, so any replica can take a task, wait for it or cancel it. */
 @Component
 public final class Tasks {
+    static final StoredFormat<TaskReport.Progress> PROGRESS = StoredFormat.of("progress", 1, TaskReport.Progress.class);
     private static final Duration REMOTE_POLL = Duration.ofMillis(100);
 
     /** Raised when there may be a task to claim. */
@@ -77,7 +78,7 @@ public final class Tasks {
                 INSERT INTO freshet.task (view_id, trigger, request, status, created_at, version)
                 SELECT id, ?, ?, 'PENDING', ?, 0 FROM freshet.view_definition WHERE id = ?
                 ON CONFLICT DO NOTHING""")
-                .params(trigger.name(), Json.write(request), now(), view.id())
+                .params(trigger.name(), Task.REQUEST.write(request), now(), view.id())
                 .update();
         queued.raise();
     }
@@ -232,7 +233,7 @@ public final class Tasks {
                         .query(
                                 "SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = "
                                         + task.id(),
-                                (row, number) -> Json.read(row.getString(1), TaskReport.Progress.class))
+                                (row, number) -> PROGRESS.read(row.getString(1)))
                         .stream()
                         .findFirst()
                         .orElse(null);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Partition;
+import dev.freshet.mirror.LogReaders;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
@@ -38,6 +39,7 @@ final class ViewRefresh {
     record Services(
             Database database,
             Baselines baselines,
+            LogReaders logReaders,
             Barriers barriers,
             StoredRows.Opener rows,
             PlanIndexes indexes,
@@ -67,7 +69,11 @@ final class ViewRefresh {
         this.request = request;
         this.running = running;
         this.baseline = services.baselines().findById(planned.view().id()).orElseThrow();
-        this.pending = new Pending(services.database(), inputs, baseline.positions(), running::checkpoint);
+        this.pending = new Pending(
+                services.database(),
+                inputs,
+                services.logReaders().positions(planned.view().id()),
+                running::checkpoint);
         this.rows = services.rows().open(planned, pending);
         this.partitions = new PartitionWork(services.database(), planned, pending, baseline);
     }
@@ -274,10 +280,10 @@ final class ViewRefresh {
         if (!recomputed && !baseline.hasSeen(planned.view())) {
             services.indexes().onOwnTables(planned);
         }
+        services.logReaders().advance(planned.view().id(), pending.heads());
         baseline.advance(
                 planned,
-                pending.heads(),
-                partitions.base(),
+                partitions.followedVersion(),
                 partitions.after(recomputed),
                 services.clock().instant());
     }

@@ -3,7 +3,6 @@ package dev.freshet.refresh;
 import dev.freshet.Limits;
 import dev.freshet.Loop;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Json;
 import dev.freshet.postgres.Sql;
 import dev.freshet.view.LogTrimmer;
 import dev.freshet.view.PlanIndexes;
@@ -145,7 +144,7 @@ public final class Workers implements SmartLifecycle {
         TaskReport.Progress progress = task.progress(this::bytes);
         boolean canceled = database.sql("""
                 UPDATE freshet.task_progress SET heartbeat = now(), progress = ? WHERE task_id = ? RETURNING cancel""")
-                .param(progress == null ? null : Json.write(progress))
+                .param(progress == null ? null : Tasks.PROGRESS.write(progress))
                 .param(task.task.id())
                 .query(Boolean.class)
                 .optional()

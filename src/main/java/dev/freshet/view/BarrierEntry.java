@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
-import dev.freshet.postgres.Json;
+import dev.freshet.postgres.StoredFormat;
 import dev.freshet.postgres.TableName;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EnumType;
@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Says that a view's baseline is broken, for a range of the followed table or for everything. Never updated. */
 @Entity
 public class BarrierEntry {
+
+    private static final StoredFormat<Bounds> BOUNDS = StoredFormat.of("bounds", 1, Bounds.class);
 
     public enum Scope {
         PARTITION,
@@ -60,7 +62,7 @@ public class BarrierEntry {
         this.scope = partition == null ? Scope.COMPLETE : Scope.PARTITION;
         this.tableName = table == null ? null : table.toString();
         this.partitionName = partition == null ? null : partition.name();
-        this.bounds = partition == null ? null : Json.write(partition.bounds());
+        this.bounds = partition == null ? null : BOUNDS.write(partition.bounds());
         this.reason = reason;
         this.raisedAt = raisedAt;
     }
@@ -84,7 +86,7 @@ public class BarrierEntry {
     public Optional<Partition> partition() {
         return partitionName == null || bounds == null
                 ? Optional.empty()
-                : Optional.of(new Partition(partitionName, Json.read(bounds, Bounds.class)));
+                : Optional.of(new Partition(partitionName, BOUNDS.read(bounds)));
     }
 
     /** Whether it was raised because the stored rows themselves are in doubt: by an audit, or by hand. */

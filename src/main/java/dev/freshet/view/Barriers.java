@@ -1,6 +1,8 @@
 package dev.freshet.view;
 
 import dev.freshet.event.Partition;
+import dev.freshet.mirror.ChangeLog;
+import dev.freshet.mirror.LogReaders;
 import dev.freshet.mirror.Readers;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -17,9 +19,11 @@ public final class Barriers implements Readers {
 
     private final Database database;
     private final BarrierRepository entries;
+    private final LogReaders logReaders;
     private final Clock clock;
 
-    Barriers(Database database, BarrierRepository entries, Clock clock) {
+    Barriers(Database database, BarrierRepository entries, LogReaders logReaders, Clock clock) {
+        this.logReaders = logReaders;
         this.database = database;
         this.entries = entries;
         this.clock = clock;
@@ -64,6 +68,13 @@ public final class Barriers implements Readers {
     @Override
     public void tableChanged(TableName table, String reason) {
         readers(table, null).forEach(reader -> raise(reader.viewId(), table, null, reason));
+    }
+
+    @Override
+    public void tableReplaced(TableName table, ChangeLog log, String reason) {
+        logReaders.setReaders(
+                log, readers(table, null).stream().map(Reader::viewId).toList());
+        tableChanged(table, reason);
     }
 
     @Override

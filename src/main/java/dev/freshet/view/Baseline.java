@@ -1,31 +1,40 @@
 package dev.freshet.view;
 
-import dev.freshet.event.Partition;
-import dev.freshet.postgres.Json;
+import dev.freshet.plan.delta.Delta;
+import dev.freshet.postgres.StoredFormat;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import jakarta.persistence.Version;
 import java.time.Instant;
-import java.util.List;
-import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** What a view's stored rows reflect. Only a task that holds the view's lock writes it. */
+/** What a view's stored rows reflect, apart from its positions in the logs. Only a task that holds the view's lock writes it. */
 @Entity
 public class Baseline {
-    /** How far each change log has been applied, by the log's id. */
-    private record Positions(Map<Integer, Long> logs) {}
+    private static final StoredFormat<PartitionState> PARTITIONS =
+            StoredFormat.of("partition-state", 1, PartitionState.class);
 
     @Id
     private int viewId;
 
-    private @Nullable String fingerprint;
+    /** Of the revision that the rows were computed for; null until the first build. */
+    private @Nullable String meaning;
+
+    private int layout;
+    private @Nullable String structure;
     private @Nullable Long definitionVersion;
-    private String positions;
-    /** The followed mirror's partitions as they were stored then, for the scheduler to see a change in. */
-    private @Nullable String followedPartitions;
+    private boolean readsClock;
+
+    /** That of the followed mirror's partitions, for the scheduler to see a change in. */
+    private @Nullable UUID followedVersion;
 
     private String partitions;
+
+    @SuppressWarnings("UnusedVariable") // The scheduler's query reads it.
+    private boolean stale;
+
     private @Nullable Instant refreshedAt;
 
     @Version
@@ -35,8 +44,7 @@ public class Baseline {
 
     Baseline(int viewId) {
         this.viewId = viewId;
-        this.positions = Json.write(new Positions(Map.of()));
-        this.partitions = Json.write(PartitionState.NONE);
+        this.partitions = PARTITIONS.write(PartitionState.NONE);
     }
 
     public int viewId() {
@@ -45,41 +53,50 @@ public class Baseline {
 
     /** Whether the rows are those of this revision's query. */
     public boolean isBuiltFor(Revision revision) {
-        return fingerprint != null && fingerprint.startsWith(revision.meaning());
+        return revision.meaning().equals(meaning);
     }
 
     /** Whether the hidden tables, too, are those of this plan. */
     public boolean isBuiltBy(PlannedView planned) {
-        return planned.fingerprint().equals(fingerprint);
+        return isBuiltFor(planned.view().revision())
+                && layout == Delta.LAYOUT
+                && planned.structure().equals(structure);
+    }
+
+    /** If this replica rebuilt such a view, the two releases of a rollout would undo each other's builds. */
+    public boolean isOfLaterRelease() {
+        return layout > Delta.LAYOUT;
     }
 
     public boolean hasSeen(View view) {
         return definitionVersion != null && definitionVersion == view.version();
     }
 
-    public Map<Integer, Long> positions() {
-        return Json.read(positions, Positions.class).logs();
+    public boolean readsClock() {
+        return readsClock;
     }
 
     public PartitionState partitions() {
-        return Json.read(partitions, PartitionState.class);
+        return PARTITIONS.read(partitions);
     }
 
-    public boolean follows(List<Partition> base) {
-        return Json.write(base).equals(followedPartitions);
+    public boolean follows(@Nullable UUID partitionsVersion) {
+        return Objects.equals(followedVersion, partitionsVersion);
     }
 
     public @Nullable Instant refreshedAt() {
         return refreshedAt;
     }
 
-    public void advance(
-            PlannedView planned, Map<Integer, Long> heads, List<Partition> base, PartitionState state, Instant now) {
-        fingerprint = planned.fingerprint();
+    public void advance(PlannedView planned, @Nullable UUID partitionsVersion, PartitionState state, Instant now) {
+        meaning = planned.view().revision().meaning();
+        layout = Delta.LAYOUT;
+        structure = planned.structure();
         definitionVersion = planned.view().version();
-        positions = Json.write(new Positions(heads));
-        followedPartitions = Json.write(base);
-        partitions = Json.write(state);
+        readsClock = planned.readsClock();
+        followedVersion = partitionsVersion;
+        partitions = PARTITIONS.write(state);
+        stale = !state.stale().isEmpty();
         refreshedAt = now;
     }
 }

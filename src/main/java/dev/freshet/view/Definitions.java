@@ -229,15 +229,16 @@ public final class Definitions {
                         .next(clock.instant(), ZoneId.of(options.timeZone()))
                         .atOffset(ZoneOffset.UTC);
         database.sql("""
-                INSERT INTO freshet.view_schedule (view_id, on_commit, deferred, next_refresh, next_audit)
-                VALUES (?, ?, ?, ?::timestamptz, ?::timestamptz)
+                INSERT INTO freshet.view_schedule (view_id, on_commit, deferred, windowed, next_refresh, next_audit)
+                        VALUES (?, ?, ?, ?, ?::timestamptz, ?::timestamptz)
                 ON CONFLICT (view_id) DO UPDATE
-                SET (on_commit, deferred, next_refresh, next_audit, failures, retry_at) =
-                    (excluded.on_commit, excluded.deferred, excluded.next_refresh, excluded.next_audit, 0, NULL)""")
+                SET (on_commit, deferred, windowed, next_refresh, next_audit, failures, retry_at) =
+                    (excluded.on_commit, excluded.deferred, excluded.windowed, excluded.next_refresh, excluded.next_audit, 0, NULL)""")
                 .params(
                         view.id(),
                         options.trigger() == ViewOptions.Trigger.ON_COMMIT,
-                        options.build() == ViewOptions.Build.DEFERRED)
+                        options.build() == ViewOptions.Build.DEFERRED,
+                        options.partitionWindow() != null)
                 .param(next.apply(options.schedule()))
                 .param(next.apply(options.auditSchedule()))
                 .update();

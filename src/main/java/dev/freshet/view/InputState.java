@@ -3,6 +3,7 @@ package dev.freshet.view;
 import dev.freshet.mirror.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.TableName;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param shape changes whenever a plan that reads it could
  * @param rows an estimate
  * @param mirror null for a view
+ * @param partitionsVersion changes whenever the mirror's partitions do
  */
 public record InputState(
         TableName name,
@@ -19,4 +21,5 @@ public record InputState(
         long trimmed,
         String shape,
         long rows,
-        @Nullable Mirror mirror) {}
+        @Nullable Mirror mirror,
+        @Nullable UUID partitionsVersion) {}

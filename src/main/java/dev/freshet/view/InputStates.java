@@ -11,6 +11,8 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Reads the state of views' inputs, in one statement. */
@@ -22,21 +24,23 @@ public final class InputStates {
         this.database = database;
     }
 
-    public record Head(int logId, long head) {}
-
-    /** Of every mirror and view. Unlike {@link #of}, this waits for no table's lock. */
-    public Map<TableName, Head> heads() {
-        Map<TableName, Head> heads = new HashMap<>();
+    /** The log of every mirror and view. Unlike {@link #of}, this waits for no table's lock. */
+    Map<TableName, ChangeLog> logs() {
+        Map<TableName, ChangeLog> logs = new HashMap<>();
         database.stream(
-                """
-                SELECT t.*, l.head FROM (
-                    SELECT schema_name, table_name, log_id FROM freshet.mirror
-                    UNION ALL SELECT 'views', name, log_id FROM freshet.view_definition) t
-                JOIN freshet.change_log l ON l.id = t.log_id""",
+                "SELECT schema_name, table_name, log_id FROM freshet.mirror UNION ALL SELECT 'views', name, log_id FROM freshet.view_definition",
                 0,
-                row -> heads.put(
-                        new TableName(row.getString(1), row.getString(2)), new Head(row.getInt(3), row.getLong(4))));
-        return heads;
+                row -> logs.put(new TableName(row.getString(1), row.getString(2)), new ChangeLog(row.getInt(3))));
+        return logs;
+    }
+
+    @Nullable
+    TableName tableOf(ChangeLog log) {
+        return logs().entrySet().stream()
+                .filter(table -> table.getValue().equals(log))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(null);
     }
 
     /** Leaves out what is neither a mirror nor a view. */
@@ -67,7 +71,8 @@ public final class InputStates {
                                     row.getLong("trimmed"),
                                     shape,
                                     row.getLong("rows"),
-                                    mirror));
+                                    mirror,
+                                    row.getObject("partitions_version", UUID.class)));
                 });
         return states;
     }

@@ -1,5 +1,6 @@
 package dev.freshet.view;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.Following;
 import dev.freshet.postgres.Sql;
@@ -11,7 +12,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param scheme what they follow; bounds under another scheme mean something else
  */
-public record PartitionState(String scheme, List<Partition> partitions, List<Partition> stale) {
+public record PartitionState(
+        @JsonProperty("scheme") String scheme,
+        @JsonProperty("partitions") List<Partition> partitions,
+        @JsonProperty("stale") List<Partition> stale) {
     public static final PartitionState NONE = new PartitionState("", List.of(), List.of());
 
     public static String schemeOf(@Nullable Following following) {

@@ -2,6 +2,7 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.mirror.ChangeLog;
 import dev.freshet.plan.delta.Workspace;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
@@ -9,7 +10,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
@@ -19,12 +19,12 @@ public final class Pending implements Workspace {
 
     private final Database database;
     private final Map<TableName, InputState> inputs;
-    private final Map<Integer, Long> positions;
+    private final Map<ChangeLog, Long> positions;
     private final Runnable checkpoint;
 
     /** The checkpoint runs before each statement, and throws if the task is to stop. */
     public Pending(
-            Database database, Map<TableName, InputState> inputs, Map<Integer, Long> positions, Runnable checkpoint) {
+            Database database, Map<TableName, InputState> inputs, Map<ChangeLog, Long> positions, Runnable checkpoint) {
         this.database = database;
         this.inputs = inputs;
         this.positions = positions;
@@ -36,7 +36,7 @@ public final class Pending implements Workspace {
     }
 
     public long count(InputState input) {
-        return input.head() - positions.getOrDefault(input.log().id(), input.head());
+        return input.head() - positions.getOrDefault(input.log(), input.head());
     }
 
     public List<TableName> changed() {
@@ -49,15 +49,16 @@ public final class Pending implements Workspace {
     /** An input whose log no longer holds all that the view has not seen. */
     public Optional<TableName> cutOff() {
         return inputs.values().stream()
-                .filter(input -> positions.getOrDefault(input.log().id(), -1L) < input.trimmed())
+                .filter(input -> positions.getOrDefault(input.log(), -1L) < input.trimmed())
                 .map(InputState::name)
                 .findFirst();
     }
 
-    public Map<Integer, Long> heads() {
+    /** The heads of the logs in which the view's position moves. */
+    public Map<ChangeLog, Long> heads() {
         return inputs.values().stream()
-                .collect(Collectors.toMap(
-                        input -> input.log().id(), InputState::head, (one, same) -> one, TreeMap::new));
+                .filter(input -> count(input) > 0)
+                .collect(Collectors.toMap(InputState::log, InputState::head));
     }
 
     @Override

@@ -2,6 +2,8 @@ package dev.freshet.view;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.mirror.ChangeLog;
+import dev.freshet.mirror.LogReaders;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
@@ -28,8 +30,10 @@ final class Pins {
     private final Mirrors mirrors;
     private final Views views;
     private final InputStates states;
+    private final LogReaders logReaders;
 
-    Pins(Database database, Mirrors mirrors, Views views, InputStates states) {
+    Pins(Database database, Mirrors mirrors, Views views, InputStates states, LogReaders logReaders) {
+        this.logReaders = logReaders;
         this.database = database;
         this.mirrors = mirrors;
         this.views = views;
@@ -54,7 +58,9 @@ final class Pins {
     void store(View view) {
         Map<TableName, List<Revision.Input>> byTable =
                 inputs(view).collect(Collectors.groupingBy(Revision.Input::table, TreeMap::new, Collectors.toList()));
-        Map<TableName, InputState> found = states.of(byTable.keySet());
+        Map<TableName, ChangeLog> logs = states.logs();
+        logs.keySet().retainAll(byTable.keySet());
+        logReaders.setLogs(view.id(), logs.values());
         database.execute("DELETE FROM freshet.view_input WHERE view_id = %d AND NOT %s"
                 .formatted(
                         view.id(),
@@ -63,7 +69,7 @@ final class Pins {
                                 table -> "(schema_name, table_name) = (%s, %s)"
                                         .formatted(Sql.literal(table.schema()), Sql.literal(table.table())))));
         byTable.forEach((table, uses) -> database.sql("""
-                INSERT INTO freshet.view_input VALUES (?, ?, ?, ?, ?, ?, ?)
+                INSERT INTO freshet.view_input VALUES (?, ?, ?, ?, ?, ?)
                 ON CONFLICT (view_id, schema_name, table_name) DO UPDATE
                 SET (columns, followed, excluded) = (excluded.columns, excluded.followed, excluded.excluded)""")
                 .params(view.id(), table.schema(), table.table())
@@ -73,7 +79,6 @@ final class Pins {
                         .toArray(String[]::new))
                 .param(uses.stream().allMatch(Revision.Input::followed))
                 .param(view.options().excludedTables().contains(table.toString()))
-                .param(found.containsKey(table) ? found.get(table).head() : 0L)
                 .update());
     }
 

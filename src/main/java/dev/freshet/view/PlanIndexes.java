@@ -60,7 +60,7 @@ public final class PlanIndexes {
         List<String> unclaimed = database.query("""
                 SELECT c.oid::regclass::text FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid
                 WHERE c.relname >= 'freshet_' AND c.relname ~ '^freshet_[0-9a-f]{16}$'
-                  AND c.relname NOT IN (SELECT index_name FROM freshet.view_index)
+                  AND c.relname NOT IN (SELECT name FROM freshet.view_index)
                   AND i.indrelid IN (
                       SELECT to_regclass(format('%I.%I', schema_name, table_name)) FROM freshet.mirror
                       UNION ALL SELECT to_regclass(format('views.%I', name)) FROM freshet.view_definition)""", (row, number) -> row.getString(1));
@@ -84,7 +84,7 @@ public final class PlanIndexes {
                 .map(index -> index.name().table())
                 .toArray(String[]::new);
         database.sql("""
-                WITH released AS (DELETE FROM freshet.view_index WHERE view_id = :view AND :settled AND index_name <> ALL (:names::text[]))
+                WITH released AS (DELETE FROM freshet.view_index WHERE view_id = :view AND :settled AND name <> ALL (:names::text[]))
                 INSERT INTO freshet.view_index SELECT :view, unnest(:names::text[]) ON CONFLICT DO NOTHING""")
                 .param("view", planned.view().id())
                 .param("settled", planned.view().previous() == null)

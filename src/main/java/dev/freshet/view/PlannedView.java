@@ -13,7 +13,8 @@ import java.util.Set;
 /**
  * A view with its plan, for its inputs as they were then.
  *
- * @param fingerprint the same for two plans exactly if the tables that one has filled are right for the other
+ * @param structure a digest of the columns of the view and of its hidden tables. They follow the inputs' keys and types, and so
+ *     can differ within one layout.
  * @param shapes of the inputs; when one differs, the view must be planned again
  */
 public record PlannedView(
@@ -21,7 +22,7 @@ public record PlannedView(
         List<TypedColumn> columns,
         Plan plan,
         boolean readsClock,
-        String fingerprint,
+        String structure,
         Map<TableName, String> shapes) {
 
     public boolean fits(Map<TableName, InputState> inputs) {

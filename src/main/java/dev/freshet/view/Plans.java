@@ -107,14 +107,14 @@ public final class Plans {
         Plan plan = Plan.of(request, inspector::describe);
         Map<TableName, String> shapes = new TreeMap<>();
         inspection.inputs().forEach(input -> shapes.put(input.name(), input.shape()));
-        String layout = Sql.list(inspection.columns(), TypedColumn::definition)
-                + (plan.delta() == null ? "" : plan.delta().layout());
+        String structure = Sql.list(inspection.columns(), TypedColumn::definition)
+                + (plan.delta() == null ? "" : plan.delta().structure());
         return new PlannedView(
                 view,
                 inspection.columns(),
                 plan,
                 inspection.clock() != null,
-                view.revision().meaning() + " " + Sql.digest(layout),
+                Sql.digest(structure).toString(),
                 shapes);
     }
 }

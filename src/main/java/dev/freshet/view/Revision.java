@@ -1,5 +1,6 @@
 package dev.freshet.view;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import java.util.List;
@@ -10,9 +11,15 @@ import java.util.List;
  * @param resolved the query as PostgreSQL understood it then, with every name qualified and {@code *} written out
  * @param inputs the tables and views that it reads
  */
-public record Revision(ViewOptions options, String resolved, List<Input> inputs) {
+public record Revision(
+        @JsonProperty("options") ViewOptions options,
+        @JsonProperty("resolved") String resolved,
+        @JsonProperty("inputs") List<Input> inputs) {
     /** {@code followed} says that the view's partitions follow this table's, each on its own. */
-    public record Input(TableName table, List<String> columns, boolean followed) {}
+    public record Input(
+            @JsonProperty("table") TableName table,
+            @JsonProperty("columns") List<String> columns,
+            @JsonProperty("followed") boolean followed) {}
 
     /** Equal for two revisions whose rows are the same. */
     public String meaning() {

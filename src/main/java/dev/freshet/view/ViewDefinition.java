@@ -3,7 +3,7 @@ package dev.freshet.view;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.mirror.ChangeLog;
-import dev.freshet.postgres.Json;
+import dev.freshet.postgres.StoredFormat;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  */
 @Entity
 public class ViewDefinition {
+    private static final StoredFormat<Revision> REVISION = StoredFormat.of("revision", 1, Revision.class);
+
     @Id
     @GeneratedValue(strategy = GenerationType.IDENTITY)
     private int id;
@@ -36,7 +38,7 @@ public class ViewDefinition {
     ViewDefinition(String name, ChangeLog log, Revision revision, boolean configured) {
         this.name = name;
         this.logId = log.id();
-        this.revision = Json.write(revision);
+        this.revision = REVISION.write(revision);
         this.configured = configured;
     }
 
@@ -45,16 +47,16 @@ public class ViewDefinition {
                 id,
                 name,
                 new ChangeLog(logId),
-                Json.read(revision, Revision.class),
-                previousRevision == null ? null : Json.read(previousRevision, Revision.class),
+                REVISION.read(revision),
+                previousRevision == null ? null : REVISION.read(previousRevision),
                 rejection,
                 configured,
                 requireNonNull(version));
     }
 
     void replace(Revision next, @Nullable Revision toFallBackOn, boolean fromConfiguration) {
-        revision = Json.write(next);
-        previousRevision = toFallBackOn == null ? null : Json.write(toFallBackOn);
+        revision = REVISION.write(next);
+        previousRevision = toFallBackOn == null ? null : REVISION.write(toFallBackOn);
         rejection = null;
         configured = fromConfiguration;
     }

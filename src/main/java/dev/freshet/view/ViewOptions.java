@@ -2,6 +2,7 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import java.time.ZoneId;
@@ -12,19 +13,19 @@ import org.jspecify.annotations.Nullable;
 
 /** What a user says of a view. An option that is left out takes its default here, and a wrong one is refused here. */
 public record ViewOptions(
-        String query,
-        Method method,
-        boolean fallback,
-        Trigger trigger,
-        @Nullable String schedule,
-        Build build,
-        @Nullable String partitionBy,
-        OnBarrier onBarrier,
-        List<String> excludedTables,
-        @Nullable Integer partitionWindow,
-        String timeZone,
-        @Nullable String indexes,
-        @Nullable String auditSchedule) {
+        @JsonProperty("query") String query,
+        @JsonProperty("method") Method method,
+        @JsonProperty("fallback") boolean fallback,
+        @JsonProperty("trigger") Trigger trigger,
+        @JsonProperty("schedule") @Nullable String schedule,
+        @JsonProperty("build") Build build,
+        @JsonProperty("partitionBy") @Nullable String partitionBy,
+        @JsonProperty("onBarrier") OnBarrier onBarrier,
+        @JsonProperty("excludedTables") List<String> excludedTables,
+        @JsonProperty("partitionWindow") @Nullable Integer partitionWindow,
+        @JsonProperty("timeZone") String timeZone,
+        @JsonProperty("indexes") @Nullable String indexes,
+        @JsonProperty("auditSchedule") @Nullable String auditSchedule) {
     public enum Method {
         AUTO,
         INCREMENTAL,

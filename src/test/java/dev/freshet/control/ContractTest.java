@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.ErrorCode;
+import dev.freshet.Freshet;
 import dev.freshet.ingest.SourceReport;
 import dev.freshet.plan.delta.Explanation;
 import dev.freshet.postgres.Sql;
@@ -33,7 +34,7 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Holds what programs are written against: routes, fields, values, properties and the released migrations. They are listed in
+ * Holds what programs are written against: routes, fields, values, properties, metrics, Helm values and the released migrations. They are listed in
  * {@code released.txt}. A line may be added to that file, and never changed or removed once it has been released.
  */
 class ContractTest {
@@ -50,6 +51,9 @@ class ContractTest {
         routes();
         answers();
         properties("freshet", FreshetProperties.class);
+        JsonNode chart = Api.JSON.readTree(Folders.read(Path.of("helm/freshet/values.schema.json")));
+        helmValues("helm ", chart, chart);
+        found.add("main " + Freshet.class.getName());
         Stream.of(
                         ErrorCode.class,
                         Task.Status.class,
@@ -80,7 +84,7 @@ class ContractTest {
                     .toLowerCase(Locale.ROOT)
                     .replaceAll("[-_]", "");
             assertThat(RELEASED.stream()
-                            .filter(line -> !line.startsWith("migration"))
+                            .filter(line -> !line.matches("(migration|main|helm) .*|metric .*_(count|sum|max)\\b.*"))
                             .map(line -> line.replaceFirst(": \\w+$", "")
                                     .replaceFirst("/.*", "")
                                     .replaceFirst(".*[ .]", ""))
@@ -168,9 +172,38 @@ class ContractTest {
             api.act(feed.name, "skip");
             fields("sources", api.get("sources"));
             fields("deadletters", api.get("deadletters/" + feed.name));
+            metrics(feed.name);
             fields("dropped", api.call("DELETE", "views/v", null).ok());
             fields("refusal", api.call("GET", "views/v", null).json());
         }
+    }
+
+    /** Each with its labels, as Prometheus gets them. */
+    private void metrics(String source) {
+        Wait.asserted(() -> assertThat(api.call("GET", "prometheus", null).text())
+                .containsPattern("freshet_view_staleness_seconds.*view=\"v\"")
+                .containsPattern("freshet_source_lag_records.*" + source));
+        Pattern.compile("(?m)^(freshet_\\w+)(\\S*)")
+                .matcher(api.call("GET", "prometheus", null).text())
+                .results()
+                .forEach(sample -> {
+                    found.add("metric " + sample.group(1));
+                    Pattern.compile("[{,](\\w+)=")
+                            .matcher(sample.group(2))
+                            .results()
+                            .forEach(label -> found.add("metric " + sample.group(1) + " " + label.group(1)));
+                });
+    }
+
+    private void helmValues(String path, JsonNode schema, JsonNode whole) {
+        schema.path("properties").properties().forEach(value -> {
+            JsonNode own = value.getValue().has("$ref")
+                    ? whole.at(value.getValue().path("$ref").asString().substring(1))
+                    : value.getValue();
+            found.add(path + value.getKey() + (own.has("type") ? ": " + own.path("type") : ""));
+            own.path("enum").forEach(choice -> found.add(path + value.getKey() + " = " + choice));
+            helmValues(path + value.getKey() + ".", own, whole);
+        });
     }
 
     private void fields(String path, JsonNode value) {

@@ -1,5 +1,6 @@
 package dev.freshet.rig;
 
+import dev.freshet.postgres.Migrations;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -20,7 +21,7 @@ public final class Db implements AutoCloseable {
         } catch (SQLException error) {
             throw new IllegalStateException(error.getMessage(), error);
         }
-        execute("SET TimeZone = 'UTC'; SET jit = off");
+        execute("SET TimeZone = 'UTC'; SET jit = off; SET freshet.schema_version = " + Migrations.SCHEMA_VERSION);
     }
 
     public String url() {

@@ -41,6 +41,12 @@ public final class Jar implements AutoCloseable {
         Folders.write(log, "");
     }
 
+    /** Another build than the one under test. */
+    public Jar from(Path file) {
+        command.set(command.indexOf("-jar") + 1, file.toString());
+        return this;
+    }
+
     public Jar launch() {
         try {
             ProcessBuilder builder = new ProcessBuilder(command);

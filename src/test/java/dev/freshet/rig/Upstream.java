@@ -36,7 +36,11 @@ public final class Upstream implements AutoCloseable {
 
     /** Installs the script, takes the snapshot and announces the tables, in the manual's order. */
     public Upstream start() {
-        db.execute(Debezium.script());
+        return start(Debezium.script());
+    }
+
+    public Upstream start(String script) {
+        db.execute(script);
         debezium.start();
         db.execute("SELECT freshet_source.announce()");
         service.source(

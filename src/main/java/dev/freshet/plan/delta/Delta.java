@@ -1,7 +1,5 @@
 package dev.freshet.plan.delta;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.freshet.plan.bind.Query;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.postgres.ColumnType;
@@ -23,6 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A query's delta: the hidden tables and indexes that it needs, and the steps that keep them and the view right. */
 public final class Delta {
+    /**
+     * Raise this when a hidden table of any query comes to hold other rows or columns, or when earlier releases may have left wrong
+     * rows. Each view is then rebuilt by its next task. SQL that only gets to the same rows another way needs no new number.
+     */
+    public static final int LAYOUT = 2;
+
     private final Node root;
     private final List<Column> outputs;
     private final Types types;
@@ -78,10 +82,11 @@ public final class Delta {
         return indexes;
     }
 
-    /** Changes whenever what the hidden tables hold does, so that none is used by a plan that did not fill it. */
-    public String layout() {
-        Pass pass = new Pass(new Rehearsal(), rangeColumns);
-        return stores().stream().map(store -> store.create() + store.fill(pass)).collect(joining("\n")) + rows(pass);
+    /** The hidden tables and their columns. */
+    public String structure() {
+        return Sql.list(
+                stores(),
+                store -> store.table + " (" + Sql.list(types.typed(store.columns()), TypedColumn::definition) + ")");
     }
 
     public List<Explanation> explain() {

@@ -1,0 +1,66 @@
+package dev.freshet.postgres;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import java.util.List;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * One kind of document in the control tables, stored as {@code {"version": 1, "value": ...}}. The first release stored
+ * the bare value, which is read as version 1.
+ *
+ * <p>Every stored record names its fields with {@code @JsonProperty}, so that a rename in Java changes no document. A new
+ * field whose absence means something needs no new version. Any other change does, with a way to read the older ones.
+ */
+public final class StoredFormat<T> {
+    private static final JsonMapper MAPPER = JsonMapper.builder()
+            .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+            .disable(MapperFeature.USE_GETTERS_AS_SETTERS)
+            .changeDefaultVisibility(visibility -> visibility.withIsGetterVisibility(Visibility.NONE))
+            .build();
+
+    private final String name;
+    private final int version;
+    private final JavaType type;
+
+    private StoredFormat(String name, int version, JavaType type) {
+        this.name = name;
+        this.version = version;
+        this.type = type;
+    }
+
+    public static <T> StoredFormat<T> of(String name, int version, Class<T> type) {
+        return new StoredFormat<>(name, version, MAPPER.constructType(type));
+    }
+
+    public static <T> StoredFormat<List<T>> listOf(String name, int version, Class<T> element) {
+        return new StoredFormat<>(name, version, MAPPER.getTypeFactory().constructCollectionType(List.class, element));
+    }
+
+    public String write(T value) {
+        return "{\"version\":" + version + ",\"value\":"
+                + MAPPER.writerFor(type).writeValueAsString(value) + "}";
+    }
+
+    public T read(String document) {
+        JsonNode stored = MAPPER.readTree(document);
+        if (stored.path("version").asInt(1) > version) {
+            throw new IllegalStateException(
+                    "A later release stored this %s, in version %s. This release reads up to version %d."
+                            .formatted(name, stored.path("version"), version));
+        }
+        return MAPPER.treeToValue(stored.has("version") ? stored.path("value") : stored, type);
+    }
+
+    JavaType type() {
+        return type;
+    }
+
+    @Override
+    public String toString() {
+        return name + "/" + version;
+    }
+}
