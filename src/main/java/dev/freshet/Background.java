@@ -9,13 +9,18 @@ import org.springframework.context.SmartLifecycle;
 public abstract class Background implements SmartLifecycle {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
+    private final Liveness liveness;
     private volatile @Nullable Loop running;
+
+    protected Background(Liveness liveness) {
+        this.liveness = liveness;
+    }
 
     protected abstract Loop loop();
 
     @Override
     public final void start() {
-        running = loop().start();
+        running = loop().start(liveness);
     }
 
     @Override

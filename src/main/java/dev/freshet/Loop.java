@@ -1,5 +1,6 @@
 package dev.freshet;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
@@ -21,6 +22,7 @@ public final class Loop {
 
     private final Signal wake;
     private final Thread thread;
+    private @Nullable Liveness liveness;
     private volatile boolean running = true;
     private volatile @Nullable String failure;
 
@@ -38,7 +40,8 @@ public final class Loop {
         });
     }
 
-    public Loop start() {
+    public Loop start(Liveness watcher) {
+        liveness = watcher;
         thread.start();
         return this;
     }
@@ -85,7 +88,10 @@ public final class Loop {
                 if (!more && running) {
                     wake.await(seen, interval);
                 }
-            } catch (RuntimeException | StackOverflowError error) {
+            } catch (RuntimeException | Error error) {
+                if (error instanceof Error && !(error instanceof StackOverflowError)) {
+                    requireNonNull(liveness).fail(thread.getName(), error);
+                }
                 Throwable root = telling(error);
                 String cause = requireNonNullElse(root.getMessage(), root.toString());
                 if (failure == null && running) {

@@ -26,6 +26,13 @@ END $$;
 
 -- Ingest
 
+ALTER TABLE source ADD detached boolean NOT NULL DEFAULT false;
+
+-- For a Debezium transaction's events: the name under which its END counts the event, and whether it is DDL by which rows go.
+ALTER TABLE spill ADD collection text, ADD removes_rows boolean NOT NULL DEFAULT false;
+ALTER TABLE spill_shape ADD used_at timestamptz NOT NULL DEFAULT now();
+CREATE INDEX dead_letter_open ON dead_letter (source_id, id) WHERE NOT mended;
+
 ALTER TABLE spill_transaction ADD committed_at bigint NOT NULL DEFAULT 0;
 UPDATE spill_transaction SET committed_at = (counts::jsonb ->> 'committedAt')::bigint WHERE counts IS NOT NULL;
 
@@ -87,6 +94,12 @@ ALTER TABLE view_index RENAME index_name TO name;
 ALTER TABLE view_schedule ADD windowed boolean NOT NULL DEFAULT false;
 UPDATE view_schedule s SET windowed = true FROM view_definition v
 WHERE v.id = s.view_id AND v.revision::jsonb #>> '{options,partitionWindow}' IS NOT NULL;
+
+-- A task that has to wait goes back to the queue, where another of its view may have come meanwhile.
+ALTER TABLE task ADD not_before timestamptz, ADD waiting_for text;
+DROP INDEX task_one_waiting;
+CREATE UNIQUE INDEX task_one_waiting ON task (view_id, (trigger = 'AUDIT'))
+    WHERE status = 'PENDING' AND trigger IN ('BUILD', 'ON_COMMIT', 'SCHEDULE', 'AUDIT') AND not_before IS NULL;
 
 -- The first release checks the schema's version only when it starts. Each of its transactions that writes anything writes a
 -- control table too, so these triggers stop them all. It takes the error's class as a reason to try again, not to halt.

@@ -3,7 +3,9 @@ package dev.freshet.control;
 import dev.freshet.Background;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.Liveness;
 import dev.freshet.Loop;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.Scheduler;
 import dev.freshet.view.Definitions;
 import dev.freshet.view.ViewOptions;
@@ -33,7 +35,13 @@ final class ConfiguredViews extends Background {
     private final Set<String> names;
     private final Map<String, Waiting> waiting = new ConcurrentSkipListMap<>();
 
-    ConfiguredViews(FreshetProperties properties, Definitions definitions, Scheduler scheduler, Clock clock) {
+    ConfiguredViews(
+            FreshetProperties properties,
+            Definitions definitions,
+            Scheduler scheduler,
+            Clock clock,
+            Liveness liveness) {
+        super(liveness);
         this.started = clock.instant().truncatedTo(ChronoUnit.MILLIS);
         this.definitions = definitions;
         this.scheduler = scheduler;
@@ -76,6 +84,11 @@ final class ConfiguredViews extends Background {
                 LOG.warn("The view {} of the configuration waits: {}", name, refusal.getMessage());
             }
             waiting.put(name, new Waiting(before.options(), refusal.code(), refusal.getMessage()));
+        } catch (RuntimeException error) {
+            if (!SqlErrors.isLockBusy(error)) {
+                throw error;
+            }
+            waiting.put(name, new Waiting(before.options(), null, "It waits for a lock on what it reads."));
         }
     }
 }

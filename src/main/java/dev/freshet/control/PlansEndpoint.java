@@ -6,6 +6,7 @@ import dev.freshet.plan.Plan;
 import dev.freshet.plan.delta.Delta;
 import dev.freshet.plan.delta.Explanation;
 import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.TableName;
 import dev.freshet.view.PlannedView;
 import dev.freshet.view.Plans;
@@ -47,15 +48,17 @@ class PlansEndpoint {
 
     private final Views views;
     private final Plans plans;
+    private final Locks locks;
 
-    PlansEndpoint(Views views, Plans plans) {
+    PlansEndpoint(Views views, Plans plans, Locks locks) {
+        this.locks = locks;
         this.views = views;
         this.plans = plans;
     }
 
     @ReadOperation
     public PlanReport read(@Selector String view) {
-        return report(plans.fresh(views.named(view)));
+        return report(locks.patiently(() -> plans.fresh(views.named(view))));
     }
 
     /** Plans a query and saves nothing. */
@@ -67,23 +70,10 @@ class PlansEndpoint {
             @Nullable Boolean fallback,
             @Nullable String partitionBy,
             @Nullable String timeZone) {
-        return report(plans.preview(
-                view,
-                new ViewOptions.Given(
-                                query,
-                                method,
-                                fallback,
-                                null,
-                                null,
-                                null,
-                                partitionBy,
-                                null,
-                                null,
-                                null,
-                                timeZone,
-                                null,
-                                null)
-                        .checked()));
+        ViewOptions options = new ViewOptions.Given(
+                        query, method, fallback, null, null, null, partitionBy, null, null, null, timeZone, null, null)
+                .checked();
+        return report(locks.patiently(() -> plans.preview(view, options)));
     }
 
     private static PlanReport report(PlannedView planned) {

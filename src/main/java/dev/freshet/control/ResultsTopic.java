@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.Background;
+import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.Signal;
 import dev.freshet.refresh.Announcements;
@@ -29,7 +30,12 @@ final class ResultsTopic extends Background {
     private final DefaultKafkaProducerFactory<String, String> producers;
     private final KafkaTemplate<String, String> kafka;
 
-    ResultsTopic(Announcements announcements, Announcements.Settings settings, ProducerFactory<?, ?> configured) {
+    ResultsTopic(
+            Announcements announcements,
+            Announcements.Settings settings,
+            ProducerFactory<?, ?> configured,
+            Liveness liveness) {
+        super(liveness);
         this.announcements = announcements;
         this.topic = requireNonNull(settings.topic());
         var properties = new HashMap<>(configured.getConfigurationProperties());

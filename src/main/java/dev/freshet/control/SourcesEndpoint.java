@@ -25,8 +25,11 @@ class SourcesEndpoint {
         RESET,
         LOAD,
         RELEASE,
-        ACKNOWLEDGE
+        ACKNOWLEDGE,
+        DETACH
     }
+
+    record Detached(String detached) {}
 
     record Listing(List<SourceReport> sources) {}
 
@@ -49,7 +52,7 @@ class SourcesEndpoint {
     }
 
     @WriteOperation
-    public SourceReport act(
+    public Record act(
             @Selector String name,
             @Nullable Action action,
             @Nullable String confirm,
@@ -69,14 +72,22 @@ class SourcesEndpoint {
                         TableName.parse(Fields.required(from, "from")),
                         position);
             case RESET -> {
-                if (!name.equals(confirm)) {
-                    throw new FreshetException(
-                            ErrorCode.INVALID_REQUEST,
-                            "reset empties every mirror of the source. To go on, give the field confirm the source's name.");
-                }
+                requireConfirmed(name, confirm, "reset empties every mirror of the source");
                 actions.reset(name);
+            }
+            case DETACH -> {
+                requireConfirmed(name, confirm, "detach drops every mirror of the source");
+                actions.detach(name);
+                return new Detached(name);
             }
         }
         return reports.named(name);
+    }
+
+    private static void requireConfirmed(String name, @Nullable String confirm, String loss) {
+        if (!name.equals(confirm)) {
+            throw new FreshetException(
+                    ErrorCode.INVALID_REQUEST, loss + ". To go on, give the field confirm the source's name.");
+        }
     }
 }

@@ -3,6 +3,7 @@ package dev.freshet.control;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.Background;
+import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.ingest.SourceReport;
 import dev.freshet.ingest.SourceReports;
@@ -32,7 +33,8 @@ final class StateMetrics extends Background {
 
     private volatile long readAt = System.nanoTime() - TRUSTED.toNanos();
 
-    StateMetrics(SourceReports sources, ViewReports views, MeterRegistry meters) {
+    StateMetrics(SourceReports sources, ViewReports views, MeterRegistry meters, Liveness liveness) {
+        super(liveness);
         this.sources = sources;
         this.views = views;
         this.meters = meters;

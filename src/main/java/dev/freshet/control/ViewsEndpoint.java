@@ -3,9 +3,7 @@ package dev.freshet.control;
 import dev.freshet.refresh.Scheduler;
 import dev.freshet.refresh.Tasks;
 import dev.freshet.view.Definitions;
-import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
-import dev.freshet.view.Views;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
@@ -21,14 +19,13 @@ import org.springframework.stereotype.Component;
 class ViewsEndpoint {
     record Listing(List<ViewReport> views) {}
 
-    private final Views views;
     private final Definitions definitions;
     private final ViewReports reports;
     private final Scheduler scheduler;
     private final Tasks tasks;
 
-    ViewsEndpoint(Views views, Definitions definitions, ViewReports reports, Scheduler scheduler, Tasks tasks) {
-        this.views = views;
+    ViewsEndpoint(Definitions definitions, ViewReports reports, Scheduler scheduler, Tasks tasks) {
+
         this.definitions = definitions;
         this.reports = reports;
         this.scheduler = scheduler;
@@ -85,10 +82,7 @@ class ViewsEndpoint {
 
     @DeleteOperation
     public Dropped drop(@Selector String name) {
-        View view = views.named(name);
-        definitions.refuseInUse(view);
-        tasks.cancelAll(view);
-        definitions.drop(name);
+        definitions.drop(name, tasks::cancelAll);
         return new Dropped(name);
     }
 

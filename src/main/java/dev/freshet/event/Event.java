@@ -29,12 +29,18 @@ public sealed interface Event {
      * @param ordinal their place within the transaction
      * @param position the commit position; for Debezium, which gives that with END, the change's own
      * @param identity the same in a replayed copy, and different in any other change of the same commit
+     * @param collection the name under which the transaction's END counts it, if it is a table's
      */
     record Order(
             @Nullable String transaction,
             long ordinal,
             @Nullable Long position,
-            @Nullable UUID identity) {
+            @Nullable UUID identity,
+            @Nullable String collection) {
+        public Order(@Nullable String transaction, long ordinal, @Nullable Long position, @Nullable UUID identity) {
+            this(transaction, ordinal, position, identity, null);
+        }
+
         public static final Order ARRIVAL = new Order(null, 0, null, null);
 
         // The ordinals of one TiCDC commit. A key change's insert is deferred until every delete is through.

@@ -52,15 +52,4 @@ public record RowChange(
     public TableName table() {
         return shape.table();
     }
-
-    /** Roughly the memory that the change takes. */
-    public int bytes() {
-        int bytes = 64;
-        for (List<Value> image : List.of(before, after)) {
-            for (Value value : image) {
-                bytes += 56 + value.text().length();
-            }
-        }
-        return bytes;
-    }
 }

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds row changes from images keyed by column, and lets the records of one shape share it. */
 public final class Shapes {
-    private static final int REMEMBERED = 2_000;
+    /** Of all the shapes that are remembered. */
+    private static final int REMEMBERED_FIELDS = 30_000;
 
     private static final int RECENT = 8;
 
@@ -47,6 +48,8 @@ public final class Shapes {
     private final Map<Description, Known> known = new HashMap<>();
 
     private final Deque<Known> recent = new ArrayDeque<>();
+
+    private int fields;
 
     public Shapes(TableRules rules) {
         this.rules = rules;
@@ -83,11 +86,13 @@ public final class Shapes {
                 return candidate;
             }
         }
-        if (known.size() > REMEMBERED) {
+        if (fields > REMEMBERED_FIELDS) {
             known.clear();
+            fields = 0;
         }
         Known found =
                 known.computeIfAbsent(new Description(table, List.copyOf(sent), typing.details(), key), description -> {
+                    fields += 1 + description.columns().size();
                     Set<String> skipped = rules.skippedIn(table);
                     List<String> kept = sent.stream()
                             .filter(column -> !skipped.contains(column))

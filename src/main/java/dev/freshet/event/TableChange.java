@@ -32,6 +32,15 @@ import org.jspecify.annotations.Nullable;
     @Type(name = "Unreadable", value = TableChange.Unreadable.class)
 })
 public sealed interface TableChange extends Change {
+    /** Whether rows may leave a table by it, with no event of their own. */
+    static boolean removesRows(Change change) {
+        return change instanceof TruncateTable
+                || change instanceof RemoveRows
+                || change instanceof DropTable
+                || change instanceof RenameTable
+                || change instanceof ExchangePartition;
+    }
+
     /** Makes the table. Where it exists, {@code ifAbsent} leaves its columns alone; otherwise they must be the same. */
     record CreateTable(
             @JsonProperty("table") TableName table,

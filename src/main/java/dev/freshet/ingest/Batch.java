@@ -4,11 +4,17 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Change;
 import dev.freshet.event.Event;
+import dev.freshet.event.Footprint;
 import dev.freshet.event.RowChange;
+import dev.freshet.event.TableChange;
+import dev.freshet.mirror.MirrorInUse;
 import dev.freshet.mirror.MirrorWriter;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +27,9 @@ final class Batch {
 
     private static final int CHUNK_CHANGES = 20_000;
     private static final long CHUNK_BYTES = 12 << 20;
+
+    /** Tables written, and tables and indexes made or dropped: each holds locks until the commit, and PostgreSQL's lock table is small. */
+    private static final int LOCKING_CHANGES = 150;
 
     /** Decides whether an event applies. It throws if the event is at fault. */
     interface Gate {
@@ -46,8 +55,11 @@ final class Batch {
     private final int maxUnits;
     private final boolean thorough;
     private final List<Entry> chunk = new ArrayList<>();
+    private final List<Entry> warnings = new ArrayList<>();
     private Progress progress;
-    private long chunkBytes;
+    private final Set<TableName> tables = new HashSet<>();
+    private Footprint footprint = new Footprint();
+    private int lockingChanges;
     private long events;
     private long unit;
     private int units;
@@ -116,6 +128,11 @@ final class Batch {
         flush();
     }
 
+    /** After the changes that have been taken, since the table's mirror may be made by one of them. */
+    void warn(Spill.Row row, TableName table, String warning) {
+        warnings.add(new Entry(new TableChange.Warning(table, warning), null, row.place(), null, units - 1));
+    }
+
     private void take(Spill.Row row, Event.Changes event, Gate gate) {
         try {
             if (!gate.admits(row, event)) {
@@ -134,15 +151,28 @@ final class Batch {
         for (Change change : event.changes()) {
             Entry entry = new Entry(change, row.position(), row.place(), event.statement(), units - 1);
             // The second half of a key change takes values from the first, so the two stay in one chunk.
-            if ((chunk.size() >= CHUNK_CHANGES || chunkBytes >= CHUNK_BYTES) && !entry.isMove()) {
+            if ((chunk.size() >= CHUNK_CHANGES || footprint.bytes() >= CHUNK_BYTES) && !entry.isMove()) {
                 flush();
             }
+            if ((tables.add(change.table()) || changesCatalog(change))
+                    && ++lockingChanges > LOCKING_CHANGES
+                    && units > 1) {
+                throw new CutShort(units - 1);
+            }
             chunk.add(entry);
+            footprint.add(change);
             if (change instanceof RowChange changed) {
-                chunkBytes += changed.bytes();
                 note(changed);
             }
         }
+    }
+
+    private static boolean changesCatalog(Change change) {
+        return !(change instanceof RowChange
+                || change instanceof TableChange.TruncateTable
+                || change instanceof TableChange.RemoveRows
+                || change instanceof TableChange.AddPartition
+                || change instanceof TableChange.Warning);
     }
 
     private void note(RowChange row) {
@@ -154,9 +184,11 @@ final class Batch {
     }
 
     private void flush() {
+        chunk.addAll(warnings);
+        warnings.clear();
         write(chunk);
         chunk.clear();
-        chunkBytes = 0;
+        footprint = new Footprint();
     }
 
     private void write(List<Entry> entries) {
@@ -165,7 +197,7 @@ final class Batch {
         }
         try {
             database.attempt(() -> {
-                entries.forEach(entry -> writer.apply(entry.change(), entry.position()));
+                entries.forEach(this::write);
                 writer.flush();
                 return true;
             });
@@ -195,9 +227,17 @@ final class Batch {
         }
     }
 
-    private void refuse(Halt halt, int preceding) {
-        if (!deadLetters.passOver(source, halt, null)) {
-            throw new Halt.Raised(halt, preceding);
+    private void write(Entry entry) {
+        try {
+            writer.apply(entry.change(), entry.position());
+        } catch (MirrorInUse inUse) {
+            throw new CutShort.Blocked(inUse, entry.place(), entry.preceding());
         }
+    }
+
+    private void refuse(Halt halt, int preceding) {
+        deadLetters.passOver(source, halt, null).ifPresent(standing -> {
+            throw new CutShort.Halting(standing, preceding);
+        });
     }
 }

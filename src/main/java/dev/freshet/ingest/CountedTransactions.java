@@ -4,13 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.event.Change;
 import dev.freshet.event.Event;
 import dev.freshet.event.JsonInput;
 import dev.freshet.event.RowChange;
+import dev.freshet.event.TableChange;
 import dev.freshet.ingest.TransactionLedger.Ended;
 import dev.freshet.ingest.TransactionRows.Held;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
@@ -37,6 +41,9 @@ final class CountedTransactions implements Sequencer {
     private static final Duration PURGE_INTERVAL = Duration.ofSeconds(1);
     private static final Duration FORGET_INTERVAL = Duration.ofMinutes(10);
 
+    /** How long after DDL a row may still come from a chunk that was read before it. */
+    private static final Duration CHUNK_TIME = Duration.ofSeconds(5);
+
     private final Database database;
     private final Source source;
     private final Topics topics;
@@ -47,6 +54,7 @@ final class CountedTransactions implements Sequencer {
     private final Snapshots snapshots;
     private final Fence fence;
     private final Fence firstFence;
+    private final Fence ddlFence;
     private volatile Set<String> topicNames = Set.of();
     private long purgedAt;
     private long forgotAt = System.nanoTime();
@@ -70,6 +78,7 @@ final class CountedTransactions implements Sequencer {
         this.snapshots = snapshots;
         this.fence = fences.get();
         this.firstFence = fences.get();
+        this.ddlFence = fences.get();
     }
 
     @Override
@@ -131,7 +140,9 @@ final class CountedTransactions implements Sequencer {
         // Chosen before the snapshot rows are, so that none which lies before a transaction's row is left behind.
         List<Ended> complete = batch.progress().isSnapshotting() ? List.of() : complete(ended, batch);
         boolean[] drained = {false};
-        snapshots.finishIfRead(batch, () -> drained[0] = turns.releaseArrived(batch));
+        snapshots.finishIfRead(
+                batch,
+                () -> drained[0] = turns.releaseArrived(batch, (row, event) -> doubtIfOlderThanDdl(row, event, batch)));
         if (drained[0] && !batch.progress().isSnapshotting() && !complete.isEmpty()) {
             publish(complete, batch);
         }
@@ -161,8 +172,9 @@ final class CountedTransactions implements Sequencer {
                     .findFirst();
         }
         Ended transaction = oldest.get(0);
-        long missing =
-                expected(transaction, subscription()) - rows.held(oldest).get(0).events();
+        Subscription subscription = subscription();
+        long missing = expected(transaction, subscription)
+                - held(oldest, subscription).get(0).events();
         return Optional.of(
                 missing > 0
                         ? "%d more events of the transaction %s, which changed %s"
@@ -205,13 +217,17 @@ final class CountedTransactions implements Sequencer {
             candidates.add(ended.get(candidates.size()));
             events += expected(candidates.get(candidates.size() - 1), subscription);
         }
-        List<Held> held = rows.held(candidates);
+        List<Held> held = held(candidates, subscription);
         List<Ended> complete = new ArrayList<>();
         for (Ended transaction : candidates) {
             Held found = held.get(complete.size());
             long missing = expected(transaction, subscription) - found.events();
             boolean doubtful = transaction.repeated() || found.renumbered() || missing > 0;
-            if (missing > batch.progress().notes().lostEvents() || (doubtful && !isFenced(transaction, ended, batch))) {
+            if (missing > batch.progress().notes().lostEvents()
+                    || (doubtful && !isFenced(transaction, ended, RESTART_GRACE, batch))
+                    // An incremental snapshot's row belongs to no transaction. Read after the drop of its partition, it
+                    // would bring the row back.
+                    || (found.removesRows() && !isFenced(transaction, ended, Duration.ZERO, batch))) {
                 break;
             }
             if (doubtful && (missing > 0 || found.renumbered())) {
@@ -237,11 +253,11 @@ final class CountedTransactions implements Sequencer {
         return complete;
     }
 
-    private boolean isFenced(Ended transaction, List<Ended> ended, Batch batch) {
+    private boolean isFenced(Ended transaction, List<Ended> ended, Duration grace, Batch batch) {
         if (transaction.position() > fencedUpTo) {
             fencedUpTo = ended.get(ended.size() - 1).position();
         }
-        boolean passed = fence.isPassed(fencedUpTo, transaction.position(), RESTART_GRACE);
+        boolean passed = (grace.isZero() ? ddlFence : fence).isPassed(fencedUpTo, transaction.position(), grace);
         if (!passed) {
             batch.waiting();
         }
@@ -251,7 +267,8 @@ final class CountedTransactions implements Sequencer {
     private void publish(List<Ended> complete, Batch batch) {
         // Rows may have come since they were counted, so a doubtful transaction's numbering is looked at again.
         List<Ended> doubtful = complete.stream().filter(Ended::repeated).toList();
-        List<Held> held = rows.held(doubtful);
+        Subscription subscription = subscription();
+        List<Held> held = held(doubtful, subscription);
         int renumbered = IntStream.range(0, doubtful.size())
                 .filter(at -> held.get(at).renumbered())
                 .map(at -> complete.indexOf(doubtful.get(at)))
@@ -261,7 +278,7 @@ final class CountedTransactions implements Sequencer {
         taken.stream().filter(Ended::repeated).forEach(ledger::noteLastChange);
         if (taken.get(0).repeated()) {
             long missing = Math.max(
-                    0, expected(taken.get(0), subscription()) - held.get(0).events());
+                    0, expected(taken.get(0), subscription) - held.get(0).events());
             batch.progress(batch.progress()
                     .withLostEvents((int) Math.max(0, batch.progress().notes().lostEvents() - missing)));
         }
@@ -269,16 +286,61 @@ final class CountedTransactions implements Sequencer {
                 .committedBy(taken.stream().mapToLong(Ended::committedAt).max().orElse(0)));
         long above = requireNonNullElse(batch.progress().published(), -1L);
         long upTo = taken.get(taken.size() - 1).position();
-        batch.apply(renumbered == 0 ? rows.byContent(above, upTo) : rows.byNumber(above, upTo), (row, event) -> true);
-        ledger.published(above, upTo);
+        batch.apply(
+                renumbered == 0 ? rows.byContent(above, upTo) : rows.byNumber(above, upTo),
+                (row, event) -> noteRemovals(row, event, batch));
+        ledger.published(
+                above,
+                upTo,
+                taken.stream()
+                        .filter(each -> each.counts().tables().keySet().stream()
+                                .anyMatch(table -> subscription.isLoaded(table, each.position())))
+                        .toList());
         batch.progress(batch.progress().at(upTo));
         batch.more(!ledger.after(upTo, 1).isEmpty());
     }
 
+    private static boolean noteRemovals(Spill.Row row, Event.Changes event, Batch batch) {
+        event.changes().stream()
+                .filter(TableChange::removesRows)
+                .forEach(change -> batch.progress(batch.progress()
+                        .withRemoval(batch.writer().receiver(change.table()).toString(), row.producedAt())));
+        return true;
+    }
+
+    /** An incremental snapshot's row that comes after a truncate or a drop may have been read before it, and nothing tells. */
+    private static boolean doubtIfOlderThanDdl(Spill.Row row, Event.Changes event, Batch batch) {
+        Map<String, Long> removals = batch.progress().notes().removals();
+        for (Change change : event.changes()) {
+            if (!removals.isEmpty() && change instanceof RowChange read && read.snapshot() == null) {
+                TableName table = batch.writer().receiver(read.table());
+                if (row.producedAt() - CHUNK_TIME.toMillis()
+                        <= removals.getOrDefault(table.toString(), Long.MIN_VALUE)) {
+                    batch.warn(
+                            row,
+                            table,
+                            "An incremental snapshot ran while rows were truncated or dropped, and may have brought some back. Load the table.");
+                }
+            }
+        }
+        return true;
+    }
+
+    private List<Held> held(List<Ended> transactions, Subscription subscription) {
+        return rows.held(transactions, transaction -> notAwaited(transaction, subscription));
+    }
+
+    private static Set<String> notAwaited(Ended transaction, Subscription subscription) {
+        return transaction.counts().tables().keySet().stream()
+                .filter(table ->
+                        !subscription.has(table, transaction.fromSource() ? transaction.position() : Long.MAX_VALUE))
+                .collect(Collectors.toSet());
+    }
+
     private static long expected(Ended transaction, Subscription subscription) {
+        Set<String> notAwaited = notAwaited(transaction, subscription);
         long changes = transaction.counts().tables().entrySet().stream()
-                .filter(table -> subscription.has(
-                        table.getKey(), transaction.fromSource() ? transaction.position() : Long.MAX_VALUE))
+                .filter(table -> !notAwaited.contains(table.getKey()))
                 .mapToLong(Map.Entry::getValue)
                 .sum();
         return changes + (subscription.hasMessages() ? transaction.counts().messages() : 0);

@@ -3,7 +3,9 @@ package dev.freshet.ingest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.Limits;
 import dev.freshet.event.JsonInput;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -12,6 +14,7 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -43,25 +46,48 @@ public final class DeadLetters {
 
     private final Database database;
     private final RawRecords records;
+    private final Limits limits;
 
-    DeadLetters(Database database, RawRecords records) {
+    DeadLetters(Database database, RawRecords records, Limits limits) {
+        this.limits = limits;
         this.database = database;
         this.records = records;
     }
 
-    /** Whether the source goes on past this record: because it was skipped by hand, or because its options say so. */
-    boolean passOver(Source source, Halt halt, byte @Nullable [] record) {
+    /** Returns the halt that stands: none where the record was skipped by hand, or the source's options make it a dead letter. */
+    Optional<Halt> passOver(Source source, Halt halt, byte @Nullable [] record) {
         Place place = requireNonNull(halt.place());
         boolean known = database.sql(
                         "SELECT EXISTS (SELECT FROM freshet.dead_letter WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)")
                 .params(source.id(), place.topic(), place.partition(), place.offset())
                 .query(Boolean.class)
                 .single();
-        if (!known && ErrorPolicy.passesOver(source, halt)) {
-            add(source, halt, record == null ? records.fetch(place) : record);
-            return true;
+        if (known || !ErrorPolicy.passesOver(source, halt)) {
+            return known ? Optional.empty() : Optional.of(halt);
         }
-        return known;
+        if (isFull(source)) {
+            return Optional.of(new Halt(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    "The source has %d dead letters (freshet.limits.dead-letters). Load their tables or acknowledge them, then resume. This record's fault: %s"
+                            .formatted(limits.deadLetters(), halt.cause()),
+                    place,
+                    halt.table(),
+                    halt.stored()));
+        }
+        add(source, halt, record == null ? records.fetch(place) : record);
+        return Optional.empty();
+    }
+
+    /** The ids at the two ends of an index mostly spare the count. */
+    private boolean isFull(Source source) {
+        String open = "FROM freshet.dead_letter WHERE NOT mended AND source_id = " + source.id();
+        return database.number("SELECT coalesce(max(id) - min(id) + 1, 0) " + open) >= limits.deadLetters()
+                && database.number("SELECT count(*) " + open) >= limits.deadLetters();
+    }
+
+    /** A mended one stays for a while: it also marks a record that is still to be passed over. */
+    void prune() {
+        database.execute("DELETE FROM freshet.dead_letter WHERE mended AND stored_at < now() - interval '7 days'");
     }
 
     void add(Source source, Halt halt, byte @Nullable [] record) {
@@ -115,8 +141,8 @@ public final class DeadLetters {
                 .update();
     }
 
-    void clear(Source source) {
-        database.execute("DELETE FROM freshet.dead_letter WHERE source_id = " + source.id());
+    void clear(int sourceId) {
+        database.execute("DELETE FROM freshet.dead_letter WHERE source_id = " + sourceId);
     }
 
     /** The record as it may be shown, if Kafka has it. */

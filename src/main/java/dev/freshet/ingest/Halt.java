@@ -17,20 +17,6 @@ record Halt(
         @JsonProperty("place") @Nullable Place place,
         @JsonProperty("table") @Nullable String table,
         @JsonProperty("stored") boolean stored) {
-    /** Carries a halt out of the transaction that must be rolled back first. */
-    static final class Raised extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        final transient Halt halt;
-        /** How many transactions of the same batch came before the one at fault. */
-        final int preceding;
-
-        Raised(Halt halt, int preceding) {
-            super(halt.message(), null, false, false);
-            this.halt = halt;
-            this.preceding = preceding;
-        }
-    }
 
     Halt {
         cause = Sql.storable(cause.length() > 4000 ? cause.substring(0, 4000) + "..." : cause);

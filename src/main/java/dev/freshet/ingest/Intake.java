@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Limits;
+import dev.freshet.Liveness;
 import dev.freshet.event.Event;
+import dev.freshet.event.Footprint;
 import dev.freshet.event.Format;
 import dev.freshet.postgres.Database;
 import java.util.ArrayList;
@@ -25,6 +27,9 @@ import org.springframework.stereotype.Component;
 
 /** Stores one poll: its events and the cursors that it moves, in one transaction. */
 final class Intake {
+    /** Of decoded events. What a poll holds beyond them is read again. */
+    private static final long POLL_BYTES = 32 << 20;
+
     @Component
     record Services(
             Database database,
@@ -33,7 +38,8 @@ final class Intake {
             Cursors cursors,
             DeadLetters deadLetters,
             Topics topics,
-            Limits limits) {}
+            Limits limits,
+            Liveness liveness) {}
 
     /**
      * Where the cursors stand after an attempt.
@@ -73,10 +79,16 @@ final class Intake {
             List<ConsumerRecord<byte[], byte[]>> records,
             Map<TopicPartition, Long> from,
             Map<TopicPartition, Long> positions) {
-        List<Decoded> decoded = records.stream()
-                .filter(record -> record.value() != null)
-                .map(this::decode)
-                .toList();
+        List<Decoded> decoded = new ArrayList<>();
+        Map<TopicPartition, Long> reached = new HashMap<>(positions);
+        Footprint footprint = new Footprint();
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            if (footprint.bytes() >= POLL_BYTES) {
+                reached.merge(new TopicPartition(record.topic(), record.partition()), record.offset(), Math::min);
+            } else if (record.value() != null) {
+                decoded.add(decode(record, footprint));
+            }
+        }
         // Asked after the records were fetched: if a topic is still the same one now, they came from it.
         Map<String, TopicDescription> topics = services.topics()
                 .describe(positions.keySet().stream().map(TopicPartition::topic).collect(Collectors.toSet()));
@@ -93,7 +105,8 @@ final class Intake {
                                     from.get(partition), offsets(cursors).get(partition)))) {
                 return new Stored(offsets(cursors), false, reading, broken);
             }
-            return write(decoded, positions, topics, cursors);
+            Halt halt = write(decoded, reached, topics, cursors);
+            return new Stored(offsets(cursors), halt == null && reached.equals(positions), true, halt);
         });
     }
 
@@ -110,7 +123,8 @@ final class Intake {
                         : null);
     }
 
-    private Stored write(
+    /** Stores the records up to the first that halts the source, and returns that halt. */
+    private @Nullable Halt write(
             List<Decoded> decoded,
             Map<TopicPartition, Long> positions,
             Map<String, TopicDescription> topics,
@@ -120,10 +134,10 @@ final class Intake {
         Halt halt = null;
         for (Decoded record : decoded) {
             Unreadable unreadable = record.unreadable();
-            if (halt == null
-                    && unreadable != null
-                    && !services.deadLetters().passOver(source, unreadable.halt(), unreadable.record())) {
-                halt = unreadable.halt();
+            if (halt == null && unreadable != null) {
+                halt = services.deadLetters()
+                        .passOver(source, unreadable.halt(), unreadable.record())
+                        .orElse(null);
             }
             if (halt == null) {
                 events.addAll(record.events());
@@ -140,7 +154,7 @@ final class Intake {
         // The cursors first: their versions stop a listener that has lost its partitions before it writes much.
         services.cursors().flush();
         fragment.write();
-        return new Stored(offsets(cursors), halt == null, true, halt);
+        return halt;
     }
 
     private KafkaCursor newCursor(TopicPartition partition, Map<String, TopicDescription> topics) {
@@ -179,7 +193,7 @@ final class Intake {
         return null;
     }
 
-    private Decoded decode(ConsumerRecord<byte[], byte[]> record) {
+    private Decoded decode(ConsumerRecord<byte[], byte[]> record, Footprint footprint) {
         Place place = new Place(record.topic(), record.partition(), record.offset());
         try {
             if (record.value().length > services.limits().recordSize().toBytes()) {
@@ -190,7 +204,12 @@ final class Intake {
             List<Event> events = source.format().decode(new KafkaMessage(record));
             sequencer.check(events);
             List<Received> received = new ArrayList<>(events.size());
-            events.forEach(event -> received.add(new Received(event, place, record.timestamp())));
+            for (Event event : events) {
+                received.add(new Received(event, place, record.timestamp()));
+                if (event instanceof Event.Changes changes) {
+                    changes.changes().forEach(footprint::add);
+                }
+            }
             return new Decoded(place, received, null);
         } catch (RuntimeException error) {
             return new Decoded(

@@ -1,5 +1,6 @@
 package dev.freshet.ingest;
 
+import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.Signal;
 import dev.freshet.mirror.Mirrors;
@@ -27,10 +28,12 @@ final class Pipeline {
 
     private final SourceListener listener;
     private final Loop loop;
+    private final Liveness liveness;
     private volatile @Nullable String startFailure;
 
     Pipeline(Source source, Intake.Services intake, Publisher.Services publishing, Consumers consumers) {
         this.source = source;
+        this.liveness = intake.liveness();
         this.sequencer = sequencer(source, intake, publishing.mirrors());
         this.publisher = new Publisher(publishing, source, sequencer);
         this.listener = new SourceListener(
@@ -39,12 +42,13 @@ final class Pipeline {
                 intake.states(),
                 new BackPressure(intake, source, sequencer),
                 consumers,
-                stored);
+                stored,
+                liveness);
         this.loop = new Loop("publisher-" + source.name(), IDLE, stored, this::step);
     }
 
     void start() {
-        loop.start();
+        loop.start(liveness);
     }
 
     static void stop(Collection<Pipeline> pipelines) {

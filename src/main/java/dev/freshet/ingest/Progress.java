@@ -1,8 +1,13 @@
 package dev.freshet.ingest;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import dev.freshet.event.RowChange;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,14 +23,18 @@ record Progress(@Nullable Long published, Notes notes) {
      * @param lostEvents skipped records whose transaction is not known, by which one may fall short
      * @param committedAt the latest commit time that has been published; no replay has a later one
      * @param declared the tables of the configuration that have been made once, and so stay away when the stream drops them
+     * @param removals when the producer last sent DDL by which rows left each table
      */
     record Notes(
             @JsonProperty("snapshot") @Nullable SnapshotState snapshot,
             @JsonProperty("lostEvents") int lostEvents,
             @JsonProperty("committedAt") long committedAt,
             @JsonProperty("declared") List<String> declared,
-            @JsonProperty("warnings") List<String> warnings) {
-        static final Notes NONE = new Notes(null, 0, 0, List.of(), List.of());
+            @JsonProperty("warnings") List<String> warnings,
+
+            @JsonProperty("removals") @JsonSetter(nulls = Nulls.AS_EMPTY)
+            Map<String, Long> removals) {
+        static final Notes NONE = new Notes(null, 0, 0, List.of(), List.of(), Map.of());
     }
 
     /**
@@ -51,12 +60,25 @@ record Progress(@Nullable Long published, Notes notes) {
     Progress with(@Nullable SnapshotState snapshot) {
         return new Progress(
                 published,
-                new Notes(snapshot, notes.lostEvents(), notes.committedAt(), notes.declared(), notes.warnings()));
+                new Notes(
+                        snapshot,
+                        notes.lostEvents(),
+                        notes.committedAt(),
+                        notes.declared(),
+                        notes.warnings(),
+                        notes.removals()));
     }
 
     Progress withLostEvents(int count) {
         return new Progress(
-                published, new Notes(notes.snapshot(), count, notes.committedAt(), notes.declared(), notes.warnings()));
+                published,
+                new Notes(
+                        notes.snapshot(),
+                        count,
+                        notes.committedAt(),
+                        notes.declared(),
+                        notes.warnings(),
+                        notes.removals()));
     }
 
     Progress committedBy(long time) {
@@ -67,18 +89,26 @@ record Progress(@Nullable Long published, Notes notes) {
                         notes.lostEvents(),
                         Math.max(time, notes.committedAt()),
                         notes.declared(),
-                        notes.warnings()));
+                        notes.warnings(),
+                        notes.removals()));
     }
 
     Progress acknowledged() {
         return new Progress(
-                published, new Notes(notes.snapshot(), 0, notes.committedAt(), notes.declared(), List.of()));
+                published,
+                new Notes(notes.snapshot(), 0, notes.committedAt(), notes.declared(), List.of(), notes.removals()));
     }
 
     Progress withDeclared(List<String> tables) {
         return new Progress(
                 published,
-                new Notes(notes.snapshot(), notes.lostEvents(), notes.committedAt(), tables, notes.warnings()));
+                new Notes(
+                        notes.snapshot(),
+                        notes.lostEvents(),
+                        notes.committedAt(),
+                        tables,
+                        notes.warnings(),
+                        notes.removals()));
     }
 
     Progress withWarning(String warning) {
@@ -87,7 +117,30 @@ record Progress(@Nullable Long published, Notes notes) {
                 .toList();
         return new Progress(
                 published,
-                new Notes(notes.snapshot(), notes.lostEvents(), notes.committedAt(), notes.declared(), warnings));
+                new Notes(
+                        notes.snapshot(),
+                        notes.lostEvents(),
+                        notes.committedAt(),
+                        notes.declared(),
+                        warnings,
+                        notes.removals()));
+    }
+
+    /** Forgets the removals that are a day older. */
+    Progress withRemoval(String table, long sentAt) {
+        Map<String, Long> removals = new TreeMap<>(notes.removals());
+        removals.values()
+                .removeIf(earlier -> earlier < sentAt - Duration.ofDays(1).toMillis());
+        removals.put(table, sentAt);
+        return new Progress(
+                published,
+                new Notes(
+                        notes.snapshot(),
+                        notes.lostEvents(),
+                        notes.committedAt(),
+                        notes.declared(),
+                        notes.warnings(),
+                        removals));
     }
 
     /** Takes note of a row of a snapshot. */

@@ -3,8 +3,13 @@ package dev.freshet.ingest;
 import dev.freshet.mirror.MirrorWriters;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.Scheduler;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.springframework.stereotype.Component;
 
 /**
@@ -12,6 +17,9 @@ import org.springframework.stereotype.Component;
  * one transaction. The source's lock lets one publisher work at a time, whichever replica it is on.
  */
 final class Publisher {
+    /** Between two requests for a mirror's lock. New readers queue behind each. */
+    private static final Duration PAUSE = Duration.ofMillis(500);
+
     @Component
     record Services(
             Database database,
@@ -20,7 +28,8 @@ final class Publisher {
             Spill spill,
             SourceStates states,
             DeadLetters deadLetters,
-            Scheduler scheduler) {}
+            Scheduler scheduler,
+            Locks locks) {}
 
     /**
      * What a batch came to.
@@ -37,6 +46,11 @@ final class Publisher {
     private final Source source;
     private final Sequencer sequencer;
 
+    /** What the oldest transaction has had to wait for. The next tries get these locks first, and so write nothing in vain. */
+    private final List<CutShort.Blocked> blocks = new CopyOnWriteArrayList<>();
+
+    private long blockedAt;
+
     Publisher(Services services, Source source, Sequencer sequencer) {
         this.services = services;
         this.source = source;
@@ -45,6 +59,9 @@ final class Publisher {
 
     /** With {@code thorough}, it waits for another replica's publisher rather than leaving the work to it. */
     synchronized Result publish(boolean thorough) {
+        if (!blocks.isEmpty() && System.nanoTime() - blockedAt < PAUSE.toNanos()) {
+            return Result.BUSY;
+        }
         int maxUnits = Integer.MAX_VALUE;
         while (true) {
             try {
@@ -53,20 +70,36 @@ final class Publisher {
                     services.scheduler().nudge();
                 }
                 return maxUnits == Integer.MAX_VALUE ? result : new Result(result.events(), true, false);
-            } catch (Halt.Raised raised) {
-                if (raised.preceding == 0 || raised.preceding >= maxUnits) {
-                    services.states().halt(source, raised.halt);
-                    return Result.NOTHING;
+            } catch (CutShort cut) {
+                if (cut.preceding == 0 || cut.preceding >= maxUnits) {
+                    return stopAt(cut);
                 }
-                // The transactions before the one at fault are published first.
-                maxUnits = raised.preceding;
+                maxUnits = cut.preceding;
             } catch (RuntimeException error) {
-                if (!SqlErrors.state(error).matches(SqlErrors.LOCK_NOT_AVAILABLE + "|" + SqlErrors.DEADLOCK)) {
+                if (!SqlErrors.isLockBusy(error)) {
                     throw error;
                 }
+                blockedAt = System.nanoTime();
                 return Result.BUSY;
             }
         }
+    }
+
+    Optional<String> waitingFor() {
+        return blocks.stream().map(block -> block.mirror.getMessage()).findFirst();
+    }
+
+    private Result stopAt(CutShort cut) {
+        if (cut instanceof CutShort.Halting halting) {
+            blocks.clear();
+            services.states().halt(source, halting.halt);
+            return Result.NOTHING;
+        }
+        if (cut instanceof CutShort.Blocked blocked) {
+            blocks.add(blocked);
+            blockedAt = System.nanoTime();
+        }
+        return Result.BUSY;
     }
 
     private Result batch(int maxUnits, boolean thorough) {
@@ -84,7 +117,11 @@ final class Publisher {
                     .execute(
                             "SET LOCAL default_statistics_target = 1; SET LOCAL work_mem = '32MB'; SET LOCAL cursor_tuple_fraction = 1");
             Batch batch = new Batch(source, services, state.progress(), maxUnits, thorough);
+            // Another replica may have published the record since.
+            blocks.removeIf(block -> !services.spill().holds(source, block.place));
+            blocks.forEach(block -> batch.writer().lock(block.mirror.log()));
             sequencer.release(batch);
+            services.database().afterCommit(blocks::clear);
             if (!batch.progress().equals(state.progress())) {
                 services.states().save(source, batch.progress());
             }

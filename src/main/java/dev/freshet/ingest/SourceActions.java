@@ -109,14 +109,30 @@ public final class SourceActions {
             Source source = pipeline.source;
             states.set(source, true, null);
             writer(source).reset();
-            intake.spill().clear(source);
-            intake.deadLetters().clear(source);
-            intake.cursors().deleteAll(intake.cursors().findBySourceId(source.id()));
+            forgetStream(source.id());
             states.save(
                     source,
                     new Progress(null, Progress.Notes.NONE)
                             .withDeclared(state.progress().notes().declared()));
         });
+    }
+
+    /** Also for a source that has left the configuration. */
+    public void detach(String name) {
+        int id = states.id(name).orElseGet(() -> sources.named(name).source.id());
+        publishing.locks().patiently(() -> {
+            publishing.mirrors().lockSource(id);
+            states.detach(id);
+            forgetStream(id);
+            publishing.writers().dropAll(id);
+            return true;
+        });
+    }
+
+    private void forgetStream(int sourceId) {
+        intake.spill().clear(sourceId);
+        intake.deadLetters().clear(sourceId);
+        intake.cursors().deleteAll(intake.cursors().findBySourceId(sourceId));
     }
 
     /** The position is a commitTs or an LSN, as a number or as PostgreSQL prints it. */
@@ -205,12 +221,13 @@ public final class SourceActions {
 
     private void locked(String name, BiConsumer<Pipeline, SourceStates.State> action) {
         Pipeline pipeline = sources.named(name);
-        publishing.database().transaction(() -> {
+        publishing.locks().patiently(() -> {
             publishing.mirrors().lockSource(pipeline.source.id());
             publishing
                     .database()
                     .execute("SELECT FROM freshet.source WHERE id = " + pipeline.source.id() + " FOR NO KEY UPDATE");
             action.accept(pipeline, states.of(pipeline.source));
+            return true;
         });
         pipeline.stored.raise();
         publishing.scheduler().nudge();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.Liveness;
 import dev.freshet.Signal;
 import dev.freshet.postgres.SqlErrors;
 import java.time.Duration;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
+import org.springframework.kafka.event.ConsumerStoppedEvent;
 import org.springframework.kafka.event.ListenerContainerIdleEvent;
 import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
 import org.springframework.kafka.listener.CommonErrorHandler;
@@ -64,7 +66,8 @@ final class SourceListener
             SourceStates states,
             BackPressure backPressure,
             Consumers consumers,
-            Signal stored) {
+            Signal stored,
+            Liveness liveness) {
         this.source = source;
         this.intake = intake;
         this.states = states;
@@ -87,6 +90,8 @@ final class SourceListener
         container.setApplicationEventPublisher(event -> {
             if (event instanceof ListenerContainerIdleEvent idle) {
                 guarded(idle.getConsumer(), () -> onIdle(idle.getConsumer()));
+            } else if (event instanceof ConsumerStoppedEvent stopped) {
+                liveness.consumerStopped(stopped);
             }
         });
     }

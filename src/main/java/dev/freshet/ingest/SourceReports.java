@@ -131,7 +131,10 @@ public final class SourceReports {
                     unreachable == null ? pipeline.failure() : unreachable,
                     spilled == 0 || unreachable != null || !state.reads()
                             ? null
-                            : pipeline.sequencer.waitingFor(state.progress()).orElse(null),
+                            : pipeline.publisher
+                                    .waitingFor()
+                                    .or(() -> pipeline.sequencer.waitingFor(state.progress()))
+                                    .orElse(null),
                     state.progress().published() == null
                             ? null
                             : state.progress().published().toString(),
@@ -162,6 +165,10 @@ public final class SourceReports {
 
     private static List<String> warnings(Source source, SourceStates.State state) {
         List<String> warnings = new ArrayList<>(state.progress().notes().warnings());
+        if (state.detached()) {
+            warnings.add("The source " + source.name()
+                    + " is detached. Take it out of the configuration, or resume it to read its topics anew.");
+        }
         if (!source.options().hasCommitPositions() && source.options().format() != WireFormat.FRESHET_JSON) {
             warnings.add(
                     "The source " + source.name()

@@ -7,6 +7,7 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,7 +21,7 @@ final class SourceStates {
     private static final StoredFormat<Halt> HALT = StoredFormat.of("halt", 1, Halt.class);
     private static final StoredFormat<Progress.Notes> NOTES = StoredFormat.of("notes", 1, Progress.Notes.class);
 
-    record State(boolean paused, @Nullable Halt halt, Progress progress) {
+    record State(boolean paused, boolean detached, @Nullable Halt halt, Progress progress) {
         boolean reads() {
             return !paused && halt == null;
         }
@@ -31,7 +32,7 @@ final class SourceStates {
     }
 
     private static final String SELECT =
-            "SELECT s.paused, s.halt, p.published, p.notes FROM freshet.source s JOIN freshet.source_progress p ON p.source_id = s.id WHERE s.id = ";
+            "SELECT s.paused, s.detached, s.halt, p.published, p.notes FROM freshet.source s JOIN freshet.source_progress p ON p.source_id = s.id WHERE s.id = ";
 
     private final Database database;
 
@@ -45,10 +46,7 @@ final class SourceStates {
             database.sql("INSERT INTO freshet.source (name, format, paused) VALUES (?, ?, ?) ON CONFLICT DO NOTHING")
                     .params(name, format, options.startPaused())
                     .update();
-            int id = database.sql("SELECT id FROM freshet.source WHERE name = ?")
-                    .param(name)
-                    .query(Integer.class)
-                    .single();
+            int id = id(name).orElseThrow();
             database.execute(
                     "INSERT INTO freshet.source_progress (source_id) VALUES (" + id + ") ON CONFLICT DO NOTHING");
             if (database.exists(
@@ -63,6 +61,21 @@ final class SourceStates {
         });
     }
 
+    /** Also of a source that has left the configuration. */
+    Optional<Integer> id(String name) {
+        return database.sql("SELECT id FROM freshet.source WHERE name = ?")
+                .param(name)
+                .query(Integer.class)
+                .optional();
+    }
+
+    /** The row stays, paused: a replica that still has the source in its configuration must not make its mirrors again. */
+    void detach(int id) {
+        database.execute("""
+            UPDATE freshet.source SET paused = true, detached = true, halt = NULL WHERE id = %1$d;
+            UPDATE freshet.source_progress SET published = NULL, notes = NULL WHERE source_id = %1$d""".formatted(id));
+    }
+
     State of(Source source) {
         return database.query(SELECT + source.id(), SourceStates::read).get(0);
     }
@@ -74,8 +87,8 @@ final class SourceStates {
     }
 
     void set(Source source, boolean paused, @Nullable Halt halt) {
-        database.sql("UPDATE freshet.source SET paused = ?, halt = ? WHERE id = ?")
-                .param(paused)
+        database.sql("UPDATE freshet.source SET paused = ?, detached = detached AND ?, halt = ? WHERE id = ?")
+                .params(paused, paused)
                 .param(halt == null ? null : HALT.write(halt))
                 .param(source.id())
                 .update();
@@ -107,6 +120,7 @@ final class SourceStates {
         String notes = row.getString("notes");
         return new State(
                 row.getBoolean("paused"),
+                row.getBoolean("detached"),
                 halt == null ? null : HALT.read(halt),
                 new Progress(
                         row.getObject("published", Long.class),

@@ -122,13 +122,17 @@ public final class Sources implements SmartLifecycle {
 
     /** Once each: a table that the stream has dropped since does not come back. What cannot be made halts the source. */
     void declareTables(Source source) {
+        if (source.declarations().isEmpty()) {
+            return;
+        }
         try {
-            publishing.database().transaction(() -> {
-                if (source.declarations().isEmpty()) {
-                    return;
-                }
+            publishing.locks().patiently(() -> {
                 publishing.mirrors().lockSource(source.id());
-                Progress progress = intake.states().of(source).progress();
+                SourceStates.State state = intake.states().of(source);
+                if (state.detached()) {
+                    return false;
+                }
+                Progress progress = state.progress();
                 Set<String> made = new TreeSet<>(progress.notes().declared());
                 MirrorWriter writer = publishing.writers().open(source.id(), source.format(), source.declarations());
                 source.declarations().forEach((table, declared) -> {
@@ -142,6 +146,7 @@ public final class Sources implements SmartLifecycle {
                     }
                 });
                 intake.states().save(source, progress.withDeclared(List.copyOf(made)));
+                return true;
             });
         } catch (RuntimeException error) {
             if (!ErrorPolicy.isRecordsFault(error)) {

@@ -2,6 +2,7 @@ package dev.freshet.ingest;
 
 import dev.freshet.event.Event;
 import dev.freshet.event.Shape;
+import dev.freshet.event.TableChange;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -25,13 +27,14 @@ import org.springframework.stereotype.Component;
 final class Spill {
     private static final StoredFormat<Shape> SHAPE = StoredFormat.of("shape", 1, Shape.class);
     private static final String COLUMNS =
-            "freshet.spill (turn, ordinal, position, kafka_offset, produced_at, source_id, kafka_partition, identity, topic, transaction_id, changes)";
+            "freshet.spill (turn, ordinal, position, kafka_offset, produced_at, source_id, kafka_partition, identity, topic, transaction_id, collection, removes_rows, changes)";
     /** Room for the events of one poll between two numbers of the sequence. */
     private static final int TURN_BITS = 22;
 
     private static final int FETCH_BYTES = 4 << 20;
-    private static final int REMEMBERED_SHAPES = 2_000;
+    private static final int REMEMBERED_FIELDS = 30_000;
     private static final int DELETED_AT_ONCE = 20_000;
+    private static final int IDLE_SHAPES = 500;
 
     /**
      * Some of the spill's rows, in the order in which to apply them.
@@ -50,10 +53,12 @@ final class Spill {
             @Nullable String identity,
             boolean copy,
             Place place,
+            long producedAt,
             String changes) {}
 
     private final Database database;
     private final Map<String, Shape> shapes = new ConcurrentHashMap<>();
+    private final AtomicInteger rememberedFields = new AtomicInteger();
 
     Spill(Database database) {
         this.database = database;
@@ -91,16 +96,23 @@ final class Spill {
                     .addOptional(event.order().identity())
                     .add(received.place().topic())
                     .add(transaction)
+                    .add(
+                            event.order().collection() == null
+                                    ? null
+                                    : Sql.storable(event.order().collection()))
+                    .add(event.changes().stream().anyMatch(TableChange::removesRows) ? "t" : "f")
                     .add(SpillCodec.write(event, shape -> digests.computeIfAbsent(shape, this::describe)))
                     .endRow();
         }
 
         void write() {
             if (!described.isEmpty()) {
-                database.sql(
-                                "INSERT INTO freshet.spill_shape SELECT * FROM unnest(?::uuid[], ?::text[]) ON CONFLICT DO NOTHING")
-                        .param(described.keySet().toArray(String[]::new))
-                        .param(described.values().toArray(String[]::new))
+                // In this order: if the update had to wait for a shape's pruning, the insert brings it back.
+                database.sql("""
+        UPDATE freshet.spill_shape SET used_at = now() WHERE digest = ANY (:digests::uuid[]) AND used_at < now() - interval '1 min';
+        INSERT INTO freshet.spill_shape SELECT * FROM unnest(:digests::uuid[], :shapes::text[]) ON CONFLICT DO NOTHING""")
+                        .param("digests", described.keySet().toArray(String[]::new))
+                        .param("shapes", described.values().toArray(String[]::new))
                         .update();
             }
             if (!rows.isEmpty()) {
@@ -135,7 +147,7 @@ final class Spill {
         long[] count = {0};
         database.stream(
                 """
-                SELECT s.ctid, %s, %s, s.ordinal, s.identity, %s, s.topic, s.kafka_partition, s.kafka_offset, s.changes
+                SELECT s.ctid, %s, %s, s.ordinal, s.identity, %s, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes
                 FROM %s ORDER BY %s""".formatted(
                         selection.unit(), selection.position(), selection.copy(), selection.from(), selection.order()),
                 (int) Math.max(1, FETCH_BYTES / (longest + 400)),
@@ -149,7 +161,8 @@ final class Spill {
                             row.getString(5),
                             row.getBoolean(6),
                             new Place(row.getString(7), row.getInt(8), row.getLong(9)),
-                            row.getString(10)));
+                            row.getLong(10),
+                            row.getString(11)));
                     if (places.size() == DELETED_AT_ONCE) {
                         delete(places);
                     }
@@ -162,10 +175,27 @@ final class Spill {
         return SpillCodec.read(row.changes(), this::shape);
     }
 
-    void clear(Source source) {
+    boolean holds(Source source, Place place) {
+        return database.exists(
+                "SELECT FROM freshet.spill WHERE source_id = %d AND topic = %s AND kafka_partition = %d AND kafka_offset = %d"
+                        .formatted(source.id(), Sql.literal(place.topic()), place.partition(), place.offset()));
+    }
+
+    /** Deletes the shapes that no event names. That reads the whole spill, so it waits until there are many to gain. */
+    void pruneShapes() {
+        String idle = "used_at < now() - interval '5 min'";
+        if (database.exists("SELECT FROM freshet.spill_shape WHERE " + idle + " OFFSET " + IDLE_SHAPES)) {
+            database.execute("""
+                WITH named AS MATERIALIZED (SELECT DISTINCT found[1]::uuid AS digest FROM freshet.spill, regexp_matches(changes, %s, 'g') found),
+                kept AS (UPDATE freshet.spill_shape SET used_at = now() WHERE digest IN (TABLE named))
+                DELETE FROM freshet.spill_shape s WHERE %s AND NOT EXISTS (SELECT FROM named WHERE digest = s.digest)""".formatted(Sql.literal(SpillCodec.SHAPE_REFERENCE), idle));
+        }
+    }
+
+    void clear(int sourceId) {
         database.execute(
                 "DELETE FROM freshet.spill WHERE source_id = %1$d; DELETE FROM freshet.spill_transaction WHERE source_id = %1$d; DELETE FROM freshet.applied_swap WHERE source_id = %1$d"
-                        .formatted(source.id()));
+                        .formatted(sourceId));
     }
 
     private void delete(List<String> places) {
@@ -179,14 +209,16 @@ final class Spill {
     private Shape shape(String digest) {
         Shape known = shapes.get(digest);
         if (known == null) {
-            if (shapes.size() > REMEMBERED_SHAPES) {
+            if (rememberedFields.get() > REMEMBERED_FIELDS) {
                 shapes.clear();
+                rememberedFields.set(0);
             }
             known = SHAPE.read(database.sql("SELECT shape FROM freshet.spill_shape WHERE digest = ?::uuid")
                     .param(digest)
                     .query(String.class)
                     .single());
             shapes.put(digest, known);
+            rememberedFields.addAndGet(1 + known.fields().size());
         }
         return known;
     }

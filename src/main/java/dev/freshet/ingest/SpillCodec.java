@@ -23,6 +23,9 @@ import java.util.function.Function;
  * <p>The tags are a stored format. One keeps its meaning for good, and a new kind of item takes a new tag.
  */
 final class SpillCodec {
+    /** A regular expression that finds every shape's digest in the text, and perhaps a value that looks like one. */
+    static final String SHAPE_REFERENCE = "[IUDM]32:([0-9a-f]{32})";
+
     private static final StoredFormat<TableChange> DDL = StoredFormat.of("ddl", 1, TableChange.class);
     private static final char STATEMENT = 'S';
     private static final char TABLE_CHANGE = 'T';

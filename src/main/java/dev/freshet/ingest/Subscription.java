@@ -24,17 +24,25 @@ record Subscription(Source source, Set<String> topics, List<Mirror> mirrors) {
 
     /** Whether a transaction at this position must wait for the table's rows. A load may have brought them already. */
     boolean has(String table, long position) {
-        Optional<Mirror> known = mirrors.stream()
+        return source.tables().includes(table)
+                && !isLoaded(table, position)
+                && (source.options().subscribes(DebeziumJson.topic(prefix(), table))
+                        || isRouted()
+                        || mirror(table).isPresent());
+    }
+
+    boolean isLoaded(String table, long position) {
+        return mirror(table)
+                .map(Mirror::loadedAt)
+                .filter(loaded -> position <= loaded)
+                .isPresent();
+    }
+
+    private Optional<Mirror> mirror(String table) {
+        return mirrors.stream()
                 .filter(mirror -> table.contains(".")
                         && mirror.name().equals(source.tables().mirror(TableName.parse(table))))
                 .findFirst();
-        if (!source.tables().includes(table)
-                || known.map(Mirror::loadedAt)
-                        .filter(loaded -> position <= loaded)
-                        .isPresent()) {
-            return false;
-        }
-        return source.options().subscribes(DebeziumJson.topic(prefix(), table)) || isRouted() || known.isPresent();
     }
 
     /** Topics that are not named after tables may carry any table. */

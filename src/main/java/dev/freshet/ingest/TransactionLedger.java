@@ -100,11 +100,14 @@ record TransactionLedger(Database database, Source source) {
                         row.getBoolean(6)));
     }
 
-    /** A repeated one stays, since more copies of its rows may be on their way. */
-    void published(long above, long upTo) {
-        database.execute(
-                "DELETE FROM freshet.spill_transaction WHERE source_id = %d AND position > %d AND position <= %d AND from_source AND NOT repeated"
-                        .formatted(source.id(), above, upTo));
+    /** A repeated one stays, since more copies of its rows may be on their way; and so does one that did not wait for all its rows. */
+    void published(long above, long upTo, List<Ended> awaitingRows) {
+        database.sql("""
+            DELETE FROM freshet.spill_transaction
+            WHERE source_id = ? AND position > ? AND position <= ? AND from_source AND NOT repeated AND transaction_id <> ALL (?::text[])""")
+                .params(source.id(), above, upTo)
+                .param(awaitingRows.stream().map(Ended::id).toArray(String[]::new))
+                .update();
     }
 
     /** Notes the last row of a transaction whose numbering cannot be trusted, so that a row that comes too late is seen. */

@@ -2,26 +2,46 @@ package dev.freshet.ingest;
 
 import dev.freshet.ingest.TransactionLedger.Ended;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
 
 /** The spill's rows of Debezium transactions: how many there are, their order, and which are copies. */
 record TransactionRows(Database database, Source source) {
-    /** What the spill holds of a transaction. */
-    record Held(long events, boolean renumbered) {}
+    /**
+     * What the spill holds of a transaction.
+     *
+     * @param events those that it waits for. A row of a table that has been loaded must not stand in for one of another table.
+     */
+    record Held(long events, boolean renumbered, boolean removesRows) {}
 
-    List<Held> held(List<Ended> transactions) {
+    List<Held> held(List<Ended> transactions, Function<Ended, Set<String>> notAwaited) {
+        List<Integer> numbers = new ArrayList<>();
+        List<String> collections = new ArrayList<>();
+        for (int at = 0; at < transactions.size(); at++) {
+            for (String collection : notAwaited.apply(transactions.get(at))) {
+                numbers.add(at + 1);
+                collections.add(Sql.storable(collection));
+            }
+        }
         return transactions.isEmpty()
                 ? List.of()
                 : database.sql("""
                 SELECT h.* FROM unnest(?::text[]) WITH ORDINALITY t (id, number), LATERAL (
-                    SELECT count(*), coalesce(bool_or(mixed), false) FROM (
+                    SELECT count(*) FILTER (WHERE NOT coalesce((t.number, collection) IN (SELECT * FROM unnest(?::bigint[], ?::text[])), false)),
+                                        coalesce(bool_or(mixed), false), coalesce(bool_or(removes_rows), false) FROM (
                         SELECT min(identity::text) <> max(identity::text) OR min(position) <> max(position)
-                                   OR min(position) < lag(min(position)) OVER (ORDER BY ordinal) AS mixed
+                                   OR min(position) < lag(min(position)) OVER (ORDER BY ordinal) AS mixed,
+                                            min(collection) AS collection, bool_or(removes_rows) AS removes_rows
                         FROM freshet.spill WHERE source_id = ? AND turn IS NULL AND transaction_id = t.id GROUP BY ordinal) o) h
                 ORDER BY t.number""")
                         .param(transactions.stream().map(Ended::id).toArray(String[]::new))
+                        .param(numbers.toArray(Integer[]::new))
+                        .param(collections.toArray(String[]::new))
                         .param(source.id())
-                        .query((row, number) -> new Held(row.getLong(1), row.getBoolean(2)))
+                        .query((row, number) -> new Held(row.getLong(1), row.getBoolean(2), row.getBoolean(3)))
                         .list();
     }
 

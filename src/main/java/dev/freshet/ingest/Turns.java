@@ -49,10 +49,13 @@ record Turns(Database database, Source source) {
 
     /** Publishes events in the order of their arrival, and tells whether that was all of them. */
     boolean releaseArrived(Batch batch) {
+        return releaseArrived(batch, this::refuseRepeatedSwap);
+    }
+
+    boolean releaseArrived(Batch batch, Batch.Gate gate) {
         Optional<Range> range = next(Long.MAX_VALUE, batch);
         range.ifPresent(found -> batch.apply(
-                new Spill.Selection(from(found), "s.turn", "s.position", "false", "s.turn, s.ordinal"),
-                this::refuseRepeatedSwap));
+                new Spill.Selection(from(found), "s.turn", "s.position", "false", "s.turn, s.ordinal"), gate));
         boolean more = range.isPresent() && range.get().more();
         batch.more(more);
         return !more;

@@ -3,9 +3,11 @@ package dev.freshet.mirror;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.event.Bounds;
+import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.PostgresText;
 import dev.freshet.event.ValueRules;
+import dev.freshet.postgres.AmbiguousDates;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -14,15 +16,40 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Has PostgreSQL check bounds against the partition columns and spell them one way, so that equal ones are equal. */
 record CanonicalBounds(Database database, Mirror mirror) {
 
-    Bounds of(Bounds bounds) {
+    /** With a few statements, however many there are. */
+    List<Partition> of(List<Partition> partitions) {
+        List<Bounds> plain =
+                partitions.stream().map(partition -> plain(partition.bounds())).toList();
+        Map<Literal, String> spellings = spellings(plain);
+        List<Partition> spelt = IntStream.range(0, plain.size())
+                .mapToObj(at -> partitions
+                        .get(at)
+                        .with(mapped(plain.get(at), literal -> requireNonNull(spellings.get(literal)))))
+                .toList();
+        if (plain.stream().anyMatch(Bounds.Range.class::isInstance)
+                && partitioning().kind() == Partitioning.Kind.RANGE
+                && firstRange(spelt, "low >= high").isPresent()) {
+            throw ValueRules.refusal("A partition of " + mirror.name() + " must begin below its end.");
+        }
+        return spelt;
+    }
+
+    /** In terms of the columns' own values. */
+    private Bounds plain(Bounds bounds) {
         Partitioning partitioning = mirror.definition().partitioning();
         if (partitioning == null || partitioning.kind() == Partitioning.Kind.OPAQUE) {
             return new Bounds.Unknown();
@@ -46,26 +73,25 @@ record CanonicalBounds(Database database, Mirror mirror) {
                                     && !range.to().get(at).matches("\\d*"))) {
                 return new Bounds.Unknown();
             }
-            Bounds.Range spelt = new Bounds.Range(bound(range.from()), bound(range.to()), range.nullsFirst());
-            if (partitioning.kind() == Partitioning.Kind.RANGE && !isBelow(spelt.from(), spelt.to())) {
-                throw ValueRules.refusal("A partition of " + mirror.name() + " must begin below its end.");
-            }
-            return spelt;
-        }
-        if (bounds instanceof Bounds.Values list && partitioning.function() == null) {
-            return new Bounds.Values(list.tuples().stream().map(this::spell).toList());
+            return new Bounds.Range(bound(range.from()), bound(range.to()), range.nullsFirst());
         }
         return bounds;
     }
 
-    /** For canonical bounds on one column. */
-    boolean overlap(Bounds first, Bounds second) {
-        if (first instanceof Bounds.Range one && second instanceof Bounds.Range other) {
-            return isBelow(one.from(), other.to()) && isBelow(other.from(), one.to());
+    /** The name of one of the others that shares values with the partition. All have canonical bounds, on one column. */
+    Optional<String> overlapping(Partition added, List<Partition> others) {
+        if (added.bounds() instanceof Bounds.Range range) {
+            return firstRange(
+                    others,
+                    "(low < %s) IS NOT FALSE AND (high > %s) IS NOT FALSE"
+                            .formatted(first(range.to()), first(range.from())));
         }
-        return first instanceof Bounds.Values one
-                && second instanceof Bounds.Values other
-                && !Collections.disjoint(one.tuples(), other.tuples());
+        return others.stream()
+                .filter(other -> added.bounds() instanceof Bounds.Values one
+                        && other.bounds() instanceof Bounds.Values list
+                        && !Collections.disjoint(one.tuples(), list.tuples()))
+                .map(Partition::name)
+                .findFirst();
     }
 
     /** MySQL's function of a column, in PostgreSQL's words. */
@@ -78,18 +104,34 @@ record CanonicalBounds(Database database, Mirror mirror) {
         };
     }
 
-    private boolean isBelow(List<String> from, List<String> to) {
-        return from.isEmpty()
-                || to.isEmpty()
-                || database.exists("SELECT WHERE %s::%s < %s"
-                        .formatted(Sql.literal(from.get(0)), type(0), Sql.literal(to.get(0))));
+    /** The first range that meets a condition on {@code low} and {@code high}, which are NULL where it is open. */
+    private Optional<String> firstRange(List<Partition> partitions, String condition) {
+        List<String> ranges = new ArrayList<>();
+        for (int at = 0; at < partitions.size(); at++) {
+            if (partitions.get(at).bounds() instanceof Bounds.Range range) {
+                ranges.add("(%d, %s, %s)".formatted(at, first(range.from()), first(range.to())));
+            }
+        }
+        return ranges.isEmpty()
+                ? Optional.empty()
+                : database
+                        .query(
+                                "SELECT place FROM (VALUES %s) r (place, low, high) WHERE %s ORDER BY place LIMIT 1"
+                                        .formatted(String.join(", ", ranges), condition),
+                                (row, number) -> partitions.get(row.getInt(1)).name())
+                        .stream()
+                        .findFirst();
+    }
+
+    private String first(List<String> bound) {
+        return Sql.literal(bound.isEmpty() ? null : bound.get(0)) + "::" + type(0);
     }
 
     private List<String> bound(List<String> values) {
         Partitioning.BoundFunction function = partitioning().function();
-        List<@Nullable String> plain = new ArrayList<>();
-        values.forEach(value -> plain.add(function == null ? value : firstWith(function, value)));
-        return spell(plain).stream().map(Objects::requireNonNull).toList();
+        return values.stream()
+                .map(value -> function == null ? value : firstWith(function, value))
+                .toList();
     }
 
     /** The first value of the column for which the function reaches the bound. */
@@ -103,19 +145,52 @@ record CanonicalBounds(Database database, Mirror mirror) {
         };
     }
 
-    private List<@Nullable String> spell(List<@Nullable String> values) {
+    /** A value of the partition column with this number. */
+    private record Literal(int column, String text) {}
+
+    /** Walks the bounds once only to learn which values they have. */
+    private Map<Literal, String> spellings(List<Bounds> all) {
+        Map<Literal, String> spellings = new LinkedHashMap<>();
+        all.forEach(bounds -> mapped(bounds, literal -> spellings.computeIfAbsent(literal, Literal::text)));
+        List<Literal> literals = List.copyOf(spellings.keySet());
+        literals.forEach(literal -> AmbiguousDates.refuse(ColumnType.of(type(literal.column())), literal.text()));
+        if (!literals.isEmpty()) {
+            Iterator<Literal> next = literals.iterator();
+            database.stream(
+                    "SELECT unnest(ARRAY[%s])"
+                            .formatted(Sql.list(
+                                    literals,
+                                    literal -> "concat(%s::%s)"
+                                            .formatted(Sql.literal(literal.text()), type(literal.column())))),
+                    0,
+                    row -> spellings.put(next.next(), row.getString(1)));
+        }
+        return spellings;
+    }
+
+    private Bounds mapped(Bounds bounds, Function<Literal, String> spelling) {
+        if (bounds instanceof Bounds.Range range) {
+            UnaryOperator<List<String>> bound =
+                    values -> mapped(new ArrayList<@Nullable String>(values), spelling).stream()
+                            .map(Objects::requireNonNull)
+                            .toList();
+            return new Bounds.Range(bound.apply(range.from()), bound.apply(range.to()), range.nullsFirst());
+        }
+        return bounds instanceof Bounds.Values list && partitioning().function() == null
+                ? new Bounds.Values(list.tuples().stream()
+                        .map(tuple -> mapped(tuple, spelling))
+                        .toList())
+                : bounds;
+    }
+
+    private List<@Nullable String> mapped(List<@Nullable String> values, Function<Literal, String> spelling) {
         if (values.size() > partitioning().columns().size()) {
             throw ValueRules.refusal(
                     "A bound of " + mirror.name() + " has more values than there are partition columns.");
         }
         List<@Nullable String> spelt = new ArrayList<>();
-        for (int at = 0; at < values.size(); at++) {
-            String select = "SELECT concat(%s::%s)".formatted(Sql.literal(values.get(at)), type(at));
-            spelt.add(
-                    values.get(at) == null
-                            ? null
-                            : database.query(select, (row, number) -> row.getString(1))
-                                    .get(0));
+        for (String value : values) {
+            spelt.add(value == null ? null : spelling.apply(new Literal(spelt.size(), value)));
         }
         return spelt;
     }

@@ -6,6 +6,7 @@ import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.ValueRules;
+import dev.freshet.postgres.AmbiguousDates;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Sql;
@@ -26,6 +27,7 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
             }
             return alter(mirror, column);
         }
+        AmbiguousDates.refuse(column.typed().type(), column.defaultValue());
         List<ColumnDefinition> columns = new ArrayList<>(mirror.definition().columns());
         columns.add(column);
         // The log's older rows take the default too: to a view that comes to use the column they must match the
@@ -53,6 +55,8 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
         // An explicit cast would cut a string that is too long, without a word.
         String using = ColumnType.of(column.type()).element().isString() ? "" : " USING " + name + "::" + column.type();
         tables.lock(mirror);
+        AmbiguousDates.refuseIn(
+                mirrors.database, mirror.name(), column.named(old.name()).typed());
         dropPlanIndexes(mirror, old.name());
         return change(mirror, definition, retype + using, retype + " USING NULL", old.name(), "changed its type");
     }

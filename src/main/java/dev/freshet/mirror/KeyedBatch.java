@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * Debezium's default replica identity and unchanged TOAST values do no harm.
  */
 final class KeyedBatch implements RowBatch {
-    private static final String STAGE = "pg_temp.stage";
 
     /** A key's last state. Its absent columns have the values of the mirror's row with the key {@code origin}. */
     private record State(Row row, List<String> origin, boolean deleted) {
@@ -105,22 +104,26 @@ final class KeyedBatch implements RowBatch {
 
     @Override
     public void write(boolean logged) {
-        BitSet absent = stage();
-        refuseRespeltKeys();
+        BitSet absent = new BitSet();
+        states.values().stream()
+                .filter(State::isPartial)
+                .forEach(state -> absent.or(state.row().absent()));
+        String stage = stage();
+        refuseRespeltKeys(stage);
         if (!absent.isEmpty()) {
-            fillAbsent(absent);
+            fillAbsent(stage, absent);
         }
         String names = TypedColumn.names(columns);
         String log = mirror.log().append(names, """
                 SELECT -1, %s FROM found WHERE "freshet$place" IS NOT NULL
                 UNION ALL SELECT 1, %s FROM found WHERE NOT "freshet$deleted\"""".formatted(
                         Sql.list(columns, column -> column.of("(\"freshet$old\")")), names));
-        mirrors.logs.advance(mirror.log(), mirrors.database.execute(changes(logged) + (logged ? log : "SELECT")));
-        mirrors.database.execute("DROP TABLE " + STAGE);
+        mirrors.logs.advance(
+                mirror.log(), mirrors.database.execute(changes(stage, logged) + (logged ? log : "SELECT")));
     }
 
     /** A WITH clause that writes the mirror. Each key is looked up once, in the index's order, for the log too. */
-    private String changes(boolean withOld) {
+    private String changes(String stage, boolean withOld) {
         return """
                 WITH found AS MATERIALIZED (
                   SELECT * FROM (SELECT * FROM %2$s ORDER BY %3$s) s LEFT JOIN LATERAL (
@@ -130,7 +133,7 @@ final class KeyedBatch implements RowBatch {
                 came AS (INSERT INTO %1$s (%7$s) SELECT %7$s FROM found WHERE "freshet$place" IS NULL AND NOT "freshet$deleted")
                 """.formatted(
                         mirror.name().sql(),
-                        STAGE,
+                        stage,
                         Sql.names(mirror.definition().key()),
                         withOld ? ", coalesce(m.*) AS \"freshet$old\"" : "",
                         Sql.all(
@@ -141,9 +144,7 @@ final class KeyedBatch implements RowBatch {
                         TypedColumn.names(columns));
     }
 
-    /** Returns the columns that any row lacks. */
-    private BitSet stage() {
-        BitSet absent = new BitSet();
+    private String stage() {
         CopyRows rows = new CopyRows();
         states.values().forEach(state -> {
             boolean partial = state.isPartial();
@@ -153,47 +154,51 @@ final class KeyedBatch implements RowBatch {
                                 ? null
                                 : state.row().values()[column]);
             }
-            rows.add(state.deleted() ? "t" : "f")
-                    .add(partial ? state.row().absent().toString() : null);
+            rows.add(state.deleted() ? "t" : "f").add(partial ? bits(state.row().absent()) : null);
             state.origin().forEach(part -> rows.add(partial ? part : null));
             rows.endRow();
-            if (partial) {
-                absent.or(state.row().absent());
-            }
         });
-        mirrors.database.execute("""
-                CREATE TEMP TABLE stage (%s, "freshet$deleted" boolean, "freshet$absent" int[], %s)""".formatted(
-                        Sql.list(columns, TypedColumn::definition),
-                        Sql.list(
-                                key,
-                                column -> origin(column) + " "
-                                        + columns.get(column).type().sql())));
-        mirrors.database.copy(STAGE, rows);
-        mirrors.database.execute("ANALYZE " + STAGE + " (\"freshet$deleted\")");
-        return absent;
+        String stage = Stage.of(
+                mirrors.database,
+                "%s, \"freshet$deleted\" boolean, \"freshet$absent\" varbit, %s"
+                        .formatted(
+                                Sql.list(columns, TypedColumn::definition),
+                                Sql.list(
+                                        key,
+                                        column -> origin(column) + " "
+                                                + columns.get(column).type().sql())),
+                rows);
+        mirrors.database.execute("ANALYZE " + stage + " (\"freshet$deleted\")");
+        return stage;
+    }
+
+    private String bits(BitSet set) {
+        StringBuilder bits = new StringBuilder("0".repeat(columns.size()));
+        set.stream().forEach(column -> bits.setCharAt(column, '1'));
+        return bits.toString();
     }
 
     /** Netting went by the keys' text, and 1.0 is the same key as 1.00. */
-    private void refuseRespeltKeys() {
+    private void refuseRespeltKeys(String stage) {
         String keyNames = Sql.names(mirror.definition().key());
         if (states.size() > 1
                 && mirrors.database.exists(
-                        "SELECT FROM %s GROUP BY %s HAVING count(*) > 1".formatted(STAGE, keyNames))) {
+                        "SELECT FROM %s GROUP BY %s HAVING count(*) > 1".formatted(stage, keyNames))) {
             if (changes > 1) {
                 throw ValueRules.refusal("One key of " + mirror.name() + " is written in two ways.");
             }
             // One update, whose images spell the same key differently.
-            mirrors.database.execute("DELETE FROM " + STAGE + " WHERE \"freshet$deleted\"");
+            mirrors.database.execute("DELETE FROM " + stage + " WHERE \"freshet$deleted\"");
         }
     }
 
-    private void fillAbsent(BitSet absent) {
+    private void fillAbsent(String stage, BitSet absent) {
         long filled = mirrors.database.execute("""
                 UPDATE %s s SET %s FROM %s m WHERE %s""".formatted(
-                STAGE,
+                stage,
                 Sql.list(
                         absent.stream().boxed().toList(),
-                        column -> "%1$s = CASE WHEN %2$d = ANY (s.\"freshet$absent\") THEN m.%1$s ELSE s.%1$s END"
+                        column -> "%1$s = CASE WHEN get_bit(s.\"freshet$absent\", %2$d) = 1 THEN m.%1$s ELSE s.%1$s END"
                                 .formatted(columns.get(column).sql(), column)),
                 mirror.name().sql(),
                 Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column))));

@@ -4,6 +4,7 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.TableDefinition;
+import dev.freshet.postgres.AmbiguousDates;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
@@ -33,6 +34,15 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
                     .formatted(
                             from, table, String.join(", ", mirror.definition().key())));
         }
+        TableDefinition before = mirror.definition();
+        if (before.columns().size() != exported.size()
+                || !exported.stream()
+                        .allMatch(column -> before.column(column.name())
+                                .filter(known -> keepsItsType(known, column))
+                                .isPresent())) {
+            // First, or each try that finds a reader would have deleted all the rows in vain.
+            tables.lock(mirror);
+        }
         tables.empty(mirror, "The table was loaded from " + from);
         for (ColumnDefinition column : exported) {
             Optional<ColumnDefinition> known = mirror.definition().column(column.name());
@@ -52,13 +62,14 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
                 zone instanceof ZoneOffset offset
                         ? "SET LOCAL TIME ZONE INTERVAL '%d minutes'".formatted(offset.getTotalSeconds() / 60)
                         : "SET LOCAL TIME ZONE " + Sql.literal(zone.getId()));
+        definition.typed().forEach(column -> AmbiguousDates.refuseIn(mirrors.database, from, column));
         long rows = mirrors.database.execute("INSERT INTO %s (%s) SELECT %s FROM %s"
                 .formatted(
                         table.sql(),
                         Sql.names(definition.names()),
                         Sql.list(definition.typed(), LoadExport::converted),
                         from.sql()));
-        mirrors.database.execute("ANALYZE " + table.sql());
+        mirrors.database.execute("ANALYZE (SKIP_LOCKED) " + table.sql());
         return rows;
     }
 
@@ -81,7 +92,7 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
 
     private List<ColumnDefinition> exported(TableName from, Set<String> skipped) {
         if (from.schema().matches("freshet|freshet_data|pg_.*|information_schema")
-                || mirrors.ofAnySource(from).isPresent()) {
+                || mirrors.owner(from).isPresent()) {
             throw invalid(from + " is one of the service's or of PostgreSQL's own tables, not an export");
         }
         List<TypedColumn> found = mirrors.database.columns(from.sql());

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * gathered until {@link #flush}. What cannot be applied throws; the caller rolls back and calls {@link #forget}.
  */
 public final class MirrorWriter {
+    /** A gathered row has a cell for every column of its mirror, however few the record had. */
+    private static final int GATHERED_CELLS = 1_000_000;
+
     private final SourceMirrors mirrors;
     private final Format format;
     private final Map<TableName, Declaration> declarations;
@@ -35,6 +38,7 @@ public final class MirrorWriter {
     private final Map<TableName, RowBatch> batches = new LinkedHashMap<>();
 
     private @Nullable Long published;
+    private long cells;
 
     MirrorWriter(SourceMirrors mirrors, Format format, Map<TableName, Declaration> declarations) {
         this.mirrors = mirrors;
@@ -56,12 +60,16 @@ public final class MirrorWriter {
     /** The position is that of the change's commit, where the stream has one. */
     public void apply(Change change, @Nullable Long position) {
         if (change instanceof RowChange row) {
+            // The second half of a key change takes values from the first.
+            if (cells >= GATHERED_CELLS && row.kind() != RowChange.Kind.MOVE) {
+                flush();
+            }
             add(row, position);
         } else if (!(change instanceof TableChange.Warning warning
                 && mirrors.find(change.table())
                         .filter(mirror -> mirror.warnings().contains(warning.cause()))
                         .isPresent())) {
-            beforeDdl();
+            flush();
             ddl.apply((TableChange) change, position);
         }
     }
@@ -69,11 +77,14 @@ public final class MirrorWriter {
     public void flush() {
         batches.forEach((table, batch) -> batch.write(mirrors.readers.any(table)));
         batches.clear();
+        readers.clear();
+        cells = 0;
     }
 
     public void forget() {
         batches.clear();
         readers.clear();
+        cells = 0;
         mirrors.forget();
     }
 
@@ -95,9 +106,19 @@ public final class MirrorWriter {
         mirrors.warn(mirror, warning);
     }
 
+    /** Throws {@link MirrorInUse} while DDL on the mirror would have to wait. */
+    public void lock(ChangeLog log) {
+        mirrors.all().stream().filter(mirror -> mirror.log().equals(log)).forEach(tables::lock);
+    }
+
     /** Somebody vouches for the tables. */
     public void clearWarnings() {
         mirrors.all().forEach(mirror -> mirrors.save(mirror.restarted(mirror.loadedAt(), mirror.snapshot())));
+    }
+
+    /** The table whose mirror takes the rows that come under this name. */
+    public TableName receiver(TableName table) {
+        return mirrors.receiving(table).map(Mirror::name).orElse(table);
     }
 
     public void warnIfKeyless(TableName table, String warning) {
@@ -113,7 +134,7 @@ public final class MirrorWriter {
 
     /** Empties a mirror and forgets where it stood, under a complete barrier. */
     public void startOver(Mirror mirror, @Nullable SnapshotMark snapshot, String reason) {
-        beforeDdl();
+        flush();
         if (!mirrors.isEmpty(mirror) || snapshot == null) {
             tables.empty(mirror, reason);
         }
@@ -122,7 +143,7 @@ public final class MirrorWriter {
 
     /** Fills a mirror from a table of this database that holds an export taken at the position. */
     public long load(TableName table, TableName from, @Nullable Long position, Set<String> skipped, ZoneId zone) {
-        beforeDdl();
+        flush();
         return new LoadExport(mirrors, tables, columns, partitions)
                 .load(table, declared(table), from, position, skipped, zone);
     }
@@ -149,12 +170,13 @@ public final class MirrorWriter {
                 && row.snapshot() == null
                 && mirror.snapshot() != null
                 && !mirror.snapshot().changedSince()) {
-            beforeDdl();
+            flush();
             mirrors.save(mirrors.receiving(row.table()).orElseThrow().changedSinceSnapshot());
             reader = null;
         }
         RowReader fitted = reader != null ? reader : fit(row);
         Mirror target = fitted.mirror();
+        cells += target.definition().columns().size();
         batches.computeIfAbsent(
                         target.name(),
                         name -> target.definition().key().isEmpty()
@@ -164,7 +186,7 @@ public final class MirrorWriter {
     }
 
     private void begin(SnapshotMark snapshot, TableName table) {
-        beforeDdl();
+        flush();
         Mirror mirror = mirrors.receiving(table).orElseThrow();
         if (published == null || published <= snapshot.of().position() || mirrors.isEmpty(mirror)) {
             startOver(mirror, snapshot, "A new snapshot began");
@@ -184,11 +206,11 @@ public final class MirrorWriter {
         Shape shape = row.shape();
         Mirror mirror = mirrors.receiving(shape.table()).orElse(null);
         if (mirror == null) {
-            beforeDdl();
+            flush();
             mirror = mirrors.save(
                     shapes.create(shape, declared(shape.table())).restarted(null, mark(row, shape.table())));
         } else if (!shapes.fits(mirror, shape)) {
-            beforeDdl();
+            flush();
             mirror = shapes.fit(mirrors.receiving(shape.table()).orElseThrow(), shape);
         }
         RowReader reader = new RowReader(mirror, shape, format);
@@ -214,11 +236,6 @@ public final class MirrorWriter {
         return row.snapshot() == null
                 ? null
                 : new SnapshotMark(row.snapshot(), !row.table().equals(mirror), false);
-    }
-
-    private void beforeDdl() {
-        flush();
-        readers.clear();
     }
 
     private Declaration declared(TableName table) {

@@ -52,6 +52,15 @@ public final class Mirrors {
                 .list();
     }
 
+    /** The name of the source that has a mirror of this name. */
+    Optional<String> owner(TableName name) {
+        return database.sql(
+                        "SELECT s.name FROM freshet.mirror m JOIN freshet.source s ON s.id = m.source_id WHERE schema_name = ? AND table_name = ?")
+                .params(name.schema(), name.table())
+                .query(String.class)
+                .optional();
+    }
+
     public List<Mirror> all() {
         return database.query("SELECT * FROM freshet.mirror ORDER BY log_id", Mirrors::read);
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The changes of a keyless table: a delete needs the whole row, and takes one copy of it. */
 final class MultisetBatch implements RowBatch {
-    private static final String STAGE = "pg_temp.stage";
+
     private static final String COPIES = "\"freshet$copies\"";
 
     /** How many copies go from the mirror, and how many come after that. */
@@ -66,9 +66,9 @@ final class MultisetBatch implements RowBatch {
         Database database = mirrors.database;
         List<TypedColumn> columns = mirror.definition().typed();
         String names = TypedColumn.names(columns);
-        stage(columns);
+        String stage = stage(columns);
         long expected = rows.values().stream().mapToLong(copies -> copies.gone).sum();
-        long gone = expected == 0 ? 0 : delete(columns, logged);
+        long gone = expected == 0 ? 0 : delete(stage, columns, logged);
         if (gone < expected) {
             if (changes > 1) {
                 // It may be a row that this batch adds, spelt another way.
@@ -78,17 +78,16 @@ final class MultisetBatch implements RowBatch {
                     mirror,
                     "A row that the source deleted was not in the mirror, so the table may be incomplete. Load it again.");
         }
-        String came = "%s FROM %s, generate_series(1, %s) \"freshet$copy\"".formatted(names, STAGE, COPIES);
+        String came = "%s FROM %s, generate_series(1, %s) \"freshet$copy\"".formatted(names, stage, COPIES);
         long added = database.execute(
                 "INSERT INTO %s (%s) SELECT %s".formatted(mirror.name().sql(), names, came));
         if (logged) {
             database.execute(mirror.log().append(names, "SELECT 1, " + came));
             mirrors.logs.advance(mirror.log(), gone + added);
         }
-        database.execute("DROP TABLE " + STAGE);
     }
 
-    private long delete(List<TypedColumn> columns, boolean logged) {
+    private long delete(String stage, List<TypedColumn> columns, boolean logged) {
         RowMatch match = new RowMatch(columns);
         // Of rows that are equal, one that also looks the same goes first.
         boolean exact = columns.stream()
@@ -100,7 +99,7 @@ final class MultisetBatch implements RowBatch {
                     FROM (SELECT * FROM %2$s WHERE %3$s < 0 OFFSET 0) s,
                     LATERAL (SELECT ctid FROM %1$s m WHERE %4$s %5$s LIMIT -s.%3$s) found))""".formatted(
                         mirror.name().sql(),
-                        STAGE,
+                        stage,
                         COPIES,
                         match.equivalent("m", "s"),
                         exact ? "" : "ORDER BY (" + match.identical("m", "s") + ") DESC");
@@ -111,7 +110,7 @@ final class MultisetBatch implements RowBatch {
                         : delete);
     }
 
-    private void stage(List<TypedColumn> columns) {
+    private String stage(List<TypedColumn> columns) {
         CopyRows staged = new CopyRows();
         rows.forEach((values, copies) -> {
             for (int count : new int[] {-copies.gone, copies.came}) {
@@ -121,9 +120,7 @@ final class MultisetBatch implements RowBatch {
                 }
             }
         });
-        mirrors.database.execute(
-                "CREATE TEMP TABLE stage (%s, %s int)".formatted(Sql.list(columns, TypedColumn::definition), COPIES));
-        mirrors.database.copy(STAGE, staged);
+        return Stage.of(mirrors.database, Sql.list(columns, TypedColumn::definition) + ", " + COPIES + " int", staged);
     }
 
     private Copies copiesOf(Row row) {

@@ -89,8 +89,9 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             Partition partition = change.bounds() == null
                     ? known.orElseGet(() -> unknown(mirror, change.partition()))
                     : canonical(mirror, new Partition(change.partition(), change.bounds()));
-            deleteRows(mirror, partition);
-            changed(mirror, partition, change.drop() ? "dropped" : "truncated");
+            if (deleteRows(mirror, partition) > 0) {
+                changed(mirror, partition, change.drop() ? "dropped" : "truncated");
+            }
         }
         if (change.drop()) {
             store(
@@ -138,6 +139,11 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             throw MirrorWriter.unreproducible(
                     mirror, "%s holds rows outside the bounds of the partition %s".formatted(other.name(), label));
         }
+        boolean rowsMove = !mirrors.isEmpty(other)
+                || mirrors.database.exists("SELECT FROM " + mirror.name().sql() + " WHERE " + within);
+        if (!rowsMove) {
+            return;
+        }
         mirrors.database.execute("""
                 CREATE TEMP TABLE exchanged AS WITH gone AS (DELETE FROM %1$s WHERE %4$s RETURNING %3$s) TABLE gone;
                 WITH gone AS (DELETE FROM %2$s RETURNING %3$s) INSERT INTO %1$s (%3$s) TABLE gone;
@@ -151,8 +157,8 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         mirrors.readers.tableChanged(other.name(), "The table was exchanged with a partition of " + mirror.name());
     }
 
-    private void deleteRows(Mirror mirror, Partition partition) {
-        mirrors.database.execute("DELETE FROM %s WHERE %s"
+    private long deleteRows(Mirror mirror, Partition partition) {
+        return mirrors.database.execute("DELETE FROM %s WHERE %s"
                 .formatted(mirror.name().sql(), new PartitionRows(mirrors, mirror).of(partition)));
     }
 
@@ -176,13 +182,11 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
     }
 
     private List<Partition> canonical(Mirror mirror, List<Partition> partitions) {
-        return partitions.stream()
-                .map(partition -> canonical(mirror, partition))
-                .toList();
+        return new CanonicalBounds(mirrors.database, mirror).of(partitions);
     }
 
     private Partition canonical(Mirror mirror, Partition partition) {
-        return partition.with(new CanonicalBounds(mirrors.database, mirror).of(partition.bounds()));
+        return canonical(mirror, List.of(partition)).get(0);
     }
 
     private Mirror store(Mirror mirror, List<Partition> partitions) {
@@ -219,12 +223,10 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                 tables.drop(leaf);
                 return;
             }
-            if (readTwice) {
-                // Both were in the snapshot, and the changes since have come under the partition's name.
-                deleteRows(mirror, partition);
-            }
+            // Where both were in the snapshot, the changes since have come under the partition's name.
+            long gone = readTwice ? deleteRows(mirror, partition) : 0;
             String columns = Sql.names(leaf.definition().names());
-            mirrors.database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
+            long came = mirrors.database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
                     .formatted(mirror.name().sql(), columns, leaf.name().sql()));
             tables.drop(leaf);
             Mirror current = mirrors.find(mirror.name()).orElseThrow();
@@ -232,7 +234,9 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                 mirrors.save(current.restarted(
                         current.loadedAt(), new SnapshotMark(leaf.snapshot().of(), true, true)));
             }
-            changed(mirror, partition, "attached");
+            if (gone + came > 0) {
+                changed(mirror, partition, "attached");
+            }
         });
     }
 
@@ -240,16 +244,17 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         if (isSuccessive(mirror) || !added.bounds().isExplicit()) {
             return;
         }
-        for (Partition other : mirror.partitions()) {
-            if (!other.name().equalsIgnoreCase(added.name())
-                    && new CanonicalBounds(mirrors.database, mirror).overlap(added.bounds(), other.bounds())) {
-                throw ValueRules.refusal(
-                        "The partition %s of %s overlaps %s.".formatted(added.name(), mirror.name(), other.name()));
-            }
-        }
+        List<Partition> others = mirror.partitions().stream()
+                .filter(other -> !other.name().equalsIgnoreCase(added.name()))
+                .toList();
+        new CanonicalBounds(mirrors.database, mirror).overlapping(added, others).ifPresent(other -> {
+            throw ValueRules.refusal(
+                    "The partition %s of %s overlaps %s.".formatted(added.name(), mirror.name(), other));
+        });
     }
 
     private void index(Mirror mirror) {
+        tables.lock(mirror);
         String name = Sql.name("freshet$partitions_" + mirror.log().id());
         mirrors.database.execute(
                 "DROP INDEX IF EXISTS %s.%s".formatted(Sql.name(mirror.name().schema()), name));

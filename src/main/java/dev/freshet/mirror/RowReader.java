@@ -9,6 +9,7 @@ import dev.freshet.event.Format;
 import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
 import dev.freshet.event.ValueRules;
+import dev.freshet.postgres.AmbiguousDates;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -27,6 +28,7 @@ final class RowReader {
     private final int[] fieldOf;
     private final List<Format.@Nullable ValueReader> readers = new ArrayList<>();
     private final BitSet keyColumns = new BitSet();
+    private final BitSet dateColumns = new BitSet();
     private final boolean typed;
 
     RowReader(Mirror mirror, Shape shape, Format format) {
@@ -39,6 +41,11 @@ final class RowReader {
             int field = sent.indexOf(columns.get(column).name());
             fieldOf[column] = field;
             readers.add(field < 0 ? null : format.reader(shape.fields().get(field), columns.get(column)));
+            dateColumns.set(
+                    column,
+                    field >= 0
+                            && AmbiguousDates.canBeIn(
+                                    columns.get(column).typed().type()));
             keyColumns.set(
                     column,
                     mirror.definition().key().contains(columns.get(column).name()));
@@ -99,7 +106,11 @@ final class RowReader {
 
     private @Nullable String read(int column, Value value) {
         try {
-            return requireNonNull(readers.get(column)).read(value);
+            String text = requireNonNull(readers.get(column)).read(value);
+            if (text != null && dateColumns.get(column)) {
+                AmbiguousDates.refuse(text);
+            }
+            return text;
         } catch (FreshetException | IllegalArgumentException | ArithmeticException | DateTimeException error) {
             throw ValueRules.refusal("The column %s of %s cannot take its value: %s."
                     .formatted(columns.get(column).name(), mirror.name(), error.getMessage()));

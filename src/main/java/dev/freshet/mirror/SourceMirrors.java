@@ -2,6 +2,8 @@ package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.ReplicaIdentities;
 import dev.freshet.postgres.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,12 +16,23 @@ final class SourceMirrors {
     final Database database;
     final ChangeLogs logs;
     final Readers readers;
+    final Locks locks;
+    final ReplicaIdentities identities;
     final int sourceId;
 
     private final Mirrors mirrors;
     private @Nullable Map<TableName, Mirror> cached;
 
-    SourceMirrors(Database database, Mirrors mirrors, ChangeLogs logs, Readers readers, int sourceId) {
+    SourceMirrors(
+            Database database,
+            Mirrors mirrors,
+            ChangeLogs logs,
+            Readers readers,
+            Locks locks,
+            ReplicaIdentities identities,
+            int sourceId) {
+        this.locks = locks;
+        this.identities = identities;
         this.database = database;
         this.mirrors = mirrors;
         this.logs = logs;
@@ -49,8 +62,8 @@ final class SourceMirrors {
         return List.copyOf(byName().values());
     }
 
-    Optional<Mirror> ofAnySource(TableName name) {
-        return mirrors.find(name);
+    Optional<String> owner(TableName name) {
+        return mirrors.owner(name);
     }
 
     Mirror save(Mirror mirror) {

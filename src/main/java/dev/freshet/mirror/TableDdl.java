@@ -7,6 +7,7 @@ import dev.freshet.event.ValueRules;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
@@ -87,9 +88,11 @@ record TableDdl(SourceMirrors mirrors) {
      * timeout as a reason to try again.
      */
     void lock(Mirror mirror) {
-        Database database = mirrors.database;
-        database.execute("SET LOCAL lock_timeout = '500ms'; LOCK TABLE %s, %s; SET LOCAL lock_timeout = DEFAULT"
-                .formatted(mirror.name().sql(), mirror.log().table().sql()));
+        try {
+            mirrors.locks.exclusively(mirror.name(), mirror.log().table());
+        } catch (RuntimeException error) {
+            throw SqlErrors.isLockBusy(error) ? new MirrorInUse(mirror, error) : error;
+        }
     }
 
     /** What finds a row that changes: the primary key, or a hash of all the columns. */
@@ -106,6 +109,7 @@ record TableDdl(SourceMirrors mirrors) {
                                     Sql.name(rowIndex(mirror).table()),
                                     mirror.name().sql(),
                                     index.definition())));
+            mirrors.identities.giveIfLacking(mirror.name());
         }
     }
 
@@ -126,10 +130,13 @@ record TableDdl(SourceMirrors mirrors) {
         if (RESERVED_SCHEMA.matcher(name.schema()).matches()) {
             throw taken("A source cannot write to the schema " + name.schema());
         }
-        if (mirrors.ofAnySource(name).isPresent()) {
-            throw taken(name + " is already the mirror of "
-                    + (mirrors.find(name).isPresent() ? "a table" : "another source"));
+        if (mirrors.find(name).isPresent()) {
+            throw taken(name + " is already the mirror of a table");
         }
+        mirrors.owner(name).ifPresent(source -> {
+            throw taken(name + " is already the mirror of another source, " + source
+                    + ". If that one has left the configuration, the action detach on it frees the name");
+        });
         if (mirrors.database.hasRelation(name)) {
             throw taken(name + " exists, and the service did not create it");
         }

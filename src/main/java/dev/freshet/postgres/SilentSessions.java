@@ -2,6 +2,7 @@ package dev.freshet.postgres;
 
 import dev.freshet.Background;
 import dev.freshet.Limits;
+import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -54,7 +55,8 @@ final class SilentSessions extends Background {
     private Map<Sighting, Integer> looks = Map.of();
     private @Nullable Connection own;
 
-    SilentSessions(DataSource pool, Limits limits) throws SQLException {
+    SilentSessions(DataSource pool, Limits limits, Liveness liveness) throws SQLException {
+        super(liveness);
         this.pool = pool.unwrap(BorrowedConnections.class);
         this.silence = limits.silence();
     }

@@ -49,6 +49,19 @@ public final class SqlErrors {
                         .isPresent();
     }
 
+    /** Whether a lock was not got, so that the same transaction may pass later. */
+    public static boolean isLockBusy(Throwable error) {
+        return state(error).equals(LOCK_NOT_AVAILABLE) || state(error).equals(DEADLOCK);
+    }
+
+    /** Whether a publication keeps a table from being updated. Other errors share the SQLSTATE. */
+    public static boolean lacksReplicaIdentity(Throwable error) {
+        return find(error)
+                .map(cause -> cause instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null)
+                .filter(server -> "CheckCmdReplicaIdentity".equals(server.getRoutine()))
+                .isPresent();
+    }
+
     /** The server's own words, without the statement. */
     public static String message(Throwable error) {
         if (error instanceof FreshetException own) {

@@ -11,7 +11,9 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +67,20 @@ public final class Schedules {
     Set<Integer> paused() {
         return Set.copyOf(database.query(
                 "SELECT view_id FROM freshet.view_schedule WHERE paused", (row, number) -> row.getInt(1)));
+    }
+
+    /** For each view, those that it reads and that are not paused. */
+    Map<Integer, List<Integer>> takenAlong() {
+        Map<Integer, List<Integer>> reads = new HashMap<>();
+        database.stream(
+                """
+            SELECT i.view_id, u.id FROM freshet.view_input i
+            JOIN freshet.view_definition u ON i.schema_name = 'views' AND u.name = i.table_name
+            JOIN freshet.view_schedule s ON s.view_id = u.id AND NOT s.paused""",
+                0,
+                row -> reads.computeIfAbsent(row.getInt(1), view -> new ArrayList<>())
+                        .add(row.getInt(2)));
+        return reads;
     }
 
     void succeeded(View view) {

@@ -56,6 +56,7 @@ public class Task {
     private Status status;
 
     private @Nullable String outcome;
+    private @Nullable String waitingFor;
     private Instant createdAt;
     private @Nullable Instant startedAt;
     private @Nullable Instant finishedAt;
@@ -137,6 +138,7 @@ public class Task {
                         : Math.max(0, Duration.between(startedAt, finishedAt).toMillis()),
                 result.steps(),
                 status == Status.RUNNING ? progress : null,
+                status == Status.PENDING ? waitingFor : null,
                 result.audit());
     }
 }

@@ -27,6 +27,7 @@ public record TaskReport(
         @Nullable Long durationMillis,
         List<Outcome.Step> steps,
         @Nullable Progress progress,
+        @Nullable String waitingFor,
         Audit.@Nullable Result audit) {
 
     /**

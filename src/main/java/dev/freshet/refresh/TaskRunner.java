@@ -1,9 +1,16 @@
 package dev.freshet.refresh;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import dev.freshet.view.Baseline;
+import dev.freshet.view.Baselines;
 import dev.freshet.view.Definitions;
 import dev.freshet.view.InputStates;
 import dev.freshet.view.PlanIndexes;
@@ -44,6 +51,8 @@ final class TaskRunner {
     private final Tasks tasks;
     private final TaskTransaction transaction;
 
+    private final Baselines baselines;
+    private final Locks locks;
     private final Clock clock;
 
     TaskRunner(
@@ -55,7 +64,10 @@ final class TaskRunner {
             Definitions definitions,
             Schedules schedules,
             Tasks tasks,
-            TaskTransaction transaction) {
+            TaskTransaction transaction,
+            Locks locks) {
+        this.baselines = services.baselines();
+        this.locks = locks;
         this.database = services.database();
         this.indexes = services.indexes();
         this.clock = services.clock();
@@ -82,7 +94,10 @@ final class TaskRunner {
             try {
                 refresh(view, request, running, outcome -> tasks.finish(task, Task.Status.SUCCESS, request, outcome));
             } catch (RuntimeException | StackOverflowError error) {
-                fail(view, request, running, error);
+                Postponed.waitingFor(error)
+                        .filter(cause -> running.stopped() == null)
+                        .ifPresentOrElse(
+                                cause -> tasks.postpone(task, cause), () -> fail(view, request, running, error));
             }
         }
     }
@@ -128,7 +143,8 @@ final class TaskRunner {
     /** A view that is getting a new query or new columns is built on its own first, since its readers' plans follow from it. */
     private PlannedView withItsColumns(View view, Running running) {
         PlannedView planned = planned(view);
-        if (!planned.fits(states.of(planned.inputs()))) {
+        Set<TableName> inputs = planned.inputs();
+        if (!planned.fits(locks.briefly(() -> states.of(inputs)))) {
             plans.forget(view);
             planned = planned(view);
         }
@@ -143,15 +159,31 @@ final class TaskRunner {
 
     private PlannedView planned(View view) {
         try {
-            return plans.known(view).orElseGet(() -> {
-                PlannedView planned = plans.fresh(view);
-                indexes.onInputs(planned);
-                return plans.remember(planned);
-            });
+            return plans.known(view).orElseGet(() -> withIndexes(view));
         } catch (RuntimeException error) {
             throw new TaskTransaction.Failed(
                     view, error instanceof FreshetException ? ErrorCode.BASE_CHANGED : null, error);
         }
+    }
+
+    /**
+     * The task waits for an index that is being built. But a build waits for any old snapshot in the database, so when it is held up,
+     * a plan that can do without goes on. Such a plan is not remembered, and the next task asks for the index again.
+     */
+    private PlannedView withIndexes(View view) {
+        if (baselines.findById(view.id()).filter(Baseline::isOfLaterRelease).isPresent()) {
+            throw ViewRefresh.laterRelease(view);
+        }
+        PlannedView planned = plans.fresh(view);
+        List<Index> building = indexes.onInputs(planned);
+        if (building.isEmpty()) {
+            return plans.remember(planned);
+        }
+        if (requireNonNull(planned.plan().delta()).dependsOnIndexes() || !locks.isIndexBuildHeldUp()) {
+            throw new Postponed("an index on " + building.get(0).table()
+                    + ", whose build waits for all older transactions in the database");
+        }
+        return planned;
     }
 
     private void fail(View view, TaskRequest request, Running running, Throwable error) {

@@ -101,7 +101,7 @@ final class TaskTransaction {
         });
     }
 
-    /** Every lock comes before the snapshot, and in one order: views by id, then mirrors by name. */
+    /** Every lock comes before the snapshot. Where one is taken, the task is postponed. */
     private void begin(List<PlannedView> chain) {
         List<View> views = chain.stream()
                 .map(PlannedView::view)
@@ -114,11 +114,13 @@ final class TaskTransaction {
             database.execute("""
                     SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
                     SET LOCAL work_mem = %d;
-                    LOCK TABLE %s IN EXCLUSIVE MODE;
+                    LOCK TABLE %s IN EXCLUSIVE MODE NOWAIT;
                     %s""".formatted(
-                    settings.workMem().toKilobytes(),
-                    Sql.list(views, view -> view.lock().sql()),
-                    read.isEmpty() ? "" : "LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE"));
+                            settings.workMem().toKilobytes(),
+                            Sql.list(views, view -> view.lock().sql()),
+                            read.isEmpty()
+                                    ? ""
+                                    : "LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE NOWAIT"));
         } catch (RuntimeException error) {
             throw SqlErrors.state(error).equals(SqlErrors.UNDEFINED_TABLE) ? new Replan() : error;
         }

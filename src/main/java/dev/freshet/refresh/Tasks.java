@@ -83,23 +83,36 @@ public final class Tasks {
         queued.raise();
     }
 
-    /** Takes the oldest waiting task of a view that has none running. A claim that a crash takes back is only made again. */
+    /** Takes the oldest task that may start. A claim that a crash takes back is only made again. */
     Optional<Task> claim() {
+        List<TaskOrder.Open> open = database.sql("""
+                    SELECT * FROM (
+                        SELECT DISTINCT ON (view_id, status) id, view_id,
+                            CASE WHEN status = 'RUNNING' THEN coalesce(extract(epoch FROM :now - started_at) * 1000, 0)::bigint END AS running_millis,
+                            coalesce(not_before <= :now, true) AND id NOT IN (SELECT task_id FROM freshet.task_progress WHERE cancel) AS due
+                        FROM freshet.task WHERE status IN ('PENDING', 'RUNNING') ORDER BY view_id, status, id) open
+                    ORDER BY id""")
+                .param("now", now())
+                .query(TaskOrder.Open.class)
+                .list();
+        List<Long> startable = TaskOrder.startable(open, open.size() > 1 ? schedules.takenAlong() : Map.of());
+        return startable.isEmpty() ? Optional.empty() : claim(startable);
+    }
+
+    private Optional<Task> claim(List<Long> startable) {
         try {
             return database.inTransaction(() -> database.sql("""
-                    WITH claimed AS (
-                        UPDATE freshet.task SET status = 'RUNNING', started_at = ?, version = version + 1
-                        WHERE id = (
-                            SELECT id FROM freshet.task t
-                            WHERE status = 'PENDING' AND NOT EXISTS (
-                                SELECT FROM freshet.task o
-                                WHERE o.view_id = t.view_id AND o.status IN ('PENDING', 'RUNNING') AND (o.status = 'RUNNING' OR o.id < t.id))
-                            ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
+                            WITH claimed AS (
+                                UPDATE freshet.task SET status = 'RUNNING', started_at = ?, version = version + 1
+                                WHERE id = (
+                                    SELECT id FROM freshet.task WHERE status = 'PENDING' AND id = ANY (?::bigint[])
+                                    ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
                         RETURNING id)
                     INSERT INTO freshet.task_progress (task_id) SELECT id FROM claimed
                     ON CONFLICT (task_id) DO UPDATE SET heartbeat = now()
                     RETURNING task_id, set_config('synchronous_commit', 'off', true)""")
                     .param(now())
+                    .param(startable.toArray(Long[]::new))
                     .query((row, number) -> row.getLong(1))
                     .optional()
                     .flatMap(repository::findById));
@@ -127,6 +140,18 @@ public final class Tasks {
         Task task = new Task(view, Task.Trigger.DOWNSTREAM, request, startedAt);
         task.finish(status, request, outcome, clock.instant());
         database.transaction(() -> ends.tell(repository.save(task)));
+    }
+
+    /** Back to the queue, for longer the longer it has waited. */
+    void postpone(Task task, String waitingFor) {
+        database.sql("""
+                    UPDATE freshet.task SET status = 'PENDING', started_at = NULL, waiting_for = :cause, version = version + 1,
+                        not_before = :now + least((:now - created_at) / 4, interval '1 s')
+                    WHERE status = 'RUNNING' AND id = :id""")
+                .param("cause", waitingFor)
+                .param("now", now())
+                .param("id", task.id())
+                .update();
     }
 
     /** For a replica that is shutting down: another takes the task from the start, or schedules it again. */
@@ -201,6 +226,11 @@ public final class Tasks {
                 Task.Status.FAILED,
                 Outcome.failure(
                         ErrorCode.ABANDONED, "The process that ran the task stopped. The task changed nothing."));
+        // A task that was told to stop while it ran, and was postponed before it heard.
+        closed += close(
+                "SELECT id FROM freshet.task WHERE status = 'PENDING' AND id IN (SELECT task_id FROM freshet.task_progress WHERE cancel) FOR UPDATE SKIP LOCKED",
+                Task.Status.CANCELED,
+                Outcome.NONE);
         if (closed > 0) {
             queued.raise();
         }

@@ -21,6 +21,7 @@ import dev.freshet.view.Pending;
 import dev.freshet.view.PlanIndexes;
 import dev.freshet.view.PlannedView;
 import dev.freshet.view.StoredRows;
+import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
 import java.time.Clock;
 import java.time.Duration;
@@ -69,6 +70,9 @@ final class ViewRefresh {
         this.request = request;
         this.running = running;
         this.baseline = services.baselines().findById(planned.view().id()).orElseThrow();
+        if (baseline.isOfLaterRelease()) {
+            throw laterRelease(planned.view());
+        }
         this.pending = new Pending(
                 services.database(),
                 inputs,
@@ -76,6 +80,10 @@ final class ViewRefresh {
                 running::checkpoint);
         this.rows = services.rows().open(planned, pending);
         this.partitions = new PartitionWork(services.database(), planned, pending, baseline);
+    }
+
+    static Postponed laterRelease(View view) {
+        return new Postponed("a replica of the later release that built the view " + view.name());
     }
 
     void run() {

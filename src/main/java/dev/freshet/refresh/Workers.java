@@ -1,9 +1,11 @@
 package dev.freshet.refresh;
 
 import dev.freshet.Limits;
+import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
+import dev.freshet.view.Barriers;
 import dev.freshet.view.LogTrimmer;
 import dev.freshet.view.PlanIndexes;
 import dev.freshet.view.View;
@@ -29,9 +31,11 @@ public final class Workers implements SmartLifecycle {
     private final TaskRunner runner;
     private final Scheduler scheduler;
     private final LogTrimmer trimmer;
+    private final Barriers barriers;
     private final PlanIndexes indexes;
     private final RefreshSettings settings;
     private final Limits limits;
+    private final Liveness liveness;
     private final Map<Long, Running> running = new ConcurrentHashMap<>();
     private final List<Loop> workers = new CopyOnWriteArrayList<>();
     private final List<Loop> helpers = new CopyOnWriteArrayList<>();
@@ -46,14 +50,18 @@ public final class Workers implements SmartLifecycle {
             TaskRunner runner,
             Scheduler scheduler,
             LogTrimmer trimmer,
+            Barriers barriers,
             PlanIndexes indexes,
             RefreshSettings settings,
-            Limits limits) {
+            Limits limits,
+            Liveness liveness) {
+        this.liveness = liveness;
         this.database = database;
         this.tasks = tasks;
         this.runner = runner;
         this.scheduler = scheduler;
         this.trimmer = trimmer;
+        this.barriers = barriers;
         this.indexes = indexes;
         this.settings = settings;
         this.limits = limits;
@@ -62,16 +70,16 @@ public final class Workers implements SmartLifecycle {
     @Override
     public void start() {
         for (int number = 1; number <= settings.threads(); number++) {
-            workers.add(new Loop("refresh-" + number, settings.tick(), tasks.queued, this::runNext).start());
+            workers.add(new Loop("refresh-" + number, settings.tick(), tasks.queued, this::runNext).start(liveness));
         }
         workers.add(new Loop("scheduler", settings.tick(), scheduler.changes, () -> {
                     scheduler.tick();
                     return false;
                 })
-                .start());
+                .start(liveness));
         helpers.add(Loop.every("heartbeat", HEARTBEAT, () -> running.values().forEach(this::beat))
-                .start());
-        helpers.add(Loop.every("tidying", TIDYING, this::tidy).start());
+                .start(liveness));
+        helpers.add(Loop.every("tidying", TIDYING, this::tidy).start(liveness));
     }
 
     /** Running tasks get a while to finish; those that do not go back to the queue. */
@@ -172,6 +180,7 @@ public final class Workers implements SmartLifecycle {
     private void tidy() {
         tasks.tidy();
         trimmer.trim(limits.logRows());
+        barriers.compact();
         if (tidyings++ % TIDYINGS_PER_SWEEP == 0) {
             tasks.prune();
             indexes.dropUnclaimed();

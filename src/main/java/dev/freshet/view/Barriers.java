@@ -6,15 +6,19 @@ import dev.freshet.mirror.LogReaders;
 import dev.freshet.mirror.Readers;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import java.time.Clock;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /** Raises and releases barrier entries. They are raised in the transaction that breaks the baseline. */
 @Component
 public final class Barriers implements Readers {
+    private static final int MOST_ENTRIES = 1_000;
+
     private record Reader(int viewId, boolean followed) {}
 
     private final Database database;
@@ -52,6 +56,37 @@ public final class Barriers implements Readers {
 
     void raise(int viewId, @Nullable TableName table, @Nullable Partition partition, String reason) {
         entries.save(new BarrierEntry(viewId, table, partition, Sql.storable(reason), false, clock.instant()));
+    }
+
+    /**
+     * Keeps the entries of a view that runs no task within bounds. Repeats go, and too many ranges of one table become one complete
+     * entry. That takes the view's lock: a task that had read the entry which stays, and not its repeat, would release both.
+     */
+    public void compact() {
+        for (int view : database.query(
+                "SELECT view_id FROM freshet.barrier_entry GROUP BY view_id HAVING count(*) > 2 * count(DISTINCT (table_name, partition_name, bounds, doubts_rows)) + 20 OR count(*) > "
+                        + MOST_ENTRIES,
+                (row, number) -> row.getInt(1))) {
+            try {
+                database.transaction(() -> compact(view));
+            } catch (RuntimeException error) {
+                LoggerFactory.getLogger(Barriers.class)
+                        .debug("A view's barrier entries stay as they are: {}", SqlErrors.message(error));
+            }
+        }
+    }
+
+    private void compact(int viewId) {
+        database.execute("""
+            LOCK TABLE %1$s IN EXCLUSIVE MODE NOWAIT;
+            WITH merged AS (
+                DELETE FROM freshet.barrier_entry WHERE view_id = %2$d AND (SELECT count(*) FROM freshet.barrier_entry WHERE view_id = %2$d) > %3$d
+                RETURNING *)
+            INSERT INTO freshet.barrier_entry (view_id, scope, table_name, reason, doubts_rows, raised_at, version)
+            SELECT view_id, 'COMPLETE', table_name, (array_agg(reason ORDER BY id))[1] || ', and more than %3$d entries were pending', bool_or(doubts_rows), min(raised_at), 0
+            FROM merged GROUP BY view_id, table_name;
+            DELETE FROM freshet.barrier_entry WHERE view_id = %2$d AND id NOT IN (
+                SELECT min(id) FROM freshet.barrier_entry WHERE view_id = %2$d GROUP BY table_name, partition_name, bounds, doubts_rows)""".formatted(View.lock(viewId).sql(), viewId, MOST_ENTRIES));
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.freshet.FreshetException;
 import dev.freshet.mirror.ChangeLog;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TypedColumn;
@@ -17,6 +18,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +31,6 @@ import org.springframework.stereotype.Component;
 @Component
 public final class Definitions {
     private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^\\p{Cntrl}/\\\\%;]+");
-    /** One change of definitions at a time, so that two cannot close a cycle between them. */
-    private static final String LOCK = "SELECT pg_advisory_xact_lock(1181902166, 0)";
 
     private final Database database;
     private final DefinitionRepository repository;
@@ -39,6 +39,7 @@ public final class Definitions {
     private final Plans plans;
     private final Pins pins;
     private final ViewTables tables;
+    private final Locks locks;
     private final Clock clock;
 
     Definitions(
@@ -49,7 +50,9 @@ public final class Definitions {
             Plans plans,
             Pins pins,
             ViewTables tables,
+            Locks locks,
             Clock clock) {
+        this.locks = locks;
         this.database = database;
         this.repository = repository;
         this.baselines = baselines;
@@ -61,13 +64,13 @@ public final class Definitions {
     }
 
     public View define(String name, ViewOptions options) {
-        return define(name, options, false);
+        return locks.patiently(() -> define(name, options, false));
     }
 
-    /** During a rollout, a replica that started earlier has the older configuration, and must not put that back. */
+    /** During a rollout, a replica that started earlier has the older configuration, and must not put that back. It tries once for its locks. */
     public void configure(String name, ViewOptions options, Instant started) {
-        database.transaction(() -> {
-            database.execute(LOCK);
+        locks.briefly(() -> {
+            lockDefinitions();
             Optional<View> known = views.find(name);
             if (known.isEmpty()
                     || !database.exists("SELECT FROM freshet.view_schedule WHERE view_id = %d AND configured_at > '%s'"
@@ -75,6 +78,7 @@ public final class Definitions {
                 database.execute("UPDATE freshet.view_schedule SET configured_at = '%s' WHERE view_id = %d"
                         .formatted(started, define(name, options, true).id()));
             }
+            return true;
         });
     }
 
@@ -84,44 +88,53 @@ public final class Definitions {
                     "A view's name has at most 63 bytes, no slash, percent sign, semicolon or control character, is not . or .., and does not begin with "
                             + Index.PREFIX);
         }
-        return database.inTransaction(() -> {
-            database.execute(LOCK);
-            Optional<View> known = views.find(name);
-            if (known.isPresent()
-                    && configured
-                    && known.get().configured()
-                    && known.get().options().equals(options)) {
-                return known.get();
-            }
-            Revision revision = plans.revise(options);
-            if (views.reaches(revision, name)) {
-                throw QueryText.invalid(
-                        "The view " + name + " would read itself, through " + String.join(", ", revision.upstream()));
-            }
-            pins.lockWriters(
-                    revision, known.map(view -> view.revision().upstream()).orElse(List.of()));
-            View view =
-                    known.isPresent() ? replace(known.get(), revision, configured) : create(name, revision, configured);
-            pins.store(view);
-            schedule(view);
-            return view;
-        });
+        lockDefinitions();
+        Optional<View> known = views.find(name);
+        if (known.isPresent()
+                && configured
+                && known.get().configured()
+                && known.get().options().equals(options)) {
+            return known.get();
+        }
+        Revision revision = plans.revise(options);
+        if (views.reaches(revision, name)) {
+            throw QueryText.invalid(
+                    "The view " + name + " would read itself, through " + String.join(", ", revision.upstream()));
+        }
+        pins.lockWriters(revision, known.map(view -> view.revision().upstream()).orElse(List.of()));
+        View view = known.isPresent() ? replace(known.get(), revision, configured) : create(name, revision, configured);
+        pins.store(view);
+        schedule(view);
+        return view;
     }
 
-    public void drop(String name) {
-        database.transaction(() -> {
-            database.execute(LOCK);
-            View view = views.named(name);
-            refuseInUse(view);
-            database.execute("LOCK TABLE " + view.lock().sql() + " IN EXCLUSIVE MODE");
-            pins.lockSources(view);
-            database.execute("DELETE FROM freshet.view_definition WHERE id = " + view.id());
-            tables.drop(view);
-            plans.forget(view);
-        });
+    /** It waits for the view's readers, and holds nothing while it does. {@code stopTasks} ends the tasks that are in its way. */
+    public void drop(String name, Consumer<View> stopTasks) {
+        View view = views.named(name);
+        refuseInUse(view);
+        stopTasks.accept(view);
+        locks.patiently(() -> drop(name), () -> stopTasks.accept(view));
+        plans.forget(view);
     }
 
-    public void refuseInUse(View view) {
+    /** The sources' locks come last: they keep a publisher from raising a barrier for a view that is gone, and stop its ingest. */
+    private View drop(String name) {
+        lockDefinitions();
+        View view = views.named(name);
+        refuseInUse(view);
+        locks.exclusively(view.lock(), view.table(), view.log().table());
+        pins.lockSources(view);
+        database.execute("DELETE FROM freshet.view_definition WHERE id = " + view.id());
+        tables.drop(view);
+        return view;
+    }
+
+    /** One change of definitions at a time, so that two cannot close a cycle between them. */
+    private void lockDefinitions() {
+        locks.withoutTimeout("SELECT pg_advisory_xact_lock(1181902166, 0)");
+    }
+
+    private void refuseInUse(View view) {
         List<String> readers =
                 pins.readersOf(view.table()).stream().map(Pins.Reader::view).toList();
         if (!readers.isEmpty()) {
@@ -157,7 +170,7 @@ public final class Definitions {
     /** Gives up a new query whose build has failed. The rows of the old one are still there, and so are its pins. */
     public void reject(View failed, String cause) {
         database.transaction(() -> {
-            database.execute(LOCK);
+            lockDefinitions();
             locked(failed)
                     .filter(definition -> definition.read().equals(failed) && failed.previous() != null)
                     .ifPresent(definition -> {

@@ -2,12 +2,10 @@ package dev.freshet.view;
 
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,29 +19,31 @@ public final class PlanIndexes {
     private static final long SMALL_TABLE_BYTES = 4 << 20;
 
     private final Database database;
+    private final Locks locks;
+    private final IndexBuilder builder;
 
-    PlanIndexes(Database database) {
+    PlanIndexes(Database database, Locks locks, IndexBuilder builder) {
         this.database = database;
+        this.locks = locks;
+        this.builder = builder;
     }
 
-    /** Outside any transaction: makes those on the view's inputs, without blocking their writers. */
-    public synchronized void onInputs(PlannedView planned) {
+    /** Outside any transaction: makes those on the view's small inputs, and returns those that are still being built. */
+    public List<Index> onInputs(PlannedView planned) {
         List<Index> wanted =
                 planned.indexes().stream().filter(index -> !planned.owns(index)).toList();
         claim(planned, wanted);
-        Set<TableName> unanalyzed = new TreeSet<>();
-        for (Index index : wanted) {
-            if (!isUsable(index)) {
-                build(index);
-                unanalyzed.add(index.table());
-            }
-        }
-        planned.inputs().stream()
-                .filter(table -> database.exists(
-                        "SELECT FROM pg_class WHERE reltuples < 0 AND pg_relation_size(oid) > 0 AND oid = to_regclass("
-                                + Sql.literal(table.sql()) + ")"))
-                .forEach(unanalyzed::add);
-        unanalyzed.forEach(table -> database.execute("ANALYZE (SKIP_LOCKED) " + table.sql()));
+        List<Index> building = wanted.stream()
+                .filter(index -> !builder.isBuilt(index) && !buildIfSmall(index))
+                .toList();
+        building.forEach(builder::ask);
+        locks.briefly(() -> planned.inputs().stream()
+                        .filter(table -> database.exists(
+                                "SELECT FROM pg_class WHERE reltuples < 0 AND pg_relation_size(oid) > 0 AND oid = to_regclass("
+                                        + Sql.literal(table.sql()) + ")"))
+                        .toList())
+                .forEach(table -> database.execute("ANALYZE (SKIP_LOCKED) " + table.sql()));
+        return building;
     }
 
     /** In the task's transaction: makes those on the view's own tables, which nobody else writes. */
@@ -51,14 +51,15 @@ public final class PlanIndexes {
         List<Index> missing = planned.indexes().stream()
                 .filter(index -> planned.owns(index) && !database.hasRelation(index.name()))
                 .toList();
+        missing.stream().map(Index::table).distinct().forEach(locks::cancelIndexBuilds);
         missing.forEach(index -> database.execute(index.create(false)));
         missing.stream().map(Index::table).distinct().forEach(table -> database.execute("ANALYZE " + table.sql()));
     }
 
     /** Outside any transaction: drops those that no view claims. One that is in use just now is left for next time. */
-    public synchronized void dropUnclaimed() {
+    public void dropUnclaimed() {
         List<String> unclaimed = database.query("""
-                SELECT c.oid::regclass::text FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid
+                SELECT c.relnamespace::regnamespace::text || '.' || c.relname FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid
                 WHERE c.relname >= 'freshet_' AND c.relname ~ '^freshet_[0-9a-f]{16}$'
                   AND c.relname NOT IN (SELECT name FROM freshet.view_index)
                   AND i.indrelid IN (
@@ -66,12 +67,22 @@ public final class PlanIndexes {
                       UNION ALL SELECT to_regclass(format('views.%I', name)) FROM freshet.view_definition)""", (row, number) -> row.getString(1));
         for (String index : unclaimed) {
             try {
-                database.transaction(
-                        () -> database.execute("SET LOCAL lock_timeout = '100ms'; DROP INDEX IF EXISTS " + index));
+                locks.briefly(() -> dropIfUnclaimed(index));
             } catch (RuntimeException error) {
                 LOG.debug("The index {} is in use, and stays for now: {}", index, SqlErrors.message(error));
             }
         }
+    }
+
+    /** A plan that claimed the index and then saw it, before this commits, would do without it for good. The lock makes the claim wait. */
+    private boolean dropIfUnclaimed(String index) {
+        database.execute("LOCK TABLE freshet.view_index IN SHARE MODE");
+        boolean unclaimed = !database.exists("SELECT FROM freshet.view_index WHERE name = "
+                + Sql.literal(index.substring(index.lastIndexOf('.') + 1)));
+        if (unclaimed) {
+            database.execute("SET LOCAL lock_timeout = '100ms'; DROP INDEX IF EXISTS " + index);
+        }
+        return unclaimed;
     }
 
     /** The claims of a revision that may come back stay. */
@@ -92,29 +103,25 @@ public final class PlanIndexes {
                 .update();
     }
 
-    private boolean isUsable(Index index) {
-        return database.exists("""
-                SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indrelid = to_regclass(%s)
-                  AND (indisvalid OR indexrelid IN (SELECT index_relid FROM pg_stat_progress_create_index))""".formatted(
-                Sql.literal(index.name().sql()), Sql.literal(index.table().sql())));
-    }
-
-    /** One of that name may be left from a build that was cut off, or have followed its table to a new name. */
-    private void build(Index index) {
-        boolean small = database.number(
-                        "SELECT pg_relation_size(" + Sql.literal(index.table().sql()) + ")")
-                < SMALL_TABLE_BYTES;
+    private boolean buildIfSmall(Index index) {
         try {
-            if (database.hasRelation(index.name())) {
-                database.execute(
-                        "DROP INDEX CONCURRENTLY IF EXISTS " + index.name().sql());
-            }
-            database.execute(index.create(!small));
+            return locks.briefly(() -> {
+                boolean small = !database.hasRelation(index.name())
+                        && database.number("SELECT pg_relation_size("
+                                        + Sql.literal(index.table().sql()) + ")")
+                                < SMALL_TABLE_BYTES;
+                if (small) {
+                    database.execute(index.create(false) + "; ANALYZE (SKIP_LOCKED) "
+                            + index.table().sql());
+                }
+                return small;
+            });
         } catch (RuntimeException error) {
-            // Another replica may be making the same one.
-            if (!isUsable(index)) {
+            // Another task may have made the same one.
+            if (!builder.isBuilt(index)) {
                 throw error;
             }
+            return true;
         }
     }
 }

@@ -5,7 +5,7 @@ import dev.freshet.FreshetException;
 import dev.freshet.mirror.ChangeLog;
 import dev.freshet.plan.Following;
 import dev.freshet.plan.Plan;
-import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
@@ -19,12 +19,12 @@ import org.springframework.stereotype.Component;
 /** Plans views, and keeps each plan until its definition or one of its inputs changes. */
 @Component
 public final class Plans {
-    private final Database database;
+    private final Locks locks;
     private final QueryInspector inspector;
     private final Map<Integer, PlannedView> cached = new ConcurrentHashMap<>();
 
-    Plans(Database database, QueryInspector inspector) {
-        this.database = database;
+    Plans(Locks locks, QueryInspector inspector) {
+        this.locks = locks;
         this.inspector = inspector;
     }
 
@@ -34,8 +34,9 @@ public final class Plans {
                 .filter(planned -> planned.view().equals(view));
     }
 
+    /** Fails rather than wait for an input on which DDL is under way. */
     public PlannedView fresh(View view) {
-        return database.inTransaction(() -> plan(
+        return locks.briefly(() -> plan(
                 view,
                 inspector.inspect(view.revision().resolved(), view.options().timeZone())));
     }
@@ -62,7 +63,7 @@ public final class Plans {
 
     /** Checks the options against PostgreSQL and against each other. */
     Revision revise(ViewOptions options) {
-        return database.inTransaction(() -> {
+        return locks.briefly(() -> {
             String resolved = inspector.resolve(options.query(), options.timeZone());
             QueryInspector.Inspection inspection = inspector.inspect(resolved, options.timeZone());
             Revision draft = new Revision(options, resolved, List.of());

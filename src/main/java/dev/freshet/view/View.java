@@ -33,6 +33,10 @@ public record View(
      * a task that had to wait sees what the one before it wrote.
      */
     public TableName lock() {
+        return lock(id);
+    }
+
+    static TableName lock(int id) {
         return TableName.data("lock_" + id);
     }
 

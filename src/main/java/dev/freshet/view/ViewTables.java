@@ -6,6 +6,7 @@ import dev.freshet.mirror.ChangeLog;
 import dev.freshet.mirror.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
@@ -16,11 +17,15 @@ import org.springframework.stereotype.Component;
 /** Makes, swaps and drops the tables of a view. Nothing that a user has put on one is ever dropped with it. */
 @Component
 public final class ViewTables {
+    private static final int SWAP_TRIES = 10;
+
     private final Database database;
+    private final Locks locks;
     private final ChangeLogs logs;
     private final Barriers barriers;
 
-    ViewTables(Database database, ChangeLogs logs, Barriers barriers) {
+    ViewTables(Database database, ChangeLogs logs, Barriers barriers, Locks locks) {
+        this.locks = locks;
         this.database = database;
         this.logs = logs;
         this.barriers = barriers;
@@ -87,6 +92,8 @@ public final class ViewTables {
     long swap(PlannedView planned, String rows) {
         View view = planned.view();
         refuseDependents(view, true);
+        // While a long reader has the view, the task is put off before it has done the work.
+        database.tentatively(() -> lock(view));
         TableName next = new TableName(TableName.VIEWS, Index.PREFIX + "next_" + view.id());
         database.execute(create(next, planned.columns()));
         long count = database.execute("INSERT INTO %s %s".formatted(next.sql(), rows));
@@ -95,7 +102,7 @@ public final class ViewTables {
                 .toList();
         indexes.forEach(index -> database.execute(new Index(next, index.definition()).create(false)));
         grants(view.table(), next).forEach(database::execute);
-        lockBriefly(view);
+        lockForSwap(view);
         database.execute("DROP TABLE %s; ALTER TABLE %s RENAME TO %s"
                 .formatted(view.table().sql(), next.sql(), Sql.name(view.name())));
         indexes.forEach(index -> database.execute("ALTER INDEX %s RENAME TO %s"
@@ -136,21 +143,23 @@ public final class ViewTables {
     }
 
     /** New readers queue behind the request, so it gives way to a long one and asks again. */
-    private void lockBriefly(View view) {
-        while (true) {
+    private void lockForSwap(View view) {
+        for (int tries = 1; ; tries++) {
             try {
-                database.attempt(() -> database.execute(
-                        "SET LOCAL lock_timeout = '300ms'; LOCK TABLE %s, %s; SET LOCAL lock_timeout = DEFAULT"
-                                .formatted(
-                                        view.table().sql(), view.log().table().sql())));
+                database.attempt(() -> lock(view));
                 return;
             } catch (RuntimeException error) {
-                if (!SqlErrors.state(error).equals(SqlErrors.LOCK_NOT_AVAILABLE)) {
+                if (!SqlErrors.isLockBusy(error) || tries == SWAP_TRIES) {
                     throw error;
                 }
                 database.execute("SELECT pg_sleep(0.7)");
             }
         }
+    }
+
+    private boolean lock(View view) {
+        locks.exclusively(view.table(), view.log().table());
+        return true;
     }
 
     private List<String> grants(TableName from, TableName to) {

@@ -37,6 +37,7 @@ class LimitsTest {
                 Servers.newDatabase(),
                 "--freshet.limits.spill-events=100",
                 "--freshet.limits.log-rows=50",
+                "--freshet.limits.dead-letters=3",
                 "--freshet.limits.waiting-tasks=2",
                 "--freshet.limits.open-requests=2",
                 "--freshet.refresh.time-limit=3s",
@@ -131,6 +132,33 @@ class LimitsTest {
         assertThat(Api.result(api.refresh("v", "{}"))).isEqualTo("FAILED / NOT_REFRESH / BINLOG_BROKEN");
         api.refreshed("v", "{fallback: true, catchUp: true}");
         assertThat(feed.rows("TABLE views.v")).containsExactly("(61)");
+    }
+
+    @Test
+    void deadLettersHaltTheSourceAtTheirLimitAndOnlyMendedOnesArePruned() {
+        feed.reconfigure("format: freshet-json, on-error: dead-letter");
+        feed.send("one", "two", "three", "four", row("1"));
+        assertThat(feed.halted()).contains("freshet.limits.dead-letters", "not valid JSON");
+        api.act(feed.name, "acknowledge");
+        api.act(feed.name, "resume");
+        assertThat(feed.settled("TABLE shop.t")).containsExactly("(0)", "(1)");
+
+        service.db.execute("UPDATE freshet.dead_letter SET stored_at = now() - interval '8 days'");
+        Wait.asserted(() -> Expected.within(
+                api.get("deadletters/" + feed.name), "{deadLetters: [{record: 'four', mended: false}]}"));
+    }
+
+    @Test
+    void shapesThatNoEventNamesArePruned() {
+        feed.send(row("5").replace("{\"op", "{\"txn\":\"a\",\"op"));
+        api.holding(feed.name, 1);
+        service.db.execute("""
+            INSERT INTO freshet.spill_shape SELECT gen_random_uuid(), '' FROM generate_series(1, 600);
+            UPDATE freshet.spill_shape SET used_at = now() - interval '1 hour'""");
+        Wait.until("one shape is left", () -> service.db.number("SELECT count(*) FROM freshet.spill_shape") == 1);
+        assertThat(service.db.text("SELECT shape FROM freshet.spill_shape")).contains(feed.name);
+        feed.send("{\"op\":\"commit\",\"txn\":\"a\"}");
+        assertThat(feed.settled("TABLE shop.t")).containsExactly("(0)", "(5)");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.freshet.ingest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Db;
@@ -8,6 +9,7 @@ import dev.freshet.rig.Feed;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Upstream;
 import dev.freshet.rig.Wait;
+import dev.freshet.scenario.Expected;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 
 /** What real Debezium sends, and sequences of its records that it cannot be made to send at will. */
@@ -117,6 +120,48 @@ class DebeziumTest {
             feed.send(DebeziumRecords.row("bag", "c", null, List.of(9, 0), 8, 14, 1));
             transactions(feed, DebeziumRecords.end(8, 15, Map.of("bag", 1L), 0));
             assertThat(feed.halted()).contains("log has gone back");
+        }
+    }
+
+    @Test
+    void anIncrementalSnapshotsRowDoesNotComeBackInSilenceAfterItsPartitionsDrop() {
+        String tables = """
+            format: debezium-json, transaction-topic: shop.transaction,
+            tables: [{name: shop.t, key: [id], columns: [{name: id, type: int}, {name: v, type: int}], partition-by: id,
+                      partitions: [{name: low, to: 10}, {name: high, from: 10}]}]""";
+        try (Feed feed = new Feed(Service.shared(), 2, tables);
+                Db holder = feed.service.db.another()) {
+            feed.send(DebeziumRecords.row("t", "c", null, List.of(1, 0), 6, 5, 1));
+            feed.sendTo(1, DebeziumRecords.snapshot("t", List.of(11, 0), 5, "incremental"));
+            transactions(feed, DebeziumRecords.end(6, 6, Map.of("t", 1L), 0));
+            feed.api.drained(feed.name);
+            feed.send(DebeziumRecords.announcement(
+                    feed.own("[{\"op\":\"drop_partition\",\"table\":\"shop.t\",\"partition\":\"low\"}]"), 7, 10, 1));
+            feed.api.holding(feed.name, 1);
+            long justAfter = System.currentTimeMillis() + 1;
+
+            // The row was sent before the drop, and its Kafka partition is held up. The END is stored as another
+            // replica would.
+            holder.execute(
+                    "BEGIN; SELECT FROM freshet.kafka_cursor WHERE topic = '%s' AND kafka_partition = 1 FOR UPDATE"
+                            .formatted(feed.name));
+            feed.sendTo(1, DebeziumRecords.snapshot("t", List.of(2, 0), 5, "incremental"));
+            feed.service.db.execute("""
+                INSERT INTO freshet.spill_transaction (source_id, transaction_id, begun_at, position, from_source, counts, committed_at, repeated)
+                SELECT id, '7', '{}', 20, true, '{"tables": {}, "messages": 1}', 7, false FROM freshet.source WHERE name = '%s'""".formatted(feed.name));
+            Wait.asserted(() -> Expected.within(
+                    feed.api.get("sources/" + feed.name), "{waitingFor: '~sent before', retrying: '~lock timeout'}"));
+            holder.execute("ROLLBACK");
+            assertThat(feed.settled("SELECT id FROM shop.t")).containsExactly("(11)");
+            Expected.within(feed.api.get("sources/" + feed.name), "{tables: [{warnings: []}]}");
+
+            // Sent after the drop, it may have been read before it or after.
+            String late = feed.own(DebeziumRecords.snapshot("t", List.of(3, 0), 5, "incremental"));
+            feed.kafka.send(new ProducerRecord<>(feed.name, 1, justAfter, null, late.getBytes(UTF_8)));
+            feed.kafka.flush();
+            feed.api.drained(feed.name);
+            Expected.within(
+                    feed.api.get("sources/" + feed.name), "{tables: [{warnings: ['~may have brought some back']}]}");
         }
     }
 

@@ -1,16 +1,20 @@
 package dev.freshet.packaged;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.rig.Api;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
 import dev.freshet.rig.Kafka;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Wait;
 import dev.freshet.scenario.Expected;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
@@ -62,12 +66,50 @@ class HeapIT {
             assertThat(jar.api.call("GET", "health/liveness", null).status())
                     .as("with a halted source")
                     .isEqualTo(200);
+            jar.api.act("heap", "skip");
+            updatesPartsOfWideRows(jar, db, topic);
             for (String route :
                     List.of("", "health", "prometheus", "sources", "views", "env", "configprops", "heapdump")) {
                 assertThat(jar.api.call("GET", route, null).text()).doesNotContain("-secret");
             }
             assertThat(jar.log()).doesNotContain("-secret");
         }
+    }
+
+    /** The first updates share one list of columns, and the later ones each have their own. */
+    private static void updatesPartsOfWideRows(Jar jar, Db db, String topic) {
+        Kafka kafka = Servers.kafka();
+        String columns = IntStream.range(0, 1_000)
+                .mapToObj(at -> "{name: 'c" + at + "', type: 'smallint'}")
+                .collect(joining(","));
+        kafka.sendAll(
+                topic, Api.json("{op: 'create_table', table: 'shop.wide', key: ['c0'], columns: [" + columns + "]}"));
+        Random random = new Random(1);
+        for (String op : List.of("insert", "update")) {
+            for (int id = 0; id < 20_000; id++) {
+                String more = op.equals("insert") || id < 17_000
+                        ? ""
+                        : random.ints(2, 1_000)
+                                .distinct()
+                                .limit(200)
+                                .mapToObj(at -> ", c" + at + ": 1")
+                                .collect(joining());
+                kafka.send(
+                        topic,
+                        0,
+                        null,
+                        Api.json("{op: '%s', txn: 'a', table: 'shop.wide', after: {c0: %d, c1: %d%s}}"
+                                .formatted(op, id, op.equals("insert") ? 1 : 2, more)));
+            }
+            kafka.sendAll(topic, Api.json("{op: 'commit', txn: 'a'}"));
+        }
+        Wait.patiently(Duration.ofMinutes(3))
+                .pollInterval(Duration.ofMillis(500))
+                .until(() -> {
+                    assertThat(jar.isAlive()).as(jar.log()).isTrue();
+                    return db.has("shop.wide")
+                            && db.rows("SELECT sum(c1) FROM shop.wide").equals(List.of("(40000)"));
+                });
     }
 
     private static String row(int id, int length) {

@@ -167,4 +167,9 @@ public final class Api {
     private static boolean isHalted(JsonNode report) {
         return report.path("state").asString().equals("HALTED");
     }
+
+    /** JSON, from the loose form that a request's body may have. */
+    public static String json(String loose) {
+        return JSON.readTree(loose).toString();
+    }
 }

@@ -24,6 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
  * source SQL                       on a PostgreSQL source, which real Debezium reads
  * stream OPTIONS                   instead: a source with these options, by default freshet-json
  * send RECORD                      to that source's topic
+ * transaction RECORD               to its transaction topic
  * view NAME {options} QUERY        strict, manual and INCREMENTAL unless the options say otherwise [=> refusal's JSON]
  * refresh NAME {options}           => status / refreshMode / fallbackReason [{task's JSON}]; a view that succeeds without
  *                                  stale partitions must then equal its query on the source
@@ -67,13 +68,14 @@ public final class Scenario implements AutoCloseable {
         String verb = command.group(1);
         String rest = command.group(2);
         String expected = command.group(3);
-        if (!verb.matches("source|send|halts|stream|stored|lagging")) {
+        if (!verb.matches("source|send|transaction|halts|stream|stored|lagging")) {
             settle();
         }
         switch (verb) {
             case "stream" -> {}
             case "source" -> upstream.db.execute(rest);
             case "send" -> feed.send(rest);
+            case "transaction" -> feed.kafka.sendAll(feed.name + ".transaction", rest);
             case "view" -> define(named(rest), expected);
             case "refresh" -> refresh(named(rest), expected);
             case "rows", "select" -> rows(verb + " " + rest, expected);
@@ -93,7 +95,7 @@ public final class Scenario implements AutoCloseable {
             case "release" -> holder.close();
             default -> throw new IllegalArgumentException("There is no command " + verb);
         }
-        unsettled = verb.matches("source|send")
+        unsettled = verb.matches("source|send|transaction")
                 || (verb.equals("POST") && rest.startsWith("sources/") && rest.matches(".*(resume|skip).*"));
     }
 

@@ -1,5 +1,6 @@
 package dev.freshet.upgrade;
 
+import static dev.freshet.rig.Api.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
@@ -232,9 +233,5 @@ final class MidFlight {
     private static String order(int id, String day, int amount) {
         return json("{op: 'insert', table: 'shop.orders', after: {id: %d, dt: '%s', amount: %d}}"
                 .formatted(id, day, amount));
-    }
-
-    private static String json(String loose) {
-        return Api.JSON.readTree(loose).toString();
     }
 }

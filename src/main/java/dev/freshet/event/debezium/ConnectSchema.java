@@ -70,7 +70,13 @@ final class ConnectSchema {
             case "Decimal" -> "Decimal(" + parameters.getOrDefault("scale", "0") + ")";
             case "Bits" -> "Bits(" + parameters.getOrDefault("length", "0") + ")";
             case "" ->
-                "BIGINT".equalsIgnoreCase(parameters.get("__debezium.source.column.type")) ? Encodings.SIGNED : type;
+                switch (parameters
+                        .getOrDefault("__debezium.source.column.type", "")
+                        .toUpperCase(Locale.ROOT)) {
+                    case "BIGINT" -> Encodings.SIGNED;
+                    case "NAME" -> Encodings.NAME;
+                    default -> type;
+                };
             default -> Encodings.isKnown(logical) ? logical : type;
         };
     }

@@ -153,17 +153,26 @@ public final class DebeziumJson implements Format {
         }
         // Snapshot rows are outside every transaction's count, also where an incremental one carries a block.
         boolean counted = !op.equals("r") && !payload.isFullSnapshot();
-        List<Change> changes =
-                change instanceof RowChange row && payload.binlogFile != null ? withDoubts(row) : List.of(change);
+        List<Change> changes = change instanceof RowChange row ? withDoubts(row, payload) : List.of(change);
         return List.of(new Event.Changes(changes, counted ? order(payload, change) : Event.Order.ARRIVAL));
     }
 
-    /** MySQL's BIGINT UNSIGNED wraps negative, and a plain schema does not tell it from a BIGINT. */
-    private List<Change> withDoubts(RowChange row) {
+    /** Adds a warning for each value that the connector may have changed. A BIGINT UNSIGNED wraps negative, and a plain schema does not tell it from a BIGINT. */
+    private List<Change> withDoubts(RowChange row, Payload payload) {
         List<Change> changes = new ArrayList<>(List.of(row));
         for (int at = 0; at < row.after().size(); at++) {
             Shape.Field field = row.shape().fields().get(at);
-            if (row.after().get(at).text().startsWith("-")
+            if (field.encoding().equals(Encodings.NAME)
+                    && row.after().get(at).text().isEmpty()
+                    && !"r".equals(payload.op)) {
+                changes.add(
+                        new TableChange.Warning(
+                                row.table(),
+                                "The column " + field.name()
+                                        + " has the type name and came empty, which is wrong unless the connector has include.unknown.datatypes."));
+            }
+            if (payload.binlogFile != null
+                    && row.after().get(at).text().startsWith("-")
                     && field.encoding().equals("int64")
                     && "bigint".equals(field.type())
                     && !values.encodings().containsKey(row.table() + "." + field.name())) {
@@ -266,7 +275,9 @@ public final class DebeziumJson implements Format {
         if (payload.transaction == null || payload.totalOrder == null) {
             return Event.Order.ARRIVAL;
         }
-        return new Event.Order(payload.transactionId(), payload.totalOrder, payload.position(), identity(content));
+        String collection = "m".equals(payload.op) ? null : payload.namespace() + "." + payload.table;
+        return new Event.Order(
+                payload.transactionId(), payload.totalOrder, payload.position(), identity(content), collection);
     }
 
     private static UUID identity(Object content) {

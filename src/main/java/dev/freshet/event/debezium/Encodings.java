@@ -20,6 +20,9 @@ final class Encodings {
     /** An int64 that is known not to be MySQL's BIGINT UNSIGNED. */
     static final String SIGNED = "signed";
 
+    /** PostgreSQL's type of that name. It is a string in a snapshot, and in the stream NULL or empty unless the connector includes unknown types. */
+    static final String NAME = "name";
+
     private static final Pattern SIZED = Pattern.compile("(Decimal|Bits)\\((-?\\d{1,10})\\)");
     private static final Map<String, String> TYPES = Map.ofEntries(
             Map.entry("int8", "smallint"),
@@ -33,6 +36,7 @@ final class Encodings {
             Map.entry("float64", "double precision"),
             Map.entry("boolean", "boolean"),
             Map.entry("string", "text"),
+            Map.entry(NAME, "text"),
             Map.entry("bytes", "bytea"),
             Map.entry("map", "jsonb"),
             Map.entry("struct", "jsonb"),

@@ -86,6 +86,11 @@ final class Counters extends Store {
         return aggregate.calls().values().stream().anyMatch(Counters::isExtreme);
     }
 
+    @Override
+    boolean looksUpOneByOne() {
+        return rereads() && !keys.isEmpty();
+    }
+
     private String statement(Pass pass, String changed) {
         String keyList = Column.list(keys);
         // Without GROUP BY, the one row stays when its count is 0.

@@ -105,6 +105,11 @@ public final class Delta {
         return stores().stream().anyMatch(Store::rereads);
     }
 
+    /** Whether it is unusable without its indexes. Any other delta reads a table once where an index is missing. */
+    public boolean dependsOnIndexes() {
+        return stores().stream().anyMatch(Store::looksUpOneByOne);
+    }
+
     /** What finds the view's rows that change. */
     public Optional<Index> index(TableName view, List<TypedColumn> columns) {
         return merge(view, columns).map(MergeChanges::index).or(() -> new RowMatch(columns).index(view));

@@ -39,6 +39,11 @@ abstract class Store extends Node {
         return true;
     }
 
+    /** Whether the rule makes a lookup for each row or group, and so takes quadratic time while an index is missing. */
+    boolean looksUpOneByOne() {
+        return false;
+    }
+
     @Override
     final List<Column> columns() {
         return union(values, List.of(id));

@@ -117,6 +117,13 @@ final class TouchedRows extends Store {
     }
 
     @Override
+    boolean looksUpOneByOne() {
+        return !(operator instanceof Join join)
+                || join.isLateral()
+                || !join.subqueries().isEmpty();
+    }
+
+    @Override
     Explanation explain() {
         String name = operator instanceof Join join
                 ? (join.isLateral() ? "Lateral join" : "Left join")

@@ -1,0 +1,28 @@
+package dev.freshet.ingest;
+
+import dev.freshet.Background;
+import dev.freshet.Liveness;
+import dev.freshet.Loop;
+import java.time.Duration;
+import org.springframework.stereotype.Component;
+
+/** Deletes what ingest has stored and no longer needs. */
+@Component
+final class Pruning extends Background {
+    private final Spill spill;
+    private final DeadLetters deadLetters;
+
+    Pruning(Spill spill, DeadLetters deadLetters, Liveness liveness) {
+        super(liveness);
+        this.spill = spill;
+        this.deadLetters = deadLetters;
+    }
+
+    @Override
+    protected Loop loop() {
+        return Loop.every("pruning", Duration.ofSeconds(5), () -> {
+            spill.pruneShapes();
+            deadLetters.prune();
+        });
+    }
+}

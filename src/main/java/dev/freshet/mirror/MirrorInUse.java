@@ -1,0 +1,18 @@
+package dev.freshet.mirror;
+
+/** DDL has to wait for a mirror's readers. The transaction is lost, and can be tried again. */
+public final class MirrorInUse extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final transient ChangeLog log;
+
+    MirrorInUse(Mirror mirror, RuntimeException cause) {
+        super("the readers of " + mirror.name() + ", which DDL changes", cause);
+        this.log = mirror.log();
+    }
+
+    /** Tells the mirror, whatever the lost transaction has called it. */
+    public ChangeLog log() {
+        return log;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.freshet.postgres;
+
+import dev.freshet.Signal;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import org.springframework.stereotype.Component;
+
+/**
+ * Waits for locks without holding others up. A session that waits keeps its connection and the locks that it has, and new
+ * readers queue behind its request. So every wait here is short, and a longer one is many short ones with nothing held between.
+ */
+@Component
+public final class Locks {
+    private static final String BRIEF = "250ms";
+    private static final Duration PAUSE_STEP = Duration.ofMillis(50);
+    private static final int MOST_PAUSE_STEPS = 20;
+
+    private static final String WAITING_INDEX_BUILDS = """
+            pg_stat_activity a JOIN pg_locks awaited ON awaited.pid = a.pid AND NOT awaited.granted
+            WHERE a.usename = session_user AND a.datname = current_database()
+                AND a.query ~ '^(CREATE|DROP) INDEX CONCURRENTLY .*"freshet_'""";
+
+    /** Apart, so that a new request does not queue behind all those that are stuck. */
+    private final Semaphore firstTries = new Semaphore(3, true);
+
+    private final Semaphore laterTries = new Semaphore(2, true);
+    private final Database database;
+
+    Locks(Database database) {
+        this.database = database;
+    }
+
+    /** A transaction that fails, as {@link SqlErrors#isLockBusy} tells, rather than wait long for a lock. */
+    public <T> T briefly(Supplier<T> work) {
+        return database.inTransaction(() -> {
+            database.execute("SET LOCAL lock_timeout = '" + BRIEF + "'");
+            return work.get();
+        });
+    }
+
+    /** Outside any transaction: runs one {@link #briefly}, until it gets its locks. However many wait so, they use a few connections. */
+    public <T> T patiently(Supplier<T> work) {
+        return patiently(work, () -> {});
+    }
+
+    /** {@code makeWay} runs after each try that failed. */
+    public <T> T patiently(Supplier<T> work, Runnable makeWay) {
+        for (int tries = 1; ; tries = Math.min(tries + 1, MOST_PAUSE_STEPS)) {
+            Semaphore room = tries == 1 ? firstTries : laterTries;
+            room.acquireUninterruptibly();
+            try {
+                return briefly(work);
+            } catch (RuntimeException error) {
+                if (!SqlErrors.isLockBusy(error)) {
+                    throw error;
+                }
+            } finally {
+                room.release();
+            }
+            makeWay.run();
+            Signal.sleep(PAUSE_STEP.multipliedBy(tries));
+        }
+    }
+
+    /** Locks tables against everybody until the transaction ends, or fails after a short wait. */
+    public void exclusively(TableName... tables) {
+        cancelIndexBuilds(tables);
+        withTimeout(BRIEF, "LOCK TABLE " + Sql.list(List.of(tables), TableName::sql));
+    }
+
+    /** For a lock whose holders all wait only briefly themselves. */
+    public void withoutTimeout(String statement) {
+        withTimeout("0", statement);
+    }
+
+    /**
+     * A concurrent index build waits for every older snapshot in the database, and keeps DDL off its table meanwhile. It gives way,
+     * and the task that needs the index asks for it again.
+     */
+    public void cancelIndexBuilds(TableName... tables) {
+        database.execute("""
+                SELECT pg_stat_clear_snapshot();
+                SELECT pg_cancel_backend(a.pid) FROM %s AND a.pid IN (SELECT pid FROM pg_locks WHERE relation IN (%s))""".formatted(
+                        WAITING_INDEX_BUILDS,
+                        Sql.list(List.of(tables), table -> "to_regclass(" + Sql.literal(table.sql()) + ")")));
+    }
+
+    /** Whether an index build, of any replica, has been waiting for somebody's transaction. */
+    public boolean isIndexBuildHeldUp() {
+        return database.exists(
+                "SELECT FROM " + WAITING_INDEX_BUILDS + " AND awaited.waitstart < clock_timestamp() - interval '1 s'");
+    }
+
+    private void withTimeout(String timeout, String statement) {
+        String before = database.query("SHOW lock_timeout", (row, number) -> row.getString(1))
+                .get(0);
+        database.execute("SET LOCAL lock_timeout = '%s'; %s; SET LOCAL lock_timeout = '%s'"
+                .formatted(timeout, statement, before));
+    }
+}
