@@ -1,7 +1,7 @@
 package dev.freshet;
 
 /** An error whose message names the cause and, where there is one, the way out. */
-public final class FreshetException extends RuntimeException {
+public class FreshetException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final ErrorCode code;

@@ -106,7 +106,9 @@ class PlansEndpoint {
                 delta == null
                         ? List.of()
                         : delta.hiddenTables().stream().map(TableName::toString).toList(),
-                planned.indexes().stream().map(index -> index.create(false)).toList(),
+                planned.indexes().stream()
+                        .map(index -> index.create(false, select -> false))
+                        .toList(),
                 warnings,
                 delta == null
                         ? List.of(planned.view().revision().resolved())

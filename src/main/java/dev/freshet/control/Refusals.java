@@ -1,9 +1,12 @@
 package dev.freshet.control;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.SqlErrors;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.actuate.endpoint.invoke.ParameterMappingException;
 import org.springframework.http.MediaType;
@@ -15,13 +18,18 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 /** Turns every error into {@code {code, message}}. */
 @ControllerAdvice
 class Refusals {
-    record Refusal(ErrorCode code, String message) {}
+    /** A fault in a query also has its {@code line} and {@code column}. */
+    record Refusal(
+            ErrorCode code, String message, @JsonUnwrapped QueryFault.@Nullable Place place) {}
 
     @ExceptionHandler
     ResponseEntity<Refusal> refuse(Exception thrown) {
         for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
             if (cause instanceof FreshetException own) {
-                return answer(status(own.code()), own.code(), own.getMessage());
+                return answer(
+                        status(own.code()),
+                        new Refusal(
+                                own.code(), own.getMessage(), own instanceof QueryFault fault ? fault.place() : null));
             }
             if (cause instanceof ParameterMappingException unread) {
                 Class<?> type = unread.getParameter().getType();
@@ -63,8 +71,12 @@ class Refusals {
     }
 
     private static ResponseEntity<Refusal> answer(int status, ErrorCode code, String message) {
+        return answer(status, new Refusal(code, message, null));
+    }
+
+    private static ResponseEntity<Refusal> answer(int status, Refusal refusal) {
         return ResponseEntity.status(status)
                 .contentType(MediaType.APPLICATION_JSON)
-                .body(new Refusal(code, message));
+                .body(refusal);
     }
 }

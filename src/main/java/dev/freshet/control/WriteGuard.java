@@ -51,6 +51,6 @@ final class WriteGuard extends OncePerRequestFilter {
     static void refuse(HttpServletResponse response, int status, ErrorCode code, String message) throws IOException {
         response.setStatus(status);
         response.setContentType("application/json");
-        response.getWriter().write(JsonMapper.shared().writeValueAsString(new Refusals.Refusal(code, message)));
+        response.getWriter().write(JsonMapper.shared().writeValueAsString(new Refusals.Refusal(code, message, null)));
     }
 }

@@ -52,9 +52,9 @@ final class CountedTransactions implements Sequencer {
     private final TransactionRows rows;
     private final Turns turns;
     private final Snapshots snapshots;
-    private final Fence fence;
-    private final Fence firstFence;
-    private final Fence ddlFence;
+    private final ReadMark fence;
+    private final ReadMark firstFence;
+    private final ReadMark ddlFence;
     private volatile Set<String> topicNames = Set.of();
     private long purgedAt;
     private long forgotAt = System.nanoTime();
@@ -67,7 +67,7 @@ final class CountedTransactions implements Sequencer {
             Topics topics,
             Mirrors mirrors,
             Snapshots snapshots,
-            Supplier<Fence> fences) {
+            Supplier<ReadMark> fences) {
         this.database = database;
         this.source = source;
         this.topics = topics;

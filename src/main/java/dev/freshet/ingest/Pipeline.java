@@ -104,7 +104,7 @@ final class Pipeline {
     }
 
     private static Sequencer sequencer(Source source, Intake.Services services, Mirrors mirrors) {
-        Supplier<Fence> fence = () -> new Fence(source, services.topics(), services.cursors());
+        Supplier<ReadMark> fence = () -> new ReadMark(source, services.topics(), services.cursors());
         Snapshots snapshots = new Snapshots(fence.get());
         if (source.options().transactionTopic() != null) {
             return new CountedTransactions(services.database(), source, services.topics(), mirrors, snapshots, fence);

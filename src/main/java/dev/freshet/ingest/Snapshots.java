@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /** Tells when a snapshot is whole. Its {@code last} row may be read before others, which lie in other Kafka partitions. */
-record Snapshots(Fence fence) {
+record Snapshots(ReadMark fence) {
     /** Runs {@code release}, which tells whether it published all that has arrived, between the fence and the verdict. */
     void finishIfRead(Batch batch, BooleanSupplier release) {
         Progress.SnapshotState before = batch.progress().notes().snapshot();

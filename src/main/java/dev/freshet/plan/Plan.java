@@ -3,7 +3,6 @@ package dev.freshet.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.plan.bind.BindQuery;
 import dev.freshet.plan.bind.Catalog;
 import dev.freshet.plan.bind.Query;
@@ -12,6 +11,7 @@ import dev.freshet.plan.delta.Types;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Unsupported;
 import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Set;
@@ -46,10 +46,9 @@ public record Plan(
         try {
             return planned(request, describer);
         } catch (StackOverflowError deep) {
-            throw new FreshetException(
+            throw QueryFault.about(
                     ErrorCode.LIMIT_EXCEEDED,
-                    "The query nests too deeply. A long chain of operators nests one level for each.",
-                    deep);
+                    "The query nests too deeply. A long chain of operators nests one level for each");
         }
     }
 
@@ -63,7 +62,7 @@ public record Plan(
             String construct =
                     unread instanceof Unsupported ? unread.getMessage() : "syntax that the planner does not know";
             if (request.partitionBy() != null) {
-                throw invalid("partitionBy cannot be traced through " + construct);
+                throw invalid(request, "partitionBy cannot be traced through " + construct);
             }
             return new Plan(null, null, construct);
         }
@@ -112,16 +111,17 @@ public record Plan(
     private static TracePartitionColumn.Trace trace(Request request, Query query, String partitionBy) {
         int at = request.columns().stream().map(TypedColumn::name).toList().indexOf(partitionBy);
         if (at < 0) {
-            throw invalid("partitionBy names " + partitionBy + ", which is not a column of the query");
+            throw invalid(request, "partitionBy names " + partitionBy + ", which is not a column of the query");
         }
         return TracePartitionColumn.of(query.operator(), query.columns().get(at))
                 .orElseThrow(
                         () -> invalid(
+                                request,
                                 "partitionBy names " + partitionBy + ", which is neither a table's partition column "
                                         + "nor date_trunc of one. If the table is partitioned at the source, announce or declare its partitions"));
     }
 
-    private static FreshetException invalid(String cause) {
-        return new FreshetException(ErrorCode.INVALID_QUERY, cause + ".");
+    private static QueryFault invalid(Request request, String cause) {
+        return QueryFault.invalid(cause, requireNonNull(request.partitionBy()));
     }
 }

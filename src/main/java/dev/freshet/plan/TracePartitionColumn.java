@@ -4,6 +4,7 @@ import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.DistinctOn;
 import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Fence;
 import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.InputTable;
 import dev.freshet.plan.tree.Join;
@@ -83,6 +84,7 @@ final class TracePartitionColumn {
 
     private static boolean keepsApart(Operator operator, Column column) {
         return operator instanceof Filter
+                || operator instanceof Fence
                 || (operator instanceof Aggregate aggregate
                         && aggregate.commonKeys().contains(column))
                 || (operator instanceof Window window && window.keys().contains(column))

@@ -10,7 +10,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.postgresql.PGConnection;
@@ -128,14 +130,16 @@ public final class Database {
 
     /** Runs work whose every effect is taken back, inside the current transaction or in one of its own. */
     public <T> T tentatively(Supplier<T> work) {
-        return inTransaction(() -> {
-            execute("SAVEPOINT tentative");
-            try {
-                return work.get();
-            } finally {
-                execute("ROLLBACK TO tentative; RELEASE tentative");
-            }
-        });
+        // Not inTransaction within one: an error that passed through that would doom the caller's transaction.
+        if (!TransactionSynchronizationManager.isActualTransactionActive()) {
+            return inTransaction(() -> tentatively(work));
+        }
+        execute("SAVEPOINT tentative");
+        try {
+            return work.get();
+        } finally {
+            execute("ROLLBACK TO tentative; RELEASE tentative");
+        }
     }
 
     /** Runs work under a savepoint: if it fails, the transaction goes on as it was before. */
@@ -172,11 +176,30 @@ public final class Database {
         };
     }
 
-    /** The columns of a table or a view, in order; none if there is no such relation. */
+    /** The name of each column of a query's result, with the driver's name for its type. */
+    public Map<String, String> resultTypes(String select) {
+        return onConnection(connection -> {
+            try (Statement statement = plain(connection);
+                    ResultSet rows = statement.executeQuery(select)) {
+                Map<String, String> types = new LinkedHashMap<>();
+                for (int column = 1; column <= rows.getMetaData().getColumnCount(); column++) {
+                    types.put(
+                            rows.getMetaData().getColumnLabel(column),
+                            rows.getMetaData().getColumnTypeName(column));
+                }
+                return types;
+            }
+        });
+    }
+
+    /** The columns of a table or a view, in order; none if there is no such relation. Their types read the same under any search path. */
     public List<TypedColumn> columns(String relation) {
         return sql("""
-                SELECT a.attname, format_type(a.atttypid, a.atttypmod),
-                       CASE WHEN a.attcollation <> t.typcollation THEN a.attcollation::regcollation::text END,
+                SELECT a.attname,
+                            concat(CASE WHEN t.typnamespace <> 'pg_catalog'::regnamespace AND pg_type_is_visible(t.oid) THEN t.typnamespace::regnamespace || '.' END,
+                                format_type(a.atttypid, a.atttypmod)),
+                            CASE WHEN a.attcollation <> t.typcollation
+                                THEN concat(nullif(c.collnamespace, 'pg_catalog'::regnamespace)::regnamespace || '.', quote_ident(c.collname)) END,
                        coalesce(c.collisdeterministic, true)
                 FROM pg_attribute a
                 JOIN pg_type t ON t.oid = a.atttypid

@@ -2,6 +2,7 @@ package dev.freshet.postgres;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * An index that the service keeps.
@@ -11,6 +12,8 @@ import java.util.List;
 public record Index(TableName table, String definition) {
     /** Begins the name of every index that is kept for a plan or for a view's readers. */
     public static final String PREFIX = "freshet_";
+
+    private static final int LONG_TEXT = 2_000;
 
     /** Indexes that find rows by equality on these columns, and that accept a value of any size. */
     public static List<Index> forEquality(TableName table, List<TypedColumn> columns) {
@@ -41,8 +44,17 @@ public record Index(TableName table, String definition) {
         return new TableName(table.schema(), PREFIX + digest.substring(0, 16));
     }
 
-    public String create(boolean concurrently) {
+    /** A radix tree takes time in the square of a value's length, so a table that has long values gets a hash index in its place. */
+    public String create(boolean concurrently, Predicate<String> exists) {
+        String radix = "USING spgist ";
+        boolean hashed = definition.startsWith(radix)
+                && exists.test("SELECT FROM %s WHERE octet_length%s > %d"
+                        .formatted(table.sql(), definition.substring(radix.length()), LONG_TEXT));
         return "CREATE INDEX %s%s ON %s %s"
-                .formatted(concurrently ? "CONCURRENTLY " : "", Sql.name(name().table()), table.sql(), definition);
+                .formatted(
+                        concurrently ? "CONCURRENTLY " : "",
+                        Sql.name(name().table()),
+                        table.sql(),
+                        hashed ? "USING hash " + definition.substring(radix.length()) : definition);
     }
 }

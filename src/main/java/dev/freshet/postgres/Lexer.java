@@ -1,12 +1,12 @@
 package dev.freshet.postgres;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /**
  * Splits SQL into tokens by PostgreSQL's rules, with standard_conforming_strings on. Comments are dropped.
@@ -25,7 +25,16 @@ public final class Lexer {
     }
 
     /** A token, and the offset just past it. */
-    public record Token(Kind kind, String text, int end) {}
+    public record Token(Kind kind, String text, int end) {
+        public int start() {
+            return end - text.length();
+        }
+
+        /** In capitals or not. */
+        public boolean is(String word) {
+            return text.equalsIgnoreCase(word);
+        }
+    }
 
     private static final String OPERATOR_CHARACTERS = "+-*/<>=~!@#%^&|`?";
     private static final Pattern NUMBER = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?");
@@ -38,6 +47,7 @@ public final class Lexer {
     private final String text;
     private final List<Token> tokens = new ArrayList<>();
     private int at;
+    private int start;
 
     private Lexer(String text) {
         this.text = text;
@@ -51,12 +61,29 @@ public final class Lexer {
         return lexer.tokens;
     }
 
+    /**
+     * The text with a plain blank for each that PostgreSQL would take for a letter: a byte order mark, a no-break space and the like.
+     * Strings and quoted names stay as they are, and so does every offset.
+     */
+    public static String withPlainBlanks(String text) {
+        StringBuilder plain = new StringBuilder(text);
+        IntStream.range(0, text.length())
+                .filter(at -> isOddBlank(text.charAt(at)))
+                .forEach(at -> plain.setCharAt(at, ' '));
+        tokens(text).forEach(token -> plain.replace(token.start(), token.end(), token.text()));
+        return plain.toString();
+    }
+
+    private static boolean isOddBlank(int character) {
+        return character > 127 && (Character.isSpaceChar(character) || "\u200B\u2060\uFEFF".indexOf(character) >= 0);
+    }
+
     private void next() {
-        int start = at;
+        start = at;
         char first = text.charAt(at);
         if (first == '\0') {
             throw invalid("a NUL character");
-        } else if (first <= ' ') {
+        } else if (first <= ' ' || isOddBlank(first)) {
             at++;
         } else if (text.startsWith("--", at)) {
             skipWhile(character -> character != '\n' && character != '\r');
@@ -79,7 +106,8 @@ public final class Lexer {
             return Kind.LITERAL;
         }
         if (Character.isLetter(first) || first == '_' || first > 127) {
-            skipWhile(next -> Character.isLetterOrDigit(next) || next == '_' || next == '$' || next > 127);
+            skipWhile(next ->
+                    Character.isLetterOrDigit(next) || next == '_' || next == '$' || (next > 127 && !isOddBlank(next)));
             return Kind.WORD;
         }
         if (skip(NUMBER) || skipDollarQuoted()) {
@@ -116,7 +144,6 @@ public final class Lexer {
     }
 
     private boolean skipDollarQuoted() {
-        int start = at;
         if (!skip(DOLLAR_TAG)) {
             return false;
         }
@@ -156,7 +183,7 @@ public final class Lexer {
         }
     }
 
-    private static FreshetException invalid(String found) {
-        return new FreshetException(ErrorCode.INVALID_QUERY, "The query holds " + found + ".");
+    private QueryFault invalid(String found) {
+        return QueryFault.at(start, ErrorCode.INVALID_QUERY, "The query holds " + found);
     }
 }

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -56,8 +57,7 @@ public final class SqlErrors {
 
     /** Whether a publication keeps a table from being updated. Other errors share the SQLSTATE. */
     public static boolean lacksReplicaIdentity(Throwable error) {
-        return find(error)
-                .map(cause -> cause instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null)
+        return fromServer(error)
                 .filter(server -> "CheckCmdReplicaIdentity".equals(server.getRoutine()))
                 .isPresent();
     }
@@ -75,6 +75,19 @@ public final class SqlErrors {
         return Stream.of(server.getMessage(), server.getDetail(), copiedColumn(server.getWhere()))
                 .filter(Objects::nonNull)
                 .collect(joining("; "));
+    }
+
+    /** Where in the statement the server found the fault, in characters from 1. */
+    public static OptionalInt position(Throwable error) {
+        return fromServer(error).stream()
+                .mapToInt(ServerErrorMessage::getPosition)
+                .filter(position -> position > 0)
+                .findFirst();
+    }
+
+    private static Optional<ServerErrorMessage> fromServer(Throwable error) {
+        return find(error)
+                .map(cause -> cause instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null);
     }
 
     private static @Nullable String copiedColumn(@Nullable String context) {

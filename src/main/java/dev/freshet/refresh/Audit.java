@@ -11,10 +11,12 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.Barriers;
 import dev.freshet.view.PlannedView;
+import dev.freshet.view.QueryResolver;
 import dev.freshet.view.View;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,6 +37,7 @@ public final class Audit {
      * @param missing rows that the query has and the view lacks
      * @param extra rows that the view has and the query lacks
      * @param skippedPartitions stale on request, and so not compared
+     * @param asWritten whether the query ran as the user wrote it, and not as it was resolved when the view was defined
      */
     public record Result(
             @JsonProperty("equal") boolean equal,
@@ -43,14 +46,17 @@ public final class Audit {
             @JsonProperty("missingRows") List<String> missingRows,
             @JsonProperty("extraRows") List<String> extraRows,
             @JsonProperty("skippedPartitions") List<String> skippedPartitions,
-            @JsonProperty("tolerance") double tolerance) {}
+            @JsonProperty("tolerance") double tolerance,
+            @JsonProperty("asWritten") boolean asWritten) {}
 
     private final Database database;
     private final Barriers barriers;
 
+    private final QueryResolver resolver;
     private final MeterRegistry meters;
 
-    Audit(Database database, Barriers barriers, MeterRegistry meters) {
+    Audit(Database database, Barriers barriers, QueryResolver resolver, MeterRegistry meters) {
+        this.resolver = resolver;
         this.meters = meters;
         this.database = database;
         this.barriers = barriers;
@@ -71,6 +77,8 @@ public final class Audit {
                         new TypedColumn("c" + at, planned.columns().get(at).type()))
                 .toList();
         String names = TypedColumn.names(columns);
+        // The resolved text would share any mistake that was made in resolving it.
+        Optional<String> written = resolver.enterAsWritten(view.revision());
         database.execute("""
                 CREATE TEMP TABLE differing ON COMMIT DROP AS
                 SELECT %1$s, sign(w)::int AS w FROM (
@@ -79,7 +87,7 @@ public final class Audit {
                     GROUP BY %6$s HAVING sum(w) <> 0) net, generate_series(1, abs(w))""".formatted(
                         names,
                         String.join(", ", new RowMatch(columns).grouped()),
-                        view.revision().resolved(),
+                        written.orElse(view.revision().resolved()),
                         view.table().sql(),
                         compared,
                         Sql.list(columns, Audit::comparable)));
@@ -97,7 +105,8 @@ public final class Audit {
                 samples(planned, 1),
                 samples(planned, -1),
                 PartitionWork.Ranges.of(stale).names(),
-                TOLERANCE);
+                TOLERANCE,
+                written.isPresent());
     }
 
     /** Among rows that agree in every other column, pairs the two sides in order and drops the pairs that are close. */

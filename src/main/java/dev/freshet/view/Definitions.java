@@ -8,6 +8,7 @@ import dev.freshet.mirror.ChangeLog;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TypedColumn;
@@ -98,8 +99,11 @@ public final class Definitions {
         }
         Revision revision = plans.revise(options);
         if (views.reaches(revision, name)) {
-            throw QueryText.invalid(
-                    "The view " + name + " would read itself, through " + String.join(", ", revision.upstream()));
+            throw QueryFault.invalid(
+                            "The view " + name + " would read itself, through "
+                                    + String.join(", ", revision.upstream()),
+                            revision.upstream().toArray(String[]::new))
+                    .in(options.query());
         }
         pins.lockWriters(revision, known.map(view -> view.revision().upstream()).orElse(List.of()));
         View view = known.isPresent() ? replace(known.get(), revision, configured) : create(name, revision, configured);

@@ -1,5 +1,6 @@
 package dev.freshet.view;
 
+import dev.freshet.postgres.QueryFault;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,8 +31,9 @@ final class FunctionPolicy {
         for (Function function : functions) {
             boolean stable = function.volatility() == 's';
             if (function.volatility() == 'v') {
-                throw QueryText.invalid(
-                        "The function " + function.printed() + " is volatile, so the query has no one right result");
+                throw QueryFault.invalid(
+                        "The function " + function.printed() + " is volatile, so the query has no one right result",
+                        function.name());
             } else if (stable
                     && function.builtIn()
                     && CLOCK.matcher(function.name()).matches()) {
@@ -39,9 +41,10 @@ final class FunctionPolicy {
             } else if (stable
                     && !(function.builtIn()
                             && SETTINGS_ONLY.matcher(function.name()).matches())) {
-                throw QueryText.invalid(
+                throw QueryFault.invalid(
                         "The function " + function.printed() + " may read tables or the session, whose changes "
-                                + "no view would see. A function of your own must be IMMUTABLE");
+                                + "no view would see. A function of your own must be IMMUTABLE",
+                        function.name());
             }
         }
         return clock;

@@ -76,7 +76,7 @@ final class IndexBuilder extends Background {
             if (wanted.contains(index) && !isBuilt(index) && !isBeingBuilt(index)) {
                 database.execute(
                         "DROP INDEX CONCURRENTLY IF EXISTS " + index.name().sql());
-                database.execute(index.create(true));
+                database.execute(index.create(true, database::exists));
                 database.execute("ANALYZE (SKIP_LOCKED) " + index.table().sql());
             }
         } catch (RuntimeException error) {

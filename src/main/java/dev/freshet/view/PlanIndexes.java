@@ -52,7 +52,7 @@ public final class PlanIndexes {
                 .filter(index -> planned.owns(index) && !database.hasRelation(index.name()))
                 .toList();
         missing.stream().map(Index::table).distinct().forEach(locks::cancelIndexBuilds);
-        missing.forEach(index -> database.execute(index.create(false)));
+        missing.forEach(index -> database.execute(index.create(false, database::exists)));
         missing.stream().map(Index::table).distinct().forEach(table -> database.execute("ANALYZE " + table.sql()));
     }
 
@@ -111,7 +111,7 @@ public final class PlanIndexes {
                                         + Sql.literal(index.table().sql()) + ")")
                                 < SMALL_TABLE_BYTES;
                 if (small) {
-                    database.execute(index.create(false) + "; ANALYZE (SKIP_LOCKED) "
+                    database.execute(index.create(false, database::exists) + "; ANALYZE (SKIP_LOCKED) "
                             + index.table().sql());
                 }
                 return small;

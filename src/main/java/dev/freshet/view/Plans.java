@@ -1,11 +1,11 @@
 package dev.freshet.view;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.mirror.ChangeLog;
 import dev.freshet.plan.Following;
 import dev.freshet.plan.Plan;
 import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
@@ -14,16 +14,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.springframework.stereotype.Component;
 
 /** Plans views, and keeps each plan until its definition or one of its inputs changes. */
 @Component
 public final class Plans {
     private final Locks locks;
+    private final QueryResolver resolver;
     private final QueryInspector inspector;
+    private final QueryProbe probe;
     private final Map<Integer, PlannedView> cached = new ConcurrentHashMap<>();
 
-    Plans(Locks locks, QueryInspector inspector) {
+    Plans(Locks locks, QueryResolver resolver, QueryInspector inspector, QueryProbe probe) {
+        this.resolver = resolver;
+        this.probe = probe;
         this.locks = locks;
         this.inspector = inspector;
     }
@@ -36,9 +42,12 @@ public final class Plans {
 
     /** Fails rather than wait for an input on which DDL is under way. */
     public PlannedView fresh(View view) {
-        return locks.briefly(() -> plan(
-                view,
-                inspector.inspect(view.revision().resolved(), view.options().timeZone())));
+        return locks.briefly(() -> {
+            resolver.refuseMisprint(view.revision());
+            return plan(
+                    view,
+                    inspector.inspect(view.revision().resolved(), view.options().timeZone()));
+        });
     }
 
     public PlannedView remember(PlannedView planned) {
@@ -63,38 +72,47 @@ public final class Plans {
 
     /** Checks the options against PostgreSQL and against each other. */
     Revision revise(ViewOptions options) {
-        return locks.briefly(() -> {
-            String resolved = inspector.resolve(options.query(), options.timeZone());
-            QueryInspector.Inspection inspection = inspector.inspect(resolved, options.timeZone());
-            Revision draft = new Revision(options, resolved, List.of());
-            PlannedView planned = plan(new View(0, "draft", new ChangeLog(0), draft, null, null, false, 0), inspection);
-            Plan plan = planned.plan();
-            if (plan.delta() == null && options.method() == ViewOptions.Method.INCREMENTAL && !options.fallback()) {
-                throw new FreshetException(
-                        ErrorCode.PLAN_UNSUPPORTED,
-                        "The query has no delta, because of " + plan.refusal()
-                                + ". Under the method AUTO it is recomputed.");
+        try {
+            return locks.briefly(() -> checked(options));
+        } catch (QueryFault fault) {
+            throw fault.in(options.query());
+        }
+    }
+
+    private Revision checked(ViewOptions options) {
+        String resolved = resolver.resolve(options);
+        QueryInspector.Inspection inspection = inspector.inspect(resolved, options.timeZone());
+        Revision draft = new Revision(options, resolved, List.of());
+        PlannedView planned = plan(new View(0, "draft", new ChangeLog(0), draft, null, null, false, 0), inspection);
+        Plan plan = planned.plan();
+        if (plan.delta() == null && options.method() == ViewOptions.Method.INCREMENTAL && !options.fallback()) {
+            // A refusal names its construct in capitals, or the clock's function in parentheses.
+            throw QueryFault.about(
+                    ErrorCode.PLAN_UNSUPPORTED,
+                    "The query has no delta, because of " + plan.refusal() + ". Under the method AUTO it is recomputed",
+                    Pattern.compile("(?<=clock \\()[\\w']+|RECURSIVE|\\b(?!WITH)[A-Z_]{4,}")
+                            .matcher(String.valueOf(plan.refusal()))
+                            .results()
+                            .map(MatchResult::group)
+                            .toArray(String[]::new));
+        }
+        ReaderIndexes.parse(options.indexes(), planned.view().table(), planned.columns());
+        List<String> read = planned.inputs().stream().map(TableName::toString).toList();
+        for (String excluded : options.excludedTables()) {
+            if (!read.contains(excluded)) {
+                throw ViewOptions.invalid("excludedTables names " + excluded + ", and the query reads only " + read);
             }
-            ReaderIndexes.parse(options.indexes(), planned.view().table(), planned.columns());
-            List<String> read =
-                    planned.inputs().stream().map(TableName::toString).toList();
-            for (String excluded : options.excludedTables()) {
-                if (!read.contains(excluded)) {
-                    throw ViewOptions.invalid(
-                            "excludedTables names " + excluded + ", and the query reads only " + read);
-                }
-            }
-            Following following = plan.following();
-            List<Revision.Input> inputs = inspection.catalog().tables().values().stream()
-                    .map(table -> new Revision.Input(
-                            table.name(),
-                            List.copyOf(table.used()),
-                            following != null
-                                    && following.local()
-                                    && following.table().equals(table.name())))
-                    .toList();
-            return new Revision(options, resolved, inputs);
-        });
+        }
+        Following following = plan.following();
+        List<Revision.Input> inputs = inspection.catalog().tables().values().stream()
+                .map(table -> new Revision.Input(
+                        table.name(),
+                        List.copyOf(table.used()),
+                        following != null
+                                && following.local()
+                                && following.table().equals(table.name())))
+                .toList();
+        return new Revision(options, resolved, inputs);
     }
 
     private PlannedView plan(View view, QueryInspector.Inspection inspection) {
@@ -105,7 +123,7 @@ public final class Plans {
                 inspection.clock(),
                 view.options().partitionBy(),
                 view.hiddenPrefix());
-        Plan plan = Plan.of(request, inspector::describe);
+        Plan plan = Plan.of(request, probe::describe);
         Map<TableName, String> shapes = new TreeMap<>();
         inspection.inputs().forEach(input -> shapes.put(input.name(), input.shape()));
         String structure = Sql.list(inspection.columns(), TypedColumn::definition)

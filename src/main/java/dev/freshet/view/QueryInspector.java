@@ -2,28 +2,25 @@ package dev.freshet.view;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.plan.bind.Catalog;
 import dev.freshet.plan.tree.InputTable;
-import dev.freshet.plan.tree.Unsupported;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Lexer;
+import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -31,13 +28,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/**
- * Lets PostgreSQL be the front end. The query becomes a plain view under a savepoint that is rolled back, and the
- * catalog then tells its columns, its normalised text, and every relation and function in it.
- */
+/** Lets PostgreSQL be the front end: its catalog tells a query's columns, and every relation and function in it. */
 @Component
 final class QueryInspector {
-    private static final String PROBE = "pg_temp.freshet_query";
+    private static final String PROBE = QueryProbe.VIEW;
+    private static final Pattern OUTER_AGGREGATE = Pattern.compile(" :agglevelsup [1-9]");
     private static final Pattern FUNCTIONS = Pattern.compile(" :(?:funcid|opfuncid|aggfnoid|winfnoid) (\\d+)");
     private static final Pattern RELATIONS = Pattern.compile(" :relid (\\d+)");
     private static final Pattern CLOCK_KEYWORD = Pattern.compile("CURRENT_(DATE|TIME|TIMESTAMP)|LOCALTIME(STAMP)?");
@@ -53,52 +48,39 @@ final class QueryInspector {
             List<InputState> inputs) {}
 
     private final Database database;
+    private final QueryProbe probe;
     private final InputStates states;
 
-    QueryInspector(Database database, InputStates states) {
+    QueryInspector(Database database, QueryProbe probe, InputStates states) {
+        this.probe = probe;
         this.database = database;
         this.states = states;
     }
 
-    /** The query with its names resolved. As a subquery, it is printed with every column qualified. */
-    String resolve(String query, String timeZone) {
-        String checked = QueryText.check(query);
-        String resolved = probing("SELECT * FROM (\n" + checked + "\n) q", timeZone, this::definition);
-        // Two rare cases in which PostgreSQL prints a text that means something else, to make USING's columns unique.
-        boolean aliasedUsing =
-                Pattern.compile("USING \\([^()]*\\) AS ").matcher(resolved).find();
-        boolean renamedRow = resolved.contains("FULL JOIN")
-                && Pattern.compile("\\) (\\w+)\\([^()]*_\\d+\\b")
-                        .matcher(resolved)
-                        .results()
-                        .anyMatch(alias -> resolved.contains(alias.group(1) + ".*"));
-        if (renamedRow || (aliasedUsing && !resolved.equals(probing(resolved, timeZone, this::definition)))) {
-            throw QueryText.invalid(
-                    "PostgreSQL cannot print this query back faithfully. Write its join with ON instead of USING");
-        }
-        return resolved;
-    }
-
     Inspection inspect(String resolved, String timeZone) {
-        return probing(resolved, timeZone, () -> {
-            String definition = definition();
-            String tree = text("SELECT ev_action::text FROM pg_rewrite WHERE ev_class = '" + PROBE + "'::regclass");
+        return probe.with(resolved, timeZone, () -> {
+            String definition = probe.definition();
+            String tree = probe.tree();
             if (tree.contains(" :hasForUpdate true")) {
-                throw QueryText.invalid("A view's query cannot have a locking clause such as FOR UPDATE");
+                throw QueryFault.invalid(
+                        "A view's query cannot have a locking clause such as FOR UPDATE", "UPDATE", "SHARE");
             }
             if (tree.contains("{TABLESAMPLECLAUSE")) {
-                throw QueryText.invalid("TABLESAMPLE gives the query no one right result");
+                throw QueryFault.invalid("TABLESAMPLE gives the query no one right result", "TABLESAMPLE");
             }
             List<Lexer.Token> tokens = Lexer.tokens(definition);
             List<FunctionPolicy.Function> functions = functions(tree);
             String clock = FunctionPolicy.check(functions);
             List<TypedColumn> columns = database.columns(PROBE);
             if (columns.isEmpty()) {
-                throw QueryText.invalid("The query has no columns");
+                throw QueryFault.invalid("The query has no columns");
             }
-            if (columns.stream().anyMatch(column -> column.name().startsWith("freshet$"))) {
-                throw QueryText.invalid(
-                        "A column's name cannot begin with freshet$, which the service keeps for its own");
+            for (TypedColumn column : columns) {
+                if (column.name().startsWith("freshet$")) {
+                    throw QueryFault.invalid(
+                            "A column's name cannot begin with freshet$, which the service keeps for its own",
+                            column.name());
+                }
             }
             List<InputState> inputs = inputs(tree);
             Map<TableName, InputTable> tables = new TreeMap<>();
@@ -107,51 +89,17 @@ final class QueryInspector {
                     tables,
                     names(functions, FunctionPolicy.Function::aggregate),
                     names(functions, FunctionPolicy.Function::returnsSet),
-                    readsWholeRows(tokens));
-            return new Inspection(definition, columns, catalog, clock == null ? clockKeyword(tokens) : clock, inputs);
+                    readsWholeRows(tokens),
+                    OUTER_AGGREGATE.matcher(tree).find());
+            String read = Stream.of(
+                            clockKeyword(tokens),
+                            clock,
+                            TimeLiterals.clock(tokens, tree).orElse(null))
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .orElse(null);
+            return new Inspection(definition, columns, catalog, read, inputs);
         });
-    }
-
-    /** The columns of a generated SELECT. What PostgreSQL refuses is a limit of the planner, not a fault of the user. */
-    List<TypedColumn> describe(String select) {
-        try {
-            return database.tentatively(() -> {
-                database.execute("CREATE TEMP VIEW freshet_query AS " + select);
-                return database.columns(PROBE);
-            });
-        } catch (RuntimeException error) {
-            if (SqlErrors.isPermanent(error)) {
-                throw new Unsupported("a construct that cannot be kept in a table (" + SqlErrors.message(error) + ")");
-            }
-            throw error;
-        }
-    }
-
-    private <T> T probing(String query, String timeZone, Supplier<T> work) {
-        return database.tentatively(() -> {
-            try {
-                database.execute("SET LOCAL TimeZone = %s; SET LOCAL search_path = public, views"
-                        .formatted(Sql.literal(timeZone)));
-                database.execute("CREATE TEMP VIEW freshet_query AS " + query);
-                database.execute("SET LOCAL search_path = pg_catalog");
-            } catch (RuntimeException error) {
-                if (!SqlErrors.isPermanent(error)) {
-                    throw error;
-                }
-                boolean missing =
-                        SqlErrors.state(error).matches(SqlErrors.UNDEFINED_TABLE + "|" + SqlErrors.UNDEFINED_SCHEMA);
-                throw new FreshetException(
-                        missing ? ErrorCode.UNKNOWN_TABLE : ErrorCode.INVALID_QUERY,
-                        "PostgreSQL refuses the query: " + SqlErrors.message(error)
-                                + (missing ? ". GET sources lists the tables that have arrived." : "."),
-                        error);
-            }
-            return work.get();
-        });
-    }
-
-    private String definition() {
-        return text("SELECT pg_get_viewdef('" + PROBE + "'::regclass)").strip().replaceFirst(";\\z", "");
     }
 
     /** pg_depend leaves out built-in functions, so these come from the rule's tree. */
@@ -186,8 +134,9 @@ final class QueryInspector {
         return names.stream()
                 .sorted()
                 .map(name -> Optional.ofNullable(found.get(name))
-                        .orElseThrow(() -> QueryText.invalid(
-                                "A view can read only mirrors and other views, and " + name + " is neither")))
+                        .orElseThrow(() -> QueryFault.invalid(
+                                "A view can read only mirrors and other views, and " + name + " is neither",
+                                name.table())))
                 .toList();
     }
 
@@ -204,7 +153,8 @@ final class QueryInspector {
                         WHERE r.ev_class = '%s'::regclass AND a.attrelid = %s::regclass""".formatted(PROBE, Sql.literal(input.name().sql())), (row, number) -> row.getString(1));
         for (String column : used) {
             if (column.matches("ctid|xmin|xmax|cmin|cmax|tableoid")) {
-                throw QueryText.invalid("The system column " + column + " of a mirror says nothing of the source");
+                throw QueryFault.invalid(
+                        "The system column " + column + " of a mirror says nothing of the source", column);
             }
         }
         TableDefinition definition =
@@ -229,7 +179,7 @@ final class QueryInspector {
         String clock = null;
         for (Lexer.Token token : tokens) {
             if (SESSION_KEYWORD.matcher(token.text()).matches()) {
-                throw QueryText.invalid(token.text() + " depends on the session, not on the source");
+                throw QueryFault.invalid(token.text() + " depends on the session, not on the source", token.text());
             }
             clock = CLOCK_KEYWORD.matcher(token.text()).matches() ? token.text().toLowerCase(Locale.ROOT) : clock;
         }
@@ -249,9 +199,5 @@ final class QueryInspector {
                 .map(found -> found.group(1))
                 .distinct()
                 .collect(joining(",", "'{", "}'::oid[]"));
-    }
-
-    private String text(String select) {
-        return database.query(select, (row, number) -> row.getString(1)).get(0);
     }
 }

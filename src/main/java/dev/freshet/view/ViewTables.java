@@ -100,7 +100,7 @@ public final class ViewTables {
         List<Index> indexes = planned.indexes().stream()
                 .filter(index -> index.table().equals(view.table()))
                 .toList();
-        indexes.forEach(index -> database.execute(new Index(next, index.definition()).create(false)));
+        indexes.forEach(index -> database.execute(new Index(next, index.definition()).create(false, database::exists)));
         grants(view.table(), next).forEach(database::execute);
         lockForSwap(view);
         database.execute("DROP TABLE %s; ALTER TABLE %s RENAME TO %s"

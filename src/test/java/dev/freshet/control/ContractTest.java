@@ -173,8 +173,10 @@ class ContractTest {
             fields("sources", api.get("sources"));
             fields("deadletters", api.get("deadletters/" + feed.name));
             metrics(feed.name);
+            fields("refusal", api.tryToDefine("w", "SELECT nothing", "{}").json());
             fields("dropped", api.call("DELETE", "views/v", null).ok());
             fields("refusal", api.call("GET", "views/v", null).json());
+            fields("detached", api.post("sources/" + feed.name, feed.own("{action: 'detach', confirm: 'shop'}")));
         }
     }
 

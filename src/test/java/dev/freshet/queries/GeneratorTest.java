@@ -7,6 +7,7 @@ import dev.freshet.rig.Folders;
 import dev.freshet.rig.Upstream;
 import dev.freshet.scenario.Scenario;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +65,7 @@ class GeneratorTest {
         String schema = upstream.newSchema(Trial.TABLES);
         UnaryOperator<String> own = sql -> sql.replace("shop.", schema + ".");
         Map<String, Trial> trials = new LinkedHashMap<>();
+        Map<String, String> inForce = new HashMap<>();
         for (List<String> round : rounds) {
             upstream.db.execute(own.apply(String.join(";", round)));
             upstream.sync();
@@ -74,6 +76,11 @@ class GeneratorTest {
                         .ifPresent(options -> trials.put(view, new Trial(query, options, rounds)));
             }
             trials.forEach((view, trial) -> {
+                if (!trial.options(round).equals(inForce.getOrDefault(view, trial.options()))) {
+                    inForce.put(view, trial.options(round));
+                    api.define(view, own.apply(trial.query().sql()), strict(trial.options(round)));
+                }
+                String compared = trial.passesOver(round) ? " WHERE d >= '2026-02-01' OR d IS NULL" : "";
                 JsonNode task = api.refresh(view, Trial.request(round));
                 boolean delta = task.path("fallbackReason").isNull()
                         || task.path("fallbackReason").asString().equals("BINLOG_BROKEN");
@@ -81,8 +88,9 @@ class GeneratorTest {
                         || !delta
                         || !upstream.service
                                 .db
-                                .rows("TABLE views." + view)
-                                .equals(upstream.db.rows(own.apply(trial.query().sql())))) {
+                                .rows("SELECT * FROM views." + view + compared)
+                                .equals(upstream.db.rows("SELECT * FROM ("
+                                        + own.apply(trial.query().sql()) + ") q" + compared))) {
                     fail(trial, task);
                 }
             });
@@ -94,11 +102,7 @@ class GeneratorTest {
     private Optional<String> define(String view, String query) {
         Api.Answer answer = null;
         for (String options : List.of("{partitionBy: 'd'}", "{}")) {
-            answer = api.tryToDefine(
-                    view,
-                    query,
-                    options.replace("{", "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED', ")
-                            .replace(", }", "}"));
+            answer = api.tryToDefine(view, query, strict(options));
             if (answer.status() == 200) {
                 tally.merge("of them partitioned", options.equals("{}") ? 0 : 1, Integer::sum);
                 return Optional.of(options);
@@ -107,6 +111,11 @@ class GeneratorTest {
         assertThat(answer.text()).as(query).contains("PLAN_UNSUPPORTED");
         tally.merge("refused: " + answer.json().path("message").asString(), 1, Integer::sum);
         return Optional.empty();
+    }
+
+    private static String strict(String options) {
+        return options.replace("{", "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED', ")
+                .replace(", }", "}");
     }
 
     private void fail(Trial trial, JsonNode task) {

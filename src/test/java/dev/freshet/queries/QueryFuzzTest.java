@@ -32,6 +32,9 @@ class QueryFuzzTest {
             assertThat(answer.status()).as("%s%n%s", query, answer.text()).isIn(200, 400);
             assertThat(answer.json().has(answer.status() == 200 ? "incremental" : "code"))
                     .isTrue();
+            assertThat(answer.json().has("line") && answer.json().has("column"))
+                    .as("%s%n%s", query, answer.text())
+                    .isEqualTo(answer.status() == 400 && !query.isBlank() && !query.contains("\0"));
             statuses.add(answer.status());
         }
         assertThat(statuses).containsExactlyInAnyOrder(200, 400);

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  * gives one, so that any can stand inside any other. Each has one right result: every order is total.
  */
 record RandomQuery(String template, List<RandomQuery> inputs) {
-    static final List<RandomQuery> TABLES = Stream.of("parted", "keyed", "bag")
+    static final List<RandomQuery> TABLES = Stream.of("moving", "parted", "keyed", "bag")
             .map(table -> new RandomQuery("SELECT a, b, d, t FROM shop." + table, List.of()))
             .toList();
 
@@ -37,7 +37,9 @@ record RandomQuery(String template, List<RandomQuery> inputs) {
             "SELECT x.a, y.b, x.d, y.t FROM ($1) x {JOIN|LEFT JOIN} LATERAL (SELECT {* FROM ($2) z WHERE z.a = x.a ORDER BY b, t LIMIT 1|count(*)::int AS b, min(t) AS t FROM ($2) z WHERE z.b = x.a GROUP BY z.d|z.b, k.t FROM ($2) z JOIN shop.keyed k ON k.a = z.a AND k.b = x.b}) y ON true",
             "{SELECT a, g AS b, d, t FROM ($1) x, generate_series(1, least(x.b, 2)) g|SELECT a, unnest(ARRAY[a, b]) AS b, d, t FROM ($1) x}",
             "SELECT x.a, v.b, x.d, x.t FROM ($1) x {JOIN|LEFT JOIN|RIGHT JOIN} (VALUES (0, 2), (1, NULL), (1, 1)) v (a, b) ON v.a = x.a",
-            "WITH c AS ($1) SELECT x.a, y.b, x.d, y.t FROM c x {JOIN|LEFT JOIN} c y ON {x.a = y.b|x.d = y.d AND x.a = y.a}",
+            "SELECT * FROM (SELECT * FROM ($1) x OFFSET 0) y WHERE {a = 1|t = 'x'|d < '2026-02-15'}",
+            "SELECT {x|y}.a, {0|y.b}::int AS b, {x.d|y.d|NULL::date} AS d, 'u'::text AS t FROM ($1) x {JOIN|LEFT JOIN|FULL JOIN} ($2) y ON x.a = y.a WHERE {x.a = 1|y.b > 0|x.t = 'x' AND y.a IN (0, 1)}",
+            "WITH c AS {||MATERIALIZED|NOT MATERIALIZED} ($1) SELECT x.a, y.b, x.d, y.t FROM c x {JOIN|LEFT JOIN} c y ON {x.a = y.b|x.d = y.d AND x.a = y.a}",
             "($1) {UNION|UNION ALL|UNION ALL|INTERSECT|INTERSECT ALL|EXCEPT|EXCEPT ALL} ($2)",
             "SELECT DISTINCT a, b % 2 AS b, d, t FROM ($1) x",
             "SELECT DISTINCT ON {(a) * FROM ($1) x ORDER BY a, b DESC, d, t|(d) * FROM ($1) x ORDER BY d, a NULLS FIRST, b, t}",

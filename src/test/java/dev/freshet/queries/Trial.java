@@ -11,20 +11,30 @@ import java.util.stream.Stream;
 
 /** One generated query, and the statements that the source runs before each of its refreshes. */
 public record Trial(RandomQuery query, String options, List<List<String>> rounds) {
+    /** The key of {@code moving} lacks the partition column, as another source's can, so a row keeps its key when it moves. */
     public static final String TABLES = """
             CREATE TABLE shop.keyed (id int PRIMARY KEY, a int, b int, d date, t text);
               CREATE TABLE shop.bag (a int, b int, d date, t text); ALTER TABLE shop.bag REPLICA IDENTITY FULL;
               CREATE TABLE shop.parted (id int, a int, b int, d date, t text, PRIMARY KEY (id, d)) PARTITION BY RANGE (d);
               CREATE TABLE shop.jan PARTITION OF shop.parted FOR VALUES FROM ('2026-01-01') TO ('2026-02-01');
-              CREATE TABLE shop.feb PARTITION OF shop.parted FOR VALUES FROM ('2026-02-01') TO ('2026-03-01')""";
+              CREATE TABLE shop.feb PARTITION OF shop.parted FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
+              CREATE TABLE shop.moving (id int, a int, b int, d date, t text) PARTITION BY RANGE (d);
+              CREATE TABLE shop.moving_jan PARTITION OF shop.moving FOR VALUES FROM ('2026-01-01') TO ('2026-02-01');
+              CREATE TABLE shop.moving_feb PARTITION OF shop.moving FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
+              ALTER TABLE shop.moving REPLICA IDENTITY FULL; ALTER TABLE shop.moving_jan REPLICA IDENTITY FULL; ALTER TABLE shop.moving_feb REPLICA IDENTITY FULL;
+              SELECT pg_logical_emit_message(true, 'freshet', '[{"op": "set_key", "table": "shop.moving", "key": ["id"]}]')""";
 
-    /** The first round fills the tables; one of the others has partition DDL among its changes. */
+    /** Marks a round whose refresh leaves January stale. */
+    private static final String WINDOW = "SELECT 'January is passed over'";
+
+    /** The first round fills the tables; one of the others has partition DDL among its changes, and one may leave a partition stale. */
     public static List<List<String>> rounds(Random random) {
         List<List<String>> rounds = new ArrayList<>();
         int withDdl = 1 + random.nextInt(2);
+        int withWindow = random.nextInt(3);
         for (int round = 0; round < 4; round++) {
             List<String> statements = new ArrayList<>(Stream.generate(() -> change(random))
-                    .limit(round == 0 ? 30 : 1 + random.nextInt(12))
+                    .limit(round == 0 ? 40 : 1 + random.nextInt(16))
                     .toList());
             if (round == withDdl) {
                 statements.add(
@@ -32,6 +42,15 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
                         random.nextBoolean()
                                 ? "TRUNCATE shop.jan"
                                 : "DROP TABLE shop.feb; CREATE TABLE shop.feb PARTITION OF shop.parted FOR VALUES FROM ('2026-02-01') TO ('2026-03-01')");
+                statements.add(
+                        random.nextInt(statements.size()),
+                        "TRUNCATE shop.moving_" + (random.nextBoolean() ? "jan" : "feb"));
+            }
+            if (round > 0 && (round == withDdl || round == withWindow)) {
+                statements.add(move(random));
+            }
+            if (round > 0 && round == withWindow) {
+                statements.add(WINDOW);
             }
             rounds.add(statements);
         }
@@ -43,13 +62,22 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
         return round.stream().anyMatch(statement -> statement.matches("TRUNCATE.*|DROP.*")) ? "{fallback: true}" : "{}";
     }
 
+    /** The view's options for a round. */
+    String options(List<String> round) {
+        return passesOver(round) ? options.replace("}", ", partitionWindow: 1}") : options;
+    }
+
+    boolean passesOver(List<String> round) {
+        return round.contains(WINDOW) && options.contains("partitionBy");
+    }
+
     String scenario() {
         StringBuilder text = new StringBuilder("source " + TABLES + "\n");
         for (int round = 0; round < rounds.size(); round++) {
             rounds.get(round)
                     .forEach(statement ->
                             text.append("source ").append(statement).append('\n'));
-            text.append(round == 0 ? "view v " + options + " " + query.sql() + "\n" : "");
+            text.append("view v " + options(rounds.get(round)) + " " + query.sql() + "\n");
             text.append("refresh v ").append(request(rounds.get(round))).append('\n');
         }
         return text.toString();
@@ -81,8 +109,13 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
         return new Trial(query, options, fewer);
     }
 
+    private static String move(Random random) {
+        return "UPDATE shop.moving SET d = CASE WHEN d < '2026-02-01' THEN date '2026-02-05' ELSE '2026-01-05' END WHERE id % 3 = "
+                + random.nextInt(3);
+    }
+
     private static String change(Random random) {
-        String table = List.of("parted", "keyed", "bag").get(random.nextInt(3));
+        String table = List.of("parted", "keyed", "bag", "moving").get(random.nextInt(4));
         Function<List<String>, String> any = values -> values.get(random.nextInt(values.size()));
         Supplier<String> number = () -> any.apply(List.of("0", "1", "1", "2", "NULL"));
         List<String> days = List.of("'2026-01-05'", "'2026-01-20'", "'2026-02-05'", "NULL");
@@ -90,9 +123,16 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
                 ", ",
                 number.get(),
                 number.get(),
-                any.apply(table.equals("parted") ? days.subList(0, 3) : days),
+                any.apply(table.matches("parted|moving") ? days.subList(0, 3) : days),
                 any.apply(List.of("'x'", "'y'", "NULL")));
-        return switch (random.nextInt(6)) {
+        int kind = random.nextInt(6);
+        if (kind > 1 && table.equals("moving")) {
+            return kind == 2
+                    ? move(random)
+                    : "UPDATE shop.moving SET (a, b, d, t) = (%2$s) WHERE id = %1$d; INSERT INTO shop.moving SELECT %1$d, %2$s WHERE %1$d NOT IN (SELECT id FROM shop.moving)"
+                            .formatted(random.nextInt(7), values);
+        }
+        return switch (kind) {
             case 0 ->
                 "DELETE FROM shop.%s WHERE a = %d AND b IS DISTINCT FROM %s"
                         .formatted(table, random.nextInt(3), number.get());

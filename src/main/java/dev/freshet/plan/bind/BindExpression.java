@@ -65,7 +65,13 @@ record BindExpression(Scope scope, @Nullable Windows windows) {
                 matched < 0
                         ? primary(operand).parts()
                         : List.of(groupKey(operand.upTo(matched)).orElseThrow()));
-        for (int number = Math.max(matched, 0) + 1; number <= operand.suffixes(); number++) {
+        // An output that is a whole row is printed with a cast to its own type, which the record that stands for it
+        // cannot take.
+        boolean ownType = operand.primary().size() == 3
+                && operand.primary().get(2).is("*")
+                && operand.suffixes() > 0
+                && operand.suffix(1).get(0).is("::");
+        for (int number = Math.max(matched, ownType ? 1 : 0) + 1; number <= operand.suffixes(); number++) {
             List<Term> suffix = operand.suffix(number);
             boolean subscript = suffix.get(0) instanceof Term.Group;
             if (!subscript || !(parts.get(parts.size() - 1) instanceof Nested)) {

@@ -19,6 +19,9 @@ public final class BindQuery {
     private BindQuery() {}
 
     public static Query bind(String definition, Catalog catalog, Column.Allocator columns) {
+        if (catalog.outerAggregates()) {
+            throw new Unsupported("an aggregate or GROUPING of an enclosing query");
+        }
         return bind(Term.parse(definition), new Scope(catalog, columns), false);
     }
 
@@ -48,6 +51,8 @@ public final class BindQuery {
                     body.outputs(),
                     body.order(),
                     body.sorted());
+        } else if (Terms.standAt(terms, end, "OFFSET")) {
+            body = body.fenced(scope.columns);
         }
         return ordered ? body : body.withoutOrder();
     }
@@ -118,10 +123,19 @@ public final class BindQuery {
                 body++;
             }
             List<Term> terms = rest.get(body).inner();
-            Query query = recursive && mentions(terms, name)
-                    ? recursion(name, renamed, terms, scope)
-                    : bind(terms, scope, false);
-            scope.commonTables.put(name, renamed(query, renamed).projected(scope.columns));
+            boolean inlined = Terms.standAt(rest, body - 2, "NOT", "MATERIALIZED");
+            if (recursive && mentions(terms, name)) {
+                scope.share(name, renamed(recursion(name, renamed, terms, scope), renamed));
+            } else if (inlined) {
+                Scope here = scope.asItIsNow();
+                scope.commonTables.put(name, () -> renamed(bind(terms, here, false), renamed));
+            } else {
+                Query query = renamed(bind(terms, scope, false), renamed);
+                scope.share(name, rest.get(body - 1).is("MATERIALIZED") ? query.fenced(scope.columns) : query);
+            }
+            if (Terms.standAt(rest, body + 1, "CYCLE") || Terms.standAt(rest, body + 1, "SEARCH")) {
+                throw new Unsupported(Recursion.CONSTRUCT);
+            }
             if (!Terms.standAt(rest, body + 1, ",")) {
                 return Terms.from(rest, body + 1);
             }
@@ -139,7 +153,7 @@ public final class BindQuery {
         List<Column> columns =
                 names.stream().map(column -> scope.columns.next()).toList();
         List<Expression> outputs = columns.stream().map(Column::expression).toList();
-        scope.commonTables.put(name, new Query(new Recursion(columns, List.of()), names, outputs, List.of(), false));
+        scope.share(name, new Query(new Recursion(columns, List.of()), names, outputs, List.of(), false));
         Operator body = bind(terms, scope, false).projected(scope.columns).operator();
         return new Query(new Recursion(columns, List.of(body)), names, outputs, List.of(), false);
     }

@@ -13,9 +13,14 @@ import java.util.Set;
  * @param aggregates aggregate functions, named as the query prints them
  * @param setReturning likewise, the functions that return sets
  * @param wholeRows whether the query reads any row as a whole
+ * @param outerAggregates whether any aggregate stands in a subquery of the query whose rows it aggregates
  */
 public record Catalog(
-        Map<TableName, InputTable> tables, Set<String> aggregates, Set<String> setReturning, boolean wholeRows) {
+        Map<TableName, InputTable> tables,
+        Set<String> aggregates,
+        Set<String> setReturning,
+        boolean wholeRows,
+        boolean outerAggregates) {
     /** They have no function's name in the query's text. */
     private static final Set<String> KEYWORD_AGGREGATES =
             Set.of("JSON_ARRAYAGG", "JSON_OBJECTAGG", Aggregate.Call.GROUPING);

@@ -96,14 +96,7 @@ final class Grouping {
 
     Operator over(Operator input) {
         Set<Column> read = new LinkedHashSet<>();
-        for (Aggregate.Call call : calls.values()) {
-            Set<Column> named = call.whole().columns();
-            if (!named.isEmpty()
-                    && named.stream().noneMatch(column -> input.columns().contains(column) || isOwn(column))) {
-                throw new Unsupported("an aggregate of an enclosing query");
-            }
-            read.addAll(named);
-        }
+        calls.values().forEach(call -> read.addAll(call.whole().columns()));
         read.retainAll(input.columns());
         Map<Column, Expression> computed = new LinkedHashMap<>(keys.values());
         computed.putAll(arguments.values());
@@ -117,16 +110,10 @@ final class Grouping {
                 calls);
     }
 
-    private boolean isOwn(Column column) {
-        return keys.values().containsKey(column) || arguments.values().containsKey(column);
-    }
-
     private Aggregate.Call grouping(Operand operand) {
         Expression named =
                 new BindExpression(scope).bind(operand.primary().get(1).inner());
-        if (!keys.values().keySet().containsAll(named.columns())) {
-            throw new Unsupported("GROUPING of an enclosing query");
-        }
+
         Expression whole =
                 new Expression(List.of(new Expression.Text("GROUPING"), new Expression.Nested(false, named)));
         return new Aggregate.Call(Aggregate.Call.GROUPING, whole, named, null);

@@ -2,6 +2,7 @@ package dev.freshet.plan.bind;
 
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Fence;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
 import dev.freshet.plan.tree.SortKey;
@@ -32,6 +33,12 @@ public record Query(
             kept.add(new SortKey(column, key.direction()));
         }
         return new Query(new Project(operator, values, false), names, projected, kept, sorted);
+    }
+
+    /** As under OFFSET 0: no condition of the query that reads it gets to see a row that this one leaves out. */
+    Query fenced(Column.Allocator columns) {
+        Query own = projected(columns);
+        return new Query(new Fence(own.operator), names, own.outputs, own.order, sorted);
     }
 
     /** For a query whose outputs are columns. */

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one query can see: its own FROM items and common tables, then those of the queries around it. */
@@ -50,7 +51,7 @@ final class Scope {
     /** Where the query reads whole rows: for each alias, a value that is true until an outer join makes it NULL. */
     final Map<String, Slot> present = new HashMap<>();
 
-    final Map<String, Query> commonTables = new HashMap<>();
+    final Map<String, Supplier<Query>> commonTables = new HashMap<>();
     /** Set while expressions over this query's groups are read. */
     @Nullable
     Grouping grouping;
@@ -78,8 +79,22 @@ final class Scope {
         return column.id() < first.id();
     }
 
+    /** Without the names that come later, for a common table that is bound anew wherever it is read. */
+    Scope asItIsNow() {
+        Scope copy = new Scope(catalog, columns, outer);
+        copy.commonTables.putAll(commonTables);
+        return copy;
+    }
+
+    /** Enters a common table that is one tree, however often it is read. */
+    void share(String name, Query query) {
+        Query projected = query.projected(columns);
+        commonTables.put(name, () -> projected);
+    }
+
     Optional<Query> commonTable(String name) {
         return Optional.ofNullable(commonTables.get(name))
+                .map(Supplier::get)
                 .or(() -> outer == null ? Optional.empty() : outer.commonTable(name));
     }
 

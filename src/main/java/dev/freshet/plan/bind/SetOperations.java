@@ -3,6 +3,7 @@ package dev.freshet.plan.bind;
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Fence;
 import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
@@ -50,7 +51,9 @@ record SetOperations(Column.Allocator columns) {
         Map<Column, Aggregate.Call> counts = new LinkedHashMap<>();
         counts.put(inLeft, Aggregate.Call.of("count", Expression.of("nullif(%s, false)", fromLeft.expression())));
         counts.put(inRight, Aggregate.Call.of("count", Expression.of("nullif(%s, true)", fromLeft.expression())));
-        Operator groups = new Aggregate(both, outputs, counts);
+        // PostgreSQL pushes no condition into EXCEPT.
+        Operator groups =
+                intersect ? new Aggregate(both, outputs, counts) : new Fence(new Aggregate(both, outputs, counts));
         String copies = intersect ? "least(%s, %s)" : all ? "%s - %s" : "%s * (%s = 0)::int";
         Expression number = Expression.of(copies, inLeft.expression(), inRight.expression());
         return all

@@ -7,6 +7,7 @@ import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ComputeKeys;
 import dev.freshet.plan.tree.DistinctOn;
 import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Fence;
 import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.Generate;
 import dev.freshet.plan.tree.Join;
@@ -70,6 +71,9 @@ final class ChooseRules {
             return touchedKeys(window, window.keys());
         } else if (operator instanceof DistinctOn distinct) {
             return touchedKeys(distinct, distinct.keys());
+        } else if (operator instanceof Fence fence) {
+            // An aggregate's rows are stored already.
+            return fence.input() instanceof Aggregate ? node(fence.input()) : lookups.copy(node(fence.input()));
         } else if (operator instanceof Limit limit) {
             Node input = node(limit.inputs().get(0));
             return new TouchedKeys(

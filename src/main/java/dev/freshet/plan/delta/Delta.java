@@ -2,6 +2,7 @@ package dev.freshet.plan.delta;
 
 import dev.freshet.plan.bind.Query;
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.Operator;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
@@ -53,7 +54,9 @@ public final class Delta {
         this.outputs = query.columns();
         this.rangeColumns = rangeColumns;
         Lookups lookups = new Lookups(types, allocator, tablePrefix);
-        this.root = new ChooseRules(types, allocator, lookups).node(query.operator());
+        // What only a condition read is unused once that has moved down, and an unused window must not stop one.
+        Operator pushed = PushFiltersDown.rewrite(DropUnusedOutputs.rewrite(query.operator(), outputs), types);
+        this.root = new ChooseRules(types, allocator, lookups).node(DropUnusedOutputs.rewrite(pushed, outputs));
         collect(root);
         Set<TableName> hidden = Set.copyOf(hiddenTables());
         lookups.indexes().stream()
@@ -127,7 +130,7 @@ public final class Delta {
             workspace.execute(store.fill(pass));
             indexes.stream()
                     .filter(index -> index.table().equals(store.table))
-                    .forEach(index -> workspace.execute(index.create(false)));
+                    .forEach(index -> workspace.execute(index.create(false, workspace::exists)));
             workspace.execute("ANALYZE " + store.table.sql());
         }
         return rows(pass);

@@ -42,7 +42,10 @@ final class ExpandGroupingSets {
                     constants.put(column, Expression.of(String.valueOf(mask(call, set))));
                 }
             });
-            Operator grouped = new Aggregate(aggregate.input(), set, calls);
+            // The direct arguments of an ordered-set call may be keys too.
+            Map<Column, Aggregate.Call> own = new LinkedHashMap<>(calls);
+            own.replaceAll((column, call) -> call.with(call.whole().replace(constants)));
+            Operator grouped = new Aggregate(aggregate.input(), set, own);
             branches.add(new UnionAll.Branch(Project.adding(grouped, constants), aggregate.columns()));
         }
         return new UnionAll(aggregate.columns(), branches);

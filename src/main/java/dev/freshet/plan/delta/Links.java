@@ -4,6 +4,7 @@ import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.DistinctOn;
 import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Fence;
 import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
@@ -72,6 +73,8 @@ final class Links {
         Operator input = operator.inputs().get(0);
         if (operator instanceof Filter) {
             return both(links, derive(operator.expressions(), input, both(links, enclosing)));
+        } else if (operator instanceof Fence) {
+            return links;
         } else if (operator instanceof Project project) {
             return project.expands() ? List.of() : through(links, project.values(), input);
         } else if (operator instanceof Aggregate aggregate) {

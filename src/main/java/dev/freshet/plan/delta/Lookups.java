@@ -92,7 +92,7 @@ final class Lookups {
         return indexed;
     }
 
-    private Node copy(Node node) {
+    Node copy(Node node) {
         return copies.computeIfAbsent(node, original -> new Stored(place(), original));
     }
 

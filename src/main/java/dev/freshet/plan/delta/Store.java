@@ -84,16 +84,20 @@ abstract class Store extends Node {
     /**
      * Replaces the stored rows {@code s} that a join or a WHERE picks with fresh ones, and returns the difference. A row that
      * comes out the same is not written, and keeps its number.
+     *
+     * <p>Only rows that the pass sees are replaced. Say a row has moved from February into January, which has just been rebuilt. Its
+     * key is among February's changes, and would also find its new row in January, and delete it.
      */
     final Optional<String> replace(Pass pass, String touched, String fresh) {
         String columns = Column.list(values);
         String both = """
                 SELECT %s FROM (%s) t
-                UNION ALL SELECT %s FROM %s s %s""".formatted(
+                UNION ALL SELECT %s FROM (SELECT ctid, * FROM %s WHERE %s) s %s""".formatted(
                         list(columns, "1 AS w", "NULL::tid AS place"),
                         fresh,
                         list(Sql.list(values, column -> "s." + column), "-1", "s.ctid"),
                         table.sql(),
+                        pass.visible(this),
                         touched);
         return pass.keep("""
                 WITH net AS MATERIALIZED (%1$s),

@@ -95,7 +95,7 @@ final class TouchedRows extends Store {
             }
         }
         if (everything) {
-            return replace(pass, "WHERE " + pass.visible(this), definition(pass));
+            return replace(pass, "", definition(pass));
         }
         if (touched.isEmpty()) {
             return Optional.empty();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
+import dev.freshet.plan.tree.Fence;
 import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
@@ -31,10 +32,10 @@ public final class Types {
         this.describer = describer;
     }
 
-    void learn(Operator operator) {
+    public void learn(Operator operator) {
         if (operator instanceof Scan scan) {
             scan.stored().forEach((column, stored) -> known.put(column, stored.type()));
-        } else if (operator instanceof Filter || operator instanceof Join) {
+        } else if (operator instanceof Filter || operator instanceof Fence || operator instanceof Join) {
             operator.inputs().stream().filter(input -> !input.isCorrelated()).forEach(this::learn);
         }
         if (!known.keySet().containsAll(operator.columns())) {
@@ -51,7 +52,7 @@ public final class Types {
         known.put(column, type);
     }
 
-    ColumnType of(Column column) {
+    public ColumnType of(Column column) {
         return requireNonNull(known.get(column));
     }
 
@@ -70,7 +71,7 @@ public final class Types {
     }
 
     /** The column whose index serves an equality on this expression. A varchar is compared as text. */
-    Optional<Column> indexable(Expression expression) {
+    public Optional<Column> indexable(Expression expression) {
         return expression
                 .asColumn()
                 .or(() -> expression

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One row a group. The keys are columns of the input and keep their names. With no calls, this is DISTINCT. */
@@ -21,6 +22,11 @@ public final class Aggregate extends Operator {
             @Nullable Expression argument,
             @Nullable Expression filter) {
         public static final String GROUPING = "GROUPING";
+
+        /** For a change to the arguments of the group, which only a call with no plain argument has. */
+        public Call with(Expression changed) {
+            return new Call(name, changed, argument, filter);
+        }
 
         public static Call of(String name, Expression argument) {
             return new Call(name, Expression.of(name + "(%s)", argument), argument, null);
@@ -94,5 +100,12 @@ public final class Aggregate extends Operator {
         boolean ungrouped = keys.isEmpty() && sets.size() == 1 && !calls.isEmpty();
         return "SELECT %s FROM (%s) t%s"
                 .formatted(assignments(values, inputs), inputs.apply(input), ungrouped ? "" : " GROUP BY " + grouping);
+    }
+
+    @Override
+    public Aggregate map(UnaryOperator<Operator> children) {
+        Map<Column, Call> mapped = new LinkedHashMap<>(calls);
+        mapped.replaceAll((column, call) -> call.with(call.whole().map(children)));
+        return new Aggregate(children.apply(input), keys, sets, mapped);
     }
 }

@@ -2,6 +2,7 @@ package dev.freshet.plan.tree;
 
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** The first row, in the given order, of each key. */
 public final class DistinctOn extends Operator {
@@ -33,5 +34,14 @@ public final class DistinctOn extends Operator {
     public String sql(Function<Operator, String> inputs) {
         return "SELECT DISTINCT ON (%s) * FROM (%s) t%s"
                 .formatted(Column.list(keys), inputs.apply(input), SortKey.clause(order));
+    }
+
+    public List<SortKey> order() {
+        return order;
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return new DistinctOn(children.apply(input), keys, order);
     }
 }

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Opaque SQL, in which only columns, brackets and subqueries are known. So every deterministic function works. */
@@ -162,6 +163,29 @@ public record Expression(List<Part> parts) {
                     return replacement == null ? part : replacement.asPart();
                 })
                 .toList());
+    }
+
+    /** With other trees for its subqueries. */
+    public Expression map(UnaryOperator<Operator> subqueries) {
+        return new Expression(parts.stream()
+                .map(part -> {
+                    if (part instanceof Nested nested) {
+                        return new Nested(nested.square(), nested.inner().map(subqueries));
+                    }
+                    return part instanceof Subquery subquery
+                            ? new Subquery(subqueries.apply(subquery.query()), subquery.outputs(), subquery.order())
+                            : part;
+                })
+                .toList());
+    }
+
+    /** The columns that it takes from the results of its subqueries. */
+    public List<Column> subqueryResults() {
+        return leaves().filter(Subquery.class::isInstance)
+                .map(Subquery.class::cast)
+                .flatMap(subquery -> Stream.concat(
+                        subquery.outputs().stream(), subquery.order().stream().map(SortKey::column)))
+                .toList();
     }
 
     public String sql(Function<Operator, String> inputs) {

@@ -2,6 +2,7 @@ package dev.freshet.plan.tree;
 
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** The rows that meet every condition. */
 public final class Filter extends Operator {
@@ -39,5 +40,10 @@ public final class Filter extends Operator {
     @Override
     public String sql(Function<Operator, String> inputs) {
         return "SELECT * FROM (%s) t WHERE %s".formatted(inputs.apply(input), conjunction(conditions, inputs));
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return new Filter(children.apply(input), map(conditions, children));
     }
 }

@@ -4,6 +4,7 @@ import dev.freshet.postgres.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Rows that come from no table: VALUES, a function in FROM, or the one row of a SELECT without FROM. */
@@ -56,5 +57,10 @@ public final class Generate extends Operator {
                         Sql.list(names.entrySet(), name -> "t." + Sql.name(name.getValue()) + " AS " + name.getKey()),
                         source.sql(inputs),
                         aliases);
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return new Generate(source.map(children), aliases, names, parameters);
     }
 }

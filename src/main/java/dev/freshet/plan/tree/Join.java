@@ -3,6 +3,7 @@ package dev.freshet.plan.tree;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** A join. The right side may read the left's columns, and a right join is a left one with its sides swapped. */
 public final class Join extends Operator {
@@ -68,5 +69,10 @@ public final class Join extends Operator {
                         isLateral() ? "LATERAL " : "",
                         inputs.apply(right),
                         condition(inputs));
+    }
+
+    @Override
+    public Join map(UnaryOperator<Operator> children) {
+        return new Join(kind, children.apply(left), children.apply(right), map(conditions, children));
     }
 }

@@ -2,6 +2,7 @@ package dev.freshet.plan.tree;
 
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** A stretch of the input's rows, in the given order. */
 public final class Limit extends Operator {
@@ -38,5 +39,10 @@ public final class Limit extends Operator {
     @Override
     public String sql(Function<Operator, String> inputs) {
         return "SELECT * FROM (%s) t%s %s".formatted(inputs.apply(input), SortKey.clause(order), clause.sql(inputs));
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return new Limit(children.apply(input), order, clause);
     }
 }

@@ -3,18 +3,31 @@ package dev.freshet.plan.tree;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A node of the tree. It is immutable, and is compared by identity: a common table is one node with several parents. */
 public abstract sealed class Operator
-        permits Scan, Generate, Filter, Project, Join, Aggregate, Window, DistinctOn, Limit, UnionAll, Recursion {
+        permits Scan,
+                Generate,
+                Filter,
+                Project,
+                Join,
+                Aggregate,
+                Window,
+                DistinctOn,
+                Limit,
+                Fence,
+                UnionAll,
+                Recursion {
     private @Nullable Set<Column> parameters;
     private @Nullable Set<TableName> tables;
 
@@ -24,6 +37,9 @@ public abstract sealed class Operator
 
     /** A SELECT of at least its columns, given the SELECT of each input and subquery. */
     public abstract String sql(Function<Operator, String> inputs);
+
+    /** The same operator over other inputs and subqueries. */
+    public abstract Operator map(UnaryOperator<Operator> children);
 
     public final String sql() {
         return sql(Operator::sql);
@@ -74,6 +90,16 @@ public abstract sealed class Operator
                 value -> value.getValue().equals(value.getKey().expression())
                         ? value.getKey().toString()
                         : value.getValue().sql(inputs) + " AS " + value.getKey());
+    }
+
+    static Map<Column, Expression> map(Map<Column, Expression> values, UnaryOperator<Operator> children) {
+        Map<Column, Expression> mapped = new LinkedHashMap<>(values);
+        mapped.replaceAll((column, value) -> value.map(children));
+        return mapped;
+    }
+
+    static List<Expression> map(List<Expression> conditions, UnaryOperator<Operator> children) {
+        return conditions.stream().map(condition -> condition.map(children)).toList();
     }
 
     static String conjunction(List<Expression> conditions, Function<Operator, String> inputs) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** New columns from each row. One that is only passed on may keep its name. */
 public final class Project extends Operator {
@@ -82,5 +83,10 @@ public final class Project extends Operator {
 
     public String selectList(Function<Operator, String> inputs) {
         return assignments(values, inputs);
+    }
+
+    @Override
+    public Project map(UnaryOperator<Operator> children) {
+        return new Project(children.apply(input), map(values, children), expands);
     }
 }

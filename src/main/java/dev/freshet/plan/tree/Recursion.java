@@ -2,6 +2,7 @@ package dev.freshet.plan.tree;
 
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** A recursive common table. It has no delta and is never printed; the tree knows only which tables it reads. */
 public final class Recursion extends Operator {
@@ -27,6 +28,11 @@ public final class Recursion extends Operator {
 
     @Override
     public String sql(Function<Operator, String> inputs) {
+        throw new Unsupported(CONSTRUCT);
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
         throw new Unsupported(CONSTRUCT);
     }
 }

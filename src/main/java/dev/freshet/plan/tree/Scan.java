@@ -5,6 +5,7 @@ import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** The rows of a mirror or a view. */
 public final class Scan extends Operator {
@@ -42,5 +43,10 @@ public final class Scan extends Operator {
     @Override
     public String sql(Function<Operator, String> inputs) {
         return "SELECT %s FROM %s".formatted(selectList(), table.name().sql());
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return this;
     }
 }

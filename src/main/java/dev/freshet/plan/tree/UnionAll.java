@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** The rows of every branch. The other set operations are aggregates over this one. */
 public final class UnionAll extends Operator {
@@ -52,5 +53,14 @@ public final class UnionAll extends Operator {
         return branches.stream()
                 .map(branch -> "SELECT %s FROM (%s) t".formatted(selectList(branch), inputs.apply(branch.input())))
                 .collect(joining(" UNION ALL "));
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return new UnionAll(
+                columns,
+                branches.stream()
+                        .map(branch -> new Branch(children.apply(branch.input()), branch.columns()))
+                        .toList());
     }
 }

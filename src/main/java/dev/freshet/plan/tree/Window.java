@@ -1,9 +1,11 @@
 package dev.freshet.plan.tree;
 
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** The input's rows, with the results of window functions that share one PARTITION BY. */
 public final class Window extends Operator {
@@ -39,5 +41,18 @@ public final class Window extends Operator {
     @Override
     public String sql(Function<Operator, String> inputs) {
         return "SELECT *, %s FROM (%s) t".formatted(assignments(calls, inputs), inputs.apply(input));
+    }
+
+    public Operator input() {
+        return input;
+    }
+
+    public Map<Column, Expression> calls() {
+        return Collections.unmodifiableMap(calls);
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return new Window(children.apply(input), keys, map(calls, children));
     }
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Tells when everything that was in Kafka at some moment has been stored. It lives in memory: a publisher that starts
  * anew sets a later fence, which is as good.
  */
-final class Fence {
+final class ReadMark {
     private final Source source;
     private final Topics topics;
     private final Cursors cursors;
@@ -17,7 +17,7 @@ final class Fence {
     private @Nullable Map<TopicPartition, Long> ends;
     private long setAt;
 
-    Fence(Source source, Topics topics, Cursors cursors) {
+    ReadMark(Source source, Topics topics, Cursors cursors) {
         this.source = source;
         this.topics = topics;
         this.cursors = cursors;

@@ -1,0 +1,38 @@
+package dev.freshet.plan.tree;
+
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** The input's rows, with no condition from above evaluated below: OFFSET 0, or a MATERIALIZED common table. */
+public final class Fence extends Operator {
+    private final Operator input;
+
+    public Fence(Operator input) {
+        this.input = input;
+    }
+
+    public Operator input() {
+        return input;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return input.columns();
+    }
+
+    @Override
+    public List<Operator> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    public Operator map(UnaryOperator<Operator> children) {
+        return new Fence(children.apply(input));
+    }
+
+    @Override
+    public String sql(Function<Operator, String> inputs) {
+        return "SELECT * FROM (%s) t OFFSET 0".formatted(inputs.apply(input));
+    }
+}
