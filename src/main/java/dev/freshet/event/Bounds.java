@@ -2,7 +2,6 @@ package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
-import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.freshet.postgres.Sql;
 import java.util.ArrayList;
@@ -17,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** Which rows a partition holds. Values are in PostgreSQL's input syntax, one for each partition column. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
 @JsonSubTypes({
-    @Type(name = "Range", value = Bounds.Range.class),
-    @Type(name = "Values", value = Bounds.Values.class),
-    @Type(name = "Rest", value = Bounds.Rest.class),
-    @Type(name = "Unknown", value = Bounds.Unknown.class)
+    @JsonSubTypes.Type(name = "Range", value = Bounds.Range.class),
+    @JsonSubTypes.Type(name = "Values", value = Bounds.Values.class),
+    @JsonSubTypes.Type(name = "Rest", value = Bounds.Rest.class),
+    @JsonSubTypes.Type(name = "Unknown", value = Bounds.Unknown.class)
 })
 public sealed interface Bounds {
     /**

@@ -2,7 +2,6 @@ package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
-import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.freshet.postgres.TableName;
 import java.util.List;
@@ -11,25 +10,25 @@ import org.jspecify.annotations.Nullable;
 /** A change that comes without row events: DDL, or word of something that cannot be applied. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "change")
 @JsonSubTypes({
-    @Type(name = "CreateTable", value = TableChange.CreateTable.class),
-    @Type(name = "CreateTableLike", value = TableChange.CreateTableLike.class),
-    @Type(name = "TruncateTable", value = TableChange.TruncateTable.class),
-    @Type(name = "DropTable", value = TableChange.DropTable.class),
-    @Type(name = "DropSchema", value = TableChange.DropSchema.class),
-    @Type(name = "RenameTable", value = TableChange.RenameTable.class),
-    @Type(name = "Repartition", value = TableChange.Repartition.class),
-    @Type(name = "AddPartition", value = TableChange.AddPartition.class),
-    @Type(name = "RemoveRows", value = TableChange.RemoveRows.class),
-    @Type(name = "ReorganizePartitions", value = TableChange.ReorganizePartitions.class),
-    @Type(name = "ExchangePartition", value = TableChange.ExchangePartition.class),
-    @Type(name = "AddColumn", value = TableChange.AddColumn.class),
-    @Type(name = "AlterColumn", value = TableChange.AlterColumn.class),
-    @Type(name = "RenameColumn", value = TableChange.RenameColumn.class),
-    @Type(name = "DropColumn", value = TableChange.DropColumn.class),
-    @Type(name = "ChangeKey", value = TableChange.ChangeKey.class),
-    @Type(name = "Unreproducible", value = TableChange.Unreproducible.class),
-    @Type(name = "Warning", value = TableChange.Warning.class),
-    @Type(name = "Unreadable", value = TableChange.Unreadable.class)
+    @JsonSubTypes.Type(name = "CreateTable", value = TableChange.CreateTable.class),
+    @JsonSubTypes.Type(name = "CreateTableLike", value = TableChange.CreateTableLike.class),
+    @JsonSubTypes.Type(name = "TruncateTable", value = TableChange.TruncateTable.class),
+    @JsonSubTypes.Type(name = "DropTable", value = TableChange.DropTable.class),
+    @JsonSubTypes.Type(name = "DropSchema", value = TableChange.DropSchema.class),
+    @JsonSubTypes.Type(name = "RenameTable", value = TableChange.RenameTable.class),
+    @JsonSubTypes.Type(name = "Repartition", value = TableChange.Repartition.class),
+    @JsonSubTypes.Type(name = "AddPartition", value = TableChange.AddPartition.class),
+    @JsonSubTypes.Type(name = "RemoveRows", value = TableChange.RemoveRows.class),
+    @JsonSubTypes.Type(name = "ReorganizePartitions", value = TableChange.ReorganizePartitions.class),
+    @JsonSubTypes.Type(name = "ExchangePartition", value = TableChange.ExchangePartition.class),
+    @JsonSubTypes.Type(name = "AddColumn", value = TableChange.AddColumn.class),
+    @JsonSubTypes.Type(name = "AlterColumn", value = TableChange.AlterColumn.class),
+    @JsonSubTypes.Type(name = "RenameColumn", value = TableChange.RenameColumn.class),
+    @JsonSubTypes.Type(name = "DropColumn", value = TableChange.DropColumn.class),
+    @JsonSubTypes.Type(name = "ChangeKey", value = TableChange.ChangeKey.class),
+    @JsonSubTypes.Type(name = "Unreproducible", value = TableChange.Unreproducible.class),
+    @JsonSubTypes.Type(name = "Warning", value = TableChange.Warning.class),
+    @JsonSubTypes.Type(name = "Unreadable", value = TableChange.Unreadable.class)
 })
 public sealed interface TableChange extends Change {
     /** Whether rows may leave a table by it, with no event of their own. */
