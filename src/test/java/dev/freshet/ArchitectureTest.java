@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 /** The borders between packages. */
 class ArchitectureTest {
     private static final List<String> TOP_DOWN =
-            List.of("control", "ingest", "refresh", "view", "plan", "mirror", "event", "postgres");
+            List.of("control", "source", "refresh", "view", "plan", "mirror", "log", "format", "event", "postgres");
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("dev.freshet");

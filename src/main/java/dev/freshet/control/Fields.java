@@ -7,11 +7,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the fields of a flat request body. */
-final class Fields {
+public final class Fields {
     private Fields() {}
 
     /** A list is a comma-separated string. */
-    static List<String> list(@Nullable String text) {
+    public static List<String> list(@Nullable String text) {
         return text == null
                 ? List.of()
                 : Stream.of(text.split(",", -1))
@@ -21,7 +21,7 @@ final class Fields {
     }
 
     /** Null is "all", and an empty list is refused rather than taken for that. */
-    static List<String> partitions(@Nullable String text) {
+    public static List<String> partitions(@Nullable String text) {
         if (text != null && list(text).isEmpty()) {
             throw new FreshetException(
                     ErrorCode.INVALID_REQUEST, "The field partitions names none. Leave it out to mean all of them.");
@@ -29,7 +29,7 @@ final class Fields {
         return list(text);
     }
 
-    static <T> T required(@Nullable T value, String field) {
+    public static <T> T required(@Nullable T value, String field) {
         if (value == null) {
             throw new FreshetException(ErrorCode.INVALID_REQUEST, "The field " + field + " is missing.");
         }

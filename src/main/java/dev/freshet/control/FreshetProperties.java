@@ -1,10 +1,10 @@
 package dev.freshet.control;
 
 import dev.freshet.Limits;
-import dev.freshet.ingest.SourceOptions;
-import dev.freshet.ingest.Sources;
-import dev.freshet.refresh.Announcements;
-import dev.freshet.refresh.RefreshSettings;
+import dev.freshet.refresh.queue.Announcements;
+import dev.freshet.refresh.queue.RefreshSettings;
+import dev.freshet.source.Sources;
+import dev.freshet.source.config.SourceOptions;
 import dev.freshet.view.ViewOptions;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

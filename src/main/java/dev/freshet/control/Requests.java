@@ -3,21 +3,21 @@ package dev.freshet.control;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Partition;
-import dev.freshet.ingest.Sources;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
-import dev.freshet.plan.Following;
+import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
-import dev.freshet.refresh.Task;
-import dev.freshet.refresh.TaskReport;
-import dev.freshet.refresh.TaskRequest;
-import dev.freshet.refresh.Tasks;
-import dev.freshet.view.PartitionLayout;
-import dev.freshet.view.Plans;
+import dev.freshet.refresh.queue.Task;
+import dev.freshet.refresh.queue.TaskReport;
+import dev.freshet.refresh.queue.TaskRequest;
+import dev.freshet.refresh.queue.Tasks;
+import dev.freshet.source.Sources;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
+import dev.freshet.view.inspect.Plans;
+import dev.freshet.view.partition.PartitionLayout;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,7 +25,7 @@ import org.springframework.stereotype.Component;
 
 /** Starts the tasks that a person or a program asks for. */
 @Component
-final class Requests {
+public final class Requests {
     private final Database database;
     private final Views views;
     private final Plans plans;
@@ -44,7 +44,7 @@ final class Requests {
         this.tasks = tasks;
     }
 
-    TaskReport start(View view, Task.Trigger trigger, TaskRequest request, boolean catchUp) {
+    public TaskReport start(View view, Task.Trigger trigger, TaskRequest request, boolean catchUp) {
         if (catchUp) {
             sources.catchUp(Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
                     .flatMap(each -> each.revision().inputs().stream())
@@ -56,11 +56,11 @@ final class Requests {
     }
 
     /** The view's partitions with these names, as its next task will have them. */
-    List<Partition> partitions(View view, List<String> names) {
+    public List<Partition> partitions(View view, List<String> names) {
         if (names.isEmpty()) {
             return List.of();
         }
-        Following following =
+        FollowedPartitions following =
                 plans.known(view).orElseGet(() -> plans.fresh(view)).plan().following();
         if (following == null) {
             throw new FreshetException(

@@ -1,9 +1,9 @@
 package dev.freshet.control;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import dev.freshet.refresh.TaskReport;
-import dev.freshet.view.PartitionReport;
+import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.view.ViewOptions;
+import dev.freshet.view.partition.PartitionReport;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param pendingChanges rows of its inputs' change logs that it has not seen
  * @param warnings every reason why its rows may not be the query's on the source as of one commit
  */
-record ViewReport(
+public record ViewReport(
         String name,
         State state,
         @JsonUnwrapped ViewOptions options,

@@ -3,21 +3,21 @@ package dev.freshet.control;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.event.Partition;
-import dev.freshet.ingest.SourceReports;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
-import dev.freshet.refresh.Schedules;
-import dev.freshet.refresh.Task;
-import dev.freshet.refresh.TaskReport;
-import dev.freshet.refresh.Tasks;
-import dev.freshet.view.Backlogs;
-import dev.freshet.view.BarrierEntry;
-import dev.freshet.view.Barriers;
-import dev.freshet.view.Baseline;
-import dev.freshet.view.Baselines;
-import dev.freshet.view.PartitionReport;
+import dev.freshet.refresh.queue.Task;
+import dev.freshet.refresh.queue.TaskReport;
+import dev.freshet.refresh.queue.Tasks;
+import dev.freshet.source.SourceReports;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
+import dev.freshet.view.barrier.BarrierEntry;
+import dev.freshet.view.barrier.Barriers;
+import dev.freshet.view.definition.Schedules;
+import dev.freshet.view.partition.PartitionReport;
+import dev.freshet.view.storage.Backlogs;
+import dev.freshet.view.storage.Baseline;
+import dev.freshet.view.storage.Baselines;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,7 +34,7 @@ import org.springframework.stereotype.Component;
 
 /** Tells how views stand, with the same few statements however many there are. */
 @Component
-final class ViewReports {
+public final class ViewReports {
     private final Database database;
     private final Views views;
     private final Baselines baselines;
@@ -69,14 +69,14 @@ final class ViewReports {
         this.clock = clock;
     }
 
-    ViewReport named(String name) {
+    public ViewReport named(String name) {
         return all().stream()
                 .filter(report -> report.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> Views.notFound(name));
     }
 
-    List<ViewReport> all() {
+    public List<ViewReport> all() {
         Map<String, ConfiguredViews.Waiting> waiting = Map.copyOf(configured.waiting());
         return database.inTransaction(() -> {
             database.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");

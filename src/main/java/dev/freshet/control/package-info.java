@@ -1,4 +1,4 @@
-/** Actuator endpoints, security, health, metrics and the web page. */
+/** What operators call: reports, metrics, the page and the configuration. */
 @NullMarked
 package dev.freshet.control;
 

@@ -1,4 +1,4 @@
-/** The change model, with one sub-package a wire format. Pure: no Spring, no connection. */
+/** The change model. Pure: no Spring, no connection. */
 @NullMarked
 package dev.freshet.event;
 

@@ -25,7 +25,7 @@ import dev.freshet.event.TableChange.Unreadable;
 import dev.freshet.event.TableChange.Unreproducible;
 import dev.freshet.event.TableChange.Warning;
 import dev.freshet.event.TableDefinition;
-import dev.freshet.event.ValueRules;
+import dev.freshet.format.ValueRules;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Optional;

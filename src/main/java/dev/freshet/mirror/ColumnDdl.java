@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableDefinition;
-import dev.freshet.event.ValueRules;
+import dev.freshet.format.ValueRules;
 import dev.freshet.postgres.AmbiguousDates;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableDefinition;
-import dev.freshet.event.ValueRules;
+import dev.freshet.format.ValueRules;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -2,7 +2,8 @@ package dev.freshet.mirror;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.event.Format;
+import dev.freshet.format.Format;
+import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.ReplicaIdentities;
@@ -19,7 +20,7 @@ public final class MirrorWriters {
     private final Database database;
     private final Mirrors mirrors;
     private final ChangeLogs logs;
-    private final Readers readers;
+    private final DependentViews readers;
     private final Locks locks;
     private final ReplicaIdentities identities;
 
@@ -27,7 +28,7 @@ public final class MirrorWriters {
             Database database,
             Mirrors mirrors,
             ChangeLogs logs,
-            Readers readers,
+            DependentViews readers,
             Locks locks,
             ReplicaIdentities identities) {
         this.locks = locks;

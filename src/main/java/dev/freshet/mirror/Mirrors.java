@@ -1,7 +1,9 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
+import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableDefinition;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;

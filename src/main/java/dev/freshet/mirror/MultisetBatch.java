@@ -1,7 +1,7 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.RowChange;
-import dev.freshet.event.ValueRules;
+import dev.freshet.format.ValueRules;
 import dev.freshet.mirror.RowReader.Row;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
-import dev.freshet.event.Format;
 import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
-import dev.freshet.event.ValueRules;
+import dev.freshet.format.Format;
+import dev.freshet.format.ValueRules;
 import dev.freshet.postgres.AmbiguousDates;
 import java.time.DateTimeException;
 import java.util.ArrayList;

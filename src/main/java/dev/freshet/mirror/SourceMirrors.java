@@ -1,6 +1,7 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
+import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.ReplicaIdentities;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class SourceMirrors {
     final Database database;
     final ChangeLogs logs;
-    final Readers readers;
+    final DependentViews readers;
     final Locks locks;
     final ReplicaIdentities identities;
     final int sourceId;
@@ -27,7 +28,7 @@ final class SourceMirrors {
             Database database,
             Mirrors mirrors,
             ChangeLogs logs,
-            Readers readers,
+            DependentViews readers,
             Locks locks,
             ReplicaIdentities identities,
             int sourceId) {

@@ -1,4 +1,4 @@
-/** Mirror tables, their partitions, and change logs. */
+/** Mirror tables, and the rows and DDL that change them. */
 @NullMarked
 package dev.freshet.mirror;
 

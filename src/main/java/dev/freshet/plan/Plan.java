@@ -7,8 +7,8 @@ import dev.freshet.plan.bind.BindQuery;
 import dev.freshet.plan.bind.Catalog;
 import dev.freshet.plan.bind.Query;
 import dev.freshet.plan.delta.Delta;
-import dev.freshet.plan.delta.Types;
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Unsupported;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.QueryFault;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param delta null where the query has none, and then {@code refusal} names the construct
  */
 public record Plan(
-        @Nullable Following following,
+        @Nullable FollowedPartitions following,
         @Nullable Delta delta,
         @Nullable String refusal) {
     /**
@@ -42,7 +42,7 @@ public record Plan(
             String tablePrefix) {}
 
     /** A statement that PostgreSQL refuses must make the describer throw {@link Unsupported}. */
-    public static Plan of(Request request, Types.Describer describer) {
+    public static Plan of(Request request, ColumnTypes.Describer describer) {
         try {
             return planned(request, describer);
         } catch (StackOverflowError deep) {
@@ -52,7 +52,7 @@ public record Plan(
         }
     }
 
-    private static Plan planned(Request request, Types.Describer describer) {
+    private static Plan planned(Request request, ColumnTypes.Describer describer) {
         Column.Allocator columns = new Column.Allocator();
         Query query;
         try {
@@ -68,9 +68,9 @@ public record Plan(
         }
         TracePartitionColumn.Trace trace =
                 request.partitionBy() == null ? null : trace(request, query, request.partitionBy());
-        Following following = trace == null
+        FollowedPartitions following = trace == null
                 ? null
-                : new Following(
+                : new FollowedPartitions(
                         trace.table().name(),
                         trace.column(),
                         requireNonNull(request.partitionBy()),
@@ -95,7 +95,7 @@ public record Plan(
     }
 
     /** Guards the binder: PostgreSQL must accept the tree, printed back, and give it the view's columns. */
-    private static void confirm(Request request, Delta delta, Query query, Types.Describer describer) {
+    private static void confirm(Request request, Delta delta, Query query, ColumnTypes.Describer describer) {
         List<String> expected =
                 request.columns().stream().map(column -> column.type().base()).toList();
         List<String> printed = describer.describe(query.operator().sql()).stream()

@@ -38,18 +38,22 @@ final class TracePartitionColumn {
 
     /** Where a column comes from; {@code columns} are its names on the way. */
     record Trace(
-            InputTable table, TypedColumn column, Following.@Nullable Unit unit, boolean local, Set<Column> columns) {
+            InputTable table,
+            TypedColumn column,
+            FollowedPartitions.@Nullable Unit unit,
+            boolean local,
+            Set<Column> columns) {
         Trace through(Column next, boolean keepsApart) {
             return new Trace(table, column, unit, local && keepsApart, joined(columns, Set.of(next)));
         }
 
-        Trace truncated(Following.Unit to) {
-            Following.Unit coarser = unit == null || to.compareTo(unit) > 0 ? to : unit;
+        Trace truncated(FollowedPartitions.Unit to) {
+            FollowedPartitions.Unit coarser = unit == null || to.compareTo(unit) > 0 ? to : unit;
             // A week can lie in two months.
             boolean nested = unit == null
                     || unit == to
-                    || (unit != Following.Unit.WEEK && to != Following.Unit.WEEK)
-                    || coarser == Following.Unit.WEEK;
+                    || (unit != FollowedPartitions.Unit.WEEK && to != FollowedPartitions.Unit.WEEK)
+                    || coarser == FollowedPartitions.Unit.WEEK;
             return new Trace(table, column, coarser, local && nested, columns);
         }
 
@@ -112,10 +116,12 @@ final class TracePartitionColumn {
         if (arguments.size() != 2 || !unit.matches()) {
             return Optional.empty();
         }
-        Following.Unit to = Following.Unit.valueOf(unit.group(1).toUpperCase(Locale.ROOT));
+        FollowedPartitions.Unit to =
+                FollowedPartitions.Unit.valueOf(unit.group(1).toUpperCase(Locale.ROOT));
         return computed(input, arguments.get(1))
                 .filter(trace -> TIME_TYPE.matcher(trace.column().type().base()).matches())
-                .map(trace -> trace.truncated(to == Following.Unit.HOUR && isDate(trace) ? Following.Unit.DAY : to));
+                .map(trace -> trace.truncated(
+                        to == FollowedPartitions.Unit.HOUR && isDate(trace) ? FollowedPartitions.Unit.DAY : to));
     }
 
     /** Casts that keep the order, and under which a bound's text means the same. */
@@ -123,7 +129,8 @@ final class TracePartitionColumn {
         ColumnType from = trace.column().type();
         if (TIME_TYPE.matcher(from.base()).matches() && TIME_TYPE.matcher(type).matches()) {
             // A local time may come twice or never; a day does neither.
-            return Optional.of(isDate(trace) || type.equals(from.base()) ? trace : trace.truncated(Following.Unit.DAY));
+            return Optional.of(
+                    isDate(trace) || type.equals(from.base()) ? trace : trace.truncated(FollowedPartitions.Unit.DAY));
         }
         boolean widened = (from.isInteger() && type.matches("bigint|numeric"))
                 || (from.base().equals("character varying") && type.equals("text"));

@@ -4,6 +4,8 @@ import dev.freshet.Signal;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
@@ -47,17 +49,35 @@ public final class Locks {
 
     /** {@code makeWay} runs after each try that failed. */
     public <T> T patiently(Supplier<T> work, Runnable makeWay) {
+        return tryUntilDone(leaveRoom -> work.get(), makeWay);
+    }
+
+    /** For work that may be long: once it has taken its locks, it no longer counts among those that wait. */
+    public void patientlyHolding(Runnable locking, Runnable work) {
+        tryUntilDone(
+                leaveRoom -> {
+                    locking.run();
+                    leaveRoom.run();
+                    work.run();
+                    return true;
+                },
+                () -> {});
+    }
+
+    private <T> T tryUntilDone(Function<Runnable, T> work, Runnable makeWay) {
         for (int tries = 1; ; tries = Math.min(tries + 1, MOST_PAUSE_STEPS)) {
             Semaphore room = tries == 1 ? firstTries : laterTries;
             room.acquireUninterruptibly();
+            AtomicInteger permits = new AtomicInteger(1);
+            Runnable leaveRoom = () -> room.release(permits.getAndSet(0));
             try {
-                return briefly(work);
+                return briefly(() -> work.apply(leaveRoom));
             } catch (RuntimeException error) {
                 if (!SqlErrors.isLockBusy(error)) {
                     throw error;
                 }
             } finally {
-                room.release();
+                leaveRoom.run();
             }
             makeWay.run();
             Signal.sleep(PAUSE_STEP.multipliedBy(tries));
@@ -85,6 +105,12 @@ public final class Locks {
                 SELECT pg_cancel_backend(a.pid) FROM %s AND a.pid IN (SELECT pid FROM pg_locks WHERE relation IN (%s))""".formatted(
                         WAITING_INDEX_BUILDS,
                         Sql.list(List.of(tables), table -> "to_regclass(" + Sql.literal(table.sql()) + ")")));
+    }
+
+    /** How many locks the server has room for, in all. */
+    public long capacity() {
+        return database.number(
+                "SELECT current_setting('max_locks_per_transaction')::bigint * current_setting('max_connections')::int");
     }
 
     /** Whether an index build, of any replica, has been waiting for somebody's transaction. */

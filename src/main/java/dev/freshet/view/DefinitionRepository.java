@@ -3,6 +3,6 @@ package dev.freshet.view;
 import java.util.Optional;
 import org.springframework.data.jpa.repository.JpaRepository;
 
-interface DefinitionRepository extends JpaRepository<ViewDefinition, Integer> {
+public interface DefinitionRepository extends JpaRepository<ViewDefinition, Integer> {
     Optional<ViewDefinition> findByName(String name);
 }

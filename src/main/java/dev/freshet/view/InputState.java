@@ -1,6 +1,6 @@
 package dev.freshet.view;
 
-import dev.freshet.mirror.ChangeLog;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.TableName;
 import java.util.UUID;

@@ -2,7 +2,7 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.freshet.mirror.ChangeLog;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
@@ -25,7 +25,7 @@ public final class InputStates {
     }
 
     /** The log of every mirror and view. Unlike {@link #of}, this waits for no table's lock. */
-    Map<TableName, ChangeLog> logs() {
+    public Map<TableName, ChangeLog> logs() {
         Map<TableName, ChangeLog> logs = new HashMap<>();
         database.stream(
                 "SELECT schema_name, table_name, log_id FROM freshet.mirror UNION ALL SELECT 'views', name, log_id FROM freshet.view_definition",
@@ -35,7 +35,7 @@ public final class InputStates {
     }
 
     @Nullable
-    TableName tableOf(ChangeLog log) {
+    public TableName tableOf(ChangeLog log) {
         return logs().entrySet().stream()
                 .filter(table -> table.getValue().equals(log))
                 .map(Map.Entry::getKey)

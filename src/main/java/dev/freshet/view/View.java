@@ -1,6 +1,6 @@
 package dev.freshet.view;
 
-import dev.freshet.mirror.ChangeLog;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.TableName;
 import org.jspecify.annotations.Nullable;
 
@@ -36,15 +36,15 @@ public record View(
         return lock(id);
     }
 
-    static TableName lock(int id) {
+    public static TableName lock(int id) {
         return TableName.data("lock_" + id);
     }
 
-    String hiddenPrefix() {
+    public String hiddenPrefix() {
         return hiddenPrefix(id);
     }
 
-    static String hiddenPrefix(int id) {
+    public static String hiddenPrefix(int id) {
         return "view_" + id + "_";
     }
 }

@@ -2,7 +2,7 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.mirror.ChangeLog;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.StoredFormat;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
@@ -35,14 +35,14 @@ public class ViewDefinition {
 
     protected ViewDefinition() {}
 
-    ViewDefinition(String name, ChangeLog log, Revision revision, boolean configured) {
+    public ViewDefinition(String name, ChangeLog log, Revision revision, boolean configured) {
         this.name = name;
         this.logId = log.id();
         this.revision = REVISION.write(revision);
         this.configured = configured;
     }
 
-    View read() {
+    public View read() {
         return new View(
                 id,
                 name,
@@ -54,14 +54,14 @@ public class ViewDefinition {
                 requireNonNull(version));
     }
 
-    void replace(Revision next, @Nullable Revision toFallBackOn, boolean fromConfiguration) {
+    public void replace(Revision next, @Nullable Revision toFallBackOn, boolean fromConfiguration) {
         revision = REVISION.write(next);
         previousRevision = toFallBackOn == null ? null : REVISION.write(toFallBackOn);
         rejection = null;
         configured = fromConfiguration;
     }
 
-    void reject(String cause) {
+    public void reject(String cause) {
         revision = requireNonNull(previousRevision);
         previousRevision = null;
         rejection = cause;

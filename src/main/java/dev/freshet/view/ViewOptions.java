@@ -99,7 +99,7 @@ public record ViewOptions(
         }
     }
 
-    static FreshetException invalid(String cause) {
+    public static FreshetException invalid(String cause) {
         return new FreshetException(ErrorCode.INVALID_REQUEST, cause + ".");
     }
 }

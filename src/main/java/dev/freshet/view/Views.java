@@ -55,7 +55,7 @@ public final class Views {
     }
 
     /** Whether a revision reads this view at any depth, also through a query that may yet come back. */
-    boolean reaches(Revision revision, String name) {
+    public boolean reaches(Revision revision, String name) {
         Set<String> seen = new HashSet<>(revision.upstream());
         Deque<String> open = new ArrayDeque<>(seen);
         while (!open.isEmpty()) {

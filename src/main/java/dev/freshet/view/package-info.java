@@ -1,4 +1,4 @@
-/** Definitions, barriers, dependencies, and the stored rows and their partitions. */
+/** What a view is: its options, its revisions and the tables that it reads. */
 @NullMarked
 package dev.freshet.view;
 

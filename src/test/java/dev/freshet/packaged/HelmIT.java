@@ -3,8 +3,6 @@ package dev.freshet.packaged;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.ingest.SourceOptions;
-import dev.freshet.ingest.TableOptions;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Broker;
 import dev.freshet.rig.Db;
@@ -16,6 +14,8 @@ import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
 import dev.freshet.scenario.Expected;
+import dev.freshet.source.config.SourceOptions;
+import dev.freshet.source.config.TableOptions;
 import dev.freshet.view.ViewOptions;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -24,7 +24,6 @@ import tools.jackson.databind.JavaType;
 
 /** Holds the names in stored documents, which {@code stored-names.txt} lists. Lines are added to it, and a released one stays. */
 class StoredFormatTest {
-    private static final StoredFormat<TableName> NAME = StoredFormat.of("name", 1, TableName.class);
 
     private final Set<String> found = new TreeSet<>();
 
@@ -50,11 +49,12 @@ class StoredFormatTest {
 
     @Test
     void aBareValueIsVersionOneAndALaterVersionIsRefused() {
+        StoredFormat<TableName> format = StoredFormat.of("name", 1, TableName.class);
         TableName name = new TableName("a", "b");
-        assertThat(NAME.write(name)).isEqualTo("{\"version\":1,\"value\":{\"schema\":\"a\",\"table\":\"b\"}}");
-        assertThat(NAME.read(NAME.write(name))).isEqualTo(name);
-        assertThat(NAME.read("{\"schema\":\"a\",\"table\":\"b\"}")).isEqualTo(name);
-        assertThatThrownBy(() -> NAME.read("{\"version\":2,\"value\":7}")).hasMessageContaining("A later release");
+        assertThat(format.write(name)).isEqualTo("{\"version\":1,\"value\":{\"schema\":\"a\",\"table\":\"b\"}}");
+        assertThat(format.read(format.write(name))).isEqualTo(name);
+        assertThat(format.read("{\"schema\":\"a\",\"table\":\"b\"}")).isEqualTo(name);
+        assertThatThrownBy(() -> format.read("{\"version\":2,\"value\":7}")).hasMessageContaining("A later release");
     }
 
     private void walk(String path, JavaType type) {

@@ -1,6 +1,6 @@
 package dev.freshet.rig;
 
-import dev.freshet.ingest.Sources;
+import dev.freshet.source.Sources;
 import java.util.List;
 import java.util.stream.Stream;
 

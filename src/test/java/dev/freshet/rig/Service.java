@@ -3,8 +3,8 @@ package dev.freshet.rig;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.freshet.Freshet;
-import dev.freshet.ingest.SourceOptions;
-import dev.freshet.ingest.Sources;
+import dev.freshet.source.Sources;
+import dev.freshet.source.config.SourceOptions;
 import dev.freshet.view.ViewOptions;
 import java.util.LinkedHashMap;
 import java.util.List;

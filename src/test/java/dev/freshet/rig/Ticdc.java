@@ -1,6 +1,6 @@
 package dev.freshet.rig;
 
-import dev.freshet.event.JsonInput;
+import dev.freshet.format.json.JsonInput;
 import java.util.List;
 
 /** Records as TiCDC writes them, for tables of the schema {@code shop} with the integer columns id and v. */

@@ -3,6 +3,7 @@ package dev.freshet.plan.bind;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.plan.bind.Scope.Slot;
+import dev.freshet.plan.rewrite.ArrangeJoins;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Generate;

@@ -1,5 +1,6 @@
 package dev.freshet.plan.bind;
 
+import dev.freshet.plan.rewrite.ArrangeJoins;
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.DistinctOn;
@@ -54,7 +55,7 @@ final class BindSelect {
         Windows windows = new Windows(scope, clause("WINDOW"), sortedInput);
         BindExpression expressions = new BindExpression(scope, windows);
 
-        Hoisted results = new Hoisted(scope.columns);
+        HoistedExpressions results = new HoistedExpressions(scope.columns);
         Function<List<Term>, Column> result = terms -> results.column(terms, () -> expressions.bind(terms));
         List<Column> outputs = selected.stream().map(result).toList();
         List<Column> keys = distinctOn.stream().map(result).distinct().toList();

@@ -26,8 +26,8 @@ final class Grouping {
 
     private final Scope scope;
     private final boolean sortedInput;
-    private final Hoisted keys;
-    private final Hoisted arguments;
+    private final HoistedExpressions keys;
+    private final HoistedExpressions arguments;
     private final Map<List<Term>, Column> called = new HashMap<>();
     private final Map<Column, Aggregate.Call> calls = new LinkedHashMap<>();
     private final List<Column> dependent = new ArrayList<>();
@@ -39,8 +39,8 @@ final class Grouping {
     Grouping(Scope scope, List<Term> clause, boolean sortedInput) {
         this.scope = scope;
         this.sortedInput = sortedInput;
-        this.keys = new Hoisted(scope.columns);
-        this.arguments = new Hoisted(scope.columns);
+        this.keys = new HoistedExpressions(scope.columns);
+        this.arguments = new HoistedExpressions(scope.columns);
         boolean distinct = Terms.standAt(clause, 0, "DISTINCT");
         List<List<Column>> product = List.of(List.of());
         for (List<Term> item : Terms.items(Terms.from(clause, distinct ? 1 : 0))) {

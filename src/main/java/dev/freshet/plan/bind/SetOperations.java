@@ -35,6 +35,8 @@ record SetOperations(Column.Allocator columns) {
             result = all ? result : new Aggregate(result, outputs, Map.of());
         } else {
             result = counted(operator.equals("INTERSECT"), all, outputs, left, right);
+            // PostgreSQL applies a condition only to the rows that EXCEPT leaves.
+            result = operator.equals("EXCEPT") ? new Fence(result) : result;
         }
         boolean sorted = union && all && (left.sorted() || right.sorted());
         return new Query(
@@ -51,9 +53,7 @@ record SetOperations(Column.Allocator columns) {
         Map<Column, Aggregate.Call> counts = new LinkedHashMap<>();
         counts.put(inLeft, Aggregate.Call.of("count", Expression.of("nullif(%s, false)", fromLeft.expression())));
         counts.put(inRight, Aggregate.Call.of("count", Expression.of("nullif(%s, true)", fromLeft.expression())));
-        // PostgreSQL pushes no condition into EXCEPT.
-        Operator groups =
-                intersect ? new Aggregate(both, outputs, counts) : new Fence(new Aggregate(both, outputs, counts));
+        Operator groups = new Aggregate(both, outputs, counts);
         String copies = intersect ? "least(%s, %s)" : all ? "%s - %s" : "%s * (%s = 0)::int";
         Expression number = Expression.of(copies, inLeft.expression(), inRight.expression());
         return all

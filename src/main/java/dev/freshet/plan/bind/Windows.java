@@ -20,14 +20,14 @@ final class Windows {
     private final Scope scope;
     private final boolean sortedInput;
     private final Map<String, List<Term>> named = new HashMap<>();
-    private final Hoisted inputs;
+    private final HoistedExpressions inputs;
     private final Map<List<Term>, Column> called = new HashMap<>();
     private final Map<List<Column>, Map<Column, Expression>> callsByKeys = new LinkedHashMap<>();
 
     Windows(Scope scope, List<Term> clause, boolean sortedInput) {
         this.scope = scope;
         this.sortedInput = sortedInput;
-        this.inputs = new Hoisted(scope.columns);
+        this.inputs = new HoistedExpressions(scope.columns);
         Terms.items(clause).forEach(window -> named.put(window.get(0).name(), specification(window.get(2))));
     }
 

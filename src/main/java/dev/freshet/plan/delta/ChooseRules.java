@@ -2,9 +2,13 @@ package dev.freshet.plan.delta;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.plan.rewrite.ComputeKeys;
+import dev.freshet.plan.rewrite.ExpandFullJoin;
+import dev.freshet.plan.rewrite.ExpandGroupingSets;
+import dev.freshet.plan.rewrite.SplitAggregate;
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
-import dev.freshet.plan.tree.ComputeKeys;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.DistinctOn;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Fence;
@@ -32,12 +36,12 @@ import java.util.stream.Stream;
 
 /** Gives each operator its rule. An operator with several parents gets one node, which they share. */
 final class ChooseRules {
-    private final Types types;
+    private final ColumnTypes types;
     private final Column.Allocator allocator;
     private final Lookups lookups;
     private final Map<Operator, Node> chosen = new HashMap<>();
 
-    ChooseRules(Types types, Column.Allocator allocator, Lookups lookups) {
+    ChooseRules(ColumnTypes types, Column.Allocator allocator, Lookups lookups) {
         this.types = types;
         this.allocator = allocator;
         this.lookups = lookups;
@@ -56,7 +60,7 @@ final class ChooseRules {
 
     private Node choose(Operator operator) {
         if (operator instanceof Scan scan) {
-            return new Leaf(scan, types);
+            return new ChangeLogScan(scan, types);
         } else if (operator instanceof Generate generate) {
             return generate.subqueries().isEmpty() ? new Constant(generate) : generated(generate);
         } else if (operator instanceof Filter || operator instanceof Project) {
@@ -72,12 +76,11 @@ final class ChooseRules {
         } else if (operator instanceof DistinctOn distinct) {
             return touchedKeys(distinct, distinct.keys());
         } else if (operator instanceof Fence fence) {
-            // An aggregate's rows are stored already.
-            return fence.input() instanceof Aggregate ? node(fence.input()) : lookups.copy(node(fence.input()));
+            return lookups.copy(node(fence.input()));
         } else if (operator instanceof Limit limit) {
             Node input = node(limit.inputs().get(0));
             return new TouchedKeys(
-                    lookups.place(),
+                    lookups.slot(),
                     limit,
                     limit.order().isEmpty()
                             ? input
@@ -123,7 +126,7 @@ final class ChooseRules {
 
     private Node perRow(Operator operator) {
         Operator source = operator.inputs().get(0);
-        List<Links.Found> found = Links.of(operator);
+        List<Correlations.Found> found = Correlations.of(operator);
         if (found.isEmpty()) {
             return Linear.of(operator, node(source), types, allocator);
         }
@@ -133,30 +136,30 @@ final class ChooseRules {
         // Not where a guard may keep it from rows on which it would fail.
         boolean guarded = operator.expressions().stream()
                 .anyMatch(expression -> expression.hasSubquery() && expression.mentions("CASE|COALESCE|OR"));
-        for (Links.Found each : found) {
-            List<Links.Link> links = each.links().stream()
+        for (Correlations.Found each : found) {
+            List<Correlations.Link> links = each.links().stream()
                     .filter(link -> !guarded || types.indexable(link.outer()).isPresent())
                     .map(link -> types.indexable(link.outer()).isPresent()
                             ? link
-                            : new Links.Link(
+                            : new Correlations.Link(
                                     link.inner(),
                                     computed.computeIfAbsent(link.outer(), same -> allocator.next())
                                             .expression()))
                     .toList();
             Node watched = node(each.operator());
             watches.add(new TouchedRows.Watch(
-                    each.operator(), lookups.byEquality(watched, columns(links, Links.Link::inner)), links));
+                    each.operator(), lookups.byEquality(watched, columns(links, Correlations.Link::inner)), links));
         }
         Map<Column, Expression> added = new LinkedHashMap<>();
         computed.forEach((value, column) -> added.put(column, value));
         Node input = lookups.keyed(node(Project.adding(source, added)));
         for (TouchedRows.Watch watch : watches) {
-            input = lookups.byEquality(input, columns(watch.links(), Links.Link::outer));
+            input = lookups.byEquality(input, columns(watch.links(), Correlations.Link::outer));
         }
-        return TouchedRows.of(lookups.place(), operator, input, watches);
+        return TouchedRows.of(lookups.slot(), operator, input, watches);
     }
 
-    private List<Column> columns(List<Links.Link> links, Function<Links.Link, Expression> side) {
+    private List<Column> columns(List<Correlations.Link> links, Function<Correlations.Link, Expression> side) {
         return links.stream()
                 .flatMap(link -> types.indexable(side.apply(link)).stream())
                 .toList();
@@ -195,11 +198,11 @@ final class ChooseRules {
                                 : lookups.byGroup(input, counters.keys());
             }
         }
-        return new Counters(lookups.place(), counters, input);
+        return new Counters(lookups.slot(), counters, input);
     }
 
     private Node touchedKeys(Operator operator, List<Column> keys) {
         Node input = lookups.byGroup(node(operator.inputs().get(0)), keys);
-        return new TouchedKeys(lookups.place(), operator, input, keys);
+        return new TouchedKeys(lookups.slot(), operator, input, keys);
     }
 }

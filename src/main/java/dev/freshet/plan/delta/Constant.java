@@ -24,12 +24,12 @@ final class Constant extends Node {
     }
 
     @Override
-    String rows(Pass pass) {
+    String rows(Evaluation pass) {
         return generate.sql();
     }
 
     @Override
-    Optional<String> changes(Pass pass) {
+    Optional<String> changes(Evaluation pass) {
         return Optional.empty();
     }
 

@@ -2,9 +2,9 @@ package dev.freshet.plan.delta;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.ingest.Place;
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
@@ -18,26 +18,26 @@ import java.util.function.UnaryOperator;
  *
  * <p>The first call counts the group's rows. {@link SplitAggregate} puts every other aggregate in these terms.
  */
-final class Counters extends Store {
+public final class Counters extends HiddenTable {
     private final Aggregate aggregate;
     private final Node input;
     private final List<Column> keys;
     private final List<Column> counters;
 
-    Counters(Place place, Aggregate aggregate, Node input) {
-        super(place, aggregate.columns());
+    Counters(Slot slot, Aggregate aggregate, Node input) {
+        super(slot, aggregate.columns());
         this.aggregate = aggregate;
         this.input = input;
         this.keys = aggregate.keys();
         this.counters = List.copyOf(aggregate.calls().keySet());
     }
 
-    static boolean isExtreme(Aggregate.Call call) {
+    public static boolean isExtreme(Aggregate.Call call) {
         return call.name().equals("min") || call.name().equals("max");
     }
 
     /** A group with one short key is found through a plain index, which a join on that column shares. */
-    static boolean isFoundByValue(Aggregate aggregate, Types types) {
+    static boolean isFoundByValue(Aggregate aggregate, ColumnTypes types) {
         return aggregate.keys().size() == 1 && types.of(aggregate.keys().get(0)).isShort();
     }
 
@@ -52,7 +52,7 @@ final class Counters extends Store {
     }
 
     @Override
-    String definition(Pass pass) {
+    String definition(Evaluation pass) {
         return aggregate.sql(child -> input.rows(pass));
     }
 
@@ -68,7 +68,7 @@ final class Counters extends Store {
     }
 
     @Override
-    Optional<String> changes(Pass pass) {
+    Optional<String> changes(Evaluation pass) {
         return pass.changes(input).flatMap(changed -> pass.keep(statement(pass, changed)));
     }
 
@@ -91,7 +91,7 @@ final class Counters extends Store {
         return rereads() && !keys.isEmpty();
     }
 
-    private String statement(Pass pass, String changed) {
+    private String statement(Evaluation pass, String changed) {
         String keyList = Column.list(keys);
         // Without GROUP BY, the one row stays when its count is 0.
         String stays = keys.isEmpty() ? "true" : "new_" + counters.get(0) + " > 0";
@@ -138,7 +138,7 @@ final class Counters extends Store {
                 .formatted(call(counter).whole().sql(), counter);
     }
 
-    private String merged(Pass pass, Column counter) {
+    private String merged(Evaluation pass, Column counter) {
         Aggregate.Call call = call(counter);
         if (!isExtreme(call)) {
             return "coalesce(s.%1$s, 0) + coalesce(d.came_%1$s, 0) - coalesce(d.gone_%1$s, 0)".formatted(counter);
@@ -151,7 +151,7 @@ final class Counters extends Store {
     }
 
     /** OFFSET keeps PostgreSQL from walking an index on the argument until it meets the group. */
-    private String lookedUp(Pass pass, Aggregate.Call call) {
+    private String lookedUp(Evaluation pass, Aggregate.Call call) {
         UnaryOperator<String> within = group -> "(SELECT %s FROM (SELECT * FROM (%s) i WHERE %s%s) i)"
                 .formatted(call.whole().sql(), input.rows(pass), group, keys.isEmpty() ? "" : " OFFSET 0");
         return isFoundByValue(aggregate, types)

@@ -1,7 +1,10 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.bind.Query;
+import dev.freshet.plan.rewrite.DropUnusedOutputs;
+import dev.freshet.plan.rewrite.PushFiltersDown;
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
@@ -30,7 +33,7 @@ public final class Delta {
 
     private final Node root;
     private final List<Column> outputs;
-    private final Types types;
+    private final ColumnTypes types;
     private final Set<Column> rangeColumns;
     /** Inputs come before the nodes that read them. */
     private final Set<Node> nodes = new LinkedHashSet<>();
@@ -48,9 +51,9 @@ public final class Delta {
             Query query,
             Set<Column> rangeColumns,
             Column.Allocator allocator,
-            Types.Describer describer,
+            ColumnTypes.Describer describer,
             String tablePrefix) {
-        this.types = new Types(describer);
+        this.types = new ColumnTypes(describer);
         this.outputs = query.columns();
         this.rangeColumns = rangeColumns;
         Lookups lookups = new Lookups(types, allocator, tablePrefix);
@@ -63,7 +66,7 @@ public final class Delta {
                 .filter(index -> hidden.contains(index.table())
                         || !index.table().schema().equals(TableName.DATA))
                 .forEach(indexes::add);
-        for (Store store : stores()) {
+        for (HiddenTable store : stores()) {
             indexes.addAll(store.indexes());
             store.columns().stream()
                     .filter(rangeColumns::contains)
@@ -105,12 +108,12 @@ public final class Delta {
 
     /** Whether a change makes any rule read rows that have not changed, beyond those that it joins. */
     public boolean rereads() {
-        return stores().stream().anyMatch(Store::rereads);
+        return stores().stream().anyMatch(HiddenTable::rereads);
     }
 
     /** Whether it is unusable without its indexes. Any other delta reads a table once where an index is missing. */
     public boolean dependsOnIndexes() {
-        return stores().stream().anyMatch(Store::looksUpOneByOne);
+        return stores().stream().anyMatch(HiddenTable::looksUpOneByOne);
     }
 
     /** What finds the view's rows that change. */
@@ -118,14 +121,14 @@ public final class Delta {
         return merge(view, columns).map(MergeChanges::index).or(() -> new RowMatch(columns).index(view));
     }
 
-    public Pass pass(Workspace workspace) {
-        return new Pass(workspace, rangeColumns);
+    public Evaluation pass(Workspace workspace) {
+        return new Evaluation(workspace, rangeColumns);
     }
 
     /** Makes and fills the hidden tables, and returns a SELECT of the view's rows. */
     public String build(Workspace workspace) {
-        Pass pass = pass(workspace);
-        for (Store store : stores()) {
+        Evaluation pass = pass(workspace);
+        for (HiddenTable store : stores()) {
             workspace.execute(store.create());
             workspace.execute(store.fill(pass));
             indexes.stream()
@@ -140,10 +143,10 @@ public final class Delta {
      * Recomputes a region of the hidden tables, and returns a SELECT of the view's rows in it. The tables that no
      * partition has to itself first take their deltas, since the region is computed from them; the pass remembers those.
      */
-    public String rebuild(Pass whole, UnaryOperator<String> region) {
+    public String rebuild(Evaluation whole, UnaryOperator<String> region) {
         stores().stream().filter(store -> !whole.isRanged(store)).forEach(whole::changes);
-        Pass pass = whole.within(region);
-        for (Store store : stores()) {
+        Evaluation pass = whole.within(region);
+        for (HiddenTable store : stores()) {
             if (pass.isRanged(store)) {
                 pass.workspace.execute("DELETE FROM %s WHERE %s".formatted(store.table.sql(), pass.visible(store)));
                 pass.workspace.execute(store.fill(pass));
@@ -159,7 +162,11 @@ public final class Delta {
      * @param log gets a SELECT of the weight and the view's columns of each row that comes or goes
      */
     public long apply(
-            Pass pass, TableName view, List<TypedColumn> columns, boolean goneFirst, @Nullable Consumer<String> log) {
+            Evaluation pass,
+            TableName view,
+            List<TypedColumn> columns,
+            boolean goneFirst,
+            @Nullable Consumer<String> log) {
         Optional<String> found = log != null || goneFirst ? pass.keptChanges(root) : pass.changes(root);
         if (found.isEmpty()) {
             return 0;
@@ -207,14 +214,14 @@ public final class Delta {
                                 .allMatch(column -> column.type().isHashable()));
     }
 
-    private String rows(Pass pass) {
+    private String rows(Evaluation pass) {
         return "SELECT %s FROM (%s) t".formatted(Column.list(outputs), root.rows(pass));
     }
 
-    private List<Store> stores() {
+    private List<HiddenTable> stores() {
         return nodes.stream()
-                .filter(Store.class::isInstance)
-                .map(Store.class::cast)
+                .filter(HiddenTable.class::isInstance)
+                .map(HiddenTable.class::cast)
                 .toList();
     }
 

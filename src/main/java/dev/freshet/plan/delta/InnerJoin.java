@@ -1,6 +1,7 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
@@ -18,9 +19,9 @@ final class InnerJoin extends Node {
     private final Join join;
     private final Node left;
     private final Node right;
-    private final Types types;
+    private final ColumnTypes types;
 
-    InnerJoin(Join join, Node left, Node right, Types types) {
+    InnerJoin(Join join, Node left, Node right, ColumnTypes types) {
         this.types = types;
         this.join = join;
         this.left = left;
@@ -58,17 +59,17 @@ final class InnerJoin extends Node {
     }
 
     @Override
-    String rows(Pass pass) {
+    String rows(Evaluation pass) {
         return joined(left.rows(pass), right.rows(pass), "");
     }
 
     @Override
-    String kept(Pass pass) {
+    String kept(Evaluation pass) {
         return joined(left.kept(pass), right.kept(pass), "");
     }
 
     @Override
-    Optional<String> changes(Pass pass) {
+    Optional<String> changes(Evaluation pass) {
         Optional<String> leftChanges = pass.keptChanges(left);
         Optional<String> rightChanges = pass.keptChanges(right);
         List<String> terms = new ArrayList<>();

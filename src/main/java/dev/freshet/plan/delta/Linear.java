@@ -1,6 +1,7 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.Join;
@@ -29,7 +30,7 @@ final class Linear extends Node {
     }
 
     /** A projection carries its input's key along, under new names: the input may be shared. */
-    static Linear of(Operator operator, Node input, Types types, Column.Allocator allocator) {
+    static Linear of(Operator operator, Node input, ColumnTypes types, Column.Allocator allocator) {
         if (!(operator instanceof Project project) || project.expands()) {
             return new Linear(operator, input, operator instanceof Filter ? input.key() : List.of());
         }
@@ -80,17 +81,17 @@ final class Linear extends Node {
     }
 
     @Override
-    String rows(Pass pass) {
+    String rows(Evaluation pass) {
         return over(input.rows(pass));
     }
 
     @Override
-    String kept(Pass pass) {
+    String kept(Evaluation pass) {
         return over(input.kept(pass));
     }
 
     @Override
-    Optional<String> changes(Pass pass) {
+    Optional<String> changes(Evaluation pass) {
         return pass.changes(input)
                 .map(changed -> operator instanceof Project project
                         ? "SELECT %s FROM (%s) t".formatted(list(project.selectList(Operator::sql), "w"), changed)

@@ -1,6 +1,7 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.SortKey;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
@@ -17,14 +18,14 @@ import java.util.stream.Collectors;
 
 /** Makes nodes fit to be looked up: through an index on the table that they come from, or else on a stored copy. */
 final class Lookups {
-    private final Types types;
+    private final ColumnTypes types;
     private final Column.Allocator allocator;
     private final String tablePrefix;
     private final Set<Index> indexes = new LinkedHashSet<>();
     private final Map<Node, Node> copies = new HashMap<>();
     private int tables;
 
-    Lookups(Types types, Column.Allocator allocator, String tablePrefix) {
+    Lookups(ColumnTypes types, Column.Allocator allocator, String tablePrefix) {
         this.types = types;
         this.allocator = allocator;
         this.tablePrefix = tablePrefix;
@@ -34,10 +35,10 @@ final class Lookups {
         return indexes;
     }
 
-    Store.Place place() {
+    HiddenTable.Slot slot() {
         Column id = allocator.next();
         types.put(id, ColumnType.of("bigint"));
-        return new Store.Place(TableName.data(tablePrefix + ++tables), id, types);
+        return new HiddenTable.Slot(TableName.data(tablePrefix + ++tables), id, types);
     }
 
     Node keyed(Node node) {
@@ -52,7 +53,7 @@ final class Lookups {
                 .forEach((holder, origins) -> {
                     List<TypedColumn> stored =
                             origins.stream().map(Node.Origin::column).distinct().toList();
-                    if (!(holder instanceof Leaf leaf && leaf.isServedByKey(stored))) {
+                    if (!(holder instanceof ChangeLogScan leaf && leaf.isServedByKey(stored))) {
                         indexes.addAll(Index.forEquality(origins.get(0).table(), stored));
                     }
                 });
@@ -84,7 +85,7 @@ final class Lookups {
         Node.Origin origin = indexed.origin(key.column()).orElseThrow();
         // A b-tree is read in either direction; only NULLs at the unusual end need one of their own.
         boolean usual = key.direction().matches("|DESC");
-        if (usual && origin.holder() instanceof Leaf leaf && leaf.isServedByKey(List.of(origin.column()))) {
+        if (usual && origin.holder() instanceof ChangeLogScan leaf && leaf.isServedByKey(List.of(origin.column()))) {
             return indexed;
         }
         indexes.add(
@@ -93,7 +94,7 @@ final class Lookups {
     }
 
     Node copy(Node node) {
-        return copies.computeIfAbsent(node, original -> new Stored(place(), original));
+        return copies.computeIfAbsent(node, original -> new StoredCopy(slot(), original));
     }
 
     private static List<Node.Origin> origins(Node node, List<Column> columns) {

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * state is kept + come, and the old was kept + gone. Every row that comes is in the new state and every row that goes
  * was in the old, so no expression ever sees a row, or a pair of rows, that never existed.
  */
-abstract class Node {
+public abstract class Node {
     /** The stored column that a node's column is, unchanged. */
     record Origin(Node holder, TableName table, TypedColumn column) {}
 
@@ -40,20 +40,20 @@ abstract class Node {
     }
 
     /** A SELECT of the new state. */
-    abstract String rows(Pass pass);
+    abstract String rows(Evaluation pass);
 
     /** A SELECT of the kept rows. Only a node with a key is asked. */
-    String kept(Pass pass) {
+    String kept(Evaluation pass) {
         throw new IllegalStateException("A node without a key cannot tell its kept rows");
     }
 
-    /** Called through {@link Pass#changes}. */
-    abstract Optional<String> changes(Pass pass);
+    /** Called through {@link Evaluation#changes}. */
+    abstract Optional<String> changes(Evaluation pass);
 
     abstract Explanation explain();
 
     /** The kept rows of a node whose changes are in a table. */
-    final String withoutChanged(Pass pass) {
+    final String withoutChanged(Evaluation pass) {
         return pass.keptChanges(this)
                 .map(changed -> "SELECT * FROM (%s) k WHERE NOT EXISTS (SELECT FROM (%s) d WHERE %s)"
                         .formatted(rows(pass), changed, same(key(), "k", "d")))
@@ -69,7 +69,7 @@ abstract class Node {
         return Stream.of(parts).filter(part -> !part.isEmpty()).collect(joining(", "));
     }
 
-    static List<Column> union(Collection<Column> first, Collection<Column> second) {
+    public static List<Column> union(Collection<Column> first, Collection<Column> second) {
         return Stream.concat(first.stream(), second.stream()).distinct().toList();
     }
 }

@@ -1,6 +1,5 @@
 package dev.freshet.plan.delta;
 
-import dev.freshet.ingest.Place;
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.DistinctOn;
@@ -15,13 +14,13 @@ import java.util.Optional;
  *
  * <p>It serves any f that works on one key's rows at a time: an aggregate, a window, DISTINCT ON; and with no key, LIMIT.
  */
-final class TouchedKeys extends Store {
+final class TouchedKeys extends HiddenTable {
     private final Operator operator;
     private final Node input;
     private final List<Column> keys;
 
-    TouchedKeys(Place place, Operator operator, Node input, List<Column> keys) {
-        super(place, operator.columns());
+    TouchedKeys(Slot slot, Operator operator, Node input, List<Column> keys) {
+        super(slot, operator.columns());
         this.operator = operator;
         this.input = input;
         this.keys = keys;
@@ -40,7 +39,7 @@ final class TouchedKeys extends Store {
     }
 
     @Override
-    String definition(Pass pass) {
+    String definition(Evaluation pass) {
         return operator.sql(child -> input.rows(pass));
     }
 
@@ -50,7 +49,7 @@ final class TouchedKeys extends Store {
     }
 
     @Override
-    Optional<String> changes(Pass pass) {
+    Optional<String> changes(Evaluation pass) {
         Optional<String> changed = pass.changes(input);
         if (changed.isEmpty()) {
             return changed;

@@ -2,7 +2,6 @@ package dev.freshet.plan.delta;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.ingest.Place;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Filter;
@@ -27,9 +26,9 @@ import java.util.stream.Stream;
  * <p>It serves any f that works on one row of A at a time and looks at other inputs for it: a left or lateral join, or a
  * filter or projection with subqueries. PostgreSQL evaluates f as the query wrote it, so SQL's rules for NULL hold.
  */
-final class TouchedRows extends Store {
+final class TouchedRows extends HiddenTable {
     /** An input that f reads, and the equalities without which one of its rows cannot matter to a row of A. */
-    record Watch(Operator operator, Node node, List<Links.Link> links) {}
+    record Watch(Operator operator, Node node, List<Correlations.Link> links) {}
 
     private final Operator operator;
     private final Node input;
@@ -37,21 +36,21 @@ final class TouchedRows extends Store {
     /** The input's key, which ties each stored row to the row that it was made from. */
     private final List<Column> madeFrom;
 
-    private TouchedRows(Place place, Operator operator, Node input, List<Watch> watches) {
-        super(place, union(operator.columns(), input.key()));
+    private TouchedRows(Slot slot, Operator operator, Node input, List<Watch> watches) {
+        super(slot, union(operator.columns(), input.key()));
         this.operator = operator;
         this.input = input;
         this.watches = watches;
         this.madeFrom = input.key();
     }
 
-    static TouchedRows of(Place place, Operator operator, Node input, List<Watch> watches) {
+    static TouchedRows of(Slot slot, Operator operator, Node input, List<Watch> watches) {
         if (!(operator instanceof Project project)) {
-            return new TouchedRows(place, operator, input, watches);
+            return new TouchedRows(slot, operator, input, watches);
         }
         Map<Column, Expression> carried = new LinkedHashMap<>();
         input.key().forEach(part -> carried.put(part, part.expression()));
-        return new TouchedRows(place, project.with(carried), input, watches);
+        return new TouchedRows(slot, project.with(carried), input, watches);
     }
 
     @Override
@@ -69,7 +68,7 @@ final class TouchedRows extends Store {
     }
 
     @Override
-    String definition(Pass pass) {
+    String definition(Evaluation pass) {
         return over(pass, input.rows(pass));
     }
 
@@ -79,7 +78,7 @@ final class TouchedRows extends Store {
     }
 
     @Override
-    Optional<String> changes(Pass pass) {
+    Optional<String> changes(Evaluation pass) {
         Optional<String> changed = pass.keptChanges(input);
         String columns = Column.list(input.columns());
         List<String> touched = new ArrayList<>();
@@ -140,8 +139,8 @@ final class TouchedRows extends Store {
     }
 
     /** The FROM and WHERE of the input's rows that match a watched input's changes. */
-    private Optional<String> matching(Pass pass, Watch watch, String watched) {
-        List<Links.Link> links = watch.links();
+    private Optional<String> matching(Evaluation pass, Watch watch, String watched) {
+        List<Correlations.Link> links = watch.links();
         List<Integer> numbers = IntStream.range(0, links.size()).boxed().toList();
         return pass.keep("SELECT DISTINCT %s FROM (%s) t"
                         .formatted(Sql.list(numbers, at -> links.get(at).inner().sql() + " AS k" + at), watched))
@@ -154,11 +153,11 @@ final class TouchedRows extends Store {
                                         at -> "(" + links.get(at).outer().sql() + ") = k.k" + at)));
     }
 
-    private String over(Pass pass, String rows) {
+    private String over(Evaluation pass, String rows) {
         return operator.sql(child -> child.equals(operator.inputs().get(0)) ? rows : print(pass, child));
     }
 
-    private String print(Pass pass, Operator child) {
+    private String print(Evaluation pass, Operator child) {
         return watches.stream()
                 .filter(watch -> watch.operator().equals(child))
                 .findFirst()

@@ -27,13 +27,13 @@ final class Union extends Node {
     }
 
     @Override
-    String rows(Pass pass) {
+    String rows(Evaluation pass) {
         return union.sql(input -> inputs.get(union.inputs().indexOf(input)).rows(pass));
     }
 
     /** A branch with no changes stays in, empty, because every branch has a say in the columns' types. */
     @Override
-    Optional<String> changes(Pass pass) {
+    Optional<String> changes(Evaluation pass) {
         if (inputs.stream().map(pass::changes).toList().stream().allMatch(Optional::isEmpty)) {
             return Optional.empty();
         }

@@ -1,0 +1,82 @@
+package dev.freshet.control.endpoint;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.SqlErrors;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.actuate.endpoint.invoke.ParameterMappingException;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ControllerAdvice;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+
+/** Turns every error into {@code {code, message}}. */
+@ControllerAdvice
+public class Refusals {
+    /** A fault in a query also has its {@code line} and {@code column}. */
+    public record Refusal(
+            ErrorCode code, String message, @JsonUnwrapped QueryFault.@Nullable Place place) {}
+
+    @ExceptionHandler
+    ResponseEntity<Refusal> refuse(Exception thrown) {
+        for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
+            if (cause instanceof FreshetException own) {
+                return answer(
+                        status(own.code()),
+                        new Refusal(
+                                own.code(), own.getMessage(), own instanceof QueryFault fault ? fault.place() : null));
+            }
+            if (cause instanceof ParameterMappingException unread) {
+                Class<?> type = unread.getParameter().getType();
+                String wanted = type.isEnum()
+                        ? "one of " + Arrays.toString(type.getEnumConstants())
+                        : type == Boolean.class ? "true or false" : "a whole number";
+                return answer(
+                        400,
+                        ErrorCode.INVALID_REQUEST,
+                        "The field %s must be %s, not '%s'."
+                                .formatted(unread.getParameter().getName(), wanted, unread.getValue()));
+            }
+        }
+        if (thrown instanceof ErrorResponse known && known.getStatusCode().is4xxClientError()) {
+            int status = known.getStatusCode().value();
+            return answer(
+                    status,
+                    status == 404 ? ErrorCode.NOT_FOUND : ErrorCode.INVALID_REQUEST,
+                    String.valueOf(known.getBody().getDetail()));
+        }
+        if (SqlErrors.isUnreachable(thrown)
+                || SqlErrors.state(thrown).matches("40...|" + SqlErrors.LOCK_NOT_AVAILABLE)) {
+            return answer(
+                    503,
+                    ErrorCode.UNAVAILABLE,
+                    "PostgreSQL is away or busy, and nothing was changed. Try again: " + SqlErrors.message(thrown));
+        }
+        LoggerFactory.getLogger(Refusals.class).error("A request failed", thrown);
+        return answer(500, ErrorCode.EXECUTION_FAILED, SqlErrors.message(thrown));
+    }
+
+    static int status(ErrorCode code) {
+        return switch (code) {
+            case NOT_FOUND -> 404;
+            case CONFLICT, VIEW_IN_USE, NAME_TAKEN -> 409;
+            case UNAVAILABLE -> 503;
+            default -> 400;
+        };
+    }
+
+    private static ResponseEntity<Refusal> answer(int status, ErrorCode code, String message) {
+        return answer(status, new Refusal(code, message, null));
+    }
+
+    private static ResponseEntity<Refusal> answer(int status, Refusal refusal) {
+        return ResponseEntity.status(status)
+                .contentType(MediaType.APPLICATION_JSON)
+                .body(refusal);
+    }
+}

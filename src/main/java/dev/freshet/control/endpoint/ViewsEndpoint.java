@@ -1,0 +1,93 @@
+package dev.freshet.control.endpoint;
+
+import dev.freshet.control.Fields;
+import dev.freshet.control.ViewReport;
+import dev.freshet.control.ViewReports;
+import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.refresh.queue.Tasks;
+import dev.freshet.view.ViewOptions;
+import dev.freshet.view.definition.Definitions;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.stereotype.Component;
+
+/** {@code /actuator/views} */
+@Component
+@Endpoint(id = "views")
+class ViewsEndpoint {
+    record Listing(List<ViewReport> views) {}
+
+    private final Definitions definitions;
+    private final ViewReports reports;
+    private final Scheduler scheduler;
+    private final Tasks tasks;
+
+    ViewsEndpoint(Definitions definitions, ViewReports reports, Scheduler scheduler, Tasks tasks) {
+
+        this.definitions = definitions;
+        this.reports = reports;
+        this.scheduler = scheduler;
+        this.tasks = tasks;
+    }
+
+    @ReadOperation
+    public Listing list() {
+        return new Listing(reports.all());
+    }
+
+    @ReadOperation
+    public ViewReport read(@Selector String name) {
+        return reports.named(name);
+    }
+
+    /** Returns at once; the build is a task like any other. */
+    @WriteOperation
+    public ViewReport define(
+            @Selector String name,
+            @Nullable String query,
+            ViewOptions.@Nullable Method method,
+            @Nullable Boolean fallback,
+            ViewOptions.@Nullable Trigger trigger,
+            @Nullable String schedule,
+            ViewOptions.@Nullable Build build,
+            @Nullable String partitionBy,
+            ViewOptions.@Nullable OnBarrier onBarrier,
+            @Nullable String excludedTables,
+            @Nullable Integer partitionWindow,
+            @Nullable String timeZone,
+            @Nullable String indexes,
+            @Nullable String auditSchedule) {
+        ViewOptions options = new ViewOptions.Given(
+                        query,
+                        method,
+                        fallback,
+                        trigger,
+                        schedule,
+                        build,
+                        partitionBy,
+                        onBarrier,
+                        Fields.list(excludedTables),
+                        partitionWindow,
+                        timeZone,
+                        indexes,
+                        auditSchedule)
+                .checked();
+        definitions.define(name, options);
+        // Now, so that the build comes before any task that the caller asks for next.
+        scheduler.tick();
+        return reports.named(name);
+    }
+
+    @DeleteOperation
+    public Dropped drop(@Selector String name) {
+        definitions.drop(name, tasks::cancelAll);
+        return new Dropped(name);
+    }
+
+    record Dropped(String dropped) {}
+}

@@ -1,5 +1,0 @@
-/** The freshet-json format. The source script's announcements are written in it too. */
-@NullMarked
-package dev.freshet.event.freshet;
-
-import org.jspecify.annotations.NullMarked;

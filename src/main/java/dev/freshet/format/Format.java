@@ -1,0 +1,43 @@
+package dev.freshet.format;
+
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Event;
+import dev.freshet.event.Shape;
+import dev.freshet.event.Value;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A wire format. It reads records into events, and values into PostgreSQL's input syntax; what it cannot read, it
+ * refuses with a {@link FreshetException}. {@link #decode} is called by one thread at a time.
+ */
+public interface Format {
+    /** What a format needs of a Kafka record. */
+    interface Message {
+        byte @Nullable [] key();
+
+        byte[] value();
+
+        byte @Nullable [] header(String name);
+    }
+
+    /** Reads one column's values, none of which is NULL or absent. */
+    interface ValueReader {
+        @Nullable
+        String read(Value value);
+    }
+
+    List<Event> decode(Message message);
+
+    /** Whether DDL may spell a column's name with other capitals. */
+    default boolean ignoresColumnCase() {
+        return false;
+    }
+
+    /** Whether a table can be made from its first row, with no DDL before it. */
+    default boolean rowsDescribeTables() {
+        return true;
+    }
+
+    ValueReader reader(Shape.Field field, ColumnDefinition column);
+}

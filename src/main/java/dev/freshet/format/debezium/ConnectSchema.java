@@ -1,0 +1,133 @@
+package dev.freshet.format.debezium;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.event.Shape;
+import dev.freshet.format.Shapes;
+import dev.freshet.format.json.JsonInput;
+import dev.freshet.postgres.TypeNames;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A Kafka Connect schema, as JsonConverter writes it. */
+final class ConnectSchema {
+    private final Map<String, String> parameters = new HashMap<>();
+    private final Map<String, ConnectSchema> fields = new LinkedHashMap<>();
+    private String type = "";
+    private String name = "";
+    private String field = "";
+    private boolean optional;
+    private boolean hasDefault;
+    private @Nullable ConnectSchema items;
+    private Shapes.@Nullable Typing typing;
+
+    ConnectSchema(JsonInput json) {
+        json.fields(key -> {
+            switch (key) {
+                case "type" -> type = requireNonNullElse(json.text(), "");
+                case "name" -> name = requireNonNullElse(json.text(), "");
+                case "field" -> field = requireNonNullElse(json.text(), "");
+                case "optional" -> optional = json.flag();
+                case "default" -> hasDefault = !json.isNull();
+                case "items" -> items = new ConnectSchema(json);
+                case "parameters" -> json.row().forEach((parameter, value) -> parameters.put(parameter, value.text()));
+                case "fields" -> json.list(() -> new ConnectSchema(json)).forEach(each -> fields.put(each.field, each));
+                default -> {}
+            }
+        });
+    }
+
+    /** The columns of an envelope. */
+    Shapes.Typing typing() {
+        if (typing == null) {
+            ConnectSchema row = fields.getOrDefault("after", fields.get("before"));
+            typing = row == null ? Shapes.Typing.NONE : new Shapes.Typing(this, row::column);
+        }
+        return typing;
+    }
+
+    private Shape.Field column(String column) {
+        ConnectSchema schema = fields.get(column);
+        if (schema == null) {
+            return Shape.Field.untyped(column);
+        }
+        return new Shape.Field(column, schema.encoding(), schema.postgresType(), schema.optional && !schema.hasDefault);
+    }
+
+    /** In the words of the {@code encodings} setting. */
+    private String encoding() {
+        if (items != null) {
+            return items.encoding() + "[]";
+        }
+        String logical = name.substring(name.lastIndexOf('.') + 1);
+        if (name.startsWith("org.apache.kafka.connect.data.") && !logical.equals("Decimal")) {
+            return logical;
+        }
+        return switch (logical) {
+            case "Decimal" -> "Decimal(" + parameters.getOrDefault("scale", "0") + ")";
+            case "Bits" -> "Bits(" + parameters.getOrDefault("length", "0") + ")";
+            case "" ->
+                switch (parameters
+                        .getOrDefault("__debezium.source.column.type", "")
+                        .toUpperCase(Locale.ROOT)) {
+                    case "BIGINT" -> Encodings.SIGNED;
+                    case "NAME" -> Encodings.NAME;
+                    default -> type;
+                };
+            default -> Encodings.isKnown(logical) ? logical : type;
+        };
+    }
+
+    private @Nullable String postgresType() {
+        String stated = statedType();
+        if (stated != null) {
+            return items == null ? stated : stated + "[]";
+        }
+        if (items != null) {
+            String element = items.postgresType();
+            return element == null ? null : element + "[]";
+        }
+        String encoding = encoding();
+        String precision = parameters.get("connect.decimal.precision");
+        if (encoding.startsWith("Decimal(")) {
+            String sized = "numeric(" + precision + "," + parameters.get("scale") + ")";
+            return precision == null || precision.length() > 3
+                    ? "numeric"
+                    : TypeNames.find(sized).orElse("numeric");
+        }
+        if (encoding.startsWith("Bits(")) {
+            return encoding.matches("Bits\\([1-9]\\d{0,5}\\)")
+                    ? encoding.replace("Bits", "bit varying")
+                    : "bit varying";
+        }
+        return Encodings.postgresType(encoding);
+    }
+
+    /** With column.propagate.source.type the schema names the source's own type, which says more than the encoding. */
+    private @Nullable String statedType() {
+        String source = parameters
+                .getOrDefault("__debezium.source.column.type", "")
+                .toLowerCase(Locale.ROOT)
+                .replaceFirst("^_", "");
+        String length = parameters.getOrDefault("__debezium.source.column.length", "");
+        String scale = parameters.getOrDefault("__debezium.source.column.scale", "0");
+        boolean sized = length.matches("[1-9]\\d{0,2}");
+        if (source.matches("bigint unsigned.*")) {
+            return "numeric(20,0)";
+        }
+        if (source.matches("numeric|decimal.*|money") && !type.equals("bytes")) {
+            return sized && !source.equals("money")
+                    ? TypeNames.find("numeric(" + length + "," + scale + ")").orElse("numeric")
+                    : "numeric";
+        }
+        if (source.equals("bpchar") && length.matches("[1-9]\\d{0,6}")) {
+            return "character(" + length + ")";
+        }
+        return source.matches("json|jsonb|inet|cidr|macaddr8?|(int[48]|num|ts|tstz|date)range|tsvector")
+                ? source
+                : null;
+    }
+}

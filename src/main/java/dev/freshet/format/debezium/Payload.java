@@ -1,0 +1,184 @@
+package dev.freshet.format.debezium;
+
+import dev.freshet.event.Value;
+import dev.freshet.format.json.JsonInput;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of a Debezium value, whichever topic it came from. */
+final class Payload {
+    @Nullable
+    String op;
+
+    @Nullable
+    Map<String, Value> before;
+
+    @Nullable
+    Map<String, Value> after;
+
+    // source
+    @Nullable
+    String connector;
+
+    @Nullable
+    String topicPrefix;
+
+    @Nullable
+    String database;
+
+    @Nullable
+    String schema;
+
+    @Nullable
+    String table;
+
+    @Nullable
+    String snapshot;
+
+    @Nullable
+    Long lsn;
+
+    @Nullable
+    Long transactionNumber;
+
+    @Nullable
+    String binlogFile;
+
+    @Nullable
+    Long binlogOffset;
+
+    // transaction
+    @Nullable
+    String transaction;
+
+    @Nullable
+    Long totalOrder;
+
+    // the transaction topic
+    @Nullable
+    String status;
+
+    @Nullable
+    Long eventCount;
+
+    @Nullable
+    Long time;
+
+    final Map<String, Long> collections = new LinkedHashMap<>();
+
+    // a logical message
+    @Nullable
+    String prefix;
+
+    @Nullable
+    String content;
+
+    // MySQL's schema change topic
+    @Nullable
+    String ddl;
+
+    @Nullable
+    String ddlDatabase;
+
+    /** Reads the fields that it knows, and passes over any other. */
+    void read(JsonInput json, String field) {
+        switch (field) {
+            case "payload" -> json.fields(inner -> read(json, inner));
+            case "op" -> op = json.text();
+            case "before" -> before = json.isNull() ? null : json.row();
+            case "after" -> after = json.isNull() ? null : json.row();
+            case "source" -> json.fields(inner -> readSource(json, inner));
+            case "transaction", "message" -> json.fields(inner -> read(json, inner));
+            case "id" -> transaction = json.text();
+            case "total_order" -> totalOrder = json.number();
+            case "ts_ms" -> time = json.number();
+            case "status" -> status = json.text();
+            case "event_count" -> eventCount = json.number();
+            case "data_collections" -> json.list(json::row).forEach(this::addCollection);
+            case "prefix" -> prefix = json.text();
+            case "content" -> content = json.text();
+            case "ddl" -> ddl = json.text();
+            case "databaseName" -> ddlDatabase = json.text();
+            default -> {}
+        }
+    }
+
+    /** PostgreSQL's id is {@code txId:LSN}, and the LSN differs among BEGIN, END and each row. */
+    @Nullable
+    String transactionId() {
+        return transaction != null && isPostgresId(transaction)
+                ? transaction.substring(0, transaction.indexOf(':'))
+                : transaction;
+    }
+
+    /** MySQL's END has no position that survives a failover. */
+    @Nullable
+    Long commitPosition() {
+        return transaction != null && isPostgresId(transaction)
+                ? Long.valueOf(transaction.substring(transaction.indexOf(':') + 1))
+                : null;
+    }
+
+    /** The place of this change in the source's log. */
+    @Nullable
+    Long position() {
+        if (binlogFile == null || binlogOffset == null) {
+            return lsn;
+        }
+        String number = binlogFile.substring(binlogFile.lastIndexOf('.') + 1);
+        return number.matches("\\d{1,7}")
+                ? Long.valueOf(DebeziumJson.binlogPosition(Long.parseLong(number), binlogOffset))
+                : null;
+    }
+
+    String namespace() {
+        return JsonInput.required(schema == null || schema.isEmpty() ? database : schema, "source.schema");
+    }
+
+    boolean isFullSnapshot() {
+        boolean flagged = snapshot != null && !snapshot.equals("false");
+        // Old MySQL connectors snapshot with c.
+        return !"incremental".equals(snapshot) && flagged && ("r".equals(op) || "c".equals(op));
+    }
+
+    private static boolean isPostgresId(String id) {
+        int colon = id.indexOf(':');
+        return colon > 0
+                && colon < id.length() - 1
+                && id.length() - colon < 20
+                && id.chars()
+                                .filter(character -> character < '0' || character > '9')
+                                .count()
+                        == 1;
+    }
+
+    private void readSource(JsonInput json, String field) {
+        switch (field) {
+            case "connector" -> connector = json.text();
+            case "name" -> topicPrefix = json.text();
+            case "db" -> database = json.text();
+            case "schema" -> schema = json.text();
+            case "table" -> table = json.text();
+            case "snapshot" -> snapshot = json.text();
+            case "lsn" -> lsn = json.number();
+            case "txId" -> transactionNumber = json.number();
+            case "file" -> binlogFile = json.text();
+            case "pos" -> binlogOffset = json.number();
+            default -> {}
+        }
+    }
+
+    private void addCollection(Map<String, Value> entry) {
+        String count =
+                JsonInput.required(entry.get("event_count"), "event_count").text();
+        if (!count.matches("\\d{1,18}")) {
+            throw JsonInput.bad("The field 'event_count' must be a whole number");
+        }
+        collections.merge(
+                JsonInput.required(entry.get("data_collection"), "data_collection")
+                        .text(),
+                Long.valueOf(count),
+                Long::sum);
+    }
+}

@@ -1,0 +1,194 @@
+package dev.freshet.format.mysql;
+
+import dev.freshet.FreshetException;
+import dev.freshet.event.TableChange;
+import dev.freshet.event.TableChange.Unreproducible;
+import dev.freshet.format.ValueRules;
+import dev.freshet.postgres.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what follows ALTER TABLE and the table's name. */
+final class MysqlAlter {
+    private static final String CONSTRAINTS = "INDEX|KEY|UNIQUE|FULLTEXT|SPATIAL|FOREIGN|CHECK|STATS_EXTENDED";
+    /** These change no value and no column. */
+    private static final String HARMLESS =
+            "ALTER|ALGORITHM|LOCK|COMMENT|ENGINE|AUTO_INCREMENT|AUTO_ID_CACHE|AUTO_RANDOM_BASE|ROW_FORMAT|KEY_BLOCK_SIZE"
+                    + "|DEFAULT|CHARACTER|CHARSET|COLLATE|COMPRESSION|ENCRYPTION|FORCE|ENABLE|DISABLE|ORDER|CACHE|NOCACHE|SET|PLACEMENT|ATTRIBUTES"
+                    + "|SHARD_ROW_ID_BITS|PRE_SPLIT_REGIONS|TTL|TTL_ENABLE|TTL_JOB_INTERVAL|STATS_PERSISTENT|STATS_AUTO_RECALC|STATS_SAMPLE_PAGES"
+                    + "|ANALYZE|OPTIMIZE|REBUILD|COMPACT|COALESCE|PARTITION|WITH|WITHOUT|CHECK";
+
+    private final MysqlDdl ddl;
+    private final TableName table;
+    private final ValueRules rules;
+    private final MysqlPartitions partitions;
+    private final List<TableChange> changes = new ArrayList<>();
+    /** A key may name columns that the same statement adds, and a new name takes effect last. */
+    private @Nullable TableChange key;
+
+    private @Nullable TableChange rename;
+
+    MysqlAlter(MysqlDdl ddl, TableName table, ValueRules rules) {
+        this.ddl = ddl;
+        this.table = table;
+        this.rules = rules;
+        this.partitions = new MysqlPartitions(rules);
+    }
+
+    List<TableChange> read(MysqlTokens tokens) {
+        MysqlTokens actions = tokens.upTo("PARTITION", "BY");
+        while (!actions.atEnd()) {
+            if (!onPartitions(actions)) {
+                onTable(actions.upTo(","));
+            }
+            actions.upTo(",");
+            actions.takes(",");
+        }
+        Stream.ofNullable(key).forEach(changes::add);
+        if (tokens.takes("PARTITION", "BY")) {
+            changes.add(partitions.clause(table, tokens));
+        }
+        Stream.ofNullable(rename).forEach(changes::add);
+        return changes;
+    }
+
+    /** These take lists of names, so they cannot be cut at a comma. */
+    private boolean onPartitions(MysqlTokens tokens) {
+        boolean drop = tokens.sees("DROP");
+        if (tokens.takes("TRUNCATE", "PARTITION", "ALL")) {
+            changes.add(new TableChange.TruncateTable(table));
+        } else if (tokens.takes("DROP|TRUNCATE", "PARTITION")) {
+            boolean ifExists = tokens.takes("IF", "EXISTS");
+            tokens.names().stream()
+                    .filter(name -> !name.matches("(?i)ALGORITHM|LOCK"))
+                    .forEach(name -> changes.add(new TableChange.RemoveRows(table, name, null, drop, ifExists)));
+        } else if (tokens.takes("ADD", "PARTITION")) {
+            tokens.upTo("(");
+            if (!tokens.atEnd()) {
+                partitions
+                        .definitions(tokens)
+                        .forEach(partition -> changes.add(new TableChange.AddPartition(table, partition)));
+            }
+        } else if (tokens.takes("REORGANIZE", "PARTITION")) {
+            List<String> replaced = tokens.names();
+            tokens.expect("INTO");
+            changes.add(new TableChange.ReorganizePartitions(table, replaced, partitions.definitions(tokens)));
+        } else if (tokens.takes("EXCHANGE", "PARTITION")) {
+            String partition = tokens.name();
+            tokens.expect("WITH", "TABLE");
+            changes.add(new TableChange.ExchangePartition(table, partition, ddl.table(tokens)));
+        } else if (tokens.takes("ANALYZE|OPTIMIZE|REBUILD|CHECK", "PARTITION")) {
+            tokens.names();
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void onTable(MysqlTokens tokens) {
+        if (tokens.takes("REMOVE", "PARTITIONING")) {
+            changes.add(new TableChange.Repartition(table, null, List.of()));
+        } else if (tokens.takes("ADD")) {
+            add(tokens);
+        } else if (tokens.takes("DROP", "PRIMARY", "KEY")) {
+            key = key == null ? new TableChange.ChangeKey(table, List.of()) : key;
+        } else if (tokens.takes("DROP", CONSTRAINTS + "|CONSTRAINT")
+                || tokens.takes("RENAME", "INDEX|KEY")
+                || tokens.takes("REMOVE", "TTL")) {
+            return;
+        } else if (tokens.takes("DROP")) {
+            changes.add(new TableChange.DropColumn(table, column(tokens).name()));
+        } else if (tokens.takes("MODIFY")) {
+            modify(null, MysqlColumn.read(column(tokens)));
+        } else if (tokens.takes("CHANGE")) {
+            modify(column(tokens).name(), MysqlColumn.read(tokens));
+        } else if (tokens.takes("RENAME", "COLUMN")) {
+            String old = tokens.name();
+            tokens.expect("TO");
+            changes.add(new TableChange.RenameColumn(table, old, tokens.name()));
+        } else if (tokens.takes("RENAME")) {
+            tokens.takes("TO|AS");
+            rename = new TableChange.RenameTable(table, ddl.table(tokens));
+        } else if (!tokens.atEnd()
+                && !tokens.sees(HARMLESS)
+                && !tokens.sees("CONVERT", "TO", "CHARACTER", "SET", "utf8mb4")
+                && !tokens.sees("CONVERT", "TO", "CHARSET", "utf8mb4")) {
+            throw new MysqlTokens.NotUnderstood();
+        }
+    }
+
+    private void add(MysqlTokens tokens) {
+        if (isConstraint(tokens)) {
+            primaryKey(tokens).ifPresent(columns -> key = new TableChange.ChangeKey(table, columns));
+            return;
+        }
+        for (MysqlTokens definition :
+                column(tokens).sees("(") ? tokens.parenthesised().split(",") : List.of(tokens)) {
+            MysqlColumn column = MysqlColumn.read(definition);
+            if (column.virtual()) {
+                continue;
+            }
+            String filler = null;
+            String unknown = column.computed() ? "its default is computed for each row" : null;
+            try {
+                filler = column.filler() == null || column.computed()
+                        ? null
+                        : column.type().constant(column.filler(), rules);
+            } catch (FreshetException unusable) {
+                unknown = unusable.getMessage();
+            }
+            if (unknown != null) {
+                changes.add(new Unreproducible(
+                        table,
+                        "The column " + column.name() + " was added, and " + unknown,
+                        Unreproducible.Matters.IF_ANY_ROWS));
+            }
+            changes.add(new TableChange.AddColumn(table, column.definition(filler)));
+            key = column.primary() ? new TableChange.ChangeKey(table, List.of(column.name())) : key;
+        }
+    }
+
+    private void modify(@Nullable String oldName, MysqlColumn column) {
+        if (column.virtual()) {
+            return;
+        }
+        if (oldName != null) {
+            changes.add(new TableChange.RenameColumn(table, oldName, column.name()));
+        }
+        if (column.generated()) {
+            changes.add(new Unreproducible(
+                    table,
+                    "The generated column " + column.name() + " was computed anew",
+                    Unreproducible.Matters.IF_ANY_ROWS));
+        }
+        changes.add(new TableChange.AlterColumn(table, column.definition(null)));
+        key = column.primary() ? new TableChange.ChangeKey(table, List.of(column.name())) : key;
+    }
+
+    static boolean isConstraint(MysqlTokens tokens) {
+        // VECTOR and COLUMNAR are not reserved, so a column may have either name.
+        return tokens.sees(CONSTRAINTS + "|CONSTRAINT|PRIMARY") || tokens.sees("VECTOR|COLUMNAR", "INDEX|KEY");
+    }
+
+    /** The columns, if the constraint is the primary key. */
+    static Optional<List<String>> primaryKey(MysqlTokens constraint) {
+        constraint.upTo("PRIMARY", "KEY");
+        constraint.upTo("(");
+        return constraint.atEnd()
+                ? Optional.empty()
+                : Optional.of(constraint.parenthesised().split(",").stream()
+                        .map(MysqlTokens::name)
+                        .toList());
+    }
+
+    private static MysqlTokens column(MysqlTokens tokens) {
+        tokens.takes("COLUMN");
+        if (!tokens.takes("IF", "EXISTS")) {
+            tokens.takes("IF", "NOT", "EXISTS");
+        }
+        return tokens;
+    }
+}

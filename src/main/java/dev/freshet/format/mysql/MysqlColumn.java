@@ -1,0 +1,93 @@
+package dev.freshet.format.mysql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.event.ColumnDefinition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column as MySQL's DDL defines it.
+ *
+ * @param filler what older rows get if the column is added; null for NULL
+ * @param computed whether they get a value each of their own
+ * @param virtual whether it is generated and not stored, and so absent from rows
+ */
+record MysqlColumn(
+        String name,
+        MysqlType type,
+        MysqlTokens.@Nullable Token filler,
+        boolean primary,
+        boolean computed,
+        boolean generated,
+        boolean virtual) {
+    static MysqlColumn read(MysqlTokens tokens) {
+        String name = tokens.name();
+        MysqlType type = MysqlType.read(tokens).withDefaults();
+        MysqlTokens.Token filler = null;
+        boolean required = false;
+        boolean primary = false;
+        boolean computed = type.name().equals("serial");
+        boolean generated = false;
+        boolean virtual = false;
+        while (!tokens.atEnd()) {
+            if (tokens.takes("NOT", "NULL")) {
+                required = true;
+            } else if (tokens.takes("DEFAULT", "NULL")
+                    || tokens.takes("UNIQUE", "KEY")
+                    || tokens.takes("SET", "DEFAULT")) {
+                // Taken whole, so that their DEFAULT and KEY are not read as the two below.
+            } else if (tokens.takes("DEFAULT")) {
+                filler = constant(tokens);
+                computed |= filler == null;
+            } else if (tokens.takes("PRIMARY", "KEY") || tokens.takes("KEY")) {
+                primary = true;
+            } else if (tokens.takes("AS")) {
+                generated = true;
+                virtual = true;
+            } else if (tokens.takes("AUTO_INCREMENT|AUTO_RANDOM")) {
+                computed = true;
+            } else if (tokens.takes("STORED|PERSISTENT")) {
+                virtual = false;
+            } else if (tokens.takes("CHARACTER", "SET", "binary") || tokens.takes("CHARSET|COLLATE", "binary")) {
+                type = new MysqlType(
+                        type.name().contains("char") || type.name().contains("text") ? "blob" : type.name(),
+                        type.arguments(),
+                        false);
+            } else {
+                tokens.takes("AFTER|COMMENT|COLLATE");
+                tokens.skip();
+            }
+        }
+        if (type.postgres() == null) {
+            throw new MysqlTokens.NotUnderstood();
+        }
+        return new MysqlColumn(
+                name,
+                type,
+                filler == null && (required || primary) ? type.zero() : filler,
+                primary,
+                computed || generated,
+                generated,
+                virtual);
+    }
+
+    ColumnDefinition definition(@Nullable String defaultValue) {
+        return new ColumnDefinition(name, requireNonNull(type.postgres()), defaultValue, type.text());
+    }
+
+    /** Null where the default is an expression. */
+    private static MysqlTokens.@Nullable Token constant(MysqlTokens tokens) {
+        if (tokens.sees("(")) {
+            tokens.skip();
+            return null;
+        }
+        String sign = tokens.takes("-") ? "-" : "";
+        tokens.takes("+");
+        if (tokens.sees("TRUE|FALSE")) {
+            return new MysqlTokens.Token(
+                    MysqlTokens.Kind.NUMBER, tokens.next().text().equalsIgnoreCase("TRUE") ? "1" : "0");
+        }
+        MysqlTokens.Token token = tokens.next();
+        return token.kind() == MysqlTokens.Kind.WORD ? null : new MysqlTokens.Token(token.kind(), sign + token.text());
+    }
+}

@@ -1,0 +1,91 @@
+package dev.freshet.log;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.springframework.stereotype.Component;
+
+/** Who reads each change log, and how far they have got. A log is kept from its slowest reader on. */
+@Component
+public final class LogReaders {
+    /** A view's place in a log. */
+    public record Reader(int viewId, long position) {}
+
+    private final Database database;
+
+    LogReaders(Database database) {
+        this.database = database;
+    }
+
+    /** Makes a view a reader of these logs and no others. In a log that is new to it, it starts at the head. */
+    public void setLogs(int viewId, Collection<ChangeLog> logs) {
+        database.sql("""
+                        WITH left_behind AS (DELETE FROM freshet.log_reader WHERE view_id = :view AND log_id <> ALL (:logs::int[]))
+                        INSERT INTO freshet.log_reader SELECT :view, id, head FROM freshet.change_log
+                        WHERE id = ANY (:logs::int[]) AND id NOT IN (SELECT log_id FROM freshet.log_reader WHERE view_id = :view)""")
+                .param("view", viewId)
+                .param("logs", logs.stream().mapToInt(ChangeLog::id).toArray())
+                .update();
+    }
+
+    /** Makes these views, and no others, the readers of a log from its head on. They must be under a complete barrier. */
+    public void setReaders(ChangeLog log, Collection<Integer> viewIds) {
+        database.execute("DELETE FROM freshet.log_reader WHERE log_id = " + log.id());
+        database.sql(
+                        "INSERT INTO freshet.log_reader SELECT unnest(?::int[]), id, head FROM freshet.change_log WHERE id = ?")
+                .param(viewIds.toArray(Integer[]::new))
+                .param(log.id())
+                .update();
+    }
+
+    public Map<ChangeLog, Long> positions(int viewId) {
+        Map<ChangeLog, Long> positions = new HashMap<>();
+        database.stream(
+                "SELECT log_id, position FROM freshet.log_reader WHERE view_id = " + viewId,
+                0,
+                row -> positions.put(new ChangeLog(row.getInt(1)), row.getLong(2)));
+        return positions;
+    }
+
+    /** In the transaction that has applied the logs up to these heads. */
+    public void advance(int viewId, Map<ChangeLog, Long> heads) {
+        if (!heads.isEmpty()) {
+            database.execute(
+                    "UPDATE freshet.log_reader SET position = head FROM (VALUES %s) applied (log, head) WHERE view_id = %d AND log_id = log"
+                            .formatted(
+                                    Sql.list(
+                                            heads.entrySet(),
+                                            head -> "(" + head.getKey().id() + ", " + head.getValue() + ")"),
+                                    viewId));
+        }
+    }
+
+    /** A log that holds rows, with its readers as they stood when its head was read. */
+    public record Untrimmed(ChangeLog log, long head, long trimmed, List<Reader> readers) {}
+
+    /** One statement: a view that becomes a reader after it starts at a head that is no lower. */
+    public Collection<Untrimmed> untrimmed() {
+        Map<Integer, Untrimmed> logs = new TreeMap<>();
+        database.stream("""
+                SELECT l.id, l.head, t.trimmed, r.view_id, r.position
+                FROM freshet.change_log l JOIN freshet.change_log_trim t ON t.log_id = l.id
+                LEFT JOIN freshet.log_reader r ON r.log_id = l.id
+                WHERE l.head > t.trimmed""", 0, row -> {
+            Untrimmed log =
+                    new Untrimmed(new ChangeLog(row.getInt(1)), row.getLong(2), row.getLong(3), new ArrayList<>());
+            List<Reader> readers = requireNonNullElse(logs.putIfAbsent(row.getInt(1), log), log)
+                    .readers();
+            if (row.getObject(4) != null) {
+                readers.add(new Reader(row.getInt(4), row.getLong(5)));
+            }
+        });
+        return logs.values();
+    }
+}

@@ -1,0 +1,22 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.Partition;
+import dev.freshet.log.ChangeLog;
+import dev.freshet.postgres.TableName;
+
+/** The views, as a mirror knows them. Every call is made inside the transaction that changes the mirror. */
+public interface DependentViews {
+    /** Whether any view reads the table, and so needs its change log. */
+    boolean any(TableName table);
+
+    /** Rows within explicit bounds came or went without row events. */
+    void partitionChanged(TableName table, Partition partition, String reason);
+
+    /** Any row may have. */
+    void tableChanged(TableName table, String reason);
+
+    /** The name now stands for the table with this log, which is new or had another name. */
+    void tableReplaced(TableName table, ChangeLog log, String reason);
+
+    void columnChanged(TableName table, String column, String reason);
+}

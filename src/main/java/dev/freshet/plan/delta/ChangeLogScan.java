@@ -1,0 +1,85 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.plan.tree.Scan;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A mirror or a view. Its changes are its log's, netted over the columns that the query reads. */
+final class ChangeLogScan extends Node {
+    private final Scan scan;
+    private final ColumnTypes types;
+
+    ChangeLogScan(Scan scan, ColumnTypes types) {
+        this.scan = scan;
+        this.types = types;
+    }
+
+    @Override
+    List<Column> columns() {
+        return scan.columns();
+    }
+
+    @Override
+    List<Node> inputs() {
+        return List.of();
+    }
+
+    @Override
+    List<Column> key() {
+        return scan.stored().entrySet().stream()
+                .filter(column -> scan.table().key().contains(column.getValue().name()))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    @Override
+    Optional<Identity> identity() {
+        return Identity.of(key(), false)
+                .filter(whole -> key().size() == scan.table().key().size());
+    }
+
+    /** Whether the primary key's index finds rows by these columns. */
+    boolean isServedByKey(List<TypedColumn> columns) {
+        List<String> key = scan.table().key();
+        List<String> names = columns.stream().map(TypedColumn::name).toList();
+        return !key.isEmpty()
+                && (names.containsAll(key) || names.equals(key.subList(0, Math.min(names.size(), key.size()))));
+    }
+
+    @Override
+    Optional<Origin> origin(Column column) {
+        return Optional.ofNullable(scan.stored().get(column))
+                .map(stored -> new Origin(this, scan.table().name(), stored));
+    }
+
+    @Override
+    String rows(Evaluation pass) {
+        return pass.restrict(this, scan.sql());
+    }
+
+    @Override
+    String kept(Evaluation pass) {
+        return withoutChanged(pass);
+    }
+
+    @Override
+    Optional<String> changes(Evaluation pass) {
+        return pass.workspace
+                .pending(scan.table().name(), "w", scan.selectList())
+                .map(log -> Netting.net(types.match(columns()), pass.restrict(this, log), ""))
+                .map(net -> key().isEmpty()
+                        ? "SELECT %s FROM (%s) net, generate_series(1, abs(w))"
+                                .formatted(list(Column.list(columns()), "sign(w)::int AS w"), net)
+                        : net)
+                .flatMap(pass::keep);
+    }
+
+    @Override
+    Explanation explain() {
+        return new Explanation("Scan " + scan.table().name(), Explanation.Strategy.CHANGE_LOG);
+    }
+}

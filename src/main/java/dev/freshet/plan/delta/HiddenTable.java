@@ -1,0 +1,113 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Optional;
+
+/** A node that keeps its rows in a hidden table. Each row has a number there, which is the node's key. */
+abstract class HiddenTable extends Node {
+    static final String NEXT_ID = "nextval('freshet.hidden_row')";
+
+    /** What every store is given. */
+    record Slot(TableName table, Column id, ColumnTypes types) {}
+
+    final TableName table;
+    final Column id;
+    final ColumnTypes types;
+    /** The columns apart from the number. */
+    final List<Column> values;
+
+    HiddenTable(Slot slot, List<Column> values) {
+        this.table = slot.table();
+        this.id = slot.id();
+        this.types = slot.types();
+        this.values = values;
+    }
+
+    /** A SELECT of what the table must hold, from the new state of its inputs. */
+    abstract String definition(Evaluation pass);
+
+    /** What the rule itself needs on the table. */
+    abstract List<Index> indexes();
+
+    /** Whether a change makes the rule read input rows that have not changed. */
+    boolean rereads() {
+        return true;
+    }
+
+    /** Whether the rule makes a lookup for each row or group, and so takes quadratic time while an index is missing. */
+    boolean looksUpOneByOne() {
+        return false;
+    }
+
+    @Override
+    final List<Column> columns() {
+        return union(values, List.of(id));
+    }
+
+    @Override
+    final List<Column> key() {
+        return List.of(id);
+    }
+
+    @Override
+    final Optional<Origin> origin(Column column) {
+        return columns().contains(column)
+                ? Optional.of(
+                        new Origin(this, table, types.typed(List.of(column)).get(0)))
+                : Optional.empty();
+    }
+
+    @Override
+    final String rows(Evaluation pass) {
+        return pass.restrict(this, "SELECT %s FROM %s".formatted(Column.list(columns()), table.sql()));
+    }
+
+    @Override
+    final String kept(Evaluation pass) {
+        return withoutChanged(pass);
+    }
+
+    String create() {
+        return "CREATE TABLE %s (%s)".formatted(table.sql(), Sql.list(types.typed(columns()), TypedColumn::definition));
+    }
+
+    final String fill(Evaluation pass) {
+        return "INSERT INTO %s SELECT %s FROM (%s) t"
+                .formatted(table.sql(), list(Column.list(values), NEXT_ID), definition(pass));
+    }
+
+    /**
+     * Replaces the stored rows {@code s} that a join or a WHERE picks with fresh ones, and returns the difference. A row that
+     * comes out the same is not written, and keeps its number.
+     *
+     * <p>Only rows that the pass sees are replaced. Say a row has moved from February into January, which has just been rebuilt. Its
+     * key is among February's changes, and would also find its new row in January, and delete it.
+     */
+    final Optional<String> replace(Evaluation pass, String touched, String fresh) {
+        String columns = Column.list(values);
+        String both = """
+                SELECT %s FROM (%s) t
+                UNION ALL SELECT %s FROM (SELECT ctid, * FROM %s WHERE %s) s %s""".formatted(
+                        list(columns, "1 AS w", "NULL::tid AS place"),
+                        fresh,
+                        list(Sql.list(values, column -> "s." + column), "-1", "s.ctid"),
+                        table.sql(),
+                        pass.visible(this),
+                        touched);
+        return pass.keep("""
+                WITH net AS MATERIALIZED (%1$s),
+                gone AS (
+                    DELETE FROM %2$s WHERE ctid = ANY (ARRAY(SELECT unnest(places[:-w]) FROM net WHERE w < 0)) RETURNING *),
+                came AS (INSERT INTO %2$s SELECT %3$s FROM net, generate_series(1, w) WHERE w > 0 RETURNING *)
+                SELECT *, -1 AS w FROM gone UNION ALL SELECT *, 1 FROM came""".formatted(
+                        Netting.net(types.match(values), both, "array_agg(place) FILTER (WHERE w < 0) AS places"),
+                        table.sql(),
+                        list(columns, NEXT_ID)));
+    }
+}

@@ -1,0 +1,53 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.postgres.Index;
+import java.util.List;
+import java.util.Optional;
+
+/** Keeps its input's rows, for a rule that needs them to have a key or an index that they lack. Δ is its input's. */
+final class StoredCopy extends HiddenTable {
+    private final Node input;
+
+    StoredCopy(Slot slot, Node input) {
+        super(slot, input.columns());
+        this.input = input;
+    }
+
+    @Override
+    List<Node> inputs() {
+        return List.of(input);
+    }
+
+    @Override
+    Optional<Identity> identity() {
+        return input.identity();
+    }
+
+    @Override
+    boolean rereads() {
+        return false;
+    }
+
+    @Override
+    String definition(Evaluation pass) {
+        return input.rows(pass);
+    }
+
+    @Override
+    List<Index> indexes() {
+        return types.match(values).index(table).stream().toList();
+    }
+
+    @Override
+    Optional<String> changes(Evaluation pass) {
+        List<String> names = columns().stream().map(Column::toString).toList();
+        ApplyChanges apply = new ApplyChanges(table, types.match(values), names, names, NEXT_ID);
+        return pass.changes(input).flatMap(changed -> pass.keep(apply.statement(changed) + ApplyChanges.applied("*")));
+    }
+
+    @Override
+    Explanation explain() {
+        return new Explanation("Stored rows", Explanation.Strategy.STORED, table, List.of());
+    }
+}

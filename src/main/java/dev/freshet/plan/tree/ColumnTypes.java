@@ -1,0 +1,84 @@
+package dev.freshet.plan.tree;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.RowMatch;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TypedColumn;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The type of each column. PostgreSQL works them out, one operator at a time, from typed NULLs for its inputs. */
+public final class ColumnTypes {
+    /** Asks PostgreSQL for the columns of a SELECT, without running it. */
+    public interface Describer {
+        List<TypedColumn> describe(String select);
+    }
+
+    private final Describer describer;
+    private final Map<Column, ColumnType> known = new HashMap<>();
+
+    public ColumnTypes(Describer describer) {
+        this.describer = describer;
+    }
+
+    public void learn(Operator operator) {
+        if (operator instanceof Scan scan) {
+            scan.stored().forEach((column, stored) -> known.put(column, stored.type()));
+        } else if (operator instanceof Filter || operator instanceof Fence || operator instanceof Join) {
+            operator.inputs().stream().filter(input -> !input.isCorrelated()).forEach(this::learn);
+        }
+        if (!known.keySet().containsAll(operator.columns())) {
+            List<Column> columns = operator.columns();
+            List<TypedColumn> described = describer.describe(
+                    "SELECT %s FROM (%s) t".formatted(Column.list(columns), operator.sql(this::shape)));
+            for (int at = 0; at < columns.size(); at++) {
+                known.putIfAbsent(columns.get(at), described.get(at).type());
+            }
+        }
+    }
+
+    public void put(Column column, ColumnType type) {
+        known.put(column, type);
+    }
+
+    public ColumnType of(Column column) {
+        return requireNonNull(known.get(column));
+    }
+
+    public List<TypedColumn> typed(List<Column> columns) {
+        return columns.stream()
+                .map(column -> new TypedColumn(column.toString(), of(column)))
+                .toList();
+    }
+
+    public RowMatch match(List<Column> columns) {
+        return new RowMatch(typed(columns));
+    }
+
+    public Expression nullFor(Column column) {
+        return new Expression(List.of(new Expression.Text("NULL::" + of(column).sql())));
+    }
+
+    /** The column whose index serves an equality on this expression. A varchar is compared as text. */
+    public Optional<Column> indexable(Expression expression) {
+        return expression
+                .asColumn()
+                .or(() -> expression
+                        .asCast()
+                        .filter(cast -> cast.getValue().equals("text"))
+                        .flatMap(cast -> cast.getKey().asColumn())
+                        .filter(column -> of(column).base().equals("character varying")));
+    }
+
+    private String shape(Operator input) {
+        if (input.isCorrelated()) {
+            return input.sql(this::shape);
+        }
+        learn(input);
+        return "SELECT " + Sql.list(input.columns(), column -> nullFor(column).sql() + " AS " + column);
+    }
+}

@@ -1,0 +1,51 @@
+package dev.freshet.refresh.queue;
+
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The outbox of the results topic. An announcement commits with what it tells of, and goes once Kafka has it. */
+@Component
+public final class Announcements {
+    private static final int SENT_AT_ONCE = 200;
+
+    /** Where finished tasks are announced, if anywhere. */
+    public record Settings(@Nullable String topic) {}
+
+    public record Announcement(@Nullable String view, String body) {}
+
+    private final Database database;
+    private final Settings settings;
+
+    Announcements(Database database, Settings settings) {
+        this.database = database;
+        this.settings = settings;
+    }
+
+    public void add(@Nullable String view, Record body) {
+        if (settings.topic() != null) {
+            database.sql("INSERT INTO freshet.announcement (view_name, body) VALUES (?, ?)")
+                    .param(view == null ? null : Sql.storable(view))
+                    .param(JsonMapper.shared().writeValueAsString(body))
+                    .update();
+        }
+    }
+
+    /** Hands the oldest to a sender, and forgets them if it returns. Tells whether there were any. */
+    public boolean drain(Consumer<List<Announcement>> sender) {
+        return database.inTransaction(() -> {
+            List<Announcement> oldest = database.query(
+                    """
+                    WITH taken AS (
+                        DELETE FROM freshet.announcement
+                        WHERE id IN (SELECT id FROM freshet.announcement ORDER BY id LIMIT %d FOR UPDATE SKIP LOCKED) RETURNING *)
+                    SELECT view_name, body FROM taken ORDER BY id""".formatted(SENT_AT_ONCE), (row, number) -> new Announcement(row.getString(1), row.getString(2)));
+            sender.accept(oldest);
+            return !oldest.isEmpty();
+        });
+    }
+}

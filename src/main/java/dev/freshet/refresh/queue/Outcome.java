@@ -1,0 +1,44 @@
+package dev.freshet.refresh.queue;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.freshet.ErrorCode;
+import dev.freshet.refresh.run.Audit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How a task ended. */
+public record Outcome(
+        @JsonProperty("refreshMode") @Nullable RefreshMode refreshMode,
+        @JsonProperty("fallbackReason") @Nullable ErrorCode fallbackReason,
+        @JsonProperty("errorCode") @Nullable ErrorCode errorCode,
+        @JsonProperty("error") @Nullable String error,
+        @JsonProperty("steps") List<Step> steps,
+        @JsonProperty("audit") Audit.@Nullable Result audit) {
+    static final Outcome NONE = new Outcome(null, null, null, null, List.of(), null);
+
+    /** The scope that was recomputed. */
+    public enum RefreshMode {
+        COMPLETE,
+        PARTIAL,
+        NOT_REFRESH
+    }
+
+    public record Step(
+            @JsonProperty("kind") Kind kind,
+            @JsonProperty("partitions") List<String> partitions,
+            @JsonProperty("rows") long rows,
+            @JsonProperty("millis") long millis) {
+        public enum Kind {
+            SYNC,
+            PRE_STEP,
+            INITIAL_LOAD,
+            DELTA,
+            PARTITIONS,
+            COMPLETE
+        }
+    }
+
+    public static Outcome failure(ErrorCode code, String error) {
+        return new Outcome(null, null, code, error, List.of(), null);
+    }
+}

@@ -1,0 +1,108 @@
+package dev.freshet.refresh.queue;
+
+import dev.freshet.Signal;
+import dev.freshet.postgres.Database;
+import dev.freshet.view.View;
+import dev.freshet.view.ViewOptions;
+import dev.freshet.view.Views;
+import dev.freshet.view.definition.Schedules;
+import dev.freshet.view.storage.Backlogs;
+import java.time.Clock;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.springframework.stereotype.Component;
+
+/** The scheduled job: finds the views that are due, with one statement however many there are, and queues their tasks. */
+@Component
+public final class Scheduler {
+    private static final String DUE = """
+            SELECT * FROM (
+                SELECT s.view_id,
+                    idle AND NOT s.deferred AND redefined AND (NOT backlog.built OR v.previous_revision IS NOT NULL OR s.on_commit) AS build,
+                    idle AND s.on_commit AND backlog.triggering AS on_commit,
+                    coalesce(s.next_refresh <= :now, false) AS on_schedule,
+                    backlog.triggering OR redefined OR b.reads_clock OR (b.stale AND NOT s.windowed) AS changed,
+                    coalesce(s.next_audit <= :now, false) AS audit
+                FROM freshet.view_schedule s
+                JOIN freshet.view_definition v ON v.id = s.view_id
+                JOIN freshet.baseline b ON b.view_id = s.view_id
+                JOIN (%s) backlog ON backlog.view_id = s.view_id,
+                LATERAL (
+                    SELECT b.definition_version IS DISTINCT FROM v.version AS redefined,
+                        s.view_id NOT IN (SELECT view_id FROM freshet.task WHERE status IN ('PENDING', 'RUNNING')) AS idle) state
+                WHERE NOT s.paused AND (s.retry_at IS NULL OR s.retry_at <= :now)) due
+            WHERE build OR on_commit OR on_schedule OR audit""".formatted(Backlogs.SELECT);
+
+    private record Due(
+            int viewId, boolean build, boolean onCommit, boolean onSchedule, boolean changed, boolean audit) {}
+
+    /** Raised when this replica has published or refreshed something, so that it need not wait for the next tick. */
+    public final Signal changes = new Signal();
+
+    private final Database database;
+    private final Views views;
+    private final Backlogs backlogs;
+    private final Tasks tasks;
+    private final Schedules schedules;
+    private final Clock clock;
+
+    Scheduler(Database database, Views views, Backlogs backlogs, Tasks tasks, Schedules schedules, Clock clock) {
+        this.database = database;
+        this.views = views;
+        this.backlogs = backlogs;
+        this.tasks = tasks;
+        this.schedules = schedules;
+        this.clock = clock;
+    }
+
+    public void nudge() {
+        changes.raise();
+    }
+
+    public void tick() {
+        List<Due> found = database.sql(DUE)
+                .param("now", clock.instant().atOffset(ZoneOffset.UTC))
+                .query(Due.class)
+                .list();
+        found.forEach(due -> views.find(due.viewId()).ifPresent(view -> queue(view, due)));
+    }
+
+    private void queue(View view, Due due) {
+        if (due.build() || due.onCommit()) {
+            tasks.coalesce(view, due.build() ? Task.Trigger.BUILD : Task.Trigger.ON_COMMIT, TaskRequest.of(view));
+        }
+        if (due.onSchedule() || due.audit()) {
+            database.transaction(() -> queueScheduled(view, due));
+            tasks.queued.raise();
+        }
+    }
+
+    /** A time moves on together with the queueing of its task, or not at all. */
+    private void queueScheduled(View view, Due due) {
+        ViewOptions options = view.options();
+        if (due.onSchedule()
+                && options.schedule() != null
+                && schedules.advance(view, "next_refresh", options.schedule())
+                && (due.changed() || hasWorkUpstream(view))) {
+            tasks.coalesce(view, Task.Trigger.SCHEDULE, TaskRequest.of(view));
+        }
+        if (due.audit()
+                && options.auditSchedule() != null
+                && schedules.advance(view, "next_audit", options.auditSchedule())) {
+            tasks.coalesce(view, Task.Trigger.AUDIT, TaskRequest.of(view).audited());
+        }
+    }
+
+    private boolean hasWorkUpstream(View view) {
+        Set<Integer> upstream = views.upstreamOf(view.revision()).stream()
+                .filter(other ->
+                        !view.options().excludedTables().contains(other.table().toString()))
+                .map(View::id)
+                .collect(Collectors.toSet());
+        return !upstream.isEmpty()
+                && backlogs.all().values().stream()
+                        .anyMatch(backlog -> upstream.contains(backlog.viewId()) && backlog.hasWork());
+    }
+}

@@ -1,0 +1,278 @@
+package dev.freshet.refresh.queue;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.Limits;
+import dev.freshet.Signal;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.StoredFormat;
+import dev.freshet.view.View;
+import dev.freshet.view.definition.Schedules;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.springframework.dao.DuplicateKeyException;
+import org.springframework.data.domain.Limit;
+import org.springframework.stereotype.Component;
+
+/** The queue of tasks and their history. It is a table, so any replica can take a task, wait for it or cancel it. */
+@Component
+public final class Tasks {
+    public static final StoredFormat<TaskReport.Progress> PROGRESS =
+            StoredFormat.of("progress", 1, TaskReport.Progress.class);
+    private static final Duration REMOTE_POLL = Duration.ofMillis(100);
+
+    /** Raised when there may be a task to claim. */
+    public final Signal queued = new Signal();
+    /** Raised when a task has ended on this replica. */
+    public final Signal ended = new Signal();
+
+    private final Database database;
+    private final TaskRepository repository;
+    private final RefreshSettings settings;
+    private final Limits limits;
+    private final TaskEnds ends;
+    private final Schedules schedules;
+    private final Clock clock;
+
+    Tasks(
+            Database database,
+            TaskRepository repository,
+            RefreshSettings settings,
+            Limits limits,
+            TaskEnds ends,
+            Schedules schedules,
+            Clock clock) {
+        this.ends = ends;
+        this.schedules = schedules;
+        this.database = database;
+        this.repository = repository;
+        this.settings = settings;
+        this.limits = limits;
+        this.clock = clock;
+    }
+
+    public TaskReport submit(View view, Task.Trigger trigger, TaskRequest request) {
+        Task task = database.inTransaction(() -> {
+            if (database.number("SELECT count(*) FROM freshet.task WHERE status = 'PENDING' AND view_id = " + view.id())
+                    >= limits.waitingTasks()) {
+                throw new FreshetException(
+                        ErrorCode.LIMIT_EXCEEDED,
+                        "The view %s has %d waiting tasks (freshet.limits.waiting-tasks). Wait for them, or cancel some."
+                                .formatted(view.name(), limits.waitingTasks()));
+            }
+            return repository.save(new Task(view, trigger, request, clock.instant()));
+        });
+        queued.raise();
+        return task.report(view.name(), null);
+    }
+
+    /** An automatic task joins one that already waits. */
+    void coalesce(View view, Task.Trigger trigger, TaskRequest request) {
+        database.sql("""
+                INSERT INTO freshet.task (view_id, trigger, request, status, created_at, version)
+                SELECT id, ?, ?, 'PENDING', ?, 0 FROM freshet.view_definition WHERE id = ?
+                ON CONFLICT DO NOTHING""")
+                .params(trigger.name(), Task.REQUEST.write(request), now(), view.id())
+                .update();
+        queued.raise();
+    }
+
+    /** Takes the oldest task that may start. A claim that a crash takes back is only made again. */
+    public Optional<Task> claim() {
+        List<TaskOrder.Open> open = database.sql("""
+                    SELECT * FROM (
+                        SELECT DISTINCT ON (view_id, status) id, view_id,
+                            CASE WHEN status = 'RUNNING' THEN coalesce(extract(epoch FROM :now - started_at) * 1000, 0)::bigint END AS running_millis,
+                            coalesce(not_before <= :now, true) AND id NOT IN (SELECT task_id FROM freshet.task_progress WHERE cancel) AS due
+                        FROM freshet.task WHERE status IN ('PENDING', 'RUNNING') ORDER BY view_id, status, id) open
+                    ORDER BY id""")
+                .param("now", now())
+                .query(TaskOrder.Open.class)
+                .list();
+        List<Long> startable = TaskOrder.startable(open, open.size() > 1 ? schedules.takenAlong() : Map.of());
+        return startable.isEmpty() ? Optional.empty() : claim(startable);
+    }
+
+    private Optional<Task> claim(List<Long> startable) {
+        try {
+            return database.inTransaction(() -> database.sql("""
+                            WITH claimed AS (
+                                UPDATE freshet.task SET status = 'RUNNING', started_at = ?, version = version + 1
+                                WHERE id = (
+                                    SELECT id FROM freshet.task WHERE status = 'PENDING' AND id = ANY (?::bigint[])
+                                    ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
+                        RETURNING id)
+                    INSERT INTO freshet.task_progress (task_id) SELECT id FROM claimed
+                    ON CONFLICT (task_id) DO UPDATE SET heartbeat = now()
+                    RETURNING task_id, set_config('synchronous_commit', 'off', true)""")
+                    .param(now())
+                    .param(startable.toArray(Long[]::new))
+                    .query((row, number) -> row.getLong(1))
+                    .optional()
+                    .flatMap(repository::findById));
+        } catch (DuplicateKeyException lostRace) {
+            return Optional.empty();
+        }
+    }
+
+    /** In the transaction that the outcome is about. The version fences a task that was closed as abandoned meanwhile. */
+    public void finish(Task task, Task.Status status, TaskRequest request, Outcome outcome) {
+        Task current = repository
+                .findById(task.id())
+                .filter(Task::isOpen)
+                .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran."));
+        current.finish(status, request, outcome, clock.instant());
+        repository.saveAndFlush(current);
+        ends.tell(current);
+        if (outcome.errorCode() == ErrorCode.ABANDONED || outcome.errorCode() == ErrorCode.UNAVAILABLE) {
+            schedules.putBack(current);
+        }
+    }
+
+    /** The refresh that a view got as part of another's task. */
+    public void record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
+        Task task = new Task(view, Task.Trigger.DOWNSTREAM, request, startedAt);
+        task.finish(status, request, outcome, clock.instant());
+        database.transaction(() -> ends.tell(repository.save(task)));
+    }
+
+    /** Back to the queue, for longer the longer it has waited. */
+    public void postpone(Task task, String waitingFor) {
+        database.sql("""
+                    UPDATE freshet.task SET status = 'PENDING', started_at = NULL, waiting_for = :cause, version = version + 1,
+                        not_before = :now + least((:now - created_at) / 4, interval '1 s')
+                    WHERE status = 'RUNNING' AND id = :id""")
+                .param("cause", waitingFor)
+                .param("now", now())
+                .param("id", task.id())
+                .update();
+    }
+
+    /** For a replica that is shutting down: another takes the task from the start, or schedules it again. */
+    public void release(Task task) {
+        schedules.putBack(task);
+        database.execute("""
+                UPDATE freshet.task SET status = 'PENDING', started_at = NULL, version = version + 1
+                WHERE status = 'RUNNING' AND id = %1$d AND trigger IN ('MANUAL', 'MESSAGE');
+                DELETE FROM freshet.task WHERE status = 'RUNNING' AND id = %1$d""".formatted(task.id()));
+    }
+
+    public TaskReport find(View view, long id) {
+        return repository
+                .findById(id)
+                .filter(task -> task.viewId() == view.id())
+                .map(task -> report(view, task))
+                .orElseThrow(() -> new FreshetException(
+                        ErrorCode.NOT_FOUND,
+                        "The view %s has no task %d among its last %d."
+                                .formatted(view.name(), id, settings.history())));
+    }
+
+    public List<TaskReport> history(View view) {
+        return repository.findByViewIdOrderByIdDesc(view.id(), Limit.of(settings.history())).stream()
+                .map(task -> report(view, task))
+                .toList();
+    }
+
+    /** Each view's newest finished task. */
+    public Map<Integer, Task> lastFinished() {
+        return repository.findLastFinished().stream().collect(Collectors.toMap(Task::viewId, Function.identity()));
+    }
+
+    public TaskReport await(View view, long id) {
+        while (true) {
+            long seen = ended.count();
+            TaskReport task = find(view, id);
+            if (task.finishedAt() != null) {
+                return task;
+            }
+            ended.await(seen, REMOTE_POLL);
+        }
+    }
+
+    /** A waiting task ends here; a running one is told to by a row that its own transaction does not write. */
+    public void cancel(long id) {
+        if (close(
+                        "SELECT id FROM freshet.task WHERE status = 'PENDING' AND id = " + id + " FOR UPDATE",
+                        Task.Status.CANCELED,
+                        Outcome.NONE)
+                == 0) {
+            database.execute("INSERT INTO freshet.task_progress (task_id, cancel) VALUES (" + id
+                    + ", true) ON CONFLICT (task_id) DO UPDATE SET cancel = true");
+        }
+        ended.raise();
+    }
+
+    public void cancelAll(View view) {
+        database.query(
+                        "SELECT id FROM freshet.task WHERE status IN ('PENDING', 'RUNNING') AND view_id = " + view.id(),
+                        (row, number) -> row.getLong(1))
+                .forEach(this::cancel);
+    }
+
+    /** Closes the tasks of dead replicas, and keeps history within its bound. */
+    public void tidy() {
+        int closed = close(
+                """
+                SELECT id FROM freshet.task t WHERE status = 'RUNNING' AND NOT EXISTS (
+                    SELECT FROM freshet.task_progress p WHERE p.task_id = t.id AND p.heartbeat > now() - interval '%d ms')
+                FOR UPDATE SKIP LOCKED""".formatted(settings.abandonAfter().toMillis()),
+                Task.Status.FAILED,
+                Outcome.failure(
+                        ErrorCode.ABANDONED, "The process that ran the task stopped. The task changed nothing."));
+        // A task that was told to stop while it ran, and was postponed before it heard.
+        closed += close(
+                "SELECT id FROM freshet.task WHERE status = 'PENDING' AND id IN (SELECT task_id FROM freshet.task_progress WHERE cancel) FOR UPDATE SKIP LOCKED",
+                Task.Status.CANCELED,
+                Outcome.NONE);
+        if (closed > 0) {
+            queued.raise();
+        }
+        database.execute("""
+                DELETE FROM freshet.task_progress p
+                WHERE NOT EXISTS (SELECT FROM freshet.task t WHERE t.id = p.task_id AND t.status IN ('PENDING', 'RUNNING'))""");
+    }
+
+    public void prune() {
+        database.execute("""
+                DELETE FROM freshet.task t
+                USING freshet.view_definition v,
+                LATERAL (SELECT id FROM freshet.task n WHERE n.view_id = v.id ORDER BY id DESC OFFSET %d LIMIT 1) oldest
+                WHERE t.view_id = v.id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""".formatted(settings.history()));
+    }
+
+    /** Ends the tasks that a SELECT finds and locks, and returns their number. */
+    private int close(String select, Task.Status status, Outcome outcome) {
+        return database.inTransaction(() -> {
+            List<Task> found = repository.findAllById(database.query(select, (row, number) -> row.getLong(1)));
+            found.forEach(task -> finish(task, status, task.request(), outcome));
+            return found.size();
+        });
+    }
+
+    private TaskReport report(View view, Task task) {
+        TaskReport.Progress progress = task.status() != Task.Status.RUNNING
+                ? null
+                : database
+                        .query(
+                                "SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = "
+                                        + task.id(),
+                                (row, number) -> PROGRESS.read(row.getString(1)))
+                        .stream()
+                        .findFirst()
+                        .orElse(null);
+        return task.report(view.name(), progress);
+    }
+
+    private OffsetDateTime now() {
+        return clock.instant().atOffset(ZoneOffset.UTC);
+    }
+}

@@ -1,0 +1,5 @@
+/** When tasks run: the scheduler, the queue and the history. */
+@NullMarked
+package dev.freshet.refresh.queue;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,259 @@
+package dev.freshet.refresh.run;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Bounds;
+import dev.freshet.event.Partition;
+import dev.freshet.mirror.Mirror;
+import dev.freshet.plan.FollowedPartitions;
+import dev.freshet.postgres.Database;
+import dev.freshet.refresh.queue.TaskRequest;
+import dev.freshet.view.InputState;
+import dev.freshet.view.inspect.PlannedView;
+import dev.freshet.view.partition.PartitionLayout;
+import dev.freshet.view.partition.PartitionState;
+import dev.freshet.view.storage.Baseline;
+import dev.freshet.view.storage.UnappliedChanges;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Partition sync: sets a view's partitions by the followed table's, and sorts out what one task does with each range.
+ * A range is recomputed because its partition is gone, rebuilt by the pre-step, passed over, or left to the attempts.
+ */
+final class PartitionWork {
+    /** Ranges of the view, with the names to report them under. */
+    record Ranges(List<String> names, List<Bounds> bounds) {
+        static Ranges of(Collection<Partition> partitions) {
+            return new Ranges(
+                    partitions.stream().map(Partition::name).distinct().toList(),
+                    partitions.stream().map(Partition::bounds).distinct().toList());
+        }
+
+        boolean isEmpty() {
+            return bounds.isEmpty();
+        }
+
+        UnaryOperator<String> inside() {
+            return column -> Bounds.predicate(bounds, List.of(column));
+        }
+    }
+
+    private final Database database;
+    private final PlannedView planned;
+    private final UnappliedChanges pending;
+    private final PartitionState before;
+    private final @Nullable UUID followedVersion;
+    private final List<Partition> current;
+    private final @Nullable PartitionLayout layout;
+    private final List<Partition> passedOver = new ArrayList<>();
+    private final List<Partition> removed = new ArrayList<>();
+    private final List<Partition> broken = new ArrayList<>();
+
+    PartitionWork(Database database, PlannedView planned, UnappliedChanges pending, Baseline baseline) {
+        this.database = database;
+        this.planned = planned;
+        this.pending = pending;
+        this.before = baseline.partitions();
+        FollowedPartitions following = planned.plan().following();
+        this.layout = following == null ? null : new PartitionLayout(database, following);
+        Optional<InputState> followed = pending.inputs().stream()
+                .filter(input -> following != null && input.name().equals(following.table()))
+                .findFirst();
+        this.followedVersion = followed.map(InputState::partitionsVersion).orElse(null);
+        List<Partition> base =
+                followed.map(InputState::mirror).map(Mirror::partitions).orElse(List.of());
+        boolean unchanged = baseline.follows(followedVersion) && baseline.isBuiltBy(planned) && hasSameScheme();
+        this.current = layout == null ? List.of() : unchanged ? before.partitions() : layout.follow(base);
+    }
+
+    /** Stale marks under another scheme cannot be placed, so everything must be recomputed. */
+    boolean hasLostStaleMarks() {
+        return !hasSameScheme() && !before.stale().isEmpty();
+    }
+
+    /** Whether a task with the view's own options would rebuild a stale partition. */
+    boolean hasCoveredStale() {
+        return hasLostStaleMarks() || !outsideWindow().containsAll(before.stale());
+    }
+
+    private List<Partition> outsideWindow() {
+        int window = requireNonNullElse(planned.view().options().partitionWindow(), current.size());
+        return current.subList(0, Math.max(0, current.size() - window));
+    }
+
+    void sortOut(TaskRequest request, PendingBarrier barrier) {
+        for (String name : request.partitions()) {
+            if (current.stream().noneMatch(partition -> partition.name().equals(name))) {
+                throw new FreshetException(
+                        ErrorCode.INVALID_REQUEST,
+                        "The view " + planned.view().name() + " has no partition " + name + ".");
+            }
+        }
+        if (layout == null || !planned.plan().hasLocalPartitions()) {
+            return;
+        }
+
+        if (!request.partitions().isEmpty()) {
+            current.stream()
+                    .filter(partition -> !request.partitions().contains(partition.name()))
+                    .forEach(passedOver::add);
+        } else {
+            passedOver.addAll(outsideWindow());
+        }
+        if (barrier.isRaised() || !before.stale().isEmpty()) {
+            layout.prepare(Stream.concat(current.stream(), before.stale().stream())
+                    .map(Partition::bounds)
+                    .toList());
+        }
+        for (Partition entry : barrier.partitions()) {
+            layout.widen(entry.bounds()).forEach(range -> place(entry.name(), range, layout));
+        }
+        before.stale().stream()
+                .filter(stale -> passedOver.stream()
+                        .noneMatch(partition -> partition.bounds().equals(stale.bounds())))
+                .forEach(stale -> place(stale.name(), stale.bounds(), layout));
+    }
+
+    /** MySQL widens a partition over the range of a dropped one. That range is still one whose partition is gone. */
+    private void place(String name, Bounds range, PartitionLayout compare) {
+        List<Partition> overlapping = current.stream()
+                .filter(partition -> compare.overlap(partition.bounds(), range))
+                .toList();
+        boolean wasPartition = before.partitions().stream()
+                .anyMatch(partition -> partition.bounds().equals(range));
+        if (overlapping.isEmpty()
+                || (wasPartition
+                        && overlapping.stream()
+                                .allMatch(partition -> !compare.contains(range, partition.bounds())
+                                        && !partition.name().equals(name)))) {
+            removed.add(new Partition(name, range));
+        } else {
+            overlapping.forEach(partition -> broken.add(partition.with(range)));
+        }
+    }
+
+    /** Normally empty in the mirror, but a late row may have come. */
+    Ranges removed() {
+        return Ranges.of(removed);
+    }
+
+    /** Under a barrier, or stale and now covered. */
+    Ranges broken() {
+        return Ranges.of(broken);
+    }
+
+    /** The names of the partitions that came and went. */
+    List<String> synced() {
+        Set<Bounds> known = before.partitions().stream().map(Partition::bounds).collect(Collectors.toSet());
+        Set<Bounds> kept = current.stream().map(Partition::bounds).collect(Collectors.toSet());
+        return Stream.of(
+                        removed.stream(),
+                        before.partitions().stream().filter(partition -> !kept.contains(partition.bounds())),
+                        current.stream().filter(partition -> !known.contains(partition.bounds())))
+                .flatMap(Function.identity())
+                .map(Partition::name)
+                .distinct()
+                .toList();
+    }
+
+    /** What the delta may touch: not a range that already holds the snapshot's state, nor one that is passed over. */
+    @Nullable
+    UnaryOperator<String> open() {
+        Ranges closed = Ranges.of(
+                Stream.of(removed, broken, passedOver).flatMap(List::stream).toList());
+        return closed.isEmpty() ? null : column -> "(" + closed.inside().apply(column) + " IS NOT TRUE)";
+    }
+
+    boolean passesOverAny() {
+        return !passedOver.isEmpty();
+    }
+
+    /** Whether a change can have reached any partition, whatever the followed table's log says. */
+    boolean isEverythingChanged() {
+        FollowedPartitions following = planned.plan().following();
+        return planned.readsClock()
+                || pending.changed().stream()
+                        .anyMatch(table -> following == null || !following.local() || !table.equals(following.table()));
+    }
+
+    /** The covered partitions that have changes still to take, or all of them. */
+    List<Partition> covered(boolean all) {
+        List<Partition> covered = current.stream()
+                .filter(partition -> !passedOver.contains(partition))
+                .toList();
+        return all ? covered : changed(covered, open());
+    }
+
+    /** The rows outside every partition, which form an implicit one. */
+    UnaryOperator<String> implicit() {
+        return column -> "(" + Ranges.of(current).inside().apply(column) + " IS NOT TRUE)";
+    }
+
+    boolean isImplicitChanged() {
+        UnaryOperator<String> open = requireNonNullElse(open(), column -> "true");
+        return log().filter(log -> database.exists("SELECT FROM (%s) log WHERE %s AND %s"
+                        .formatted(log, implicit().apply("value"), open.apply("value"))))
+                .isPresent();
+    }
+
+    @Nullable
+    UUID followedVersion() {
+        return followedVersion;
+    }
+
+    /** The partitions after the task. If it recomputed everything, none is stale. */
+    PartitionState after(boolean recomputed) {
+        List<Partition> stale = new ArrayList<>();
+        if (!recomputed && !passedOver.isEmpty()) {
+            List<Partition> changed = isEverythingChanged() ? passedOver : changed(passedOver, null);
+            passedOver.stream()
+                    .filter(partition -> changed.contains(partition)
+                            || before.stale().stream()
+                                    .anyMatch(old -> old.bounds().equals(partition.bounds())))
+                    .filter(partition -> broken.stream()
+                            .noneMatch(range -> requireNonNull(layout).contains(range.bounds(), partition.bounds())))
+                    .forEach(stale::add);
+        }
+        return new PartitionState(PartitionState.schemeOf(planned.plan().following()), current, stale);
+    }
+
+    private List<Partition> changed(List<Partition> among, @Nullable UnaryOperator<String> within) {
+        Optional<String> log = log();
+        if (among.isEmpty() || log.isEmpty()) {
+            return List.of();
+        }
+        String which = IntStream.range(0, among.size())
+                .mapToObj(at -> "WHEN %s THEN %d"
+                        .formatted(Bounds.predicate(List.of(among.get(at).bounds()), List.of("value")), at))
+                .collect(joining(" ", "CASE ", " ELSE -1 END"));
+        List<Integer> found = database.query(
+                "SELECT DISTINCT %s FROM (SELECT DISTINCT value FROM (%s) log WHERE %s) t ORDER BY 1"
+                        .formatted(which, log.get(), within == null ? "true" : within.apply("value")),
+                (row, number) -> row.getInt(1));
+        return found.stream().filter(at -> at >= 0).map(among::get).toList();
+    }
+
+    private Optional<String> log() {
+        FollowedPartitions following = requireNonNull(planned.plan().following());
+        return pending.pending(following.table(), "w", following.column().sql() + " AS value");
+    }
+
+    private boolean hasSameScheme() {
+        return before.scheme().equals(PartitionState.schemeOf(planned.plan().following()));
+    }
+}

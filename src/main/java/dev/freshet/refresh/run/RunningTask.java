@@ -1,0 +1,88 @@
+package dev.freshet.refresh.run;
+
+import dev.freshet.refresh.queue.Outcome;
+import dev.freshet.refresh.queue.Task;
+import dev.freshet.refresh.queue.TaskReport;
+import dev.freshet.view.View;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A task that this replica runs: where it is, and the means to stop it from another thread. */
+final class RunningTask {
+    enum Stop {
+        CANCELED,
+        TIMED_OUT,
+        SHUTDOWN
+    }
+
+    /** Ends a task between two statements. */
+    static final class Stopped extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    final Task task;
+    private final long started = System.nanoTime();
+    private final AtomicInteger statements = new AtomicInteger();
+    private volatile @Nullable Stop stop;
+    private volatile @Nullable View view;
+    private volatile Outcome.Step.@Nullable Kind step;
+    private @Nullable Runnable canceller;
+    private long initialBytes = -1;
+
+    RunningTask(Task task) {
+        this.task = task;
+    }
+
+    /** Set to null before the connection goes back to the pool, or a late cancel would hit another's statement. */
+    synchronized void using(@Nullable Runnable statementCanceller) {
+        canceller = statementCanceller;
+    }
+
+    synchronized void stop(Stop reason) {
+        if (stop == null) {
+            stop = reason;
+        }
+        if (canceller != null) {
+            canceller.run();
+        }
+    }
+
+    @Nullable
+    Stop stopped() {
+        return stop;
+    }
+
+    void checkpoint() {
+        statements.incrementAndGet();
+        if (stop != null) {
+            throw new Stopped();
+        }
+    }
+
+    void at(View current, Outcome.Step.@Nullable Kind kind) {
+        view = current;
+        step = kind;
+    }
+
+    Outcome.Step.@Nullable Kind step() {
+        return step;
+    }
+
+    Duration elapsed() {
+        return Duration.ofNanos(System.nanoTime() - started);
+    }
+
+    /** Called by the heartbeat alone. */
+    TaskReport.@Nullable Progress progress(ToLongFunction<View> bytes) {
+        View current = view;
+        if (current == null) {
+            return null;
+        }
+        long size = bytes.applyAsLong(current);
+        initialBytes = initialBytes < 0 ? size : initialBytes;
+        return new TaskReport.Progress(
+                current.name(), step, statements.get(), elapsed().toMillis(), Math.max(0, size - initialBytes));
+    }
+}

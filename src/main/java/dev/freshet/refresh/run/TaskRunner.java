@@ -1,0 +1,214 @@
+package dev.freshet.refresh.run;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import dev.freshet.refresh.queue.Outcome;
+import dev.freshet.refresh.queue.Task;
+import dev.freshet.refresh.queue.TaskRequest;
+import dev.freshet.refresh.queue.Tasks;
+import dev.freshet.view.InputStates;
+import dev.freshet.view.View;
+import dev.freshet.view.Views;
+import dev.freshet.view.definition.Definitions;
+import dev.freshet.view.definition.Schedules;
+import dev.freshet.view.inspect.PlannedView;
+import dev.freshet.view.inspect.Plans;
+import dev.freshet.view.storage.Baseline;
+import dev.freshet.view.storage.Baselines;
+import dev.freshet.view.storage.PlanIndexes;
+import dev.freshet.view.storage.ViewTables;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+import org.springframework.stereotype.Component;
+
+/** Runs a claimed task to its end: plans it, tries again where that can help, and records a failure apart from the work. */
+@Component
+final class TaskRunner {
+    private static final Logger LOG = LoggerFactory.getLogger(TaskRunner.class);
+    private static final int TRIES = 5;
+
+    private final Database database;
+    private final Views views;
+    private final Plans plans;
+    private final PlanIndexes indexes;
+    private final ViewTables tables;
+    private final InputStates states;
+    private final Definitions definitions;
+    private final Schedules schedules;
+    private final Tasks tasks;
+    private final TaskTransaction transaction;
+
+    private final Baselines baselines;
+    private final Locks locks;
+    private final Clock clock;
+
+    TaskRunner(
+            ViewRefresh.Services services,
+            Views views,
+            Plans plans,
+            ViewTables tables,
+            InputStates states,
+            Definitions definitions,
+            Schedules schedules,
+            Tasks tasks,
+            TaskTransaction transaction,
+            Locks locks) {
+        this.baselines = services.baselines();
+        this.locks = locks;
+        this.database = services.database();
+        this.indexes = services.indexes();
+        this.clock = services.clock();
+        this.views = views;
+        this.plans = plans;
+        this.tables = tables;
+        this.states = states;
+        this.definitions = definitions;
+        this.schedules = schedules;
+        this.tasks = tasks;
+        this.transaction = transaction;
+    }
+
+    void run(RunningTask running) {
+        Task task = running.task;
+        Optional<View> found = views.find(task.viewId());
+        if (found.isEmpty()) {
+            return;
+        }
+        View view = found.get();
+        TaskRequest request = task.request(view);
+        try (MDC.MDCCloseable ignoredView = MDC.putCloseable("view", view.name());
+                MDC.MDCCloseable ignoredTask = MDC.putCloseable("task", String.valueOf(task.id()))) {
+            try {
+                refresh(view, request, running, outcome -> tasks.finish(task, Task.Status.SUCCESS, request, outcome));
+            } catch (RuntimeException | StackOverflowError error) {
+                Postponed.waitingFor(error)
+                        .filter(cause -> running.stopped() == null)
+                        .ifPresentOrElse(
+                                cause -> tasks.postpone(task, cause), () -> fail(view, request, running, error));
+            }
+        }
+    }
+
+    private void refresh(View view, TaskRequest request, RunningTask running, Consumer<Outcome> finish) {
+        for (int tries = 1; ; tries++) {
+            List<PlannedView> chain = chain(view, running);
+            try {
+                transaction.run(chain, request, running, finish);
+                chain.forEach(planned -> schedules.succeeded(planned.view()));
+                return;
+            } catch (RuntimeException error) {
+                boolean replan = error instanceof TaskTransaction.Replan;
+                if (tries == TRIES
+                        || running.stopped() != null
+                        || !(replan || SqlErrors.state(error).startsWith("40"))) {
+                    throw error;
+                }
+                chain.forEach(planned -> plans.forget(planned.view()));
+            }
+        }
+    }
+
+    /** The view, after the views that it reads. A paused one is read as it stands, and so is all that only it reads. */
+    private List<PlannedView> chain(View view, RunningTask running) {
+        List<View> upstream = views.upstreamOf(view.revision());
+        Set<Integer> paused = upstream.isEmpty() ? Set.of() : schedules.paused();
+        Set<String> reached = new HashSet<>(view.revision().upstream());
+        Deque<View> active = new ArrayDeque<>();
+        for (int at = upstream.size() - 1; at >= 0; at--) {
+            if (reached.contains(upstream.get(at).name())
+                    && !paused.contains(upstream.get(at).id())) {
+                active.addFirst(upstream.get(at));
+                reached.addAll(upstream.get(at).revision().upstream());
+            }
+        }
+        List<PlannedView> chain = new ArrayList<>();
+        active.forEach(each -> chain.add(withItsColumns(each, running)));
+        chain.add(planned(view));
+        return chain;
+    }
+
+    /** A view that is getting a new query or new columns is built on its own first, since its readers' plans follow from it. */
+    private PlannedView withItsColumns(View view, RunningTask running) {
+        PlannedView planned = planned(view);
+        Set<TableName> inputs = planned.inputs();
+        if (!planned.fits(locks.briefly(() -> states.of(inputs)))) {
+            plans.forget(view);
+            planned = planned(view);
+        }
+        if (view.previous() == null && tables.hasColumnsOf(planned)) {
+            return planned;
+        }
+        TaskRequest own = TaskRequest.of(view);
+        Instant start = clock.instant();
+        refresh(view, own, running, outcome -> tasks.record(view, Task.Status.SUCCESS, own, outcome, start));
+        return planned(views.named(view.name()));
+    }
+
+    private PlannedView planned(View view) {
+        try {
+            return plans.known(view).orElseGet(() -> withIndexes(view));
+        } catch (RuntimeException error) {
+            throw new TaskTransaction.Failed(
+                    view, error instanceof FreshetException ? ErrorCode.BASE_CHANGED : null, error);
+        }
+    }
+
+    /**
+     * The task waits for an index that is being built. But a build waits for any old snapshot in the database, so when it is held up,
+     * a plan that can do without goes on. Such a plan is not remembered, and the next task asks for the index again.
+     */
+    private PlannedView withIndexes(View view) {
+        if (baselines.findById(view.id()).filter(Baseline::isOfLaterRelease).isPresent()) {
+            throw ViewRefresh.laterRelease(view);
+        }
+        PlannedView planned = plans.fresh(view);
+        List<Index> building = indexes.onInputs(planned);
+        if (building.isEmpty()) {
+            return plans.remember(planned);
+        }
+        if (requireNonNull(planned.plan().delta()).dependsOnIndexes() || !locks.isIndexBuildHeldUp()) {
+            throw new Postponed("an index on " + building.get(0).table()
+                    + ", whose build waits for all older transactions in the database");
+        }
+        return planned;
+    }
+
+    private void fail(View view, TaskRequest request, RunningTask running, Throwable error) {
+        if (running.stopped() == RunningTask.Stop.SHUTDOWN) {
+            tasks.release(running.task);
+            return;
+        }
+        TaskFailure failure = TaskFailure.of(view, running, error);
+        boolean upstream = failure.view().id() != view.id();
+        Task.Status status = running.stopped() == RunningTask.Stop.CANCELED ? Task.Status.CANCELED : Task.Status.FAILED;
+        LOG.debug("The task's failure", error);
+        if (upstream && status == Task.Status.FAILED) {
+            tasks.record(failure.view(), status, TaskRequest.of(failure.view()), failure.outcome(), clock.instant());
+        }
+        if (failure.view().previous() != null && failure.isFinal()) {
+            definitions.reject(failure.view(), String.valueOf(failure.outcome().error()));
+        } else if (failure.outcome().errorCode() != ErrorCode.BASE_CHANGED) {
+            schedules.failed(view);
+        }
+        Outcome outcome = upstream && status == Task.Status.FAILED ? failure.seenFromDownstream() : failure.outcome();
+        database.transaction(() -> tasks.finish(running.task, status, request, outcome));
+    }
+}

@@ -1,0 +1,153 @@
+package dev.freshet.refresh.run;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import dev.freshet.refresh.queue.Outcome;
+import dev.freshet.refresh.queue.RefreshSettings;
+import dev.freshet.refresh.queue.Task;
+import dev.freshet.refresh.queue.TaskRequest;
+import dev.freshet.refresh.queue.Tasks;
+import dev.freshet.view.InputState;
+import dev.freshet.view.InputStates;
+import dev.freshet.view.View;
+import dev.freshet.view.definition.Definitions;
+import dev.freshet.view.inspect.PlannedView;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/**
+ * A task's one transaction: the view and the views that it reads, refreshed in one snapshot, so that no two of them ever
+ * mix two states of the source.
+ */
+@Component
+final class TaskTransaction {
+    /** An input's columns changed after the view was planned. */
+    static final class Replan extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    /** Which view's refresh failed, and what it had come to by then. */
+    static final class Failed extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        final transient View view;
+        final @Nullable ErrorCode fallbackReason;
+
+        Failed(View view, @Nullable ErrorCode fallbackReason, RuntimeException cause) {
+            super(cause.getMessage(), cause);
+            this.view = view;
+            this.fallbackReason = fallbackReason;
+        }
+    }
+
+    private final ViewRefresh.Services services;
+    private final Database database;
+    private final InputStates states;
+    private final Definitions definitions;
+    private final Tasks tasks;
+    private final Audit audit;
+    private final RefreshSettings settings;
+
+    TaskTransaction(
+            ViewRefresh.Services services,
+            InputStates states,
+            Definitions definitions,
+            Tasks tasks,
+            Audit audit,
+            RefreshSettings settings) {
+        this.services = services;
+        this.database = services.database();
+        this.states = states;
+        this.definitions = definitions;
+        this.tasks = tasks;
+        this.audit = audit;
+        this.settings = settings;
+    }
+
+    /**
+     * Refreshes a chain of views, each after those that it reads.
+     *
+     * @param finish stores the outcome of the last view, which the request is for
+     */
+    void run(List<PlannedView> chain, TaskRequest request, RunningTask running, Consumer<Outcome> finish) {
+        database.transaction(() -> {
+            running.using(database.canceller());
+            try {
+                begin(chain);
+
+                for (PlannedView upstream : chain.subList(0, chain.size() - 1)) {
+                    Instant start = services.clock().instant();
+                    TaskRequest own = TaskRequest.of(upstream.view());
+                    refresh(upstream, own, running, false)
+                            .ifPresent(
+                                    outcome -> tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start));
+                }
+                Outcome outcome = refresh(chain.get(chain.size() - 1), request, running, true)
+                        .orElseThrow();
+                running.using(null);
+                running.checkpoint();
+                chain.forEach(planned -> definitions.confirm(planned.view()));
+                finish.accept(outcome);
+            } finally {
+                running.using(null);
+            }
+        });
+    }
+
+    /** Every lock comes before the snapshot. Where one is taken, the task is postponed. */
+    private void begin(List<PlannedView> chain) {
+        List<View> views = chain.stream()
+                .map(PlannedView::view)
+                .sorted(Comparator.comparing(View::id))
+                .toList();
+        Set<TableName> read = chain.stream()
+                .flatMap(planned -> planned.inputs().stream())
+                .collect(Collectors.toCollection(TreeSet::new));
+        try {
+            database.execute("""
+                    SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+                    SET LOCAL work_mem = %d;
+                    LOCK TABLE %s IN EXCLUSIVE MODE NOWAIT;
+                    %s""".formatted(
+                            settings.workMem().toKilobytes(),
+                            Sql.list(views, view -> view.lock().sql()),
+                            read.isEmpty()
+                                    ? ""
+                                    : "LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE NOWAIT"));
+        } catch (RuntimeException error) {
+            throw SqlErrors.state(error).equals(SqlErrors.UNDEFINED_TABLE) ? new Replan() : error;
+        }
+    }
+
+    private Optional<Outcome> refresh(PlannedView planned, TaskRequest request, RunningTask running, boolean asked) {
+        running.at(planned.view(), null);
+        Map<TableName, InputState> inputs = states.of(planned.inputs());
+        if (!planned.fits(inputs)) {
+            throw new Replan();
+        }
+        database.execute(
+                "SET LOCAL TimeZone = " + Sql.literal(planned.view().options().timeZone()));
+        ViewRefresh refresh = new ViewRefresh(services, planned, inputs, request, running);
+        if (!asked && !refresh.hasWork()) {
+            return Optional.empty();
+        }
+        try {
+            refresh.run();
+            return Optional.of(refresh.outcome(request.audit() ? audit.compare(planned, refresh.stale()) : null));
+        } catch (RuntimeException error) {
+            throw new Failed(planned.view(), refresh.reason(), error);
+        }
+    }
+}

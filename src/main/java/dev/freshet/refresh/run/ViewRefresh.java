@@ -1,0 +1,300 @@
+package dev.freshet.refresh.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Partition;
+import dev.freshet.log.LogReaders;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import dev.freshet.refresh.queue.Outcome;
+import dev.freshet.refresh.queue.Outcome.RefreshMode;
+import dev.freshet.refresh.queue.Outcome.Step;
+import dev.freshet.refresh.queue.TaskRequest;
+import dev.freshet.refresh.run.Attempts.Attempt;
+import dev.freshet.view.InputState;
+import dev.freshet.view.View;
+import dev.freshet.view.ViewOptions;
+import dev.freshet.view.barrier.BarrierEntry;
+import dev.freshet.view.barrier.Barriers;
+import dev.freshet.view.inspect.PlannedView;
+import dev.freshet.view.storage.Baseline;
+import dev.freshet.view.storage.Baselines;
+import dev.freshet.view.storage.PlanIndexes;
+import dev.freshet.view.storage.StoredRows;
+import dev.freshet.view.storage.UnappliedChanges;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The refresh of one view, inside a transaction that holds its lock and has taken its snapshot. */
+final class ViewRefresh {
+    /** What a refresh works with. */
+    @Component
+    record Services(
+            Database database,
+            Baselines baselines,
+            LogReaders logReaders,
+            Barriers barriers,
+            StoredRows.Opener rows,
+            PlanIndexes indexes,
+            Clock clock) {}
+
+    private final Services services;
+    private final PlannedView planned;
+    private final TaskRequest request;
+    private final RunningTask running;
+    private final Baseline baseline;
+    private final UnappliedChanges pending;
+    private final StoredRows rows;
+    private final PartitionWork partitions;
+    private final List<Step> steps = new ArrayList<>();
+    private @Nullable RefreshMode mode;
+    private @Nullable ErrorCode reason;
+    private boolean recomputed;
+
+    ViewRefresh(
+            Services services,
+            PlannedView planned,
+            Map<TableName, InputState> inputs,
+            TaskRequest request,
+            RunningTask running) {
+        this.services = services;
+        this.planned = planned;
+        this.request = request;
+        this.running = running;
+        this.baseline = services.baselines().findById(planned.view().id()).orElseThrow();
+        if (baseline.isOfLaterRelease()) {
+            throw laterRelease(planned.view());
+        }
+        this.pending = new UnappliedChanges(
+                services.database(),
+                inputs,
+                services.logReaders().positions(planned.view().id()),
+                running::checkpoint);
+        this.rows = services.rows().open(planned, pending);
+        this.partitions = new PartitionWork(services.database(), planned, pending, baseline);
+    }
+
+    static Postponed laterRelease(View view) {
+        return new Postponed("a replica of the later release that built the view " + view.name());
+    }
+
+    void run() {
+        PendingBarrier barrier = barrier();
+        if (isFirstBuild(barrier)) {
+            build();
+        } else {
+            Attempts attempts = Attempts.of(request, planned, barrier);
+            reason = attempts.reason();
+            boolean prepared = !attempts.preStep() || syncAndPreStep(barrier);
+            attempt(prepared ? attempts.order() : List.of(Attempt.COMPLETE));
+        }
+        warnReadersOfRepair(barrier);
+        services.barriers().release(barrier.entries());
+        store();
+    }
+
+    /** Whether {@link #run} would change anything. */
+    boolean hasWork() {
+        return !baseline.isBuiltBy(planned)
+                || planned.readsClock()
+                || !pending.changed().isEmpty()
+                || barrier().isRaised()
+                || partitions.hasCoveredStale();
+    }
+
+    Outcome outcome(Audit.@Nullable Result audit) {
+        return new Outcome(mode, reason, null, null, List.copyOf(steps), audit);
+    }
+
+    @Nullable
+    ErrorCode reason() {
+        return reason;
+    }
+
+    List<Partition> stale() {
+        return baseline.partitions().stale();
+    }
+
+    /** A rebuild logs the rows that it deletes. If those were wrong, they are not the ones that readers have seen. */
+    private void warnReadersOfRepair(PendingBarrier barrier) {
+        boolean asked = request.method() == ViewOptions.Method.COMPLETE
+                && planned.view().options().method() != ViewOptions.Method.COMPLETE;
+        if (asked
+                || reason == ErrorCode.STATE_INCONSISTENT
+                || barrier.entries().stream().anyMatch(BarrierEntry::doubtsRows)) {
+            services.barriers()
+                    .tableChanged(
+                            planned.view().table(), "The view " + planned.view().name() + " was repaired");
+        }
+    }
+
+    private PendingBarrier barrier() {
+        return PendingBarrier.of(services.barriers().of(planned.view()), planned, pending, baseline.partitions());
+    }
+
+    /** Also where only the hidden tables are of another plan, as after an upgrade, and no barrier explains it. */
+    private boolean isFirstBuild(PendingBarrier barrier) {
+        return !baseline.isBuiltFor(planned.view().revision())
+                || (!barrier.isComplete() && (!baseline.isBuiltBy(planned) || partitions.hasLostStaleMarks()));
+    }
+
+    /** Never refused by a barrier. Where a delta was asked for and the query has one, it counts as one. */
+    private void build() {
+        boolean incremental =
+                request.method() == ViewOptions.Method.INCREMENTAL || request.method() == ViewOptions.Method.AUTO;
+        if (incremental && !request.fallback()) {
+            Attempts.refuseWithoutDelta(planned);
+        }
+        boolean asDelta = incremental && planned.plan().delta() != null;
+        reason = incremental && !asDelta ? ErrorCode.PLAN_UNSUPPORTED : null;
+        recompute(rows, asDelta ? Step.Kind.INITIAL_LOAD : Step.Kind.COMPLETE);
+        mode = asDelta ? null : RefreshMode.COMPLETE;
+    }
+
+    /** Never the end of a task: the partitions that it leaves alone still have their changes to take. */
+    private boolean syncAndPreStep(PendingBarrier barrier) {
+        partitions.sortOut(request, barrier);
+        PartitionWork.Ranges removed = partitions.removed();
+        PartitionWork.Ranges broken = partitions.broken();
+        LongSupplier sync = () -> removed.isEmpty() ? 0 : rows.rebuild(removed.inside());
+        Runnable both = () -> {
+            if (!partitions.synced().isEmpty()) {
+                step(Step.Kind.SYNC, partitions.synced(), sync);
+            }
+            if (!broken.isEmpty() || barrier.isRaised()) {
+                step(Step.Kind.PRE_STEP, broken.names(), () -> broken.isEmpty() ? 0 : rows.rebuild(broken.inside()));
+            }
+        };
+        mode = broken.isEmpty() ? null : RefreshMode.PARTIAL;
+        return tried(both, request.fallback() && !(removed.isEmpty() && broken.isEmpty()));
+    }
+
+    private void attempt(List<Attempt> order) {
+        for (Attempt attempt : order) {
+            boolean last = attempt == order.get(order.size() - 1);
+            if (!last && isPointless(attempt)) {
+                continue;
+            }
+            StoredRows fork = rows.fork();
+            Runnable work = switch (attempt) {
+                case DELTA -> () -> step(Step.Kind.DELTA, List.of(), () -> fork.applyDelta(partitions.open()));
+                case PARTITIONS -> () -> rebuildChanged(fork);
+                case COMPLETE -> () -> recompute(fork, Step.Kind.COMPLETE);
+            };
+            if (tried(work, !last)) {
+                return;
+            }
+        }
+    }
+
+    private boolean isPointless(Attempt attempt) {
+        if (attempt == Attempt.DELTA
+                && request.method() == ViewOptions.Method.AUTO
+                && DeltaCost.isTooLarge(planned, pending, rows)) {
+            reason = requireNonNullElse(reason, ErrorCode.DELTA_TOO_LARGE);
+            return true;
+        }
+        // Impossible state may be anywhere, not only where rows have changed.
+        return attempt == Attempt.PARTITIONS
+                && (reason == ErrorCode.STATE_INCONSISTENT
+                        || (request.method() != ViewOptions.Method.PARTITIONS
+                                && partitions.isEverythingChanged()
+                                && !partitions.passesOverAny()));
+    }
+
+    private void rebuildChanged(StoredRows target) {
+        boolean forced = request.method() == ViewOptions.Method.COMPLETE;
+        boolean everything = partitions.isEverythingChanged();
+        if (everything && !partitions.passesOverAny()) {
+            recompute(target, Step.Kind.PARTITIONS);
+            return;
+        }
+        boolean local = planned.plan().hasLocalPartitions();
+        PartitionWork.Ranges changed =
+                PartitionWork.Ranges.of(local ? partitions.covered(everything || forced) : List.of());
+        boolean implicit = local && (everything || partitions.isImplicitChanged());
+        if (changed.isEmpty() && !implicit) {
+            step(Step.Kind.PARTITIONS, List.of(), () -> 0);
+            mode = requireNonNullElse(mode, RefreshMode.NOT_REFRESH);
+            return;
+        }
+        UnaryOperator<String> region = column -> "(%s OR %s)"
+                .formatted(
+                        changed.inside().apply(column),
+                        implicit ? partitions.implicit().apply(column) : "false");
+        step(Step.Kind.PARTITIONS, changed.names(), () -> target.rebuild(region));
+        mode = RefreshMode.PARTIAL;
+    }
+
+    private void recompute(StoredRows target, Step.Kind kind) {
+        step(
+                kind,
+                kind == Step.Kind.PARTITIONS
+                        ? PartitionWork.Ranges.of(partitions.covered(true)).names()
+                        : List.of(),
+                target::rebuild);
+        mode = RefreshMode.COMPLETE;
+        recomputed = true;
+    }
+
+    /** Only a classified reason falls back. Any other error fails the task, which then changes nothing. */
+    private boolean tried(Runnable work, boolean mayFallBack) {
+        int done = steps.size();
+        try {
+            if (mayFallBack) {
+                services.database().attempt(() -> {
+                    work.run();
+                    return true;
+                });
+            } else {
+                work.run();
+            }
+            return true;
+        } catch (RuntimeException error) {
+            String state = SqlErrors.state(error);
+            boolean inDelta = running.step() != Step.Kind.COMPLETE && running.step() != Step.Kind.PARTITIONS;
+            if (state.equals(SqlErrors.INCONSISTENT)) {
+                reason = ErrorCode.STATE_INCONSISTENT;
+            } else if (state.matches("2[12].*") && inDelta && planned.plan().delta() != null) {
+                reason = ErrorCode.DELTA_FAILED;
+            } else {
+                throw error;
+            }
+            if (!mayFallBack) {
+                throw new FreshetException(reason, SqlErrors.message(error), error);
+            }
+            steps.subList(done, steps.size()).clear();
+            return false;
+        }
+    }
+
+    private void step(Step.Kind kind, List<String> names, LongSupplier work) {
+        running.at(planned.view(), kind);
+        long start = System.nanoTime();
+        long count = work.getAsLong();
+        steps.add(new Step(
+                kind, names, count, Duration.ofNanos(System.nanoTime() - start).toMillis()));
+    }
+
+    private void store() {
+        if (!recomputed && !baseline.hasSeen(planned.view())) {
+            services.indexes().onOwnTables(planned);
+        }
+        services.logReaders().advance(planned.view().id(), pending.heads());
+        baseline.advance(
+                planned,
+                partitions.followedVersion(),
+                partitions.after(recomputed),
+                services.clock().instant());
+    }
+}

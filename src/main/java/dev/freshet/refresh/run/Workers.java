@@ -1,0 +1,194 @@
+package dev.freshet.refresh.run;
+
+import dev.freshet.Limits;
+import dev.freshet.Liveness;
+import dev.freshet.Loop;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.refresh.queue.RefreshSettings;
+import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.refresh.queue.Task;
+import dev.freshet.refresh.queue.TaskReport;
+import dev.freshet.refresh.queue.Tasks;
+import dev.freshet.view.View;
+import dev.freshet.view.barrier.Barriers;
+import dev.freshet.view.storage.LogTrimmer;
+import dev.freshet.view.storage.PlanIndexes;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.stereotype.Component;
+
+/** The threads of refreshing: a bounded number that run tasks, the scheduler, the heartbeat and the tidying up. */
+@Component
+public final class Workers implements SmartLifecycle {
+    private static final Duration HEARTBEAT = Duration.ofMillis(250);
+    private static final Duration TIDYING = Duration.ofSeconds(1);
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final int TIDYINGS_PER_SWEEP = 10;
+
+    private final Database database;
+    private final Tasks tasks;
+    private final TaskRunner runner;
+    private final Scheduler scheduler;
+    private final LogTrimmer trimmer;
+    private final Barriers barriers;
+    private final PlanIndexes indexes;
+    private final RefreshSettings settings;
+    private final Limits limits;
+    private final Liveness liveness;
+    private final Map<Long, RunningTask> running = new ConcurrentHashMap<>();
+    private final List<Loop> workers = new CopyOnWriteArrayList<>();
+    private final List<Loop> helpers = new CopyOnWriteArrayList<>();
+    private final Object claiming = new Object();
+    private long lookedAt = -1;
+    private long lookedWhen;
+    private long tidyings;
+
+    Workers(
+            Database database,
+            Tasks tasks,
+            TaskRunner runner,
+            Scheduler scheduler,
+            LogTrimmer trimmer,
+            Barriers barriers,
+            PlanIndexes indexes,
+            RefreshSettings settings,
+            Limits limits,
+            Liveness liveness) {
+        this.liveness = liveness;
+        this.database = database;
+        this.tasks = tasks;
+        this.runner = runner;
+        this.scheduler = scheduler;
+        this.trimmer = trimmer;
+        this.barriers = barriers;
+        this.indexes = indexes;
+        this.settings = settings;
+        this.limits = limits;
+    }
+
+    @Override
+    public void start() {
+        for (int number = 1; number <= settings.threads(); number++) {
+            workers.add(new Loop("refresh-" + number, settings.tick(), tasks.queued, this::runNext).start(liveness));
+        }
+        workers.add(new Loop("scheduler", settings.tick(), scheduler.changes, () -> {
+                    scheduler.tick();
+                    return false;
+                })
+                .start(liveness));
+        helpers.add(Loop.every("heartbeat", HEARTBEAT, () -> running.values().forEach(this::beat))
+                .start(liveness));
+        helpers.add(Loop.every("tidying", TIDYING, this::tidy).start(liveness));
+    }
+
+    /** Running tasks get a while to finish; those that do not go back to the queue. */
+    @Override
+    public void stop() {
+        Loop.stop(workers, PATIENCE);
+        running.values().forEach(task -> task.stop(RunningTask.Stop.SHUTDOWN));
+        Loop.stop(workers, PATIENCE);
+        Loop.stop(helpers, PATIENCE);
+        workers.clear();
+        helpers.clear();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return !workers.isEmpty();
+    }
+
+    /** Stops after the web server, whose requests may be waiting for tasks. */
+    @Override
+    public int getPhase() {
+        return 0;
+    }
+
+    /** Stops a task at once if this replica runs it; another sees the mark with its next heartbeat. */
+    public void cancel(long id) {
+        tasks.cancel(id);
+        Optional.ofNullable(running.get(id)).ifPresent(task -> task.stop(RunningTask.Stop.CANCELED));
+    }
+
+    private boolean runNext() {
+        Optional<Task> claimed = claim();
+        if (claimed.isEmpty()) {
+            return false;
+        }
+        RunningTask task = new RunningTask(claimed.get());
+        running.put(task.task.id(), task);
+        try {
+            runner.run(task);
+        } finally {
+            running.remove(task.task.id());
+            tasks.ended.raise();
+            tasks.queued.raise();
+            scheduler.nudge();
+        }
+        return true;
+    }
+
+    /** Once one thread has found the queue empty, the others need not look until there is news, or a tick has passed. */
+    private Optional<Task> claim() {
+        synchronized (claiming) {
+            long news = tasks.queued.count();
+            if (news == lookedAt
+                    && System.nanoTime() - lookedWhen < settings.tick().toNanos()) {
+                return Optional.empty();
+            }
+            Optional<Task> claimed = tasks.claim();
+            if (claimed.isEmpty()) {
+                lookedAt = news;
+                lookedWhen = System.nanoTime();
+            }
+            return claimed;
+        }
+    }
+
+    private void beat(RunningTask task) {
+        if (task.elapsed().compareTo(HEARTBEAT) < 0) {
+            return;
+        }
+        TaskReport.Progress progress = task.progress(this::bytes);
+        boolean canceled = database.sql("""
+                UPDATE freshet.task_progress SET heartbeat = now(), progress = ? WHERE task_id = ? RETURNING cancel""")
+                .param(progress == null ? null : Tasks.PROGRESS.write(progress))
+                .param(task.task.id())
+                .query(Boolean.class)
+                .optional()
+                .orElse(true);
+        if (canceled) {
+            task.stop(RunningTask.Stop.CANCELED);
+        } else if (task.elapsed().compareTo(settings.timeLimit()) > 0) {
+            task.stop(RunningTask.Stop.TIMED_OUT);
+        }
+    }
+
+    /** Asking for a table's size waits for an exclusive lock on it, and a heartbeat must not. */
+    private long bytes(View view) {
+        try {
+            return database.inTransaction(() -> {
+                database.execute("SET LOCAL lock_timeout = '20ms'");
+                return database.number("SELECT pg_relation_size(to_regclass("
+                        + Sql.literal(view.table().sql()) + "))");
+            });
+        } catch (RuntimeException locked) {
+            return 0;
+        }
+    }
+
+    private void tidy() {
+        tasks.tidy();
+        trimmer.trim(limits.logRows());
+        barriers.compact();
+        if (tidyings++ % TIDYINGS_PER_SWEEP == 0) {
+            tasks.prune();
+            indexes.dropUnclaimed();
+        }
+    }
+}

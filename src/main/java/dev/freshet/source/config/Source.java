@@ -1,0 +1,70 @@
+package dev.freshet.source.config;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.event.TableChange;
+import dev.freshet.format.Format;
+import dev.freshet.format.TableRules;
+import dev.freshet.format.ValueRules;
+import dev.freshet.format.debezium.DebeziumJson;
+import dev.freshet.mirror.Declaration;
+import dev.freshet.postgres.TableName;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** One ordered origin of changes, with its options put in the terms that decoding and publishing use. */
+public record Source(
+        int id,
+        String name,
+        SourceOptions options,
+        TableRules tables,
+        Format format,
+        Map<TableName, Declaration> declarations) {
+    public static Source of(int id, String name, SourceOptions options) {
+        Map<String, Set<String>> skipped = new HashMap<>();
+        for (TableOptions table : options.tables()) {
+            skipped.put(table.table().toString(), table.skipColumns());
+            table.partitions()
+                    .forEach(leaf ->
+                            skipped.putIfAbsent(table.table().schema() + "." + leaf.name(), table.skipColumns()));
+        }
+        TableRules tables = new TableRules(options.include(), options.exclude(), options.schemas(), skipped);
+        Map<String, String> encodings = new HashMap<>();
+        for (TableOptions table : options.tables()) {
+            for (TableOptions.ColumnOptions column : table.columns()) {
+                if (column.encoding() != null) {
+                    encodings.put(
+                            tables.mirror(table.table()) + "." + column.name(),
+                            DebeziumJson.checkEncoding(column.encoding()));
+                }
+            }
+        }
+        ValueRules values = new ValueRules(
+                options.zeroDates(),
+                options.nulCharacters(),
+                options.timeZone(),
+                encodings,
+                options.unavailableValue());
+        TableRules unfiltered = new TableRules(null, null, options.schemas(), skipped);
+        Map<TableName, Declaration> declarations = new TreeMap<>();
+        for (TableOptions table : options.tables()) {
+            TableChange.CreateTable local = (TableChange.CreateTable)
+                    unfiltered.localize(table.create(values)).orElseThrow();
+            declarations.put(local.table(), new Declaration(local.definition(), local.partitions()));
+        }
+        return new Source(
+                id,
+                name,
+                options,
+                tables,
+                requireNonNull(options.format()).open(options, tables, values),
+                declarations);
+    }
+
+    public Set<String> skippedColumns() {
+        return tables.skipped().values().stream().flatMap(Set::stream).collect(Collectors.toSet());
+    }
+}

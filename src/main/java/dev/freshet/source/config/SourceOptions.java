@@ -1,0 +1,83 @@
+package dev.freshet.source.config;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.format.ValueRules;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * One source, as the configuration gives it.
+ *
+ * @param transactionTopic debezium-json: hold events until their transaction is whole
+ * @param watermarks canal-json from TiCDC: hold events until every partition's watermark has passed them
+ * @param startPaused at its first start only, so that tables can be loaded
+ * @param include a regular expression on schema.table
+ * @param schemas the name under which each source schema is mirrored
+ * @param tables what the stream does not describe
+ * @param timeZone of MySQL TIMESTAMP values that come without an offset
+ * @param unavailableValue Debezium's unavailable.value.placeholder
+ */
+public record SourceOptions(
+        @Nullable WireFormat format,
+        @DefaultValue List<String> topics,
+        @Nullable Pattern topicPattern,
+        @Nullable String transactionTopic,
+        boolean watermarks,
+        @DefaultValue("halt") OnError onError,
+        boolean startPaused,
+        @Nullable Pattern include,
+        @Nullable Pattern exclude,
+        @DefaultValue Map<String, String> schemas,
+        @DefaultValue List<TableOptions> tables,
+        @DefaultValue("halt") ValueRules.ZeroDates zeroDates,
+        @DefaultValue("halt") ValueRules.NulCharacters nulCharacters,
+        @DefaultValue("UTC") ZoneId timeZone,
+        @DefaultValue(ValueRules.DEBEZIUM_UNAVAILABLE) String unavailableValue) {
+
+    public enum OnError {
+        HALT,
+        DEAD_LETTER
+    }
+
+    public boolean subscribes(String topic) {
+        return topic.equals(transactionTopic)
+                || (topicPattern == null
+                        ? topics.contains(topic)
+                        : topicPattern.matcher(topic).matches());
+    }
+
+    /** Every topic of the source, which may appear after start-up. */
+    public Pattern subscription() {
+        Stream<String> named = Stream.concat(topics.stream(), Stream.ofNullable(transactionTopic))
+                .map(Pattern::quote);
+        return Pattern.compile(
+                Stream.concat(named, Stream.ofNullable(topicPattern).map(pattern -> "(?:" + pattern + ")"))
+                        .collect(joining("|")));
+    }
+
+    /** Whether a replay can be told from new events. */
+    public boolean hasCommitPositions() {
+        return watermarks || transactionTopic != null;
+    }
+
+    public void check() {
+        if (format == null) {
+            throw new IllegalArgumentException("format is missing: debezium-json, canal-json or freshet-json");
+        }
+        if (topics.isEmpty() == (topicPattern == null)) {
+            throw new IllegalArgumentException("give either topics or topic-pattern");
+        }
+        if (transactionTopic != null && format != WireFormat.DEBEZIUM_JSON) {
+            throw new IllegalArgumentException("transaction-topic is for debezium-json only");
+        }
+        if (watermarks && format != WireFormat.CANAL_JSON) {
+            throw new IllegalArgumentException("watermarks is for canal-json only");
+        }
+    }
+}

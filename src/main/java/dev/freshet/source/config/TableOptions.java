@@ -1,0 +1,97 @@
+package dev.freshet.source.config;
+
+import dev.freshet.event.Bounds;
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Partition;
+import dev.freshet.event.Partitioning;
+import dev.freshet.event.TableChange;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.format.ValueRules;
+import dev.freshet.format.mysql.MysqlDdl;
+import dev.freshet.postgres.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * What the configuration says of one table. Every field but the name is optional.
+ *
+ * @param skipColumns never stored: not in the mirror, the spill or the dead letters
+ * @param ddl instead of the rest, the text of MySQL's SHOW CREATE TABLE
+ */
+public record TableOptions(
+        @Nullable String name,
+        @DefaultValue List<ColumnOptions> columns,
+        @DefaultValue List<String> key,
+        @Nullable String partitionBy,
+        @DefaultValue List<PartitionOptions> partitions,
+        @DefaultValue Set<String> skipColumns,
+        @Nullable String ddl) {
+
+    /** {@code encoding} is Debezium's name for how the values are written, for a stream with no schemas. */
+    public record ColumnOptions(
+            @Nullable String name,
+            @Nullable String type,
+            @Nullable String encoding) {}
+
+    /** A range, or with {@code values} a list. */
+    public record PartitionOptions(
+            @Nullable String name,
+            @Nullable String from,
+            @Nullable String to,
+            @DefaultValue List<String> values) {}
+
+    TableName table() {
+        return TableName.parse(required(name, "a table's name"));
+    }
+
+    /** In the source's names. */
+    TableChange.CreateTable create(ValueRules rules) {
+        if (ddl != null) {
+            if (!(new MysqlDdl(table(), rules).read(ddl).stream().findFirst().orElse(null)
+                    instanceof TableChange.CreateTable read)) {
+                throw new IllegalArgumentException(
+                        "the ddl of " + name + " is not a CREATE TABLE that the service understands");
+            }
+            return new TableChange.CreateTable(
+                    table(),
+                    key.isEmpty() ? read.definition() : read.definition().withKey(key),
+                    read.partitions(),
+                    true);
+        }
+        boolean list =
+                partitions.stream().anyMatch(partition -> !partition.values().isEmpty());
+        if (partitionBy == null && !partitions.isEmpty()) {
+            throw new IllegalArgumentException("the table " + name + " has partitions, but no partition-by");
+        }
+        TableDefinition definition = new TableDefinition(
+                columns.stream()
+                        .map(column -> new ColumnDefinition(
+                                required(column.name(), "a column's name"), required(column.type(), "a column's type")))
+                        .toList(),
+                key,
+                partitionBy == null
+                        ? null
+                        : Partitioning.by(list ? Partitioning.Kind.LIST : Partitioning.Kind.RANGE, partitionBy));
+        return new TableChange.CreateTable(
+                table(), definition, partitions.stream().map(this::partition).toList(), true);
+    }
+
+    /** On leaf topics, a partition's rows come under its own name, in the table's schema. */
+    private Partition partition(PartitionOptions given) {
+        String label = required(given.name(), "a partition's name");
+        Bounds bounds = given.values().isEmpty()
+                ? Bounds.Range.of(given.from(), given.to())
+                : Bounds.Values.of(new ArrayList<>(given.values()));
+        return new Partition(label, bounds, new TableName(table().schema(), label));
+    }
+
+    private static String required(@Nullable String value, String what) {
+        if (value == null) {
+            throw new IllegalArgumentException(what + " is missing under tables");
+        }
+        return value;
+    }
+}

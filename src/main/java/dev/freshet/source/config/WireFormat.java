@@ -1,0 +1,29 @@
+package dev.freshet.source.config;
+
+import dev.freshet.format.Format;
+import dev.freshet.format.TableRules;
+import dev.freshet.format.ValueRules;
+import dev.freshet.format.canal.CanalJson;
+import dev.freshet.format.debezium.DebeziumJson;
+import dev.freshet.format.freshet.FreshetJson;
+import java.util.Locale;
+
+/** The formats that a source can have. */
+public enum WireFormat {
+    FRESHET_JSON,
+    DEBEZIUM_JSON,
+    CANAL_JSON;
+
+    Format open(SourceOptions options, TableRules tables, ValueRules values) {
+        return switch (this) {
+            case FRESHET_JSON -> new FreshetJson(tables, values);
+            case DEBEZIUM_JSON -> new DebeziumJson(tables, values, options::subscribes);
+            case CANAL_JSON -> new CanalJson(tables, values);
+        };
+    }
+
+    /** As the configuration spells it. */
+    public String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

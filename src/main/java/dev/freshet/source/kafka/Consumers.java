@@ -1,0 +1,44 @@
+package dev.freshet.source.kafka;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.HashMap;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.core.DefaultKafkaConsumerFactory;
+import org.springframework.stereotype.Component;
+
+/** Kafka consumers with the user's settings, and over them those that the promises depend on. */
+@Component
+public final class Consumers {
+    private final ConsumerFactory<byte[], byte[]> factory;
+    private final String groupPrefix;
+
+    Consumers(ConsumerFactory<?, ?> configured) {
+        var settings = new HashMap<>(configured.getConfigurationProperties());
+        this.groupPrefix =
+                String.valueOf(requireNonNullElse(settings.remove(ConsumerConfig.GROUP_ID_CONFIG), "freshet"));
+        settings.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+        settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
+        // Any other value jumps over expired records without a word.
+        settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+        settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+        this.factory =
+                new DefaultKafkaConsumerFactory<>(settings, ByteArrayDeserializer::new, ByteArrayDeserializer::new);
+    }
+
+    public ConsumerFactory<byte[], byte[]> factory() {
+        return factory;
+    }
+
+    ConsumerFactory<byte[], byte[]> factory(Deserializer<byte[]> values) {
+        return new DefaultKafkaConsumerFactory<>(
+                factory.getConfigurationProperties(), new ByteArrayDeserializer(), values);
+    }
+
+    public String group(String name) {
+        return groupPrefix + "." + name;
+    }
+}

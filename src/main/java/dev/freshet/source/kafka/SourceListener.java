@@ -1,0 +1,251 @@
+package dev.freshet.source.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.Liveness;
+import dev.freshet.Signal;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.order.KafkaPlace;
+import dev.freshet.source.state.Halt;
+import dev.freshet.source.state.SourceStates;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+import org.springframework.kafka.event.ConsumerStoppedEvent;
+import org.springframework.kafka.event.ListenerContainerIdleEvent;
+import org.springframework.kafka.listener.BatchConsumerAwareMessageListener;
+import org.springframework.kafka.listener.CommonErrorHandler;
+import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
+import org.springframework.kafka.listener.ContainerProperties;
+import org.springframework.kafka.listener.KafkaMessageListenerContainer;
+import org.springframework.kafka.listener.MessageListenerContainer;
+
+/**
+ * Keeps a consumer where the stored cursors are. Every method but the constructor runs on the consumer's thread.
+ *
+ * <p>It never throws to the container, whose error handler would skip records. After any failure it goes back to where it
+ * believes the cursors are, and the next attempt checks that belief under the cursors' versions. So a commit whose
+ * answer was lost, or a rollback that failed, is found out before anything more is stored.
+ */
+public final class SourceListener
+        implements BatchConsumerAwareMessageListener<byte[], byte[]>,
+                ConsumerAwareRebalanceListener,
+                CommonErrorHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(SourceListener.class);
+    private static final Duration IDLE = Duration.ofMillis(200);
+    private static final Duration RETRY = Duration.ofMillis(200);
+    private static final int IDLE_CALLS_PER_TOPIC_CHECK = 10;
+
+    private final Source source;
+    private final Intake intake;
+    private final SourceStates states;
+    private final BackPressure backPressure;
+    private final Signal stored;
+    private final KafkaMessageListenerContainer<byte[], byte[]> container;
+    private final Map<TopicPartition, Long> believed = new HashMap<>();
+    private final PollBudget budget = new PollBudget();
+    private volatile @Nullable String failure;
+    private long idleCalls;
+
+    public SourceListener(
+            Source source,
+            Intake intake,
+            SourceStates states,
+            BackPressure backPressure,
+            Consumers consumers,
+            Signal stored,
+            Liveness liveness) {
+        this.source = source;
+        this.intake = intake;
+        this.states = states;
+        this.backPressure = backPressure;
+        this.stored = stored;
+        ContainerProperties properties =
+                new ContainerProperties(source.options().subscription());
+        properties.setGroupId(consumers.group(source.name()));
+        properties.setAckMode(ContainerProperties.AckMode.MANUAL);
+        properties.setAssignmentCommitOption(ContainerProperties.AssignmentCommitOption.NEVER);
+        properties.setPollTimeout(IDLE.toMillis());
+        properties.setIdleEventInterval(1L);
+        properties.setIdleBeforeDataMultiplier(1);
+        properties.setAuthExceptionRetryInterval(Duration.ofSeconds(5));
+        properties.setMessageListener(this);
+        properties.setConsumerRebalanceListener(this);
+        container = new KafkaMessageListenerContainer<>(consumers.factory(budget), properties);
+        container.setBeanName("listener-" + source.name());
+        container.setCommonErrorHandler(this);
+        container.setApplicationEventPublisher(event -> {
+            if (event instanceof ListenerContainerIdleEvent idle) {
+                guarded(idle.getConsumer(), () -> onIdle(idle.getConsumer()));
+            } else if (event instanceof ConsumerStoppedEvent stopped) {
+                liveness.consumerStopped(stopped);
+            }
+        });
+    }
+
+    public MessageListenerContainer container() {
+        return container;
+    }
+
+    /** Why the last attempt failed, if it did. */
+    @Nullable
+    public String failure() {
+        return failure;
+    }
+
+    @Override
+    public void onMessage(List<ConsumerRecord<byte[], byte[]>> records, @Nullable Consumer<?, ?> consumer) {
+        Consumer<?, ?> own = requireNonNull(consumer);
+        guarded(own, () -> store(budget.admitted(records, own), own));
+    }
+
+    @Override
+    public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+        partitions.forEach(believed::remove);
+        guarded(consumer, () -> {
+            Map<TopicPartition, Long> offsets = intake.look(List.of()).offsets();
+            partitions.stream()
+                    .filter(offsets::containsKey)
+                    .forEach(partition -> believed.put(partition, offsets.get(partition)));
+            rewind(consumer, partitions);
+        });
+    }
+
+    @Override
+    public void handleOtherException(
+            Exception thrown, Consumer<?, ?> consumer, MessageListenerContainer failed, boolean batch) {
+        guarded(consumer, () -> {
+            if (!(thrown instanceof OffsetOutOfRangeException outOfRange)) {
+                throw new FreshetException(
+                        ErrorCode.UNAVAILABLE, "Kafka could not be read: " + thrown.getMessage(), thrown);
+            }
+            Intake.Stored seen = intake.look(topicsOf(consumer));
+            Halt halt = seen.halt();
+            for (Map.Entry<TopicPartition, Long> lost :
+                    outOfRange.offsetOutOfRangePartitions().entrySet()) {
+                if (halt == null && lost.getValue().equals(seen.offsets().get(lost.getKey()))) {
+                    halt = new Halt(
+                            ErrorCode.STREAM_BROKEN,
+                            "The records from here on have expired or are gone from Kafka. Reset the source and load its tables, or skip to go on without them.",
+                            new KafkaPlace(lost.getKey().topic(), lost.getKey().partition(), lost.getValue()),
+                            null,
+                            false);
+                }
+            }
+            follow(new Intake.Stored(seen.offsets(), false, seen.reading(), halt), consumer);
+        });
+    }
+
+    private void onIdle(Consumer<?, ?> consumer) {
+        Intake.Stored seen =
+                intake.look(idleCalls++ % IDLE_CALLS_PER_TOPIC_CHECK == 0 ? topicsOf(consumer) : List.of());
+        boolean agreed = consumer.assignment().stream()
+                .allMatch(partition ->
+                        Objects.equals(believed.get(partition), seen.offsets().get(partition)));
+        if (agreed
+                && seen.reading()
+                && seen.halt() == null
+                && !container.isPauseRequested()
+                && !believed.entrySet().containsAll(positions(consumer).entrySet())) {
+            store(List.of(), consumer);
+        } else {
+            follow(
+                    new Intake.Stored(
+                            seen.offsets(),
+                            agreed && (!seen.reading() || !container.isPauseRequested()),
+                            seen.reading(),
+                            seen.halt()),
+                    consumer);
+        }
+    }
+
+    private void store(List<ConsumerRecord<byte[], byte[]>> records, Consumer<?, ?> consumer) {
+        Intake.Stored result = intake.store(records, Map.copyOf(believed), positions(consumer));
+        follow(result, consumer);
+        stored.raise();
+        // For lag monitors only: the service never reads them.
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+        consumer.assignment().stream()
+                .filter(believed::containsKey)
+                .forEach(partition ->
+                        offsets.put(partition, new OffsetAndMetadata(requireNonNull(believed.get(partition)))));
+        consumer.commitAsync(offsets, (committed, error) -> {});
+    }
+
+    private void follow(Intake.Stored result, Consumer<?, ?> consumer) {
+        believed.clear();
+        believed.putAll(result.offsets());
+        if (!result.whole()) {
+            rewind(consumer, consumer.assignment());
+        }
+        if (result.halt() != null) {
+            states.halt(source, result.halt());
+        }
+        if (!result.reading() || result.halt() != null) {
+            container.pause();
+        } else if (container.isPauseRequested()) {
+            container.resume();
+        } else {
+            backPressure.apply(container, consumer.assignment());
+        }
+    }
+
+    private void rewind(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+        for (TopicPartition partition : partitions) {
+            Long offset = believed.get(partition);
+            if (offset == null) {
+                consumer.seekToBeginning(List.of(partition));
+            } else {
+                consumer.seek(partition, offset);
+            }
+        }
+    }
+
+    private void guarded(Consumer<?, ?> consumer, Runnable work) {
+        try (MDC.MDCCloseable ignored = MDC.putCloseable("source", source.name())) {
+            try {
+                work.run();
+                failure = null;
+            } catch (RuntimeException error) {
+                if (failure == null && container.isRunning()) {
+                    LOG.warn(
+                            "The source {} could not store its records and will try again: {}",
+                            source.name(),
+                            SqlErrors.message(error));
+                    LOG.debug("The failure", error);
+                }
+                failure = SqlErrors.message(error);
+                rewind(consumer, consumer.assignment());
+                Signal.sleep(RETRY);
+            }
+        }
+    }
+
+    private static Map<TopicPartition, Long> positions(Consumer<?, ?> consumer) {
+        Map<TopicPartition, Long> positions = new HashMap<>();
+        consumer.assignment()
+                .forEach(partition -> positions.put(partition, consumer.position(partition, Duration.ofSeconds(5))));
+        return positions;
+    }
+
+    private static Set<String> topicsOf(Consumer<?, ?> consumer) {
+        return consumer.assignment().stream().map(TopicPartition::topic).collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,144 @@
+package dev.freshet.source.kafka;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.source.config.Source;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.stereotype.Component;
+
+/** What the brokers say of a source's topics, asked afresh each time. */
+@Component
+public final class Topics implements AutoCloseable {
+    private static final int TIMEOUT_MILLIS = 5_000;
+
+    private final Properties settings = new Properties();
+    private @Nullable Admin admin;
+
+    /** It connects as the consumers do, so it needs no settings or rights of its own. */
+    Topics(ConsumerFactory<?, ?> consumers) {
+        consumers.getConfigurationProperties().forEach((name, value) -> {
+            if (AdminClientConfig.configNames().contains(name)
+                    || name.startsWith("sasl.")
+                    || name.startsWith("ssl.")
+                    || name.contains("SslBundle")) {
+                settings.put(name, value);
+            }
+        });
+        settings.put(AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, TIMEOUT_MILLIS);
+        settings.put(AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG, TIMEOUT_MILLIS);
+    }
+
+    public Set<String> names(Source source) {
+        return await(admin().listTopics().names()).stream()
+                .filter(source.options()::subscribes)
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Leaves out a topic that does not exist. */
+    public Map<String, TopicDescription> describe(Collection<String> topics) {
+        Map<String, TopicDescription> described = new TreeMap<>();
+        admin().describeTopics(topics).topicNameValues().forEach((topic, answer) -> {
+            try {
+                described.put(topic, await(answer));
+            } catch (FreshetException error) {
+                if (!(error.getCause() instanceof UnknownTopicOrPartitionException)) {
+                    throw error;
+                }
+            }
+        });
+        return described;
+    }
+
+    public List<TopicPartition> partitions(Source source) {
+        return describe(names(source)).values().stream()
+                .flatMap(topic -> topic.partitions().stream()
+                        .map(partition -> new TopicPartition(topic.name(), partition.partition())))
+                .toList();
+    }
+
+    /** As far as a reader of committed records can get now. */
+    public Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
+        return offsets(partitions, OffsetSpec.latest());
+    }
+
+    public Map<TopicPartition, Long> beginnings(Collection<TopicPartition> partitions) {
+        return offsets(partitions, OffsetSpec.earliest());
+    }
+
+    /** The end offsets of those of the source's partitions that hold any record. */
+    public Map<TopicPartition, Long> filledEnds(Source source) {
+        List<TopicPartition> partitions = partitions(source);
+        Map<TopicPartition, Long> beginnings = beginnings(partitions);
+        Map<TopicPartition, Long> ends = ends(partitions);
+        ends.entrySet().removeIf(end -> end.getValue().equals(beginnings.get(end.getKey())));
+        return ends;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (admin != null) {
+            admin.close(Duration.ZERO);
+        }
+    }
+
+    private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which) {
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        if (!partitions.isEmpty()) {
+            Map<TopicPartition, OffsetSpec> asked =
+                    partitions.stream().collect(Collectors.toMap(Function.identity(), partition -> which));
+            await(admin().listOffsets(asked, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                            .all())
+                    .forEach((partition, answer) -> offsets.put(partition, answer.offset()));
+        }
+        return offsets;
+    }
+
+    private synchronized Admin admin() {
+        try {
+            admin = admin == null ? Admin.create(settings) : admin;
+            return admin;
+        } catch (KafkaException unresolved) {
+            throw unavailable(requireNonNullElse(unresolved.getCause(), unresolved));
+        }
+    }
+
+    private static <T> T await(Future<T> answer) {
+        try {
+            return answer.get();
+        } catch (ExecutionException error) {
+            throw unavailable(requireNonNullElse(error.getCause(), error));
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw unavailable(interrupted);
+        }
+    }
+
+    private static FreshetException unavailable(Throwable cause) {
+        return new FreshetException(ErrorCode.UNAVAILABLE, "Kafka does not answer: " + cause.getMessage(), cause);
+    }
+}

@@ -1,0 +1,44 @@
+package dev.freshet.source.publish;
+
+import dev.freshet.mirror.MirrorInUse;
+import dev.freshet.source.order.KafkaPlace;
+import dev.freshet.source.state.Halt;
+
+/** Ends a batch at a record that it cannot take. The batch is rolled back, and the transactions before that record get one of their own. */
+sealed class CutShort extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** How many transactions of the batch came before that of the record. */
+    final int preceding;
+
+    CutShort(int preceding) {
+        super(null, null, false, false);
+        this.preceding = preceding;
+    }
+
+    /** The record is at fault. */
+    static final class Halting extends CutShort {
+        private static final long serialVersionUID = 1L;
+
+        final transient Halt halt;
+
+        Halting(Halt halt, int preceding) {
+            super(preceding);
+            this.halt = halt;
+        }
+    }
+
+    /** The record changes a mirror that somebody is reading. */
+    static final class Blocked extends CutShort {
+        private static final long serialVersionUID = 1L;
+
+        final MirrorInUse mirror;
+        final transient KafkaPlace place;
+
+        Blocked(MirrorInUse mirror, KafkaPlace place, int preceding) {
+            super(preceding);
+            this.mirror = mirror;
+            this.place = place;
+        }
+    }
+}

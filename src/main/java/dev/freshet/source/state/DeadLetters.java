@@ -1,0 +1,173 @@
+package dev.freshet.source.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.Limits;
+import dev.freshet.format.json.JsonInput;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.kafka.RawRecords;
+import dev.freshet.source.order.KafkaPlace;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The records that were passed over, each with its place and its cause. */
+@Component
+public final class DeadLetters {
+    private static final int LISTED = 100;
+    private static final int SHOWN_BYTES = 64 << 10;
+
+    /**
+     * A dead letter.
+     *
+     * @param record null where Kafka no longer had it, or where skipped columns could not be taken out of it
+     * @param mended whether its table has been loaded since
+     */
+    public record Letter(
+            long id,
+            String topic,
+            int partition,
+            long offset,
+            @Nullable String table,
+            String code,
+            String cause,
+            @Nullable String record,
+            boolean mended,
+            Instant storedAt) {}
+
+    private final Database database;
+    private final RawRecords records;
+    private final Limits limits;
+
+    DeadLetters(Database database, RawRecords records, Limits limits) {
+        this.limits = limits;
+        this.database = database;
+        this.records = records;
+    }
+
+    /** Returns the halt that stands: none where the record was skipped by hand, or the source's options make it a dead letter. */
+    public Optional<Halt> passOver(Source source, Halt halt, byte @Nullable [] record) {
+        KafkaPlace place = requireNonNull(halt.place());
+        boolean known = database.sql(
+                        "SELECT EXISTS (SELECT FROM freshet.dead_letter WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)")
+                .params(source.id(), place.topic(), place.partition(), place.offset())
+                .query(Boolean.class)
+                .single();
+        if (known || !ErrorPolicy.passesOver(source, halt)) {
+            return known ? Optional.empty() : Optional.of(halt);
+        }
+        if (isFull(source)) {
+            return Optional.of(new Halt(
+                    ErrorCode.LIMIT_EXCEEDED,
+                    "The source has %d dead letters (freshet.limits.dead-letters). Load their tables or acknowledge them, then resume. This record's fault: %s"
+                            .formatted(limits.deadLetters(), halt.cause()),
+                    place,
+                    halt.table(),
+                    halt.stored()));
+        }
+        add(source, halt, record == null ? records.fetch(place) : record);
+        return Optional.empty();
+    }
+
+    /** The ids at the two ends of an index mostly spare the count. */
+    private boolean isFull(Source source) {
+        String open = "FROM freshet.dead_letter WHERE NOT mended AND source_id = " + source.id();
+        return database.number("SELECT coalesce(max(id) - min(id) + 1, 0) " + open) >= limits.deadLetters()
+                && database.number("SELECT count(*) " + open) >= limits.deadLetters();
+    }
+
+    /** A mended one stays for a while: it also marks a record that is still to be passed over. */
+    public void prune() {
+        database.execute("DELETE FROM freshet.dead_letter WHERE mended AND stored_at < now() - interval '7 days'");
+    }
+
+    public void add(Source source, Halt halt, byte @Nullable [] record) {
+        KafkaPlace place = requireNonNull(halt.place());
+        database.sql("""
+                INSERT INTO freshet.dead_letter (source_id, topic, kafka_partition, kafka_offset, table_name, code, cause, record)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""")
+                .params(source.id(), place.topic(), place.partition(), place.offset())
+                .param(halt.table() == null ? null : Sql.storable(halt.table()))
+                .params(halt.code().name(), halt.cause())
+                .param(withoutSkipped(source, record))
+                .update();
+    }
+
+    /** The newest, below an id. */
+    public List<Letter> list(Source source, long before) {
+        return database.query(
+                """
+                SELECT id, topic, kafka_partition, kafka_offset, table_name, code, cause, substring(record FOR %d), mended, stored_at
+                FROM freshet.dead_letter WHERE source_id = %d AND id < %d ORDER BY id DESC LIMIT %d""".formatted(SHOWN_BYTES, source.id(), before, LISTED),
+                (row, number) -> new Letter(
+                        row.getLong(1),
+                        row.getString(2),
+                        row.getInt(3),
+                        row.getLong(4),
+                        row.getString(5),
+                        row.getString(6),
+                        row.getString(7),
+                        shown(row.getBytes(8)),
+                        row.getBoolean(9),
+                        row.getObject(10, OffsetDateTime.class).toInstant()));
+    }
+
+    /** How many are not mended, by table; under "" those whose table is not known. */
+    public Map<String, Long> open(int sourceId) {
+        Map<String, Long> counts = new TreeMap<>();
+        database.stream(
+                "SELECT coalesce(table_name, ''), count(*) FROM freshet.dead_letter WHERE NOT mended AND source_id = "
+                        + sourceId + " GROUP BY 1",
+                0,
+                row -> counts.put(row.getString(1), row.getLong(2)));
+        return counts;
+    }
+
+    public void mend(Source source, @Nullable TableName table) {
+        database.sql(
+                        "UPDATE freshet.dead_letter SET mended = true WHERE source_id = ? AND (?::text IS NULL OR table_name = ?)")
+                .param(source.id())
+                .param(table == null ? null : table.toString())
+                .param(table == null ? null : table.toString())
+                .update();
+    }
+
+    public void clear(int sourceId) {
+        database.execute("DELETE FROM freshet.dead_letter WHERE source_id = " + sourceId);
+    }
+
+    /** The record as it may be shown, if Kafka has it. */
+    @Nullable
+    public String peek(Source source, KafkaPlace place) {
+        return shown(withoutSkipped(source, records.fetch(place)));
+    }
+
+    private static @Nullable String shown(byte @Nullable [] record) {
+        return record == null ? null : new String(record, 0, Math.min(record.length, SHOWN_BYTES), UTF_8);
+    }
+
+    private static byte @Nullable [] withoutSkipped(Source source, byte @Nullable [] record) {
+        Set<String> skipped = source.skippedColumns();
+        if (record == null || skipped.isEmpty()) {
+            return record;
+        }
+        try {
+            return JsonInput.read(record, json -> json.isObject() ? json.json(skipped) : "null")
+                    .getBytes(UTF_8);
+        } catch (FreshetException unreadable) {
+            return null;
+        }
+    }
+}

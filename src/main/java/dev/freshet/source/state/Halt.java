@@ -1,0 +1,29 @@
+package dev.freshet.source.state;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.freshet.ErrorCode;
+import dev.freshet.postgres.Sql;
+import dev.freshet.source.order.KafkaPlace;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a source has stopped.
+ *
+ * @param place of the record at fault, if there is one
+ * @param stored whether that record is in the spill already; if not, what came before it is still published
+ */
+public record Halt(
+        @JsonProperty("code") ErrorCode code,
+        @JsonProperty("cause") String cause,
+        @JsonProperty("place") @Nullable KafkaPlace place,
+        @JsonProperty("table") @Nullable String table,
+        @JsonProperty("stored") boolean stored) {
+
+    public Halt {
+        cause = Sql.storable(cause.length() > 4000 ? cause.substring(0, 4000) + "..." : cause);
+    }
+
+    public String message() {
+        return place == null ? cause : "At " + place + ": " + cause;
+    }
+}

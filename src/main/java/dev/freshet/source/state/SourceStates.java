@@ -1,0 +1,135 @@
+package dev.freshet.source.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.StoredFormat;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.config.SourceOptions;
+import dev.freshet.source.order.KafkaPlace;
+import dev.freshet.source.order.Progress;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/** Whether each source is paused or halted, and how far it has published. All replicas go by these rows. */
+@Component
+public final class SourceStates {
+    private static final Logger LOG = LoggerFactory.getLogger(SourceStates.class);
+
+    private static final StoredFormat<Halt> HALT = StoredFormat.of("halt", 1, Halt.class);
+    private static final StoredFormat<Progress.Notes> NOTES = StoredFormat.of("notes", 1, Progress.Notes.class);
+
+    public record State(
+            boolean paused, boolean detached, @Nullable Halt halt, Progress progress) {
+        public boolean reads() {
+            return !paused && halt == null;
+        }
+
+        public boolean publishes() {
+            return !paused && (halt == null || !halt.stored());
+        }
+    }
+
+    private static final String SELECT =
+            "SELECT s.paused, s.detached, s.halt, p.published, p.notes FROM freshet.source s JOIN freshet.source_progress p ON p.source_id = s.id WHERE s.id = ";
+
+    private final Database database;
+
+    SourceStates(Database database) {
+        this.database = database;
+    }
+
+    public int register(String name, SourceOptions options) {
+        String format = requireNonNull(options.format()).label();
+        return database.inTransaction(() -> {
+            database.sql("INSERT INTO freshet.source (name, format, paused) VALUES (?, ?, ?) ON CONFLICT DO NOTHING")
+                    .params(name, format, options.startPaused())
+                    .update();
+            int id = id(name).orElseThrow();
+            database.execute(
+                    "INSERT INTO freshet.source_progress (source_id) VALUES (" + id + ") ON CONFLICT DO NOTHING");
+            if (database.exists(
+                    "SELECT FROM freshet.source s WHERE id = %d AND format <> '%s' AND EXISTS (SELECT FROM freshet.spill WHERE source_id = s.id)"
+                            .formatted(id, format))) {
+                throw new IllegalArgumentException(
+                        "it holds events in another format; start it with that one, and let it publish them or reset it");
+            }
+            database.execute(
+                    "UPDATE freshet.source SET format = '%s' WHERE id = %d AND format <> '%1$s'".formatted(format, id));
+            return id;
+        });
+    }
+
+    /** Also of a source that has left the configuration. */
+    public Optional<Integer> id(String name) {
+        return database.sql("SELECT id FROM freshet.source WHERE name = ?")
+                .param(name)
+                .query(Integer.class)
+                .optional();
+    }
+
+    /** The row stays, paused: a replica that still has the source in its configuration must not make its mirrors again. */
+    public void detach(int id) {
+        database.execute("""
+            UPDATE freshet.source SET paused = true, detached = true, halt = NULL WHERE id = %1$d;
+            UPDATE freshet.source_progress SET published = NULL, notes = NULL WHERE source_id = %1$d""".formatted(id));
+    }
+
+    public State of(Source source) {
+        return database.query(SELECT + source.id(), SourceStates::read).get(0);
+    }
+
+    /** A pause waits for the transaction that holds this, so nothing is stored once it has returned. */
+    public State held(Source source) {
+        return database.query(SELECT + source.id() + " FOR SHARE OF s", SourceStates::read)
+                .get(0);
+    }
+
+    public void set(Source source, boolean paused, @Nullable Halt halt) {
+        database.sql("UPDATE freshet.source SET paused = ?, detached = detached AND ?, halt = ? WHERE id = ?")
+                .params(paused, paused)
+                .param(halt == null ? null : HALT.write(halt))
+                .param(source.id())
+                .update();
+    }
+
+    /** A stored record is older than one that is not, so its halt comes first. A replica that wakes up cannot halt at a skipped one. */
+    public void halt(Source source, Halt halt) {
+        KafkaPlace place = halt.place() == null || halt.code() == ErrorCode.STREAM_BROKEN
+                ? new KafkaPlace("", 0, 0)
+                : halt.place();
+        int changed = database.sql("""
+                UPDATE freshet.source s SET halt = ? WHERE id = ? AND (halt IS NULL OR ?) AND NOT EXISTS (
+                  SELECT FROM freshet.dead_letter WHERE source_id = s.id AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)""")
+                .params(HALT.write(halt), source.id(), halt.stored(), place.topic(), place.partition(), place.offset())
+                .update();
+        if (changed > 0) {
+            LOG.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());
+        }
+    }
+
+    public void save(Source source, Progress progress) {
+        database.sql("UPDATE freshet.source_progress SET published = ?, notes = ? WHERE source_id = ?")
+                .param(progress.published())
+                .params(NOTES.write(progress.notes()), source.id())
+                .update();
+    }
+
+    private static State read(ResultSet row, int number) throws SQLException {
+        String halt = row.getString("halt");
+        String notes = row.getString("notes");
+        return new State(
+                row.getBoolean("paused"),
+                row.getBoolean("detached"),
+                halt == null ? null : HALT.read(halt),
+                new Progress(
+                        row.getObject("published", Long.class),
+                        notes == null ? Progress.Notes.NONE : NOTES.read(notes)));
+    }
+}

@@ -1,8 +1,0 @@
-package dev.freshet.view;
-
-import java.util.List;
-import org.springframework.data.jpa.repository.JpaRepository;
-
-interface BarrierRepository extends JpaRepository<BarrierEntry, Long> {
-    List<BarrierEntry> findByViewIdOrderById(int viewId);
-}

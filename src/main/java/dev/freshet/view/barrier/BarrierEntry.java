@@ -1,0 +1,109 @@
+package dev.freshet.view.barrier;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.event.Bounds;
+import dev.freshet.event.Partition;
+import dev.freshet.postgres.StoredFormat;
+import dev.freshet.postgres.TableName;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EnumType;
+import jakarta.persistence.Enumerated;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.GenerationType;
+import jakarta.persistence.Id;
+import jakarta.persistence.Version;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Says that a view's baseline is broken, for a range of the followed table or for everything. Never updated. */
+@Entity
+public class BarrierEntry {
+
+    private static final StoredFormat<Bounds> BOUNDS = StoredFormat.of("bounds", 1, Bounds.class);
+
+    public enum Scope {
+        PARTITION,
+        COMPLETE
+    }
+
+    @Id
+    @GeneratedValue(strategy = GenerationType.IDENTITY)
+    private long id;
+
+    private int viewId;
+
+    @Enumerated(EnumType.STRING)
+    private Scope scope;
+
+    private @Nullable String tableName;
+    private @Nullable String partitionName;
+    private @Nullable String bounds;
+    private String reason;
+    private boolean doubtsRows;
+    private Instant raisedAt;
+
+    @Version
+    private @Nullable Long version;
+
+    protected BarrierEntry() {}
+
+    /** With no partition, it is complete. */
+    BarrierEntry(
+            int viewId,
+            @Nullable TableName table,
+            @Nullable Partition partition,
+            String reason,
+            boolean doubtsRows,
+            Instant raisedAt) {
+        this.doubtsRows = doubtsRows;
+        this.viewId = viewId;
+        this.scope = partition == null ? Scope.COMPLETE : Scope.PARTITION;
+        this.tableName = table == null ? null : table.toString();
+        this.partitionName = partition == null ? null : partition.name();
+        this.bounds = partition == null ? null : BOUNDS.write(partition.bounds());
+        this.reason = reason;
+        this.raisedAt = raisedAt;
+    }
+
+    public long id() {
+        return id;
+    }
+
+    public int viewId() {
+        return viewId;
+    }
+
+    public Scope scope() {
+        return scope;
+    }
+
+    public @Nullable String table() {
+        return tableName;
+    }
+
+    public Optional<Partition> partition() {
+        return partitionName == null || bounds == null
+                ? Optional.empty()
+                : Optional.of(new Partition(partitionName, BOUNDS.read(bounds)));
+    }
+
+    /** Whether it was raised because the stored rows themselves are in doubt: by an audit, or by hand. */
+    public boolean doubtsRows() {
+        return doubtsRows;
+    }
+
+    public String reason() {
+        return reason;
+    }
+
+    public Instant raisedAt() {
+        return raisedAt;
+    }
+
+    /** Not named as the field is, or Spring Data would call it on a new entry. */
+    public long entryVersion() {
+        return requireNonNull(version);
+    }
+}

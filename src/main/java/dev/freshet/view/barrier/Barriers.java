@@ -1,0 +1,132 @@
+package dev.freshet.view.barrier;
+
+import dev.freshet.event.Partition;
+import dev.freshet.log.ChangeLog;
+import dev.freshet.log.LogReaders;
+import dev.freshet.mirror.DependentViews;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import dev.freshet.view.View;
+import java.time.Clock;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/** Raises and releases barrier entries. They are raised in the transaction that breaks the baseline. */
+@Component
+public final class Barriers implements DependentViews {
+    private static final int MOST_ENTRIES = 1_000;
+
+    private record Reader(int viewId, boolean followed) {}
+
+    private final Database database;
+    private final BarrierRepository entries;
+    private final LogReaders logReaders;
+    private final Clock clock;
+
+    Barriers(Database database, BarrierRepository entries, LogReaders logReaders, Clock clock) {
+        this.logReaders = logReaders;
+        this.database = database;
+        this.entries = entries;
+        this.clock = clock;
+    }
+
+    public List<BarrierEntry> of(View view) {
+        return entries.findByViewIdOrderById(view.id());
+    }
+
+    public List<BarrierEntry> all() {
+        return entries.findAll();
+    }
+
+    /** Compare-and-clear: deletes these entries, by id and version. One raised since they were read stays. */
+    public void release(List<BarrierEntry> read) {
+        if (!read.isEmpty()) {
+            entries.deleteAll(read);
+            entries.flush();
+        }
+    }
+
+    /** For stored rows that may themselves be wrong. With no partition, the barrier is complete. */
+    public void doubt(View view, @Nullable TableName table, @Nullable Partition partition, String reason) {
+        entries.save(new BarrierEntry(view.id(), table, partition, Sql.storable(reason), true, clock.instant()));
+    }
+
+    public void raise(int viewId, @Nullable TableName table, @Nullable Partition partition, String reason) {
+        entries.save(new BarrierEntry(viewId, table, partition, Sql.storable(reason), false, clock.instant()));
+    }
+
+    /**
+     * Keeps the entries of a view that runs no task within bounds. Repeats go, and too many ranges of one table become one complete
+     * entry. That takes the view's lock: a task that had read the entry which stays, and not its repeat, would release both.
+     */
+    public void compact() {
+        for (int view : database.query(
+                "SELECT view_id FROM freshet.barrier_entry GROUP BY view_id HAVING count(*) > 2 * count(DISTINCT (table_name, partition_name, bounds, doubts_rows)) + 20 OR count(*) > "
+                        + MOST_ENTRIES,
+                (row, number) -> row.getInt(1))) {
+            try {
+                database.transaction(() -> compact(view));
+            } catch (RuntimeException error) {
+                LoggerFactory.getLogger(Barriers.class)
+                        .debug("A view's barrier entries stay as they are: {}", SqlErrors.message(error));
+            }
+        }
+    }
+
+    private void compact(int viewId) {
+        database.execute("""
+            LOCK TABLE %1$s IN EXCLUSIVE MODE NOWAIT;
+            DELETE FROM freshet.barrier_entry WHERE view_id = %2$d AND id NOT IN (
+                    SELECT min(id) FROM freshet.barrier_entry WHERE view_id = %2$d GROUP BY table_name, partition_name, bounds, doubts_rows);
+                WITH merged AS (
+                DELETE FROM freshet.barrier_entry WHERE view_id = %2$d AND (SELECT count(*) FROM freshet.barrier_entry WHERE view_id = %2$d) > %3$d
+                RETURNING *)
+            INSERT INTO freshet.barrier_entry (view_id, scope, table_name, reason, doubts_rows, raised_at, version)
+            SELECT view_id, 'COMPLETE', table_name, (array_agg(reason ORDER BY id))[1] || ', and more than %3$d entries were pending', bool_or(doubts_rows), min(raised_at), 0
+            FROM merged GROUP BY view_id, table_name""".formatted(View.lock(viewId).sql(), viewId, MOST_ENTRIES));
+    }
+
+    @Override
+    public boolean any(TableName table) {
+        return !readers(table, null).isEmpty();
+    }
+
+    @Override
+    public void partitionChanged(TableName table, Partition partition, String reason) {
+        readers(table, null)
+                .forEach(reader -> raise(reader.viewId(), table, reader.followed() ? partition : null, reason));
+    }
+
+    @Override
+    public void tableChanged(TableName table, String reason) {
+        readers(table, null).forEach(reader -> raise(reader.viewId(), table, null, reason));
+    }
+
+    @Override
+    public void tableReplaced(TableName table, ChangeLog log, String reason) {
+        logReaders.setReaders(
+                log, readers(table, null).stream().map(Reader::viewId).toList());
+        tableChanged(table, reason);
+    }
+
+    @Override
+    public void columnChanged(TableName table, String column, String reason) {
+        readers(table, column).forEach(reader -> raise(reader.viewId(), table, null, reason));
+    }
+
+    private List<Reader> readers(TableName table, @Nullable String column) {
+        return database.sql("""
+                SELECT view_id, followed FROM freshet.view_input
+                WHERE schema_name = ? AND table_name = ? AND (?::text IS NULL OR columns && ARRAY[?::text, '*'])
+                ORDER BY view_id""")
+                .params(table.schema(), table.table())
+                .param(column)
+                .param(column)
+                .query((row, number) -> new Reader(row.getInt(1), row.getBoolean(2)))
+                .list();
+    }
+}

@@ -1,0 +1,52 @@
+package dev.freshet.view.inspect;
+
+import dev.freshet.postgres.QueryFault;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which functions a view may call. An immutable one is free, and a volatile one is refused. STABLE covers three kinds:
+ * those that depend only on settings that a task fixes, the clock, and those that read tables or the session.
+ */
+final class FunctionPolicy {
+    private static final Pattern SETTINGS_ONLY = Pattern.compile(
+            "date|time|timetz|timestamp|timestamptz|timezone|money|numeric|length|extract|overlaps|in_range|generate_series"
+                    + "|date_.*|timestamp_.*|timestamptz_.*|interval_pl_timestamptz|make_timestamptz"
+                    + "|to_(char|date|number|timestamp|json|jsonb|tsquery|tsvector)"
+                    + "|concat|concat_ws|format|anytextcat|textanycat|quote_literal|quote_nullable|convert(_from|_to)?"
+                    + "|array_to_(string|json)|row_to_json|jsonb?_.*|xml|xml_is_well_formed|pg_typeof|pg_size_pretty"
+                    + "|(plain|phrase)to_tsquery|websearch_to_tsquery|ts_(headline|match_tq|match_tt)");
+    private static final Pattern CLOCK = Pattern.compile("now|transaction_timestamp|statement_timestamp|age");
+
+    /** A function that a query calls, itself or through an operator, a cast or an aggregate. */
+    record Function(
+            String name, String printed, boolean builtIn, char volatility, boolean aggregate, boolean returnsSet) {}
+
+    private FunctionPolicy() {}
+
+    /** Refuses what is not allowed, and returns the function by which the query reads the clock, if any. */
+    static @Nullable String check(List<Function> functions) {
+        String clock = null;
+        for (Function function : functions) {
+            boolean stable = function.volatility() == 's';
+            if (function.volatility() == 'v') {
+                throw QueryFault.invalid(
+                        "The function " + function.printed() + " is volatile, so the query has no one right result",
+                        function.name());
+            } else if (stable
+                    && function.builtIn()
+                    && CLOCK.matcher(function.name()).matches()) {
+                clock = function.name() + "()";
+            } else if (stable
+                    && !(function.builtIn()
+                            && SETTINGS_ONLY.matcher(function.name()).matches())) {
+                throw QueryFault.invalid(
+                        "The function " + function.printed() + " may read tables or the session, whose changes "
+                                + "no view would see. A function of your own must be IMMUTABLE",
+                        function.name());
+            }
+        }
+        return clock;
+    }
+}

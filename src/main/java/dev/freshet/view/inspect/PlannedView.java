@@ -1,0 +1,63 @@
+package dev.freshet.view.inspect;
+
+import dev.freshet.plan.FollowedPartitions;
+import dev.freshet.plan.Plan;
+import dev.freshet.postgres.Index;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import dev.freshet.view.InputState;
+import dev.freshet.view.View;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A view with its plan, for its inputs as they were then.
+ *
+ * @param structure a digest of the columns of the view and of its hidden tables. They follow the inputs' keys and types, and so
+ *     can differ within one layout.
+ * @param shapes of the inputs; when one differs, the view must be planned again
+ */
+public record PlannedView(
+        View view,
+        List<TypedColumn> columns,
+        Plan plan,
+        boolean readsClock,
+        String structure,
+        Map<TableName, String> shapes) {
+
+    public boolean fits(Map<TableName, InputState> inputs) {
+        return shapes.entrySet().stream().allMatch(shape -> {
+            InputState input = inputs.get(shape.getKey());
+            return input != null && input.shape().equals(shape.getValue());
+        });
+    }
+
+    public Set<TableName> inputs() {
+        return shapes.keySet();
+    }
+
+    /** Every index that the plan and the view's readers need. */
+    public Set<Index> indexes() {
+        Set<Index> indexes = new LinkedHashSet<>();
+        if (plan.delta() != null) {
+            indexes.addAll(plan.delta().indexes());
+            plan.delta().index(view.table(), columns).ifPresent(indexes::add);
+        }
+        FollowedPartitions following = plan.following();
+        if (following != null && following.local()) {
+            indexes.addAll(Index.forEquality(
+                    view.table(),
+                    columns.stream()
+                            .filter(column -> column.name().equals(following.output()))
+                            .toList()));
+        }
+        indexes.addAll(ReaderIndexes.parse(view.options().indexes(), view.table(), columns));
+        return indexes;
+    }
+
+    public boolean owns(Index index) {
+        return !shapes.containsKey(index.table());
+    }
+}

@@ -1,0 +1,142 @@
+package dev.freshet.view.inspect;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.log.ChangeLog;
+import dev.freshet.plan.FollowedPartitions;
+import dev.freshet.plan.Plan;
+import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import dev.freshet.view.Revision;
+import dev.freshet.view.View;
+import dev.freshet.view.ViewOptions;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.springframework.stereotype.Component;
+
+/** Plans views, and keeps each plan until its definition or one of its inputs changes. */
+@Component
+public final class Plans {
+    private final Locks locks;
+    private final QueryResolver resolver;
+    private final QueryInspector inspector;
+    private final QueryProbe probe;
+    private final Map<Integer, PlannedView> cached = new ConcurrentHashMap<>();
+
+    Plans(Locks locks, QueryResolver resolver, QueryInspector inspector, QueryProbe probe) {
+        this.resolver = resolver;
+        this.probe = probe;
+        this.locks = locks;
+        this.inspector = inspector;
+    }
+
+    /** The plan may be for inputs that have changed since: check it with {@link PlannedView#fits}. */
+    public Optional<PlannedView> known(View view) {
+        return Optional.ofNullable(cached.get(view.id()))
+                .filter(planned -> planned.view().equals(view));
+    }
+
+    /** Fails rather than wait for an input on which DDL is under way. */
+    public PlannedView fresh(View view) {
+        return locks.briefly(() -> {
+            resolver.refuseMisprint(view.revision());
+            return plan(
+                    view,
+                    inspector.inspect(view.revision().resolved(), view.options().timeZone()));
+        });
+    }
+
+    public PlannedView remember(PlannedView planned) {
+        cached.put(planned.view().id(), planned);
+        return planned;
+    }
+
+    public List<TypedColumn> columns(Revision revision) {
+        return inspector
+                .inspect(revision.resolved(), revision.options().timeZone())
+                .columns();
+    }
+
+    public void forget(View view) {
+        cached.remove(view.id());
+    }
+
+    /** How a query would be kept, without making the view. */
+    public PlannedView preview(String name, ViewOptions options) {
+        return fresh(new View(0, name, new ChangeLog(0), revise(options), null, null, false, 0));
+    }
+
+    /** Checks the options against PostgreSQL and against each other. */
+    public Revision revise(ViewOptions options) {
+        try {
+            return locks.briefly(() -> checked(options));
+        } catch (QueryFault fault) {
+            throw fault.in(options.query());
+        }
+    }
+
+    private Revision checked(ViewOptions options) {
+        String resolved = resolver.resolve(options);
+        QueryInspector.Inspection inspection = inspector.inspect(resolved, options.timeZone());
+        Revision draft = new Revision(options, resolved, List.of());
+        PlannedView planned = plan(new View(0, "draft", new ChangeLog(0), draft, null, null, false, 0), inspection);
+        Plan plan = planned.plan();
+        if (plan.delta() == null && options.method() == ViewOptions.Method.INCREMENTAL && !options.fallback()) {
+            // A refusal names its construct in capitals, or the clock's function in parentheses.
+            throw QueryFault.about(
+                    ErrorCode.PLAN_UNSUPPORTED,
+                    "The query has no delta, because of " + plan.refusal() + ". Under the method AUTO it is recomputed",
+                    Pattern.compile("(?<=clock \\()[\\w']+|RECURSIVE|\\b(?!WITH)[A-Z_]{4,}")
+                            .matcher(String.valueOf(plan.refusal()))
+                            .results()
+                            .map(MatchResult::group)
+                            .toArray(String[]::new));
+        }
+        ReaderIndexes.parse(options.indexes(), planned.view().table(), planned.columns());
+        List<String> read = planned.inputs().stream().map(TableName::toString).toList();
+        for (String excluded : options.excludedTables()) {
+            if (!read.contains(excluded)) {
+                throw ViewOptions.invalid("excludedTables names " + excluded + ", and the query reads only " + read);
+            }
+        }
+        FollowedPartitions following = plan.following();
+        List<Revision.Input> inputs = inspection.catalog().tables().values().stream()
+                .map(table -> new Revision.Input(
+                        table.name(),
+                        List.copyOf(table.used()),
+                        following != null
+                                && following.local()
+                                && following.table().equals(table.name())))
+                .toList();
+        return new Revision(options, resolved, inputs);
+    }
+
+    private PlannedView plan(View view, QueryInspector.Inspection inspection) {
+        Plan.Request request = new Plan.Request(
+                inspection.definition(),
+                inspection.columns(),
+                inspection.catalog(),
+                inspection.clock(),
+                view.options().partitionBy(),
+                view.hiddenPrefix());
+        Plan plan = Plan.of(request, probe::describe);
+        Map<TableName, String> shapes = new TreeMap<>();
+        inspection.inputs().forEach(input -> shapes.put(input.name(), input.shape()));
+        String structure = Sql.list(inspection.columns(), TypedColumn::definition)
+                + (plan.delta() == null ? "" : plan.delta().structure());
+        return new PlannedView(
+                view,
+                inspection.columns(),
+                plan,
+                inspection.clock() != null,
+                Sql.digest(structure).toString(),
+                shapes);
+    }
+}

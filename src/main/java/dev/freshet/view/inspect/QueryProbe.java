@@ -1,0 +1,135 @@
+package dev.freshet.view.inspect;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.plan.tree.Unsupported;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.springframework.stereotype.Component;
+
+/** Makes a query a plain view under a savepoint that is rolled back, so that the catalog can tell what is in it. */
+@Component
+final class QueryProbe {
+    static final String VIEW = "pg_temp.freshet_query";
+
+    /** Where a user's unqualified names are looked up. */
+    static final String SEARCH_PATH = "SET LOCAL search_path = public, views";
+
+    private static final String CREATE = "CREATE TEMP VIEW freshet_query AS ";
+    private static final Pattern QUOTED = Pattern.compile("\"([^\"]+)\"");
+
+    private final Database database;
+
+    QueryProbe(Database database) {
+        this.database = database;
+    }
+
+    /** Runs work while the view is there. Where PostgreSQL refuses the query, the fault is placed by the name in its message. */
+    <T> T with(String query, String timeZone, Supplier<T> work) {
+        return with(query, timeZone, work, error -> OptionalInt.empty());
+    }
+
+    /** The same for a user's text, in which the server's position is the fault's. */
+    <T> T with(QueryText query, String outputs, String timeZone, Supplier<T> work) {
+        String statement = CREATE + query.selecting(outputs);
+        int start = CREATE.length() + QueryText.before(outputs).length();
+        return with(
+                query.selecting(outputs),
+                timeZone,
+                work,
+                error -> SqlErrors.position(error).stream()
+                        .map(position -> Math.min(
+                                query.select().length(), statement.offsetByCodePoints(0, position - 1) - start))
+                        .filter(offset -> offset >= 0)
+                        .findFirst());
+    }
+
+    /** The columns of a generated SELECT. What PostgreSQL refuses is a limit of the planner, not a fault of the user. */
+    List<TypedColumn> describe(String select) {
+        try {
+            return database.tentatively(() -> {
+                database.execute(CREATE + select);
+                List<TypedColumn> columns = database.columns(VIEW);
+                if (columns.stream().anyMatch(column -> column.type().name().contains("."))
+                        && !wholeRows().isEmpty()) {
+                    throw new Unsupported("a whole row that would have to be stored");
+                }
+                return columns;
+            });
+        } catch (RuntimeException error) {
+            if (SqlErrors.isPermanent(error)) {
+                throw new Unsupported("a construct that cannot be kept in a table (" + SqlErrors.message(error) + ")");
+            }
+            throw error;
+        }
+    }
+
+    /** As pg_get_viewdef prints it. */
+    String definition() {
+        return text("SELECT pg_get_viewdef('" + VIEW + "'::regclass)").strip().replaceFirst(";\\z", "");
+    }
+
+    /** The parsed query, in PostgreSQL's own notation. */
+    String tree() {
+        return text("SELECT ev_action::text FROM pg_rewrite WHERE ev_class = '" + VIEW + "'::regclass");
+    }
+
+    /** The columns whose type is a table's row. Stored so, they would keep DDL off that table. */
+    List<String> wholeRows() {
+        return database.query("""
+                SELECT attname FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+                JOIN pg_class c ON c.reltype IN (t.oid, t.typelem) AND c.relkind = 'r'
+                WHERE a.attrelid = '%s'::regclass AND a.attnum > 0""".formatted(VIEW), (row, number) -> row.getString(1));
+    }
+
+    /** The name and type of each column of a query that no view can be made of. */
+    Map<String, String> resultTypes(String query) {
+        return database.tentatively(() -> {
+            database.execute(SEARCH_PATH);
+            return database.resultTypes(query + " LIMIT 0");
+        });
+    }
+
+    private <T> T with(String query, String timeZone, Supplier<T> work, Function<Throwable, OptionalInt> offset) {
+        return database.tentatively(() -> {
+            try {
+                database.execute("SET LOCAL TimeZone = " + Sql.literal(timeZone) + "; " + SEARCH_PATH);
+                database.execute(CREATE + query);
+                database.execute("SET LOCAL search_path = pg_catalog");
+            } catch (RuntimeException error) {
+                throw SqlErrors.isPermanent(error) ? refusal(error, offset.apply(error)) : error;
+            }
+            return work.get();
+        });
+    }
+
+    private static QueryFault refusal(RuntimeException error, OptionalInt offset) {
+        boolean missing = SqlErrors.state(error).matches(SqlErrors.UNDEFINED_TABLE + "|" + SqlErrors.UNDEFINED_SCHEMA);
+        ErrorCode code = missing ? ErrorCode.UNKNOWN_TABLE : ErrorCode.INVALID_QUERY;
+        String cause = "PostgreSQL refuses the query: " + SqlErrors.message(error)
+                + (missing ? ". GET sources lists the tables that have arrived" : "");
+        QueryFault fault = offset.isPresent()
+                ? QueryFault.at(offset.getAsInt(), code, cause)
+                : QueryFault.about(
+                        code,
+                        cause,
+                        QUOTED.matcher(cause)
+                                .results()
+                                .map(name -> name.group(1))
+                                .toArray(String[]::new));
+        fault.initCause(error);
+        return fault;
+    }
+
+    private String text(String select) {
+        return database.query(select, (row, number) -> row.getString(1)).get(0);
+    }
+}

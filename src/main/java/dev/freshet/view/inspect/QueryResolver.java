@@ -1,0 +1,165 @@
+package dev.freshet.view.inspect;
+
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TypedColumn;
+import dev.freshet.view.Revision;
+import dev.freshet.view.ViewOptions;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.springframework.stereotype.Component;
+
+/** Has PostgreSQL print a user's query back with its names resolved, and refuses it where that text would mean something else. */
+@Component
+public final class QueryResolver {
+    private static final String PSEUDO_TYPE_IN_VIEW = "42P16";
+    private static final String INVALID_TIME = "22007";
+
+    /** In the parsed query: which keys each grouping set has, and what the fields of a row are called. */
+    private static final Pattern GROUPING_SETS =
+            Pattern.compile("\\{GROUPINGSET :kind \\d+ :content (\\(i[ \\d]*\\))?");
+
+    private static final Pattern ROW_FIELDS = Pattern.compile(":row_format \\d+ :colnames \\((?:\\\\.|[^)\\\\])*+\\)");
+
+    private record Printed(
+            String text,
+            List<String> groupingSets,
+            List<String> rowFields,
+            List<TypedColumn> columns,
+            List<String> wholeRows) {}
+
+    private final Database database;
+    private final QueryProbe probe;
+
+    QueryResolver(Database database, QueryProbe probe) {
+        this.database = database;
+        this.probe = probe;
+    }
+
+    String resolve(ViewOptions options) {
+        QueryText query = QueryText.of(options.query());
+        Printed written = print(query, options.timeZone());
+        refuseMisprint(written, written.text(), options.timeZone());
+        TimeLiterals.refuseFrozen(query, spoilt -> failsOnATime(spoilt, options.timeZone()));
+        TimeLiterals.refuseAmbiguous(query, spoilt -> failsOnATime(spoilt, options.timeZone()));
+        return written.text();
+    }
+
+    /** An earlier release may have stored a text that means something else than the user's. */
+    void refuseMisprint(Revision revision) {
+        String timeZone = revision.options().timeZone();
+        asWritten(revision).ifPresent(written -> {
+            refuseMisprint(written, revision.resolved(), timeZone);
+            TimeLiterals.refuseFrozen(
+                    QueryText.of(revision.options().query()), spoilt -> failsOnATime(spoilt, timeZone));
+        });
+    }
+
+    private boolean failsOnATime(QueryText query, String timeZone) {
+        try {
+            return probe.with(query, "1", timeZone, () -> false);
+        } catch (QueryFault fault) {
+            return SqlErrors.state(fault).equals(INVALID_TIME);
+        }
+    }
+
+    /**
+     * Prepares the transaction to run the user's own text, and returns it. Empty where that has come to mean something else than
+     * when the view was defined, as {@code *} does after a column is added.
+     */
+    public Optional<String> enterAsWritten(Revision revision) {
+        Optional<Printed> written = asWritten(revision)
+                .filter(printed -> printed.text().equals(revision.resolved())
+                        || printed.text()
+                                .equals(probe.with(
+                                        revision.resolved(), revision.options().timeZone(), probe::definition)));
+        written.ifPresent(same -> database.execute(QueryProbe.SEARCH_PATH));
+        return written.map(same -> QueryText.of(revision.options().query())
+                .selecting(Sql.list(
+                        same.columns(),
+                        column -> column.sql() + "::" + column.type().name() + " AS " + column.sql())));
+    }
+
+    private Optional<Printed> asWritten(Revision revision) {
+        try {
+            return Optional.of(print(
+                    QueryText.of(revision.options().query()), revision.options().timeZone()));
+        } catch (QueryFault noLongerValid) {
+            return Optional.empty();
+        }
+    }
+
+    /** A column that holds a whole row is stored as its text. */
+    private Printed print(QueryText query, String timeZone) {
+        Map<String, String> outputs = new LinkedHashMap<>();
+        Printed printed;
+        try {
+            printed = probe.with(query, "*", timeZone, this::printed);
+            printed.columns().forEach(column -> outputs.put(column.name(), column.sql()));
+        } catch (QueryFault fault) {
+            if (!SqlErrors.state(fault).equals(PSEUDO_TYPE_IN_VIEW)) {
+                throw fault;
+            }
+            probe.resultTypes(query.selecting("*"))
+                    .forEach((name, type) ->
+                            outputs.put(name, type.matches("_?record") ? asText(name) : Sql.name(name)));
+            printed = probe.with(query, String.join(", ", outputs.values()), timeZone, this::printed);
+        }
+        printed.wholeRows().forEach(name -> outputs.put(name, asText(name)));
+        return printed.wholeRows().isEmpty()
+                ? printed
+                : probe.with(query, String.join(", ", outputs.values()), timeZone, this::printed);
+    }
+
+    private Printed printed() {
+        String tree = probe.tree();
+        return new Printed(
+                probe.definition(),
+                found(GROUPING_SETS, tree),
+                found(ROW_FIELDS, tree),
+                database.columns(QueryProbe.VIEW),
+                probe.wholeRows());
+    }
+
+    private void refuseMisprint(Printed written, String resolved, String timeZone) {
+        Printed again = probe.with(resolved, timeZone, this::printed);
+        if (!again.groupingSets().equals(written.groupingSets())) {
+            throw QueryFault.invalid(
+                    "PostgreSQL cannot print this query back faithfully, since its grouping sets have one expression under two names. Give it the two names in a subquery",
+                    "ROLLUP",
+                    "CUBE",
+                    "SETS");
+        }
+        // To make USING's columns unique, PostgreSQL renames some, and a whole row then has the new names.
+        boolean aliasedUsing =
+                Pattern.compile("USING \\([^()]*\\) AS ").matcher(resolved).find();
+        boolean renamedRow = resolved.contains("FULL JOIN")
+                && Pattern.compile("\\) (\\w+)\\([^()]*_\\d+\\b")
+                        .matcher(resolved)
+                        .results()
+                        .anyMatch(alias -> resolved.contains(alias.group(1) + ".*"));
+        if (renamedRow
+                || (aliasedUsing
+                        && (!again.rowFields().equals(written.rowFields())
+                                || (written.text().equals(resolved)
+                                        && !again.text().equals(resolved))))) {
+            throw QueryFault.invalid(
+                    "PostgreSQL cannot print this query back faithfully. Write its join with ON instead of USING",
+                    "USING");
+        }
+    }
+
+    private static String asText(String column) {
+        return Sql.name(column) + "::text AS " + Sql.name(column);
+    }
+
+    private static List<String> found(Pattern pattern, String tree) {
+        return pattern.matcher(tree).results().map(MatchResult::group).toList();
+    }
+}

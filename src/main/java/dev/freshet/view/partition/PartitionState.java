@@ -1,0 +1,32 @@
+package dev.freshet.view.partition;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.freshet.event.Partition;
+import dev.freshet.plan.FollowedPartitions;
+import dev.freshet.postgres.Sql;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A view's partitions, oldest first, and those of them that are stale.
+ *
+ * @param scheme what they follow; bounds under another scheme mean something else
+ */
+public record PartitionState(
+        @JsonProperty("scheme") String scheme,
+        @JsonProperty("partitions") List<Partition> partitions,
+        @JsonProperty("stale") List<Partition> stale) {
+    public static final PartitionState NONE = new PartitionState("", List.of(), List.of());
+
+    public static String schemeOf(@Nullable FollowedPartitions following) {
+        return following == null
+                ? ""
+                : String.join(
+                        " ",
+                        following.table().sql(),
+                        following.column().definition(),
+                        String.valueOf(following.unit()),
+                        Sql.name(following.output()),
+                        String.valueOf(following.local()));
+    }
+}

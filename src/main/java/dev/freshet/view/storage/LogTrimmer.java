@@ -1,0 +1,63 @@
+package dev.freshet.view.storage;
+
+import dev.freshet.log.ChangeLogs;
+import dev.freshet.log.LogReaders;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.view.InputStates;
+import dev.freshet.view.barrier.Barriers;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/**
+ * Trims each change log to the position of its slowest view. A view that falls too far behind is cut loose under a complete
+ * barrier, instead of filling the disk. The log then keeps the limit's worth of rows: a task may be rebuilding that view, and will
+ * need the log from its snapshot on.
+ */
+@Component
+public final class LogTrimmer {
+    private final Database database;
+    private final ChangeLogs logs;
+    private final LogReaders readers;
+    private final InputStates inputs;
+    private final Barriers barriers;
+
+    LogTrimmer(Database database, ChangeLogs logs, LogReaders readers, InputStates inputs, Barriers barriers) {
+        this.database = database;
+        this.logs = logs;
+        this.readers = readers;
+        this.inputs = inputs;
+        this.barriers = barriers;
+    }
+
+    public void trim(long maxRows) {
+        for (LogReaders.Untrimmed log : readers.untrimmed()) {
+            long slowest = log.readers().stream()
+                    .mapToLong(LogReaders.Reader::position)
+                    .min()
+                    .orElse(log.head());
+            long upTo = Math.max(slowest, log.head() - maxRows);
+            try {
+                if (upTo > log.trimmed()) {
+                    database.transaction(() -> trim(log, upTo, maxRows));
+                }
+            } catch (RuntimeException error) {
+                LoggerFactory.getLogger(LogTrimmer.class)
+                        .debug("A change log was not trimmed: {}", SqlErrors.message(error));
+            }
+        }
+    }
+
+    private void trim(LogReaders.Untrimmed log, long upTo, long maxRows) {
+        for (LogReaders.Reader reader : log.readers()) {
+            if (reader.position() >= log.trimmed() && reader.position() < upTo) {
+                barriers.raise(
+                        reader.viewId(),
+                        inputs.tableOf(log.log()),
+                        null,
+                        "The view fell more than " + maxRows + " changes behind (freshet.limits.log-rows)");
+            }
+        }
+        logs.trim(log.log(), log.trimmed(), upTo);
+    }
+}

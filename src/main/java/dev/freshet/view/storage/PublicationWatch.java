@@ -1,0 +1,52 @@
+package dev.freshet.view.storage;
+
+import dev.freshet.Background;
+import dev.freshet.Liveness;
+import dev.freshet.Loop;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.ReplicaIdentities;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import dev.freshet.view.InputStates;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.springframework.stereotype.Component;
+
+/** A publication can be made at any time. Until this has seen it, writes to a keyless table fail and are tried again. */
+@Component
+final class PublicationWatch extends Background {
+    private final Database database;
+    private final ReplicaIdentities identities;
+    private final InputStates inputs;
+
+    PublicationWatch(Database database, ReplicaIdentities identities, InputStates inputs, Liveness liveness) {
+        super(liveness);
+        this.database = database;
+        this.identities = identities;
+        this.inputs = inputs;
+    }
+
+    @Override
+    protected Loop loop() {
+        return Loop.every("publications", Duration.ofSeconds(1), this::look);
+    }
+
+    private void look() {
+        List<TableName> lacking = identities.lacking();
+        Set<TableName> own = lacking.isEmpty() ? Set.of() : inputs.logs().keySet();
+        for (TableName table : lacking) {
+            try {
+                if (own.contains(table)
+                        || table.schema().equals("freshet")
+                        || table.schema().equals(TableName.DATA)) {
+                    database.transaction(() -> identities.giveIfLacking(table));
+                }
+            } catch (RuntimeException error) {
+                if (!SqlErrors.isLockBusy(error)) {
+                    throw error;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+package dev.freshet.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.FreshetException;
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Event;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.Shape;
+import dev.freshet.event.Value;
+import dev.freshet.format.canal.CanalJson;
+import dev.freshet.format.debezium.DebeziumJson;
+import dev.freshet.format.freshet.FreshetJson;
+import dev.freshet.format.mysql.MysqlDdl;
+import dev.freshet.postgres.TableName;
+import dev.freshet.rig.Api;
+import dev.freshet.rig.DebeziumRecords;
+import dev.freshet.rig.Folders;
+import dev.freshet.rig.Mutations;
+import dev.freshet.rig.Ticdc;
+import dev.freshet.source.config.WireFormat;
+import dev.freshet.source.state.ErrorPolicy;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Damaged records and DDL give a result or an error that names its cause. {@code -Drounds} and {@code -Dseed} set the run. */
+@Timeout(value = 10, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class FuzzTest {
+    private static final int ROUNDS = Integer.getInteger("rounds", 15_000);
+    private static final List<String> TYPES = List.of(
+            "bigint",
+            "numeric(12,2)",
+            "text",
+            "date",
+            "timestamp",
+            "interval",
+            "bytea",
+            "bit(8)",
+            "jsonb",
+            "integer[]");
+
+    private static final TableRules TABLES = new TableRules(null, null, Map.of(), Map.of());
+    private static final ValueRules VALUES = new ValueRules(
+            ValueRules.ZeroDates.HALT,
+            ValueRules.NulCharacters.HALT,
+            ZoneOffset.UTC,
+            Map.of(),
+            ValueRules.DEBEZIUM_UNAVAILABLE);
+
+    private final Mutations mutations = new Mutations(new Random(Long.getLong("seed", 1)));
+
+    @ParameterizedTest
+    @EnumSource
+    void decoders(WireFormat wire) {
+        Format format = switch (wire) {
+            case FRESHET_JSON -> new FreshetJson(TABLES, VALUES);
+            case DEBEZIUM_JSON -> new DebeziumJson(TABLES, VALUES, topic -> true);
+            case CANAL_JSON -> new CanalJson(TABLES, VALUES);
+        };
+        fuzz(
+                records().filter(record -> isRead(() -> decode(format, record))).toList(),
+                record -> decode(format, record));
+    }
+
+    @Test
+    void mysqlDdl() {
+        List<String> statements = records()
+                .filter(record -> record.contains("\"sql\""))
+                .map(record -> Api.JSON.readTree(record).path("sql").asString(""))
+                .filter(sql -> !sql.isEmpty())
+                .toList();
+        fuzz(statements, sql -> new MysqlDdl(new TableName("shop", "t"), VALUES).read(sql));
+    }
+
+    private void fuzz(List<String> samples, Consumer<String> reader) {
+        assertThat(samples).hasSizeGreaterThan(5);
+        Map<String, String> crashes = new TreeMap<>();
+        int read = 0;
+        for (int round = 0; round < ROUNDS; round++) {
+            String input = mutations.of(samples);
+            try {
+                read += isRead(() -> reader.accept(input)) ? 1 : 0;
+            } catch (RuntimeException | StackOverflowError crash) {
+                String place = Stream.of(crash.getStackTrace())
+                        .map(String::valueOf)
+                        .filter(frame -> frame.contains("dev.freshet"))
+                        .findFirst()
+                        .orElse("");
+                crashes.putIfAbsent(crash.getClass().getSimpleName() + " at " + place, input);
+            }
+        }
+        assertThat(crashes).isEmpty();
+        assertThat(read).as("inputs that could still be read").isGreaterThan(ROUNDS / 20);
+    }
+
+    private static boolean isRead(Runnable reading) {
+        try {
+            reading.run();
+            return true;
+        } catch (FreshetException coded) {
+            return false;
+        }
+    }
+
+    private void decode(Format format, String record) {
+        List<Event> events = format.decode(new Format.Message() {
+            @Override
+            public byte[] key() {
+                return null;
+            }
+
+            @Override
+            public byte[] value() {
+                return record.getBytes(UTF_8);
+            }
+
+            @Override
+            public byte[] header(String name) {
+                return null;
+            }
+        });
+        for (Event event : events) {
+            if (event instanceof Event.Changes changes) {
+                changes.changes().stream()
+                        .filter(RowChange.class::isInstance)
+                        .forEach(row -> readValues(format, (RowChange) row));
+            }
+        }
+    }
+
+    /** A value may meet a column of any type. The mirror words a fault of the record's as its own, with the column's name. */
+    private void readValues(Format format, RowChange row) {
+        for (int at = 0; at < row.after().size(); at++) {
+            Shape.Field field = row.shape().fields().get(at);
+            Value value = row.after().get(at);
+            String type =
+                    field.type() != null && mutations.random().nextBoolean() ? field.type() : mutations.pick(TYPES);
+            try {
+                if (!value.isNull() && !value.isAbsent()) {
+                    format.reader(field, new ColumnDefinition(field.name(), type))
+                            .read(value);
+                }
+            } catch (RuntimeException error) {
+                if (!ErrorPolicy.isRecordsFault(error)) {
+                    throw error;
+                }
+            }
+        }
+    }
+
+    /** Those that the scenario files send, and Debezium's other kinds. */
+    private static Stream<String> records() {
+        try (Stream<Path> files = Files.walk(Path.of("src/test/resources/scenarios"))) {
+            String scenarios = files.filter(Files::isRegularFile)
+                    .sorted()
+                    .map(Folders::read)
+                    .collect(joining("\n"));
+            return Stream.concat(
+                    Pattern.compile("(?m)^send (.*(?:\\n +.*)*)")
+                            .matcher(scenarios)
+                            .results()
+                            .map(send -> send.group(1)),
+                    Stream.of(
+                            DebeziumRecords.begin(7),
+                            DebeziumRecords.end(7, 20, Map.of("t", 1L), 1),
+                            DebeziumRecords.row("t", "u", List.of(1, 1), List.of(1, 2), 7, 10, 1),
+                            DebeziumRecords.snapshot("t", List.of(1, 1), 5, "last"),
+                            DebeziumRecords.announcement("[{\"op\":\"drop_table\",\"table\":\"shop.t\"}]", 7, 11, 2),
+                            Ticdc.watermark(9)));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+}

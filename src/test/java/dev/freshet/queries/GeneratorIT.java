@@ -1,0 +1,138 @@
+package dev.freshet.queries;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.rig.Api;
+import dev.freshet.rig.Folders;
+import dev.freshet.rig.Upstream;
+import dev.freshet.scenario.Scenario;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+/** Generated queries, as strict views, against PostgreSQL. {@code -Dqueries=2000 -Dseed=1} makes a long run. */
+class GeneratorIT {
+    private static final int QUERIES = Integer.getInteger("queries", 60);
+    private static final int TOGETHER = 20;
+
+    private final Upstream upstream = Upstream.shared();
+    private final Api api = upstream.service.api;
+    private final Map<String, Integer> tally = new TreeMap<>();
+
+    @AfterEach
+    void dropViews() {
+        upstream.service.dropViews();
+    }
+
+    @Test
+    void noGeneratedQueryHasAWrongRow() {
+        long seed = Long.getLong("seed", 1);
+        for (int done = 0; done < QUERIES; done += TOGETHER) {
+            runTogether(new Random(seed * 1_000_003 + done));
+            dropViews();
+            System.out.println("Generated queries: " + tally);
+        }
+        assertThat(tally.get("right")).isGreaterThan(QUERIES * 9 / 10);
+    }
+
+    @Test
+    void aFailureShrinksToWhatItNeeds() {
+        Random random = new Random(3);
+        RandomQuery window = new RandomQuery(
+                "SELECT a, rank() OVER (ORDER BY a) b, d, t FROM ($1) x", List.of(RandomQuery.of(random, 2)));
+        Trial trial = new Trial(
+                new RandomQuery("($1) UNION ($2)", List.of(RandomQuery.of(random, 2), window)),
+                "{}",
+                Trial.rounds(random));
+        Trial shrunk = trial.shrunk(candidate -> candidate.scenario().contains("OVER (ORDER BY a) b")
+                && candidate.scenario().contains("source INSERT INTO shop.bag"));
+        assertThat(shrunk.query().inputs()).hasSize(1).isSubsetOf(RandomQuery.TABLES);
+        assertThat(shrunk.rounds().stream().flatMap(List::stream)).hasSize(1);
+        Scenario.run(shrunk.scenario());
+    }
+
+    private void runTogether(Random random) {
+        List<List<String>> rounds = Trial.rounds(random);
+        String schema = upstream.newSchema(Trial.TABLES);
+        UnaryOperator<String> own = sql -> sql.replace("shop.", schema + ".");
+        Map<String, Trial> trials = new LinkedHashMap<>();
+        Map<String, String> inForce = new HashMap<>();
+        for (List<String> round : rounds) {
+            upstream.db.execute(own.apply(String.join(";", round)));
+            upstream.sync();
+            for (int number = 0; number < TOGETHER && round.equals(rounds.get(0)); number++) {
+                String view = "q" + number;
+                RandomQuery query = RandomQuery.of(random, 1 + random.nextInt(3));
+                define(view, own.apply(query.sql()))
+                        .ifPresent(options -> trials.put(view, new Trial(query, options, rounds)));
+            }
+            trials.forEach((view, trial) -> {
+                if (!trial.options(round).equals(inForce.getOrDefault(view, trial.options()))) {
+                    inForce.put(view, trial.options(round));
+                    api.define(view, own.apply(trial.query().sql()), strict(trial.options(round)));
+                }
+                String compared = trial.passesOver(round) ? " WHERE d >= '2026-02-01' OR d IS NULL" : "";
+                JsonNode task = api.refresh(view, Trial.request(round));
+                boolean delta = task.path("fallbackReason").isNull()
+                        || task.path("fallbackReason").asString().equals("BINLOG_BROKEN");
+                if (!task.path("status").asString().equals("SUCCESS")
+                        || !delta
+                        || !upstream.service
+                                .db
+                                .rows("SELECT * FROM views." + view + compared)
+                                .equals(upstream.db.rows("SELECT * FROM ("
+                                        + own.apply(trial.query().sql()) + ") q" + compared))) {
+                    fail(trial, task);
+                }
+            });
+        }
+        tally.merge("right", trials.size(), Integer::sum);
+    }
+
+    /** Partitioned by d where that is the table's partition column. Empty if the query is refused. */
+    private Optional<String> define(String view, String query) {
+        Api.Answer answer = null;
+        for (String options : List.of("{partitionBy: 'd'}", "{}")) {
+            answer = api.tryToDefine(view, query, strict(options));
+            if (answer.status() == 200) {
+                tally.merge("of them partitioned", options.equals("{}") ? 0 : 1, Integer::sum);
+                return Optional.of(options);
+            }
+        }
+        assertThat(answer.text()).as(query).contains("PLAN_UNSUPPORTED");
+        tally.merge("refused: " + answer.json().path("message").asString(), 1, Integer::sum);
+        return Optional.empty();
+    }
+
+    private static String strict(String options) {
+        return options.replace("{", "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED', ")
+                .replace(", }", "}");
+    }
+
+    private void fail(Trial trial, JsonNode task) {
+        dropViews();
+        Trial shrunk = Boolean.getBoolean("unshrunk")
+                ? trial
+                : trial.shrunk(candidate -> {
+                    try {
+                        Scenario.run(candidate.scenario());
+                        return false;
+                    } catch (AssertionError failed) {
+                        return !failed.getMessage().startsWith("At: view");
+                    }
+                });
+        Path file = Folders.write(
+                Path.of("target", "failures", Math.abs((long) shrunk.hashCode()) + ".txt"), shrunk.scenario());
+        throw new AssertionError(
+                "%s%n%s%nThe scenario is in %s".formatted(shrunk.query().sql(), task, file));
+    }
+}
