@@ -30,6 +30,9 @@ ALTER TABLE source ADD detached boolean NOT NULL DEFAULT false;
 
 -- For a Debezium transaction's events: the name under which its END counts the event, and whether it is DDL by which rows go.
 ALTER TABLE spill ADD collection text, ADD removes_rows boolean NOT NULL DEFAULT false;
+-- Whether the event is a row of a full snapshot. One that is there already may be.
+ALTER TABLE spill ADD of_snapshot boolean NOT NULL DEFAULT true;
+ALTER TABLE spill ALTER of_snapshot DROP DEFAULT;
 ALTER TABLE spill_shape ADD used_at timestamptz NOT NULL DEFAULT now();
 CREATE INDEX dead_letter_open ON dead_letter (source_id, id) WHERE NOT mended;
 
@@ -46,7 +49,7 @@ ALTER TABLE mirror ALTER partitions_version DROP DEFAULT;
 CREATE TABLE log_reader (
     view_id integer NOT NULL REFERENCES view_definition ON DELETE CASCADE,
     log_id integer NOT NULL REFERENCES change_log ON DELETE CASCADE,
-    position bigint NOT NULL,
+    applied bigint NOT NULL,
     PRIMARY KEY (view_id, log_id)
 ) WITH (fillfactor = 50);
 CREATE INDEX log_reader_by_log ON log_reader (log_id);

@@ -12,7 +12,7 @@ import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.queue.Tasks;
-import dev.freshet.source.Sources;
+import dev.freshet.source.CatchUp;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
@@ -26,27 +26,26 @@ import org.springframework.stereotype.Component;
 /** Starts the tasks that a person or a program asks for. */
 @Component
 public final class Requests {
+
     private final Database database;
     private final Views views;
     private final Plans plans;
     private final Mirrors mirrors;
-
-    private final Sources sources;
     private final Tasks tasks;
+    private final CatchUp catchingUp;
 
-    Requests(Database database, Views views, Plans plans, Mirrors mirrors, Sources sources, Tasks tasks) {
+    Requests(Database database, Views views, Plans plans, Mirrors mirrors, Tasks tasks, CatchUp catchingUp) {
         this.database = database;
         this.views = views;
         this.plans = plans;
         this.mirrors = mirrors;
-
-        this.sources = sources;
         this.tasks = tasks;
+        this.catchingUp = catchingUp;
     }
 
     public TaskReport start(View view, Task.Trigger trigger, TaskRequest request, boolean catchUp) {
         if (catchUp) {
-            sources.catchUp(Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
+            catchingUp.with(Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
                     .flatMap(each -> each.revision().inputs().stream())
                     .map(Revision.Input::table)
                     .collect(Collectors.toSet()));

@@ -7,6 +7,25 @@ import org.jspecify.annotations.Nullable;
 
 /** What one Kafka record says: changes, or something about their order. */
 public sealed interface Event {
+    /** Each way of ordering a stream has one, and so says what every kind of event means to it. */
+    interface Visitor {
+        void changes(Changes event);
+
+        void commit(Commit event);
+
+        void abort(Abort event);
+
+        void begin(Begin event);
+
+        void end(End event);
+
+        void tableGone(TableGone event);
+
+        void watermark(Watermark event);
+    }
+
+    void accept(Visitor visitor);
+
     /**
      * Changes that apply together, in order. There may be none, in a record that only counts toward its transaction.
      *
@@ -16,6 +35,11 @@ public sealed interface Event {
             List<Change> changes, Order order, @Nullable String statement) implements Event {
         public Changes(List<Change> changes, Order order) {
             this(changes, order, null);
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.changes(this);
         }
 
         public static Changes of(Change change, Order order) {
@@ -34,10 +58,10 @@ public sealed interface Event {
     record Order(
             @Nullable String transaction,
             long ordinal,
-            @Nullable Long position,
+            @Nullable Position position,
             @Nullable UUID identity,
             @Nullable String collection) {
-        public Order(@Nullable String transaction, long ordinal, @Nullable Long position, @Nullable UUID identity) {
+        public Order(@Nullable String transaction, long ordinal, @Nullable Position position, @Nullable UUID identity) {
             this(transaction, ordinal, position, identity, null);
         }
 
@@ -51,11 +75,26 @@ public sealed interface Event {
     }
 
     /** Releases the events of a transaction that went before it on the same Kafka partition. */
-    record Commit(String transaction) implements Event {}
+    record Commit(String transaction) implements Event {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.commit(this);
+        }
+    }
 
-    record Abort(String transaction) implements Event {}
+    record Abort(String transaction) implements Event {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.abort(this);
+        }
+    }
 
-    record Begin(String transaction) implements Event {}
+    record Begin(String transaction) implements Event {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.begin(this);
+        }
+    }
 
     /**
      * Closes a transaction whose events travel on other topics, and may yet come.
@@ -66,19 +105,34 @@ public sealed interface Event {
      */
     record End(
             String transaction,
-            @Nullable Long position,
+            @Nullable Position position,
             Map<String, Long> tables,
             long messages,
             @Nullable Long committedAt)
-            implements Event {}
+            implements Event {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.end(this);
+        }
+    }
 
     /**
      * A table was dropped or renamed at this commit position, so its topic may get no more watermarks.
      *
      * @param anyTopic for a dropped database, which is announced on another topic than its tables'
      */
-    record TableGone(long position, boolean anyTopic) implements Event {}
+    record TableGone(Position.CommitTs position, boolean anyTopic) implements Event {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.tableGone(this);
+        }
+    }
 
     /** Everything below this commit position has been sent to this Kafka partition. */
-    record Watermark(long position) implements Event {}
+    record Watermark(Position.CommitTs position) implements Event {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.watermark(this);
+        }
+    }
 }

@@ -39,6 +39,10 @@ public record RowChange(
             @JsonProperty("position") long position,
             @JsonProperty("attempt") long attempt,
             @JsonProperty("last") boolean last) {
+        public Position takenAt() {
+            return new Position.Plain(position);
+        }
+
         public boolean isAfter(Snapshot other) {
             return position != other.position ? position > other.position : attempt > other.attempt;
         }

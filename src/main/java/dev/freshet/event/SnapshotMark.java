@@ -1,6 +1,8 @@
 package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.freshet.postgres.TableName;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The snapshot whose rows a mirror holds. Debezium reads a partitioned table twice where it captures both the table and
@@ -13,6 +15,13 @@ public record SnapshotMark(
         @JsonProperty("of") RowChange.Snapshot of,
         @JsonProperty("fromPartitions") boolean fromPartitions,
         @JsonProperty("changedSince") boolean changedSince) {
+    /** What a row says of its snapshot, if it is of one, to the mirror that takes it. */
+    public static @Nullable SnapshotMark of(RowChange row, TableName mirror) {
+        return row.snapshot() == null
+                ? null
+                : new SnapshotMark(row.snapshot(), !row.table().equals(mirror), false);
+    }
+
     public boolean supersedes(SnapshotMark other) {
         return of.isAfter(other.of) || (!other.of.isAfter(of) && !fromPartitions && other.fromPartitions);
     }

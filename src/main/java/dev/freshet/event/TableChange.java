@@ -31,6 +31,49 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(name = "Unreadable", value = TableChange.Unreadable.class)
 })
 public sealed interface TableChange extends Change {
+    /** Whoever must deal with every kind has one, so that a new kind breaks the build there. */
+    interface Visitor {
+        void createTable(CreateTable change);
+
+        void createTableLike(CreateTableLike change);
+
+        void truncateTable(TruncateTable change);
+
+        void dropTable(DropTable change);
+
+        void dropSchema(DropSchema change);
+
+        void renameTable(RenameTable change);
+
+        void repartition(Repartition change);
+
+        void addPartition(AddPartition change);
+
+        void removeRows(RemoveRows change);
+
+        void reorganizePartitions(ReorganizePartitions change);
+
+        void exchangePartition(ExchangePartition change);
+
+        void addColumn(AddColumn change);
+
+        void alterColumn(AlterColumn change);
+
+        void renameColumn(RenameColumn change);
+
+        void dropColumn(DropColumn change);
+
+        void changeKey(ChangeKey change);
+
+        void unreproducible(Unreproducible change);
+
+        void warning(Warning change);
+
+        void unreadable(Unreadable change);
+    }
+
+    void accept(Visitor visitor);
+
     /** Whether rows may leave a table by it, with no event of their own. */
     static boolean removesRows(Change change) {
         return change instanceof TruncateTable
@@ -46,33 +89,73 @@ public sealed interface TableChange extends Change {
             @JsonProperty("definition") TableDefinition definition,
             @JsonProperty("partitions") List<Partition> partitions,
             @JsonProperty("ifAbsent") boolean ifAbsent)
-            implements TableChange {}
+            implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.createTable(this);
+        }
+    }
 
     record CreateTableLike(
             @JsonProperty("table") TableName table,
-            @JsonProperty("model") TableName model) implements TableChange {}
+            @JsonProperty("model") TableName model) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.createTableLike(this);
+        }
+    }
 
-    record TruncateTable(@JsonProperty("table") TableName table) implements TableChange {}
+    record TruncateTable(@JsonProperty("table") TableName table) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.truncateTable(this);
+        }
+    }
 
-    record DropTable(@JsonProperty("table") TableName table) implements TableChange {}
+    record DropTable(@JsonProperty("table") TableName table) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.dropTable(this);
+        }
+    }
 
     /** Drops every table in the schema of {@code table}, whose own name means nothing. */
-    record DropSchema(@JsonProperty("table") TableName table) implements TableChange {}
+    record DropSchema(@JsonProperty("table") TableName table) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.dropSchema(this);
+        }
+    }
 
     record RenameTable(
             @JsonProperty("table") TableName table,
-            @JsonProperty("to") TableName to) implements TableChange {}
+            @JsonProperty("to") TableName to) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.renameTable(this);
+        }
+    }
 
     /** States all of the table's partitions anew. No row comes or goes. */
     record Repartition(
             @JsonProperty("table") TableName table,
             @JsonProperty("partitioning") @Nullable Partitioning partitioning,
             @JsonProperty("partitions") List<Partition> partitions)
-            implements TableChange {}
+            implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.repartition(this);
+        }
+    }
 
     record AddPartition(
             @JsonProperty("table") TableName table,
-            @JsonProperty("partition") Partition partition) implements TableChange {}
+            @JsonProperty("partition") Partition partition) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.addPartition(this);
+        }
+    }
 
     /**
      * Truncates a partition, or drops it too.
@@ -85,42 +168,82 @@ public sealed interface TableChange extends Change {
             @JsonProperty("bounds") @Nullable Bounds bounds,
             @JsonProperty("drop") boolean drop,
             @JsonProperty("ifExists") boolean ifExists)
-            implements TableChange {}
+            implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.removeRows(this);
+        }
+    }
 
     record ReorganizePartitions(
             @JsonProperty("table") TableName table,
             @JsonProperty("replaced") List<String> replaced,
             @JsonProperty("into") List<Partition> into)
-            implements TableChange {}
+            implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.reorganizePartitions(this);
+        }
+    }
 
     record ExchangePartition(
             @JsonProperty("table") TableName table,
             @JsonProperty("partition") String partition,
             @JsonProperty("with") TableName with)
-            implements TableChange {}
+            implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.exchangePartition(this);
+        }
+    }
 
     /** Rows that exist take the column's default. */
     record AddColumn(
             @JsonProperty("table") TableName table,
-            @JsonProperty("column") ColumnDefinition column) implements TableChange {}
+            @JsonProperty("column") ColumnDefinition column) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.addColumn(this);
+        }
+    }
 
     record AlterColumn(
             @JsonProperty("table") TableName table,
-            @JsonProperty("column") ColumnDefinition column) implements TableChange {}
+            @JsonProperty("column") ColumnDefinition column) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.alterColumn(this);
+        }
+    }
 
     record RenameColumn(
             @JsonProperty("table") TableName table,
             @JsonProperty("column") String column,
             @JsonProperty("to") String to)
-            implements TableChange {}
+            implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.renameColumn(this);
+        }
+    }
 
     record DropColumn(
             @JsonProperty("table") TableName table,
-            @JsonProperty("column") String column) implements TableChange {}
+            @JsonProperty("column") String column) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.dropColumn(this);
+        }
+    }
 
     record ChangeKey(
             @JsonProperty("table") TableName table,
-            @JsonProperty("key") List<String> key) implements TableChange {}
+            @JsonProperty("key") List<String> key) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.changeKey(this);
+        }
+    }
 
     /** Rows came, went or changed in a way that the stream does not tell. Only a load mends the table. */
     record Unreproducible(
@@ -128,6 +251,11 @@ public sealed interface TableChange extends Change {
             @JsonProperty("cause") String cause,
             @JsonProperty("matters") Matters matters)
             implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.unreproducible(this);
+        }
+
         public enum Matters {
             ALWAYS,
             IF_MIRRORED,
@@ -138,10 +266,20 @@ public sealed interface TableChange extends Change {
     /** The mirror may lack rows that the stream can still bring. Its views say so. */
     record Warning(
             @JsonProperty("table") TableName table,
-            @JsonProperty("cause") String cause) implements TableChange {}
+            @JsonProperty("cause") String cause) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.warning(this);
+        }
+    }
 
     /** A record that cannot be used, but whose place in its transaction is known. */
     record Unreadable(
             @JsonProperty("table") TableName table,
-            @JsonProperty("cause") String cause) implements TableChange {}
+            @JsonProperty("cause") String cause) implements TableChange {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.unreadable(this);
+        }
+    }
 }

@@ -2,6 +2,7 @@ package dev.freshet.format;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Partition;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.TableChange.AddColumn;
@@ -22,7 +23,6 @@ import dev.freshet.event.TableChange.Repartition;
 import dev.freshet.event.TableChange.TruncateTable;
 import dev.freshet.event.TableChange.Unreadable;
 import dev.freshet.event.TableChange.Unreproducible;
-import dev.freshet.event.TableDefinition;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Optional;
@@ -30,92 +30,158 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Restates DDL in the mirrors' names, without the tables and columns that are not mirrored. */
-record LocalizeChange(TableRules rules) {
-    Optional<TableChange> apply(TableChange change) {
-        TableName table = rules.mirror(change.table());
-        if (change instanceof DropSchema) {
-            return Optional.of(new DropSchema(table));
+final class LocalizeChange implements TableChange.Visitor {
+    private final TableRules rules;
+    private final TableName table;
+    private final boolean included;
+    private final Set<String> skipped;
+    private @Nullable TableChange local;
+
+    private LocalizeChange(TableRules rules, TableName source) {
+        this.rules = rules;
+        this.table = rules.mirror(source);
+        this.included = rules.includes(source.schema(), source.table());
+        this.skipped = rules.skippedIn(table);
+    }
+
+    static Optional<TableChange> of(TableChange change, TableRules rules) {
+        LocalizeChange localizing = new LocalizeChange(rules, change.table());
+        change.accept(localizing);
+        return Optional.ofNullable(localizing.local);
+    }
+
+    @Override
+    public void createTable(CreateTable change) {
+        List<ColumnDefinition> columns = change.definition().columns().stream()
+                .filter(column -> !skipped.contains(column.name()))
+                .toList();
+        becomes(new CreateTable(
+                table, change.definition().withColumns(columns), leaves(change.partitions()), change.ifAbsent()));
+    }
+
+    @Override
+    public void createTableLike(CreateTableLike change) {
+        becomes(new CreateTableLike(table, rules.mirror(change.model())));
+    }
+
+    @Override
+    public void truncateTable(TruncateTable change) {
+        becomes(new TruncateTable(table));
+    }
+
+    @Override
+    public void dropTable(DropTable change) {
+        becomes(new DropTable(table));
+    }
+
+    @Override
+    public void dropSchema(DropSchema change) {
+        local = new DropSchema(table);
+    }
+
+    @Override
+    public void renameTable(RenameTable change) {
+        if (rules.includes(change.to().schema(), change.to().table())) {
+            local = included
+                    ? new RenameTable(table, rules.mirror(change.to()))
+                    : tookRows(change.to(), change.table());
+        } else {
+            becomes(new DropTable(table));
         }
-        if (change instanceof RenameTable rename) {
-            return across(rename.table(), rename.to(), new RenameTable(table, rules.mirror(rename.to())), true);
+    }
+
+    @Override
+    public void repartition(Repartition change) {
+        becomes(new Repartition(table, change.partitioning(), leaves(change.partitions())));
+    }
+
+    @Override
+    public void addPartition(AddPartition change) {
+        becomes(new AddPartition(table, leaves(List.of(change.partition())).get(0)));
+    }
+
+    @Override
+    public void removeRows(RemoveRows change) {
+        becomes(new RemoveRows(table, change.partition(), change.bounds(), change.drop(), change.ifExists()));
+    }
+
+    @Override
+    public void reorganizePartitions(ReorganizePartitions change) {
+        becomes(new ReorganizePartitions(table, change.replaced(), change.into()));
+    }
+
+    @Override
+    public void exchangePartition(ExchangePartition change) {
+        if (rules.includes(change.with().schema(), change.with().table())) {
+            local = included
+                    ? new ExchangePartition(table, change.partition(), rules.mirror(change.with()))
+                    : tookRows(change.with(), change.table());
+        } else {
+            becomes(tookRows(change.table(), change.with()));
         }
-        if (change instanceof ExchangePartition exchange) {
-            TableChange local = new ExchangePartition(table, exchange.partition(), rules.mirror(exchange.with()));
-            return across(exchange.table(), exchange.with(), local, false);
+    }
+
+    @Override
+    public void addColumn(AddColumn change) {
+        becomes(skipped.contains(change.column().name()) ? null : new AddColumn(table, change.column()));
+    }
+
+    @Override
+    public void alterColumn(AlterColumn change) {
+        becomes(skipped.contains(change.column().name()) ? null : new AlterColumn(table, change.column()));
+    }
+
+    @Override
+    public void renameColumn(RenameColumn change) {
+        if (!skipped.contains(change.column())) {
+            becomes(
+                    skipped.contains(change.to())
+                            ? new DropColumn(table, change.column())
+                            : new RenameColumn(table, change.column(), change.to()));
+        } else if (included && !skipped.contains(change.to())) {
+            // Refused here, while decoding, so that no later record brings the values in under their new name.
+            throw new FreshetException(
+                    ErrorCode.BAD_RECORD,
+                    "The skipped column %s of %s was renamed to %s. Add that name to skip-columns, then resume."
+                            .formatted(change.column(), table, change.to()));
         }
-        return included(change.table()) ? Optional.ofNullable(within(change, table)) : Optional.empty();
+    }
+
+    @Override
+    public void dropColumn(DropColumn change) {
+        becomes(skipped.contains(change.column()) ? null : new DropColumn(table, change.column()));
+    }
+
+    @Override
+    public void changeKey(ChangeKey change) {
+        becomes(new ChangeKey(table, change.key()));
+    }
+
+    @Override
+    public void unreproducible(Unreproducible change) {
+        becomes(new Unreproducible(table, change.cause(), change.matters()));
+    }
+
+    @Override
+    public void warning(TableChange.Warning change) {
+        becomes(new TableChange.Warning(table, change.cause()));
+    }
+
+    @Override
+    public void unreadable(Unreadable change) {
+        becomes(new Unreadable(table, change.cause()));
+    }
+
+    private void becomes(@Nullable TableChange change) {
+        local = included ? change : null;
     }
 
     /** Rows that move from a table which is not mirrored into one that is were never seen. */
-    private Optional<TableChange> across(TableName first, TableName second, TableChange local, boolean rename) {
-        if (included(first) == included(second)) {
-            return included(first) ? Optional.of(local) : Optional.empty();
-        }
-        if (rename && included(first)) {
-            return Optional.of(new DropTable(rules.mirror(first)));
-        }
-        TableName mirrored = included(first) ? first : second;
-        TableName other = included(first) ? second : first;
-        return Optional.of(new Unreproducible(
+    private TableChange tookRows(TableName mirrored, TableName other) {
+        return new Unreproducible(
                 rules.mirror(mirrored),
                 "It took the rows of " + other + ", which the source leaves out",
-                Unreproducible.Matters.ALWAYS));
-    }
-
-    private @Nullable TableChange within(TableChange change, TableName table) {
-        Set<String> skipped = rules.skippedIn(table);
-        if (change instanceof CreateTable create) {
-            TableDefinition kept = create.definition()
-                    .withColumns(create.definition().columns().stream()
-                            .filter(column -> !skipped.contains(column.name()))
-                            .toList());
-            return new CreateTable(table, kept, leaves(create.partitions()), create.ifAbsent());
-        } else if (change instanceof CreateTableLike like) {
-            return new CreateTableLike(table, rules.mirror(like.model()));
-        } else if (change instanceof TruncateTable) {
-            return new TruncateTable(table);
-        } else if (change instanceof DropTable) {
-            return new DropTable(table);
-        } else if (change instanceof Repartition all) {
-            return new Repartition(table, all.partitioning(), leaves(all.partitions()));
-        } else if (change instanceof AddPartition add) {
-            return new AddPartition(table, leaves(List.of(add.partition())).get(0));
-        } else if (change instanceof RemoveRows remove) {
-            return new RemoveRows(table, remove.partition(), remove.bounds(), remove.drop(), remove.ifExists());
-        } else if (change instanceof ReorganizePartitions reorganize) {
-            return new ReorganizePartitions(table, reorganize.replaced(), reorganize.into());
-        } else if (change instanceof AddColumn add) {
-            return skipped.contains(add.column().name()) ? null : new AddColumn(table, add.column());
-        } else if (change instanceof AlterColumn alter) {
-            return skipped.contains(alter.column().name()) ? null : new AlterColumn(table, alter.column());
-        } else if (change instanceof RenameColumn rename) {
-            return renamed(table, rename, skipped);
-        } else if (change instanceof DropColumn drop) {
-            return skipped.contains(drop.column()) ? null : new DropColumn(table, drop.column());
-        } else if (change instanceof ChangeKey key) {
-            return new ChangeKey(table, key.key());
-        } else if (change instanceof TableChange.Warning warning) {
-            return new TableChange.Warning(table, warning.cause());
-        } else if (change instanceof Unreproducible lost) {
-            return new Unreproducible(table, lost.cause(), lost.matters());
-        }
-        return new Unreadable(table, ((Unreadable) change).cause());
-    }
-
-    private static @Nullable TableChange renamed(TableName table, RenameColumn rename, Set<String> skipped) {
-        if (!skipped.contains(rename.column())) {
-            return skipped.contains(rename.to())
-                    ? new DropColumn(table, rename.column())
-                    : new RenameColumn(table, rename.column(), rename.to());
-        }
-        if (skipped.contains(rename.to()) || rename.to().equals(rename.column())) {
-            return null;
-        }
-        // Refused here, while decoding, so that no later record brings the values in under their new name.
-        throw new FreshetException(
-                ErrorCode.BAD_RECORD,
-                "The skipped column %s of %s was renamed to %s. Add that name to skip-columns, then resume."
-                        .formatted(rename.column(), table, rename.to()));
+                Unreproducible.Matters.ALWAYS);
     }
 
     private List<Partition> leaves(List<Partition> partitions) {
@@ -124,9 +190,5 @@ record LocalizeChange(TableRules rules) {
                         ? partition
                         : new Partition(partition.name(), partition.bounds(), rules.mirror(partition.leaf())))
                 .toList();
-    }
-
-    private boolean included(TableName table) {
-        return rules.includes(table.schema(), table.table());
     }
 }

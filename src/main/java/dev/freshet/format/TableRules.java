@@ -56,6 +56,6 @@ public record TableRules(
 
     /** The change as it concerns the mirrors, if it does. Formats pass their DDL through here, in the source's names. */
     public Optional<TableChange> localize(TableChange change) {
-        return new LocalizeChange(this).apply(change);
+        return LocalizeChange.of(change, this);
     }
 }

@@ -48,7 +48,7 @@ public final class LogReaders {
     public Map<ChangeLog, Long> positions(int viewId) {
         Map<ChangeLog, Long> positions = new HashMap<>();
         database.stream(
-                "SELECT log_id, position FROM freshet.log_reader WHERE view_id = " + viewId,
+                "SELECT log_id, applied FROM freshet.log_reader WHERE view_id = " + viewId,
                 0,
                 row -> positions.put(new ChangeLog(row.getInt(1)), row.getLong(2)));
         return positions;
@@ -58,7 +58,7 @@ public final class LogReaders {
     public void advance(int viewId, Map<ChangeLog, Long> heads) {
         if (!heads.isEmpty()) {
             database.execute(
-                    "UPDATE freshet.log_reader SET position = head FROM (VALUES %s) applied (log, head) WHERE view_id = %d AND log_id = log"
+                    "UPDATE freshet.log_reader SET applied = head FROM (VALUES %s) applied (log, head) WHERE view_id = %d AND log_id = log"
                             .formatted(
                                     Sql.list(
                                             heads.entrySet(),
@@ -74,7 +74,7 @@ public final class LogReaders {
     public Collection<Untrimmed> untrimmed() {
         Map<Integer, Untrimmed> logs = new TreeMap<>();
         database.stream("""
-                SELECT l.id, l.head, t.trimmed, r.view_id, r.position
+                SELECT l.id, l.head, t.trimmed, r.view_id, r.applied
                 FROM freshet.change_log l JOIN freshet.change_log_trim t ON t.log_id = l.id
                 LEFT JOIN freshet.log_reader r ON r.log_id = l.id
                 WHERE l.head > t.trimmed""", 0, row -> {

@@ -25,156 +25,234 @@ import dev.freshet.event.TableChange.Unreadable;
 import dev.freshet.event.TableChange.Unreproducible;
 import dev.freshet.event.TableChange.Warning;
 import dev.freshet.event.TableDefinition;
+import dev.freshet.format.Format;
 import dev.freshet.format.ValueRules;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Hands each kind of DDL to the class that carries it out.
- *
- * @param rowsDescribeTables whether a table can still be made from its first row, so that DDL before then is no error
- * @param ignoresCase whether DDL may spell a column's name with other capitals
+ * Hands each kind of DDL to the class that carries it out. A mirror that a load has overtaken holds the rows and columns as they were
+ * after the change. It still takes what an export cannot have brought: partitions, keys and labels.
  */
-record ApplyDdl(
-        SourceMirrors mirrors,
-        TableDdl tables,
-        ColumnDdl columns,
-        PartitionDdl partitions,
-        boolean rowsDescribeTables,
-        boolean ignoresCase) {
+final class ApplyDdl implements TableChange.Visitor {
+    private final SourceMirrors mirrors;
+    private final TableDdl tables;
+    private final ColumnDdl columns;
+    private final PartitionDdl partitions;
+    private final Format format;
+    private final Predicate<Mirror> overtaken;
 
-    void apply(TableChange change, @Nullable Long position) {
-        Optional<Mirror> found = mirrors.find(change.table());
-        if (change instanceof Unreadable unreadable) {
-            throw new FreshetException(ErrorCode.BAD_RECORD, unreadable.cause());
-        } else if (change instanceof DropSchema) {
-            mirrors.all().stream()
-                    .filter(mirror ->
-                            mirror.name().schema().equals(change.table().schema()) && !mirror.holds(position))
-                    .forEach(tables::drop);
-        } else if (change instanceof ExchangePartition exchange) {
-            exchange(exchange, position);
-        } else if (found.isEmpty()) {
-            withoutMirror(change, position);
-        } else if (onPartitions(found.get(), change, position)) {
-            return;
-        } else if (found.get().holds(position)) {
-            overtaken(found.get(), change);
-        } else if (change instanceof RenameTable rename
-                && mirrors.find(rename.to())
-                        .filter(other -> other.holds(position))
-                        .isPresent()) {
-            // The table was loaded under the name that it gets here.
-            tables.drop(found.get());
-        } else {
-            onTable(found.get(), change);
-        }
+    ApplyDdl(
+            SourceMirrors mirrors,
+            TableDdl tables,
+            ColumnDdl columns,
+            PartitionDdl partitions,
+            Format format,
+            Predicate<Mirror> overtaken) {
+        this.mirrors = mirrors;
+        this.tables = tables;
+        this.columns = columns;
+        this.partitions = partitions;
+        this.format = format;
+        this.overtaken = overtaken;
     }
 
-    /** What a load or a snapshot cannot have brought. */
-    private void overtaken(Mirror mirror, TableChange change) {
-        if (change instanceof AlterColumn alter) {
-            columns.learn(
-                    mirror, alter.column().named(spelt(mirror, alter.column().name())));
-        } else if (change instanceof AddColumn add) {
-            columns.learn(mirror, add.column());
-        } else if (change instanceof ChangeKey key
-                && mirror.definition().names().containsAll(spelt(mirror, key))) {
-            tables.changeKey(mirror, spelt(mirror, key));
-        }
+    @Override
+    public void createTable(CreateTable change) {
+        mirrors.find(change.table())
+                .ifPresentOrElse(
+                        mirror -> describe(mirror, change),
+                        () -> partitions.createTable(change.table(), change.definition(), change.partitions(), true));
     }
 
-    private String spelt(Mirror mirror, String column) {
-        return ignoresCase ? mirror.definition().spelt(column) : column;
+    @Override
+    public void createTableLike(CreateTableLike change) {
+        mirrors.find(change.model())
+                .filter(model -> mirrors.find(change.table()).isEmpty())
+                .ifPresent(model -> {
+                    Mirror copy =
+                            tables.create(change.table(), model.definition().withPartitioning(null), model.described());
+                    partitions.copy(copy, model);
+                });
     }
 
-    private List<String> spelt(Mirror mirror, ChangeKey key) {
-        return key.key().stream().map(column -> spelt(mirror, column)).toList();
-    }
-
-    private void withoutMirror(TableChange change, @Nullable Long position) {
-        Optional<Mirror> root = mirrors.receiving(change.table());
-        if (change instanceof CreateTable create) {
-            partitions.createTable(create.table(), create.definition(), create.partitions(), true);
-        } else if (change instanceof CreateTableLike like) {
-            mirrors.find(like.model()).ifPresent(model -> {
-                Mirror copy = tables.create(like.table(), model.definition().withPartitioning(null), model.described());
-                partitions.copy(copy, model);
-            });
-        } else if (change instanceof TruncateTable && root.isPresent()) {
+    @Override
+    public void truncateTable(TruncateTable change) {
+        Optional<Mirror> root = mirrors.receiving(change.table())
+                .filter(mirror -> !mirror.name().equals(change.table()));
+        if (root.isPresent()) {
             String label =
                     SourceMirrors.leaf(root.get(), change.table()).orElseThrow().name();
             partitions.removeRows(
                     root.get(),
                     new RemoveRows(root.get().name(), label, null, false, false),
-                    root.get().holds(position));
-        } else if (change instanceof Unreproducible lost && lost.matters() == Unreproducible.Matters.ALWAYS) {
-            throw MirrorWriter.unreproducible(lost.table(), lost.cause());
-        } else if (!rowsDescribeTables && !(change instanceof DropTable)) {
-            throw unknown(change.table());
+                    overtaken.test(root.get()));
+        } else {
+            // Both the source script and Debezium may tell of one truncate.
+            behind(change)
+                    .filter(mirror -> !mirrors.isEmpty(mirror))
+                    .ifPresent(mirror ->
+                            tables.empty(mirrors.save(mirror.changedSinceSnapshot()), "The table was truncated"));
         }
     }
 
-    /** Partitions follow the stream even where a load already holds the rows. */
-    private boolean onPartitions(Mirror mirror, TableChange change, @Nullable Long position) {
-        if (change instanceof CreateTable create) {
-            describe(mirror, create);
-        } else if (change instanceof Repartition all) {
-            if (mirror.loadedAt() != null && mirror.holds(position)) {
+    @Override
+    public void dropTable(DropTable change) {
+        mirrors.find(change.table()).filter(overtaken.negate()).ifPresent(tables::drop);
+    }
+
+    @Override
+    public void dropSchema(DropSchema change) {
+        mirrors.all().stream()
+                .filter(mirror -> mirror.name().schema().equals(change.table().schema()))
+                .filter(overtaken.negate())
+                .forEach(tables::drop);
+    }
+
+    @Override
+    public void renameTable(RenameTable change) {
+        behind(change).ifPresent(mirror -> {
+            if (mirrors.find(change.to()).filter(overtaken).isPresent()) {
+                // The table was loaded under the name that it gets here.
+                tables.drop(mirror);
+            } else {
+                tables.rename(mirror, change.to());
+            }
+        });
+    }
+
+    @Override
+    public void repartition(Repartition change) {
+        known(change).ifPresent(mirror -> {
+            if (mirror.loadedAt() != null && overtaken.test(mirror)) {
                 // The export has the rows of a partition that was mirrored as a table of its own until now.
-                all.partitions().stream()
+                change.partitions().stream()
                         .flatMap(part -> Stream.ofNullable(part.leaf()))
                         .flatMap(leaf -> mirrors.find(leaf).stream())
                         .forEach(tables::drop);
             }
-            Partitioning by = all.partitioning();
+            Partitioning by = change.partitioning();
             partitions.restate(
-                    mirror, by != null && ignoresCase ? mirror.definition().spelt(by) : by, all.partitions());
-        } else if (change instanceof AddPartition add) {
-            if (mirror.definition().partitioning() != null || !rowsDescribeTables) {
-                partitions.add(mirror, add.partition());
-            }
-        } else if (change instanceof RemoveRows remove) {
-            partitions.removeRows(mirror, remove, mirror.holds(position));
-        } else if (change instanceof ReorganizePartitions reorganize) {
-            partitions.reorganize(mirror, reorganize.replaced(), reorganize.into());
-        } else {
-            return false;
-        }
-        return true;
+                    mirror,
+                    by != null && format.ignoresColumnCase()
+                            ? mirror.definition().spelt(by)
+                            : by,
+                    change.partitions());
+        });
     }
 
-    private void onTable(Mirror mirror, TableChange change) {
+    @Override
+    public void addPartition(AddPartition change) {
+        known(change)
+                .filter(mirror -> mirror.definition().partitioning() != null || !format.rowsDescribeTables())
+                .ifPresent(mirror -> partitions.add(mirror, change.partition()));
+    }
 
-        if (change instanceof TruncateTable) {
-            // Both the source script and Debezium may tell of one truncate.
-            if (!mirrors.isEmpty(mirror)) {
-                tables.empty(mirrors.save(mirror.changedSinceSnapshot()), "The table was truncated");
-            }
-        } else if (change instanceof DropTable) {
-            tables.drop(mirror);
-        } else if (change instanceof RenameTable rename) {
-            tables.rename(mirror, rename.to());
-        } else if (change instanceof AddColumn add) {
-            columns.add(mirror, add.column());
-        } else if (change instanceof AlterColumn alter) {
-            partitions.respell(columns.alter(
-                    mirror, alter.column().named(spelt(mirror, alter.column().name()))));
-        } else if (change instanceof Warning warning) {
-            mirrors.warn(mirror, warning.cause());
-        } else if (change instanceof RenameColumn rename) {
-            columns.rename(mirror, spelt(mirror, rename.column()), rename.to());
-        } else if (change instanceof DropColumn drop) {
-            columns.drop(mirror, spelt(mirror, drop.column()));
-        } else if (change instanceof ChangeKey key) {
-            tables.changeKey(mirror, spelt(mirror, key));
-        } else if (change instanceof Unreproducible lost
-                && !(lost.matters() == Unreproducible.Matters.IF_ANY_ROWS && mirrors.isEmpty(mirror))) {
-            throw MirrorWriter.unreproducible(mirror, lost.cause());
+    @Override
+    public void removeRows(RemoveRows change) {
+        known(change).ifPresent(mirror -> partitions.removeRows(mirror, change, overtaken.test(mirror)));
+    }
+
+    @Override
+    public void reorganizePartitions(ReorganizePartitions change) {
+        known(change).ifPresent(mirror -> partitions.reorganize(mirror, change.replaced(), change.into()));
+    }
+
+    @Override
+    public void exchangePartition(ExchangePartition change) {
+        List<Mirror> behind = Stream.of(change.table(), change.with())
+                .flatMap(name -> mirrors.find(name).stream())
+                .filter(overtaken.negate())
+                .toList();
+        if (behind.size() == 2) {
+            partitions.exchange(behind.get(0), change.partition(), behind.get(1));
+        } else if (behind.size() == 1) {
+            throw MirrorWriter.unreproducible(
+                    behind.get(0),
+                    "%s and %s exchanged rows, and only one of them is mirrored as it was then"
+                            .formatted(change.table(), change.with()));
+        } else if (!format.rowsDescribeTables()) {
+            throw unknown(change.table());
         }
+    }
+
+    @Override
+    public void addColumn(AddColumn change) {
+        known(change).filter(overtaken).ifPresent(mirror -> columns.learn(mirror, change.column()));
+        behind(change).ifPresent(mirror -> columns.add(mirror, change.column()));
+    }
+
+    @Override
+    public void alterColumn(AlterColumn change) {
+        Function<Mirror, ColumnDefinition> column =
+                mirror -> change.column().named(spelt(mirror, change.column().name()));
+        known(change).filter(overtaken).ifPresent(mirror -> columns.learn(mirror, column.apply(mirror)));
+        behind(change).ifPresent(mirror -> partitions.respell(columns.alter(mirror, column.apply(mirror))));
+    }
+
+    @Override
+    public void renameColumn(RenameColumn change) {
+        behind(change).ifPresent(mirror -> columns.rename(mirror, spelt(mirror, change.column()), change.to()));
+    }
+
+    @Override
+    public void dropColumn(DropColumn change) {
+        behind(change).ifPresent(mirror -> columns.drop(mirror, spelt(mirror, change.column())));
+    }
+
+    @Override
+    public void changeKey(ChangeKey change) {
+        known(change).ifPresent(mirror -> {
+            List<String> key =
+                    change.key().stream().map(column -> spelt(mirror, column)).toList();
+            if (!overtaken.test(mirror) || mirror.definition().names().containsAll(key)) {
+                tables.changeKey(mirror, key);
+            }
+        });
+    }
+
+    @Override
+    public void unreproducible(Unreproducible change) {
+        boolean unmirrored = change.matters() == Unreproducible.Matters.ALWAYS
+                && mirrors.find(change.table()).isEmpty();
+        if (unmirrored
+                || behind(change)
+                        .filter(mirror ->
+                                change.matters() != Unreproducible.Matters.IF_ANY_ROWS || !mirrors.isEmpty(mirror))
+                        .isPresent()) {
+            throw MirrorWriter.unreproducible(change.table(), change.cause());
+        }
+    }
+
+    @Override
+    public void warning(Warning change) {
+        behind(change).ifPresent(mirror -> mirrors.warn(mirror, change.cause()));
+    }
+
+    @Override
+    public void unreadable(Unreadable change) {
+        throw new FreshetException(ErrorCode.BAD_RECORD, change.cause());
+    }
+
+    /** Where a table can still be made from its first row, DDL before then is no error. */
+    private Optional<Mirror> known(TableChange change) {
+        Optional<Mirror> mirror = mirrors.find(change.table());
+        if (mirror.isEmpty() && !format.rowsDescribeTables()) {
+            throw unknown(change.table());
+        }
+        return mirror;
+    }
+
+    private Optional<Mirror> behind(TableChange change) {
+        return known(change).filter(overtaken.negate());
+    }
+
+    private String spelt(Mirror mirror, String column) {
+        return format.ignoresColumnCase() ? mirror.definition().spelt(column) : column;
     }
 
     /** A table that exists learns from its CREATE what its rows did not tell. */
@@ -213,23 +291,6 @@ record ApplyDdl(
                         || (known.equals(Partitioning.OPAQUE)
                                 && mirror.partitions().isEmpty()))) {
             partitions.restate(described, stated.partitioning(), create.partitions());
-        }
-    }
-
-    private void exchange(ExchangePartition exchange, @Nullable Long position) {
-        List<Mirror> behind = Stream.of(exchange.table(), exchange.with())
-                .flatMap(name -> mirrors.find(name).stream())
-                .filter(mirror -> !mirror.holds(position))
-                .toList();
-        if (behind.size() == 2) {
-            partitions.exchange(behind.get(0), exchange.partition(), behind.get(1));
-        } else if (behind.size() == 1) {
-            throw MirrorWriter.unreproducible(
-                    behind.get(0),
-                    "%s and %s exchanged rows, and only one of them is mirrored as it was then"
-                            .formatted(exchange.table(), exchange.with()));
-        } else if (!rowsDescribeTables) {
-            throw unknown(exchange.table());
         }
     }
 

@@ -28,7 +28,14 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Has PostgreSQL check bounds against the partition columns and spell them one way, so that equal ones are equal. */
-record CanonicalBounds(Database database, Mirror mirror) {
+final class CanonicalBounds {
+    private final Database database;
+    private final Mirror mirror;
+
+    CanonicalBounds(Database database, Mirror mirror) {
+        this.database = database;
+        this.mirror = mirror;
+    }
 
     /** With a few statements, however many there are. */
     List<Partition> of(List<Partition> partitions) {

@@ -8,6 +8,7 @@ import dev.freshet.event.TableDefinition;
 import dev.freshet.format.ValueRules;
 import dev.freshet.postgres.AmbiguousDates;
 import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
@@ -17,7 +18,19 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Changes a mirror's columns, and its change log's with them. A change that has been made already changes nothing. */
-record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
+final class ColumnDdl {
+    private final Database database;
+    private final SourceMirrors mirrors;
+    private final TableDdl tables;
+    private final DependentViews readers;
+
+    ColumnDdl(Database database, SourceMirrors mirrors, TableDdl tables, DependentViews readers) {
+        this.database = database;
+        this.mirrors = mirrors;
+        this.tables = tables;
+        this.readers = readers;
+    }
+
     Mirror add(Mirror mirror, ColumnDefinition column) {
         Optional<ColumnDefinition> existing = mirror.definition().column(column.name());
         if (existing.isPresent()) {
@@ -56,7 +69,7 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
         String using = ColumnType.of(column.type()).element().isString() ? "" : " USING " + name + "::" + column.type();
         tables.lock(mirror);
         AmbiguousDates.refuseIn(
-                mirrors.database, mirror.name(), column.named(old.name()).typed());
+                database, mirror.name(), column.named(old.name()).typed());
         dropPlanIndexes(mirror, old.name());
         return change(mirror, definition, retype + using, retype + " USING NULL", old.name(), "changed its type");
     }
@@ -98,12 +111,12 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
         tables.lock(mirror);
         dropPlanIndexes(mirror, old.name());
         for (TableName table : List.of(mirror.name(), mirror.log().table())) {
-            mirrors.database.execute("ALTER TABLE %s RENAME %s TO %s"
+            database.execute("ALTER TABLE %s RENAME %s TO %s"
                     .formatted(table.sql(), Sql.name(old.name()), Sql.name(renamed.name())));
         }
         String reason = "The column " + old.name() + " was renamed to " + to;
-        mirrors.readers.columnChanged(mirror.name(), old.name(), reason);
-        mirrors.readers.columnChanged(mirror.name(), renamed.name(), reason);
+        readers.columnChanged(mirror.name(), old.name(), reason);
+        readers.columnChanged(mirror.name(), renamed.name(), reason);
         return mirrors.save(mirror.with(changed));
     }
 
@@ -134,7 +147,7 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
         if (hashed) {
             tables.dropRowIndex(mirror);
         }
-        mirrors.database.execute("ALTER TABLE %s %s; ALTER TABLE %s %s"
+        database.execute("ALTER TABLE %s %s; ALTER TABLE %s %s"
                 .formatted(mirror.name().sql(), onMirror, mirror.log().table().sql(), onLog));
         if (hashed) {
             tables.indexRows(changed);
@@ -142,17 +155,16 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
         String reason = "The column " + column + " " + what;
         if (definition.key().contains(column)) {
             // Plans carry a table's key along, whether or not the query names it.
-            mirrors.readers.tableChanged(mirror.name(), reason);
+            readers.tableChanged(mirror.name(), reason);
         } else {
-            mirrors.readers.columnChanged(mirror.name(), column, reason);
+            readers.columnChanged(mirror.name(), column, reason);
         }
         return mirrors.save(changed);
     }
 
     /** Plans name their indexes after the columns, and choose the method by the type. They make them again. */
     private void dropPlanIndexes(Mirror mirror, String column) {
-        mirrors.database
-                .sql("""
+        database.sql("""
                 SELECT DISTINCT i.oid::regclass::text
                 FROM pg_attribute a
                 JOIN pg_depend d ON d.refobjid = a.attrelid AND d.refobjsubid = a.attnum AND d.classid = 'pg_class'::regclass
@@ -161,7 +173,7 @@ record ColumnDdl(SourceMirrors mirrors, TableDdl tables) {
                 .params(Index.PREFIX, mirror.name().sql(), column)
                 .query(String.class)
                 .list()
-                .forEach(index -> mirrors.database.execute("DROP INDEX " + index));
+                .forEach(index -> database.execute("DROP INDEX " + index));
     }
 
     private static TableDefinition replaced(TableDefinition definition, String name, ColumnDefinition with) {

@@ -15,7 +15,19 @@ import java.util.stream.Collectors;
  * Makes a mirror fit what a record says of its table: creates it, or follows a change that no DDL announced, where that
  * can be done without guessing.
  */
-record FitShape(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
+final class FitShape {
+    private final SourceMirrors mirrors;
+    private final TableDdl tables;
+    private final ColumnDdl columns;
+    private final PartitionDdl partitions;
+
+    FitShape(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
+        this.mirrors = mirrors;
+        this.tables = tables;
+        this.columns = columns;
+        this.partitions = partitions;
+    }
+
     Mirror create(Shape shape, Declaration declared) {
         if (!shape.describesTable()) {
             String untyped = shape.fields().stream()

@@ -3,8 +3,10 @@ package dev.freshet.mirror;
 import dev.freshet.FreshetException;
 import dev.freshet.event.RowChange;
 import dev.freshet.format.ValueRules;
+import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.RowReader.Row;
 import dev.freshet.postgres.CopyRows;
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
 import java.util.ArrayList;
@@ -27,7 +29,8 @@ final class KeyedBatch implements RowBatch {
         }
     }
 
-    private final SourceMirrors mirrors;
+    private final Database database;
+    private final ChangeLogs logs;
     private final Mirror mirror;
     private final List<TypedColumn> columns;
     private final List<Integer> key;
@@ -35,8 +38,9 @@ final class KeyedBatch implements RowBatch {
     private @Nullable List<String> lastDeleted;
     private int changes;
 
-    KeyedBatch(SourceMirrors mirrors, Mirror mirror) {
-        this.mirrors = mirrors;
+    KeyedBatch(Database database, ChangeLogs logs, Mirror mirror) {
+        this.database = database;
+        this.logs = logs;
         this.mirror = mirror;
         this.columns = mirror.definition().typed();
         this.key = mirror.definition().key().stream()
@@ -118,8 +122,7 @@ final class KeyedBatch implements RowBatch {
                 SELECT -1, %s FROM found WHERE "freshet$place" IS NOT NULL
                 UNION ALL SELECT 1, %s FROM found WHERE NOT "freshet$deleted\"""".formatted(
                         Sql.list(columns, column -> column.of("(\"freshet$old\")")), names));
-        mirrors.logs.advance(
-                mirror.log(), mirrors.database.execute(changes(stage, logged) + (logged ? log : "SELECT")));
+        logs.advance(mirror.log(), database.execute(changes(stage, logged) + (logged ? log : "SELECT")));
     }
 
     /** A WITH clause that writes the mirror. Each key is looked up once, in the index's order, for the log too. */
@@ -159,7 +162,7 @@ final class KeyedBatch implements RowBatch {
             rows.endRow();
         });
         String stage = Stage.of(
-                mirrors.database,
+                database,
                 "%s, \"freshet$deleted\" boolean, \"freshet$absent\" varbit, %s"
                         .formatted(
                                 Sql.list(columns, TypedColumn::definition),
@@ -168,7 +171,7 @@ final class KeyedBatch implements RowBatch {
                                         column -> origin(column) + " "
                                                 + columns.get(column).type().sql())),
                 rows);
-        mirrors.database.execute("ANALYZE " + stage + " (\"freshet$deleted\")");
+        database.execute("ANALYZE " + stage + " (\"freshet$deleted\")");
         return stage;
     }
 
@@ -182,18 +185,17 @@ final class KeyedBatch implements RowBatch {
     private void refuseRespeltKeys(String stage) {
         String keyNames = Sql.names(mirror.definition().key());
         if (states.size() > 1
-                && mirrors.database.exists(
-                        "SELECT FROM %s GROUP BY %s HAVING count(*) > 1".formatted(stage, keyNames))) {
+                && database.exists("SELECT FROM %s GROUP BY %s HAVING count(*) > 1".formatted(stage, keyNames))) {
             if (changes > 1) {
                 throw ValueRules.refusal("One key of " + mirror.name() + " is written in two ways.");
             }
             // One update, whose images spell the same key differently.
-            mirrors.database.execute("DELETE FROM " + stage + " WHERE \"freshet$deleted\"");
+            database.execute("DELETE FROM " + stage + " WHERE \"freshet$deleted\"");
         }
     }
 
     private void fillAbsent(String stage, BitSet absent) {
-        long filled = mirrors.database.execute("""
+        long filled = database.execute("""
                 UPDATE %s s SET %s FROM %s m WHERE %s""".formatted(
                 stage,
                 Sql.list(

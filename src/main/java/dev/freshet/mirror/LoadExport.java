@@ -3,9 +3,11 @@ package dev.freshet.mirror;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Position;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.postgres.AmbiguousDates;
 import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypeNames;
@@ -18,12 +20,26 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces a mirror's rows with those of an export. The export is the newer word on which columns the table has. */
-record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
+final class LoadExport {
+    private final Database database;
+    private final SourceMirrors mirrors;
+    private final TableDdl tables;
+    private final ColumnDdl columns;
+    private final PartitionDdl partitions;
+
+    LoadExport(Database database, SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
+        this.database = database;
+        this.mirrors = mirrors;
+        this.tables = tables;
+        this.columns = columns;
+        this.partitions = partitions;
+    }
+
     long load(
             TableName table,
             Declaration declared,
             TableName from,
-            @Nullable Long position,
+            @Nullable Position position,
             Set<String> skipped,
             ZoneId zone) {
         List<ColumnDefinition> exported = exported(from, skipped);
@@ -58,18 +74,18 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
         mirrors.save(mirror.restarted(position, null));
         TableDefinition definition = mirror.definition();
         // A time without an offset is in the source's zone. PostgreSQL counts a bare offset westwards.
-        mirrors.database.execute(
+        database.execute(
                 zone instanceof ZoneOffset offset
                         ? "SET LOCAL TIME ZONE INTERVAL '%d minutes'".formatted(offset.getTotalSeconds() / 60)
                         : "SET LOCAL TIME ZONE " + Sql.literal(zone.getId()));
-        definition.typed().forEach(column -> AmbiguousDates.refuseIn(mirrors.database, from, column));
-        long rows = mirrors.database.execute("INSERT INTO %s (%s) SELECT %s FROM %s"
+        definition.typed().forEach(column -> AmbiguousDates.refuseIn(database, from, column));
+        long rows = database.execute("INSERT INTO %s (%s) SELECT %s FROM %s"
                 .formatted(
                         table.sql(),
                         Sql.names(definition.names()),
                         Sql.list(definition.typed(), LoadExport::converted),
                         from.sql()));
-        mirrors.database.execute("ANALYZE (SKIP_LOCKED) " + table.sql());
+        database.execute("ANALYZE (SKIP_LOCKED) " + table.sql());
         return rows;
     }
 
@@ -92,10 +108,10 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
 
     private List<ColumnDefinition> exported(TableName from, Set<String> skipped) {
         if (from.schema().matches("freshet|freshet_data|pg_.*|information_schema")
-                || mirrors.owner(from).isPresent()) {
+                || mirrors.ofAnySource(from).isPresent()) {
             throw invalid(from + " is one of the service's or of PostgreSQL's own tables, not an export");
         }
-        List<TypedColumn> found = mirrors.database.columns(from.sql());
+        List<TypedColumn> found = database.columns(from.sql());
         if (found.isEmpty()) {
             throw invalid("There is no table " + from + " in the service's database");
         }
@@ -107,8 +123,7 @@ record LoadExport(SourceMirrors mirrors, TableDdl tables, ColumnDdl columns, Par
     }
 
     private Mirror create(TableName table, Declaration declared, TableName from, List<ColumnDefinition> exported) {
-        List<String> key = mirrors.database
-                .sql("""
+        List<String> key = database.sql("""
                 SELECT a.attname::text FROM pg_index i, unnest(i.indkey) WITH ORDINALITY k (number, place), pg_attribute a
                 WHERE i.indrelid = ?::regclass AND i.indisprimary AND k.place <= i.indnkeyatts
                   AND a.attrelid = i.indrelid AND a.attnum = k.number

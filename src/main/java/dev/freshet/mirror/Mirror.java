@@ -1,6 +1,7 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
+import dev.freshet.event.Position;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.log.ChangeLog;
@@ -24,7 +25,7 @@ public record Mirror(
         TableDefinition definition,
         List<Partition> partitions,
         boolean described,
-        @Nullable Long loadedAt,
+        @Nullable Position loadedAt,
         @Nullable SnapshotMark snapshot,
         List<String> warnings) {
 
@@ -35,13 +36,6 @@ public record Mirror(
                 .or(() -> partitions.stream()
                         .filter(partition -> partition.name().equalsIgnoreCase(label))
                         .findFirst());
-    }
-
-    /** Whether a load or a snapshot already brought in what was committed at this position. */
-    boolean holds(@Nullable Long position) {
-        return position != null
-                && ((loadedAt != null && position <= loadedAt)
-                        || (snapshot != null && position <= snapshot.of().position()));
     }
 
     Mirror named(TableName newName) {
@@ -61,11 +55,11 @@ public record Mirror(
     }
 
     /** With all of its rows replaced, nothing that was doubtful about the old ones holds. */
-    Mirror restarted(@Nullable Long newLoadedAt, @Nullable SnapshotMark newSnapshot) {
+    public Mirror restarted(@Nullable Position newLoadedAt, @Nullable SnapshotMark newSnapshot) {
         return new Mirror(log, sourceId, name, definition, partitions, described, newLoadedAt, newSnapshot, List.of());
     }
 
-    Mirror changedSinceSnapshot() {
+    public Mirror changedSinceSnapshot() {
         SnapshotMark changed =
                 snapshot == null ? null : new SnapshotMark(snapshot.of(), snapshot.fromPartitions(), true);
         return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, changed, warnings);

@@ -17,12 +17,14 @@ import org.springframework.stereotype.Component;
 /** Makes a writer for one transaction of one source. */
 @Component
 public final class MirrorWriters {
+
     private final Database database;
     private final Mirrors mirrors;
     private final ChangeLogs logs;
     private final DependentViews readers;
     private final Locks locks;
     private final ReplicaIdentities identities;
+    private final SourceNames sources;
 
     MirrorWriters(
             Database database,
@@ -30,23 +32,25 @@ public final class MirrorWriters {
             ChangeLogs logs,
             DependentViews readers,
             Locks locks,
-            ReplicaIdentities identities) {
-        this.locks = locks;
-        this.identities = identities;
+            ReplicaIdentities identities,
+            SourceNames sources) {
         this.database = database;
         this.mirrors = mirrors;
         this.logs = logs;
         this.readers = readers;
+        this.locks = locks;
+        this.identities = identities;
+        this.sources = sources;
     }
 
     public MirrorWriter open(int sourceId, Format format, Map<TableName, Declaration> declarations) {
-        return new MirrorWriter(
-                new SourceMirrors(database, mirrors, logs, readers, locks, identities, sourceId), format, declarations);
+        SourceMirrors own = new SourceMirrors(database, mirrors, sourceId);
+        return new MirrorWriter(database, logs, readers, own, tables(own), format, declarations);
     }
 
     /** Under the source's lock. Refused while a view reads one of its mirrors. */
     public void dropAll(int sourceId) {
-        SourceMirrors own = new SourceMirrors(database, mirrors, logs, readers, locks, identities, sourceId);
+        SourceMirrors own = new SourceMirrors(database, mirrors, sourceId);
         List<TableName> read =
                 own.all().stream().map(Mirror::name).filter(readers::any).toList();
         if (!read.isEmpty()) {
@@ -56,12 +60,16 @@ public final class MirrorWriters {
                             .formatted(Sql.list(read, TableName::toString)));
         }
         try {
-            own.all().forEach(new TableDdl(own)::drop);
+            own.all().forEach(tables(own)::drop);
         } catch (RuntimeException error) {
             throw SqlErrors.isPermanent(error)
                     ? new FreshetException(
                             ErrorCode.CONFLICT, "A mirror cannot be dropped: " + SqlErrors.message(error), error)
                     : error;
         }
+    }
+
+    private TableDdl tables(SourceMirrors own) {
+        return new TableDdl(database, own, logs, readers, locks, identities, sources);
     }
 }

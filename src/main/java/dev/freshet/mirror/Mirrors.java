@@ -1,6 +1,7 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
+import dev.freshet.event.Position;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.log.ChangeLog;
@@ -23,6 +24,9 @@ public final class Mirrors {
             StoredFormat.listOf("partitions", 1, Partition.class);
     private static final StoredFormat<SnapshotMark> SNAPSHOT = StoredFormat.of("snapshot", 1, SnapshotMark.class);
     private static final StoredFormat<List<String>> WARNINGS = StoredFormat.listOf("warnings", 1, String.class);
+
+    /** A SELECT of each mirror's control record, which {@link #read} can read. */
+    public static final String ALL = "SELECT * FROM freshet.mirror";
 
     private final Database database;
 
@@ -54,15 +58,6 @@ public final class Mirrors {
                 .list();
     }
 
-    /** The name of the source that has a mirror of this name. */
-    Optional<String> owner(TableName name) {
-        return database.sql(
-                        "SELECT s.name FROM freshet.mirror m JOIN freshet.source s ON s.id = m.source_id WHERE schema_name = ? AND table_name = ?")
-                .params(name.schema(), name.table())
-                .query(String.class)
-                .optional();
-    }
-
     public List<Mirror> all() {
         return database.query("SELECT * FROM freshet.mirror ORDER BY log_id", Mirrors::read);
     }
@@ -81,7 +76,7 @@ public final class Mirrors {
                         mirror.name().schema(),
                         mirror.name().table())
                 .params(DEFINITION.write(mirror.definition()), partitions, mirror.described())
-                .param(mirror.loadedAt())
+                .param(Position.toStored(mirror.loadedAt()))
                 .param(mirror.snapshot() == null ? null : SNAPSHOT.write(mirror.snapshot()))
                 .params(WARNINGS.write(mirror.warnings()), Sql.digest(partitions))
                 .update();
@@ -101,7 +96,7 @@ public final class Mirrors {
                 DEFINITION.read(row.getString("definition")),
                 PARTITIONS.read(row.getString("partitions")),
                 row.getBoolean("described"),
-                row.getObject("loaded_at", Long.class),
+                Position.ofStored(row.getObject("loaded_at", Long.class)),
                 snapshot == null ? null : SNAPSHOT.read(snapshot),
                 WARNINGS.read(row.getString("warnings")));
     }

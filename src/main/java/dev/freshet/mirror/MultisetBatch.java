@@ -2,6 +2,7 @@ package dev.freshet.mirror;
 
 import dev.freshet.event.RowChange;
 import dev.freshet.format.ValueRules;
+import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.RowReader.Row;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
@@ -25,12 +26,16 @@ final class MultisetBatch implements RowBatch {
         int came;
     }
 
+    private final Database database;
+    private final ChangeLogs logs;
     private final SourceMirrors mirrors;
     private final Mirror mirror;
     private final Map<List<@Nullable String>, Copies> rows = new LinkedHashMap<>();
     private int changes;
 
-    MultisetBatch(SourceMirrors mirrors, Mirror mirror) {
+    MultisetBatch(Database database, ChangeLogs logs, SourceMirrors mirrors, Mirror mirror) {
+        this.database = database;
+        this.logs = logs;
         this.mirrors = mirrors;
         this.mirror = mirror;
     }
@@ -63,7 +68,6 @@ final class MultisetBatch implements RowBatch {
 
     @Override
     public void write(boolean logged) {
-        Database database = mirrors.database;
         List<TypedColumn> columns = mirror.definition().typed();
         String names = TypedColumn.names(columns);
         String stage = stage(columns);
@@ -83,7 +87,7 @@ final class MultisetBatch implements RowBatch {
                 "INSERT INTO %s (%s) SELECT %s".formatted(mirror.name().sql(), names, came));
         if (logged) {
             database.execute(mirror.log().append(names, "SELECT 1, " + came));
-            mirrors.logs.advance(mirror.log(), gone + added);
+            logs.advance(mirror.log(), gone + added);
         }
     }
 
@@ -103,7 +107,7 @@ final class MultisetBatch implements RowBatch {
                         COPIES,
                         match.equivalent("m", "s"),
                         exact ? "" : "ORDER BY (" + match.identical("m", "s") + ") DESC");
-        return mirrors.database.execute(
+        return database.execute(
                 logged
                         ? "WITH gone AS (%s RETURNING %s) %s"
                                 .formatted(delete, names, mirror.log().append(names, "SELECT -1, * FROM gone"))
@@ -120,7 +124,7 @@ final class MultisetBatch implements RowBatch {
                 }
             }
         });
-        return Stage.of(mirrors.database, Sql.list(columns, TypedColumn::definition) + ", " + COPIES + " int", staged);
+        return Stage.of(database, Sql.list(columns, TypedColumn::definition) + ", " + COPIES + " int", staged);
     }
 
     private Copies copiesOf(Row row) {

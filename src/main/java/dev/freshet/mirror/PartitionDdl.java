@@ -9,6 +9,7 @@ import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.format.ValueRules;
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import java.util.ArrayList;
@@ -21,7 +22,19 @@ import org.jspecify.annotations.Nullable;
  * Changes a mirror's partitions. A partition is a control record; its rows go by DELETE, and are not logged: the views
  * that read them get a barrier instead.
  */
-record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
+final class PartitionDdl {
+    private final Database database;
+    private final SourceMirrors mirrors;
+    private final TableDdl tables;
+    private final DependentViews readers;
+
+    PartitionDdl(Database database, SourceMirrors mirrors, TableDdl tables, DependentViews readers) {
+        this.database = database;
+        this.mirrors = mirrors;
+        this.tables = tables;
+        this.readers = readers;
+    }
+
     /** Makes a mirror, and then gives it its partitions. */
     Mirror createTable(TableName name, TableDefinition definition, List<Partition> partitions, boolean described) {
         Mirror plain = tables.create(name, definition.withPartitioning(null), described);
@@ -38,7 +51,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         if (!changed.definition().partitionColumns().equals(before)) {
             index(changed);
             if (!before.isEmpty()) {
-                mirrors.readers.tableChanged(mirror.name(), "The table is partitioned by another column");
+                readers.tableChanged(mirror.name(), "The table is partitioned by another column");
             }
         }
         return store(changed, canonical(changed, partitions));
@@ -129,23 +142,23 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
 
     void exchange(Mirror mirror, String label, Mirror other) {
         Partition partition = mirror.partition(label).orElseGet(() -> unknown(mirror, label));
-        String within = new PartitionRows(mirrors, mirror).of(partition);
+        String within = new PartitionRows(database, mirrors, mirror).of(partition);
         if (!Set.copyOf(mirror.definition().names())
                 .equals(Set.copyOf(other.definition().names()))) {
             throw ValueRules.refusal(
                     "%s and %s cannot exchange rows: their columns differ.".formatted(mirror.name(), other.name()));
         }
-        if (mirrors.database.exists(
+        if (database.exists(
                 "SELECT FROM %s WHERE %s IS NOT TRUE".formatted(other.name().sql(), within))) {
             throw MirrorWriter.unreproducible(
                     mirror, "%s holds rows outside the bounds of the partition %s".formatted(other.name(), label));
         }
         boolean rowsMove = !mirrors.isEmpty(other)
-                || mirrors.database.exists("SELECT FROM " + mirror.name().sql() + " WHERE " + within);
+                || database.exists("SELECT FROM " + mirror.name().sql() + " WHERE " + within);
         if (!rowsMove) {
             return;
         }
-        mirrors.database.execute("""
+        database.execute("""
                 CREATE TEMP TABLE exchanged AS WITH gone AS (DELETE FROM %1$s WHERE %4$s RETURNING %3$s) TABLE gone;
                 WITH gone AS (DELETE FROM %2$s RETURNING %3$s) INSERT INTO %1$s (%3$s) TABLE gone;
                 INSERT INTO %2$s (%3$s) TABLE exchanged;
@@ -155,12 +168,12 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
                         Sql.names(mirror.definition().names()),
                         within));
         changed(mirror, partition, "exchanged");
-        mirrors.readers.tableChanged(other.name(), "The table was exchanged with a partition of " + mirror.name());
+        readers.tableChanged(other.name(), "The table was exchanged with a partition of " + mirror.name());
     }
 
     private long deleteRows(Mirror mirror, Partition partition) {
-        return mirrors.database.execute("DELETE FROM %s WHERE %s"
-                .formatted(mirror.name().sql(), new PartitionRows(mirrors, mirror).of(partition)));
+        return database.execute("DELETE FROM %s WHERE %s"
+                .formatted(mirror.name().sql(), new PartitionRows(database, mirrors, mirror).of(partition)));
     }
 
     private void changed(Mirror mirror, Partition partition, String how) {
@@ -169,9 +182,9 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         if (partition.bounds().isExplicit()
                 && partitioning != null
                 && partitioning.followable().isPresent()) {
-            mirrors.readers.partitionChanged(mirror.name(), partition, reason);
+            readers.partitionChanged(mirror.name(), partition, reason);
         } else {
-            mirrors.readers.tableChanged(mirror.name(), reason);
+            readers.tableChanged(mirror.name(), reason);
         }
     }
 
@@ -183,7 +196,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
     }
 
     private List<Partition> canonical(Mirror mirror, List<Partition> partitions) {
-        return new CanonicalBounds(mirrors.database, mirror).of(partitions);
+        return new CanonicalBounds(database, mirror).of(partitions);
     }
 
     private Partition canonical(Mirror mirror, Partition partition) {
@@ -227,7 +240,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
             // Where both were in the snapshot, the changes since have come under the partition's name.
             long gone = readTwice ? deleteRows(mirror, partition) : 0;
             String columns = Sql.names(leaf.definition().names());
-            long came = mirrors.database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
+            long came = database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
                     .formatted(mirror.name().sql(), columns, leaf.name().sql()));
             tables.drop(leaf);
             Mirror current = mirrors.find(mirror.name()).orElseThrow();
@@ -248,7 +261,7 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
         List<Partition> others = mirror.partitions().stream()
                 .filter(other -> !other.name().equalsIgnoreCase(added.name()))
                 .toList();
-        new CanonicalBounds(mirrors.database, mirror).overlapping(added, others).ifPresent(other -> {
+        new CanonicalBounds(database, mirror).overlapping(added, others).ifPresent(other -> {
             throw ValueRules.refusal(
                     "The partition %s of %s overlaps %s.".formatted(added.name(), mirror.name(), other));
         });
@@ -257,10 +270,10 @@ record PartitionDdl(SourceMirrors mirrors, TableDdl tables) {
     private void index(Mirror mirror) {
         tables.lock(mirror);
         String name = Sql.name("freshet$partitions_" + mirror.log().id());
-        mirrors.database.execute(
+        database.execute(
                 "DROP INDEX IF EXISTS %s.%s".formatted(Sql.name(mirror.name().schema()), name));
         if (!mirror.definition().partitionColumns().isEmpty()) {
-            mirrors.database.execute("CREATE INDEX %s ON %s (%s)"
+            database.execute("CREATE INDEX %s ON %s (%s)"
                     .formatted(
                             name,
                             mirror.name().sql(),

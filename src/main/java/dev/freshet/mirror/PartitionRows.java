@@ -5,11 +5,22 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import java.util.List;
 
 /** Which of a mirror's rows a partition holds. */
-record PartitionRows(SourceMirrors mirrors, Mirror mirror) {
+final class PartitionRows {
+    private final Database database;
+    private final SourceMirrors mirrors;
+    private final Mirror mirror;
+
+    PartitionRows(Database database, SourceMirrors mirrors, Mirror mirror) {
+        this.database = database;
+        this.mirrors = mirrors;
+        this.mirror = mirror;
+    }
+
     /** A condition on the mirror. Where it cannot be known, the source halts. */
     String of(Partition partition) {
         if (partition.bounds() instanceof Bounds.Unknown
@@ -60,7 +71,7 @@ record PartitionRows(SourceMirrors mirrors, Mirror mirror) {
                                 .toList(),
                         folded)
                 : "true";
-        if (mirrors.database.exists("SELECT FROM %s WHERE %s IS NOT TRUE AND %s"
+        if (database.exists("SELECT FROM %s WHERE %s IS NOT TRUE AND %s"
                 .formatted(mirror.name().sql(), Bounds.predicate(lists, operands()), stray))) {
             throw MirrorWriter.unreproducible(mirror, "A row is in its list partition only by MySQL's collation");
         }

@@ -1,10 +1,7 @@
 package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
-import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.ReplicaIdentities;
 import dev.freshet.postgres.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,32 +9,17 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One source's mirrors as one transaction sees them, with what it takes to change them. */
+/** The control records of one source's mirrors, as one transaction sees them. */
 final class SourceMirrors {
-    final Database database;
-    final ChangeLogs logs;
-    final DependentViews readers;
-    final Locks locks;
-    final ReplicaIdentities identities;
-    final int sourceId;
-
-    private final Mirrors mirrors;
     private @Nullable Map<TableName, Mirror> cached;
 
-    SourceMirrors(
-            Database database,
-            Mirrors mirrors,
-            ChangeLogs logs,
-            DependentViews readers,
-            Locks locks,
-            ReplicaIdentities identities,
-            int sourceId) {
-        this.locks = locks;
-        this.identities = identities;
+    private final Database database;
+    private final Mirrors mirrors;
+    private final int sourceId;
+
+    SourceMirrors(Database database, Mirrors mirrors, int sourceId) {
         this.database = database;
         this.mirrors = mirrors;
-        this.logs = logs;
-        this.readers = readers;
         this.sourceId = sourceId;
     }
 
@@ -63,8 +45,12 @@ final class SourceMirrors {
         return List.copyOf(byName().values());
     }
 
-    Optional<String> owner(TableName name) {
-        return mirrors.owner(name);
+    int sourceId() {
+        return sourceId;
+    }
+
+    Optional<Mirror> ofAnySource(TableName name) {
+        return mirrors.find(name);
     }
 
     Mirror save(Mirror mirror) {

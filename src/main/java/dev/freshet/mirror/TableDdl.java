@@ -5,7 +5,10 @@ import dev.freshet.FreshetException;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.format.ValueRules;
 import dev.freshet.log.ChangeLog;
+import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.ReplicaIdentities;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
@@ -16,36 +19,60 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Creates, empties, renames and drops mirror tables. */
-record TableDdl(SourceMirrors mirrors) {
+final class TableDdl {
     private static final Pattern RESERVED_SCHEMA =
             Pattern.compile("freshet|freshet_data|views|information_schema|pg_.*");
+
+    private final Database database;
+    private final SourceMirrors mirrors;
+    private final ChangeLogs logs;
+    private final DependentViews readers;
+    private final Locks locks;
+    private final ReplicaIdentities identities;
+    private final SourceNames sources;
+
+    TableDdl(
+            Database database,
+            SourceMirrors mirrors,
+            ChangeLogs logs,
+            DependentViews readers,
+            Locks locks,
+            ReplicaIdentities identities,
+            SourceNames sources) {
+        this.database = database;
+        this.mirrors = mirrors;
+        this.logs = logs;
+        this.readers = readers;
+        this.locks = locks;
+        this.identities = identities;
+        this.sources = sources;
+    }
 
     Mirror create(TableName name, TableDefinition definition, boolean described) {
         claim(name);
         check(name, definition);
-        Database database = mirrors.database;
         database.execute("CREATE TABLE %s (%s) WITH (fillfactor = 90)"
                 .formatted(name.sql(), Sql.list(definition.typed(), TypedColumn::definition)));
-        ChangeLog log = mirrors.logs.create(definition.typed());
+        ChangeLog log = logs.create(definition.typed());
         Mirror mirror =
-                new Mirror(log, mirrors.sourceId, name, definition, List.of(), described, null, null, List.of());
+                new Mirror(log, mirrors.sourceId(), name, definition, List.of(), described, null, null, List.of());
         indexRows(mirror);
-        mirrors.readers.tableReplaced(name, log, "The table was created");
+        readers.tableReplaced(name, log, "The table was created");
         return mirrors.save(mirror);
     }
 
     /** By DELETE, which every snapshot sees correctly and nobody waits for; TRUNCATE is neither. */
     void empty(Mirror mirror, String reason) {
-        mirrors.database.execute("DELETE FROM " + mirror.name().sql());
-        mirrors.readers.tableChanged(mirror.name(), reason);
+        database.execute("DELETE FROM " + mirror.name().sql());
+        readers.tableChanged(mirror.name(), reason);
     }
 
     void drop(Mirror mirror) {
         lock(mirror);
-        mirrors.database.execute("DROP TABLE " + mirror.name().sql());
+        database.execute("DROP TABLE " + mirror.name().sql());
         mirrors.delete(mirror);
-        mirrors.logs.drop(mirror.log());
-        mirrors.readers.tableChanged(mirror.name(), "The table was dropped");
+        logs.drop(mirror.log());
+        readers.tableChanged(mirror.name(), "The table was dropped");
     }
 
     void rename(Mirror mirror, TableName to) {
@@ -54,7 +81,7 @@ record TableDdl(SourceMirrors mirrors) {
         // The key's and the row index's names hold no table name, so they follow to any schema.
         TableName passing = new TableName(
                 mirror.name().schema(), "freshet$moving_" + mirror.log().id());
-        mirrors.database.execute("""
+        database.execute("""
                 ALTER TABLE %s RENAME TO %s;
                 ALTER TABLE %s SET SCHEMA %s;
                 ALTER TABLE %s RENAME TO %s""".formatted(
@@ -62,8 +89,8 @@ record TableDdl(SourceMirrors mirrors) {
                         passing.sql(), Sql.name(to.schema()),
                         new TableName(to.schema(), passing.table()).sql(), Sql.name(to.table())));
         mirrors.save(mirror.named(to));
-        mirrors.readers.tableChanged(mirror.name(), "The table was renamed to " + to);
-        mirrors.readers.tableReplaced(to, mirror.log(), "The table " + mirror.name() + " took its name");
+        readers.tableChanged(mirror.name(), "The table was renamed to " + to);
+        readers.tableReplaced(to, mirror.log(), "The table " + mirror.name() + " took its name");
     }
 
     Mirror changeKey(Mirror mirror, List<String> key) {
@@ -76,11 +103,11 @@ record TableDdl(SourceMirrors mirrors) {
         lock(mirror);
         dropRowIndex(mirror);
         for (String column : mirror.definition().key()) {
-            mirrors.database.execute("ALTER TABLE %s ALTER %s DROP NOT NULL"
+            database.execute("ALTER TABLE %s ALTER %s DROP NOT NULL"
                     .formatted(mirror.name().sql(), Sql.name(column)));
         }
         indexRows(changed);
-        mirrors.readers.tableChanged(mirror.name(), "The table's key changed");
+        readers.tableChanged(mirror.name(), "The table's key changed");
         return mirrors.save(changed);
     }
 
@@ -90,7 +117,7 @@ record TableDdl(SourceMirrors mirrors) {
      */
     void lock(Mirror mirror) {
         try {
-            mirrors.locks.exclusively(mirror.name(), mirror.log().table());
+            locks.exclusively(mirror.name(), mirror.log().table());
         } catch (RuntimeException error) {
             throw SqlErrors.isLockBusy(error) ? new MirrorInUse(mirror, error) : error;
         }
@@ -100,22 +127,22 @@ record TableDdl(SourceMirrors mirrors) {
     void indexRows(Mirror mirror) {
         TableDefinition definition = mirror.definition();
         if (!definition.key().isEmpty()) {
-            mirrors.database.execute("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)"
+            database.execute("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)"
                     .formatted(mirror.name().sql(), Sql.name(rowIndex(mirror).table()), Sql.names(definition.key())));
         } else {
             new RowMatch(definition.typed())
                     .index(mirror.name())
-                    .ifPresent(index -> mirrors.database.execute("CREATE INDEX %s ON %s %s"
+                    .ifPresent(index -> database.execute("CREATE INDEX %s ON %s %s"
                             .formatted(
                                     Sql.name(rowIndex(mirror).table()),
                                     mirror.name().sql(),
                                     index.definition())));
-            mirrors.identities.giveIfLacking(mirror.name());
+            identities.giveIfLacking(mirror.name());
         }
     }
 
     void dropRowIndex(Mirror mirror) {
-        mirrors.database.execute("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s; DROP INDEX IF EXISTS %s"
+        database.execute("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s; DROP INDEX IF EXISTS %s"
                 .formatted(
                         mirror.name().sql(),
                         Sql.name(rowIndex(mirror).table()),
@@ -134,16 +161,16 @@ record TableDdl(SourceMirrors mirrors) {
         if (mirrors.find(name).isPresent()) {
             throw taken(name + " is already the mirror of a table");
         }
-        mirrors.owner(name).ifPresent(source -> {
+        mirrors.ofAnySource(name).map(other -> sources.nameOf(other.sourceId())).ifPresent(source -> {
             throw taken(name + " is already the mirror of another source, " + source
                     + ". If that one has left the configuration, the action detach on it frees the name");
         });
-        if (mirrors.database.hasRelation(name)) {
+        if (database.hasRelation(name)) {
             throw taken(name + " exists, and the service did not create it");
         }
         // Not IF NOT EXISTS, which asks for the right to create a schema even where there is one.
-        if (!mirrors.database.exists("SELECT FROM pg_namespace WHERE nspname = " + Sql.literal(name.schema()))) {
-            mirrors.database.execute("SELECT pg_advisory_xact_lock(hashtext(%s)); CREATE SCHEMA IF NOT EXISTS %s"
+        if (!database.exists("SELECT FROM pg_namespace WHERE nspname = " + Sql.literal(name.schema()))) {
+            database.execute("SELECT pg_advisory_xact_lock(hashtext(%s)); CREATE SCHEMA IF NOT EXISTS %s"
                     .formatted(Sql.literal(name.schema()), Sql.name(name.schema())));
         }
     }

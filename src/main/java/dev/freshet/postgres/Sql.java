@@ -61,4 +61,8 @@ public final class Sql {
     public static String storable(String text) {
         return text.replace('\0', '\uFFFD');
     }
+
+    public static String array(Collection<String> texts) {
+        return "ARRAY[" + list(texts, Sql::literal) + "]::text[]";
+    }
 }

@@ -4,8 +4,9 @@ import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import java.util.List;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -22,14 +23,20 @@ public final class StoredFormat<T> {
             .changeDefaultVisibility(visibility -> visibility.withIsGetterVisibility(Visibility.NONE))
             .build();
 
+    private static final String VERSION = "{\"version\":";
+
     private final String name;
     private final int version;
-    private final JavaType type;
+    private final String start;
+    private final ObjectReader reader;
+    private final ObjectWriter writer;
 
     private StoredFormat(String name, int version, JavaType type) {
         this.name = name;
         this.version = version;
-        this.type = type;
+        this.start = VERSION + version + ",\"value\":";
+        this.reader = MAPPER.readerFor(type);
+        this.writer = MAPPER.writerFor(type);
     }
 
     public static <T> StoredFormat<T> of(String name, int version, Class<T> type) {
@@ -41,22 +48,22 @@ public final class StoredFormat<T> {
     }
 
     public String write(T value) {
-        return "{\"version\":" + version + ",\"value\":"
-                + MAPPER.writerFor(type).writeValueAsString(value) + "}";
+        return start + writer.writeValueAsString(value) + "}";
     }
 
     public T read(String document) {
-        JsonNode stored = MAPPER.readTree(document);
-        if (stored.path("version").asInt(1) > version) {
-            throw new IllegalStateException(
-                    "A later release stored this %s, in version %s. This release reads up to version %d."
-                            .formatted(name, stored.path("version"), version));
+        if (document.startsWith(start)) {
+            return reader.readValue(document.substring(start.length(), document.length() - 1));
         }
-        return MAPPER.treeToValue(stored.has("version") ? stored.path("value") : stored, type);
+        if (document.startsWith(VERSION)) {
+            throw new IllegalStateException(
+                    "A later release stored this " + name + ". This release reads it up to version " + version + ".");
+        }
+        return reader.readValue(document);
     }
 
     JavaType type() {
-        return type;
+        return reader.getValueType();
     }
 
     @Override

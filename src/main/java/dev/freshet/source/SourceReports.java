@@ -7,11 +7,16 @@ import dev.freshet.FreshetException;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.WireFormat;
-import dev.freshet.source.kafka.Intake;
-import dev.freshet.source.kafka.KafkaCursor;
+import dev.freshet.source.kafka.Cursors;
+import dev.freshet.source.kafka.Topics;
+import dev.freshet.source.order.Cursor;
+import dev.freshet.source.order.KafkaPartition;
+import dev.freshet.source.spill.Spill;
+import dev.freshet.source.spill.StoredFacts;
 import dev.freshet.source.state.DeadLetters;
 import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
@@ -21,21 +26,42 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Tells how each source stands, and what the views that read its tables must warn of. */
 @Component
 public final class SourceReports {
-    private final Sources sources;
-    private final Intake.Services services;
-    private final Mirrors mirrors;
 
-    SourceReports(Sources sources, Intake.Services services, Mirrors mirrors) {
+    private final Sources sources;
+    private final Database database;
+    private final SourceStates states;
+    private final Mirrors mirrors;
+    private final Spill spill;
+    private final StoredFacts facts;
+    private final DeadLetters deadLetters;
+    private final Cursors cursors;
+    private final Topics topics;
+
+    SourceReports(
+            Sources sources,
+            Database database,
+            SourceStates states,
+            Mirrors mirrors,
+            Spill spill,
+            StoredFacts facts,
+            DeadLetters deadLetters,
+            Cursors cursors,
+            Topics topics) {
         this.sources = sources;
-        this.services = services;
+        this.database = database;
+        this.states = states;
         this.mirrors = mirrors;
+        this.spill = spill;
+        this.facts = facts;
+        this.deadLetters = deadLetters;
+        this.cursors = cursors;
+        this.topics = topics;
     }
 
     public List<SourceReport> all() {
@@ -47,7 +73,7 @@ public final class SourceReports {
     }
 
     public List<DeadLetters.Letter> deadLetters(String name, @Nullable Long before) {
-        return services.deadLetters().list(sources.named(name).source, requireNonNullElse(before, Long.MAX_VALUE));
+        return deadLetters.list(sources.named(name).source, requireNonNullElse(before, Long.MAX_VALUE));
     }
 
     /** For each mirror, every reason why it may not be the source's table as of one commit. */
@@ -59,10 +85,10 @@ public final class SourceReports {
                         List.of("The source of " + mirror.name() + " is no longer in the configuration.")));
         for (Pipeline pipeline : sources.all()) {
             Source source = pipeline.source;
-            SourceStates.State stored = services.states().of(source);
+            SourceStates.State stored = states.of(source);
             List<Mirror> tables = mirrors.ofSource(source.id());
             SourceReport.State state = state(source, stored, tables);
-            Map<String, Long> letters = services.deadLetters().open(source.id());
+            Map<String, Long> letters = deadLetters.open(source.id());
             List<String> shared = new ArrayList<>(warnings(source, stored));
             if (state != SourceReport.State.RUNNING) {
                 shared.add("The source %s is %s.".formatted(source.name(), state));
@@ -84,13 +110,13 @@ public final class SourceReports {
     /** The end offsets come first, and cursors and spill from one snapshot: when both counts are 0, nothing is on its way. */
     private SourceReport report(Pipeline pipeline, boolean detailed) {
         Source source = pipeline.source;
-        Map<TopicPartition, Long> beginnings;
-        Map<TopicPartition, Long> ends;
+        Map<KafkaPartition, Long> beginnings;
+        Map<KafkaPartition, Long> ends;
         String unreachable = null;
         try {
-            List<TopicPartition> partitions = services.topics().partitions(source);
-            beginnings = services.topics().beginnings(partitions);
-            ends = services.topics().ends(partitions);
+            List<KafkaPartition> partitions = topics.partitions(source);
+            beginnings = topics.beginnings(partitions);
+            ends = topics.ends(partitions);
         } catch (FreshetException error) {
             beginnings = Map.of();
             ends = Map.of();
@@ -101,28 +127,27 @@ public final class SourceReports {
 
     private SourceReport report(
             Pipeline pipeline,
-            Map<TopicPartition, Long> beginnings,
-            Map<TopicPartition, Long> ends,
+            Map<KafkaPartition, Long> beginnings,
+            Map<KafkaPartition, Long> ends,
             @Nullable String unreachable,
             boolean withRecord) {
         Source source = pipeline.source;
-        return services.database().inTransaction(() -> {
-            services.database().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
-            Map<TopicPartition, KafkaCursor> cursors = services.cursors().of(source);
+        return database.inTransaction(() -> {
+            database.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+            Map<KafkaPartition, Cursor> stored = cursors.of(source);
             long lag = 0;
-            for (Map.Entry<TopicPartition, Long> end : ends.entrySet()) {
-                KafkaCursor cursor = cursors.get(end.getKey());
+            for (Map.Entry<KafkaPartition, Long> end : ends.entrySet()) {
+                Cursor cursor = stored.get(end.getKey());
                 lag += Math.max(
                         0,
                         end.getValue()
                                 - (cursor == null ? beginnings.getOrDefault(end.getKey(), 0L) : cursor.nextOffset()));
             }
-            long spilled =
-                    services.database().number("SELECT count(*) FROM freshet.spill WHERE source_id = " + source.id());
-            SourceStates.State state = services.states().of(source);
+            long spilled = spill.count(source);
+            SourceStates.State state = states.of(source);
             Halt halt = state.halt();
             List<Mirror> tables = mirrors.ofSource(source.id());
-            Map<String, Long> letters = services.deadLetters().open(source.id());
+            Map<String, Long> letters = deadLetters.open(source.id());
             return new SourceReport(
                     source.name(),
                     requireNonNull(source.options().format()).label(),
@@ -132,19 +157,19 @@ public final class SourceReports {
                     halt == null ? null : halt.message(),
                     halt == null ? null : halt.code(),
                     halt == null ? null : halt.place(),
-                    withRecord && halt != null && halt.place() != null
-                            ? services.deadLetters().peek(source, halt.place())
-                            : null,
+                    withRecord && halt != null && halt.place() != null ? deadLetters.peek(source, halt.place()) : null,
                     unreachable == null ? pipeline.failure() : unreachable,
                     spilled == 0 || unreachable != null || !state.reads()
                             ? null
                             : pipeline.publisher
                                     .waitingFor()
-                                    .or(() -> pipeline.sequencer.waitingFor(state.progress()))
+                                    .or(() -> pipeline.source
+                                            .ordering()
+                                            .waitingFor(state.progress(), facts.of(pipeline.source)))
                                     .orElse(null),
                     state.progress().published() == null
                             ? null
-                            : state.progress().published().toString(),
+                            : Long.toString(state.progress().published().value()),
                     letters.values().stream().mapToLong(Long::longValue).sum(),
                     warnings(source, state),
                     tables.stream()
@@ -163,11 +188,12 @@ public final class SourceReports {
     }
 
     private static boolean isSnapshotting(Source source, SourceStates.State state, List<Mirror> tables) {
-        long published = source.options().hasCommitPositions()
-                ? requireNonNullElse(state.progress().published(), -1L)
-                : Long.MAX_VALUE;
         return state.progress().isSnapshotting()
-                || tables.stream().anyMatch(mirror -> mirror.loadedAt() != null && mirror.loadedAt() > published);
+                || (source.options().hasCommitPositions()
+                        && tables.stream()
+                                .anyMatch(mirror -> mirror.loadedAt() != null
+                                        && mirror.loadedAt()
+                                                .isAfter(state.progress().published())));
     }
 
     private static List<String> warnings(Source source, SourceStates.State state) {

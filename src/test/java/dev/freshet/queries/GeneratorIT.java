@@ -38,7 +38,6 @@ class GeneratorIT {
         long seed = Long.getLong("seed", 1);
         for (int done = 0; done < QUERIES; done += TOGETHER) {
             runTogether(new Random(seed * 1_000_003 + done));
-            dropViews();
             System.out.println("Generated queries: " + tally);
         }
         assertThat(tally.get("right")).isGreaterThan(QUERIES * 9 / 10);
@@ -96,6 +95,8 @@ class GeneratorIT {
             });
         }
         tally.merge("right", trials.size(), Integer::sum);
+        dropViews();
+        upstream.db.execute("DROP SCHEMA " + schema + " CASCADE");
     }
 
     /** Partitioned by d where that is the table's partition column. Empty if the query is refused. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Event;
+import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableChange;
@@ -24,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -56,8 +58,7 @@ public final class CanalJson implements Format {
         List<Map<String, Value>> data = List.of();
         List<Map<String, Value>> old = List.of();
 
-        @Nullable
-        Long commit;
+        Position.@Nullable CommitTs commit;
 
         @Nullable
         Long executedAt;
@@ -87,7 +88,10 @@ public final class CanalJson implements Format {
                 case "old" -> old = json.list(json::row);
                 case "_tidb" -> json.fields(inner -> read(json, inner));
                 case "es" -> executedAt = json.number();
-                case "commitTs" -> commit = json.number();
+                case "commitTs" ->
+                    commit = Optional.ofNullable(json.number())
+                            .map(Position.CommitTs::new)
+                            .orElse(null);
                 case "watermarkTs" -> watermark = json.number();
                 case "rowkey" -> rowKey = json.text();
                 case "onlyHandleKey" -> cut |= json.flag();
@@ -117,7 +121,8 @@ public final class CanalJson implements Format {
         String type = JsonInput.required(record.type, "type");
         return switch (type) {
             case "TIDB_WATERMARK" ->
-                List.of(new Event.Watermark(JsonInput.required(record.watermark, "_tidb.watermarkTs")));
+                List.of(new Event.Watermark(
+                        new Position.CommitTs(JsonInput.required(record.watermark, "_tidb.watermarkTs"))));
             case "INSERT", "UPDATE", "DELETE" -> rows(record, RowChange.Kind.valueOf(type));
             // The text of a statement whose rows follow, and other news that is no change.
             case "QUERY", "GTID", "XACOMMIT", "XAROLLBACK", "MHEARTBEAT" -> List.of();
@@ -149,7 +154,7 @@ public final class CanalJson implements Format {
                             named,
                             "The table has a cascading foreign key, whose deletes and updates MySQL may leave out of its binlog."));
         }
-        Long time = record.commit == null ? record.executedAt : record.commit;
+        Long time = record.commit == null ? record.executedAt : Long.valueOf(record.commit.value());
         List<Change> local = read.stream()
                 .flatMap(change -> tables.localize(change).stream())
                 .map(Change.class::cast)

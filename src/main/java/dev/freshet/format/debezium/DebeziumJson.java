@@ -6,6 +6,7 @@ import dev.freshet.FreshetException;
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Event;
+import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableChange;
@@ -95,11 +96,6 @@ public final class DebeziumJson implements Format {
     @Override
     public ValueReader reader(Shape.Field field, ColumnDefinition column) {
         return Encodings.reader(field.encoding(), ColumnType.of(column.type()), values);
-    }
-
-    /** MySQL's file number and offset, as one position. */
-    public static long binlogPosition(long file, long offset) {
-        return (file << 39) + offset;
     }
 
     /** Returns a declared encoding, if it is one. */
@@ -230,7 +226,7 @@ public final class DebeziumJson implements Format {
             return row;
         }
         RowChange.Snapshot snapshot = new RowChange.Snapshot(
-                requireNonNullElse(payload.position(), 0L),
+                requireNonNullElse(Position.toStored(payload.position()), 0L),
                 requireNonNullElse(payload.transactionNumber, 0L),
                 "last".equals(payload.snapshot));
         return new RowChange(kind, row.shape(), row.before(), row.after(), snapshot);

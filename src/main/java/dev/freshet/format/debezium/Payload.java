@@ -1,5 +1,6 @@
 package dev.freshet.format.debezium;
 
+import dev.freshet.event.Position;
 import dev.freshet.event.Value;
 import dev.freshet.format.json.JsonInput;
 import java.util.LinkedHashMap;
@@ -114,22 +115,20 @@ final class Payload {
 
     /** MySQL's END has no position that survives a failover. */
     @Nullable
-    Long commitPosition() {
+    Position commitPosition() {
         return transaction != null && isPostgresId(transaction)
-                ? Long.valueOf(transaction.substring(transaction.indexOf(':') + 1))
+                ? new Position.Lsn(Long.parseLong(transaction.substring(transaction.indexOf(':') + 1)))
                 : null;
     }
 
     /** The place of this change in the source's log. */
     @Nullable
-    Long position() {
+    Position position() {
         if (binlogFile == null || binlogOffset == null) {
-            return lsn;
+            return lsn == null ? null : new Position.Lsn(lsn);
         }
         String number = binlogFile.substring(binlogFile.lastIndexOf('.') + 1);
-        return number.matches("\\d{1,7}")
-                ? Long.valueOf(DebeziumJson.binlogPosition(Long.parseLong(number), binlogOffset))
-                : null;
+        return number.matches("\\d{1,7}") ? new Position.Binlog(Long.parseLong(number), binlogOffset) : null;
     }
 
     String namespace() {

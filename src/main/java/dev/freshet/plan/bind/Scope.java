@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one query can see: its own FROM items and common tables, then those of the queries around it. */
-final class Scope {
+public final class Scope {
     /** A column of a FROM item. */
     static final class Slot {
         final String name;

@@ -9,6 +9,7 @@ import dev.freshet.format.ValueRules;
 import dev.freshet.format.debezium.DebeziumJson;
 import dev.freshet.mirror.Declaration;
 import dev.freshet.postgres.TableName;
+import dev.freshet.source.order.Ordering;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -22,6 +23,7 @@ public record Source(
         SourceOptions options,
         TableRules tables,
         Format format,
+        Ordering ordering,
         Map<TableName, Declaration> declarations) {
     public static Source of(int id, String name, SourceOptions options) {
         Map<String, Set<String>> skipped = new HashMap<>();
@@ -61,6 +63,7 @@ public record Source(
                 options,
                 tables,
                 requireNonNull(options.format()).open(options, tables, values),
+                options.format().ordering(options, tables),
                 declarations);
     }
 

@@ -6,6 +6,10 @@ import dev.freshet.format.ValueRules;
 import dev.freshet.format.canal.CanalJson;
 import dev.freshet.format.debezium.DebeziumJson;
 import dev.freshet.format.freshet.FreshetJson;
+import dev.freshet.source.order.ArrivalOrder;
+import dev.freshet.source.order.CountedTransactions;
+import dev.freshet.source.order.Ordering;
+import dev.freshet.source.order.Watermarks;
 import java.util.Locale;
 
 /** The formats that a source can have. */
@@ -19,6 +23,18 @@ public enum WireFormat {
             case FRESHET_JSON -> new FreshetJson(tables, values);
             case DEBEZIUM_JSON -> new DebeziumJson(tables, values, options::subscribes);
             case CANAL_JSON -> new CanalJson(tables, values);
+        };
+    }
+
+    Ordering ordering(SourceOptions options, TableRules tables) {
+        return switch (this) {
+            case FRESHET_JSON -> new ArrivalOrder(ArrivalOrder.Marks.COMMITS);
+            case DEBEZIUM_JSON ->
+                options.transactionTopic() == null
+                        ? new ArrivalOrder(ArrivalOrder.Marks.NOTHING)
+                        : new CountedTransactions(tables, options.transactionTopic(), options::subscribes);
+            case CANAL_JSON ->
+                options.watermarks() ? new Watermarks() : new ArrivalOrder(ArrivalOrder.Marks.COMMIT_POSITIONS);
         };
     }
 

@@ -2,8 +2,10 @@ package dev.freshet.source.kafka;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.freshet.source.order.KafkaPartition;
 import java.util.HashMap;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.springframework.kafka.core.ConsumerFactory;
@@ -33,12 +35,20 @@ public final class Consumers {
         return factory;
     }
 
-    ConsumerFactory<byte[], byte[]> factory(Deserializer<byte[]> values) {
+    public ConsumerFactory<byte[], byte[]> factory(Deserializer<byte[]> values) {
         return new DefaultKafkaConsumerFactory<>(
                 factory.getConfigurationProperties(), new ByteArrayDeserializer(), values);
     }
 
     public String group(String name) {
         return groupPrefix + "." + name;
+    }
+
+    public static TopicPartition toKafkas(KafkaPartition partition) {
+        return new TopicPartition(partition.topic(), partition.number());
+    }
+
+    public static KafkaPartition toOurs(TopicPartition partition) {
+        return new KafkaPartition(partition.topic(), partition.partition());
     }
 }

@@ -1,14 +1,17 @@
 package dev.freshet.source.kafka;
 
+import dev.freshet.event.Position;
+import dev.freshet.source.order.Cursor;
+import dev.freshet.source.order.KafkaPartition;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.Version;
-import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.jspecify.annotations.Nullable;
 
-/** How far a Kafka partition has been stored. Its version fences a listener that has lost the partition. */
+/** A stored {@link Cursor}. Its version stops a listener that has lost the partition from storing what another has stored. */
 @Entity
 public class KafkaCursor {
     @Id
@@ -22,12 +25,8 @@ public class KafkaCursor {
     private int kafkaPartition;
     private String topicId;
     private long nextOffset;
-    /** TiCDC's highest watermark; for Debezium, the highest position of a row that belongs to a transaction. */
     private @Nullable Long watermark;
-    /** Where the last table on this partition was dropped. */
     private @Nullable Long retiredAt;
-
-    /** Where a database was last dropped, by DDL on this partition. */
     private @Nullable Long schemaDroppedAt;
 
     @Version
@@ -35,56 +34,36 @@ public class KafkaCursor {
 
     protected KafkaCursor() {}
 
-    KafkaCursor(int sourceId, TopicPartition partition, String topicId) {
+    public KafkaCursor(int sourceId, KafkaPartition partition, String topicId) {
         this.sourceId = sourceId;
         this.topic = partition.topic();
-        this.kafkaPartition = partition.partition();
+        this.kafkaPartition = partition.number();
         this.topicId = topicId;
     }
 
-    public TopicPartition partition() {
-        return new TopicPartition(topic, kafkaPartition);
+    public KafkaPartition partition() {
+        return new KafkaPartition(topic, kafkaPartition);
     }
 
-    public String topicId() {
-        return topicId;
+    /** Whether the topic has been deleted and made anew since. */
+    public boolean isOfEarlier(@Nullable TopicDescription now) {
+        return now != null
+                && now.name().equals(topic)
+                && !now.topicId().toString().equals(topicId);
     }
 
-    public long nextOffset() {
-        return nextOffset;
+    public Cursor read() {
+        return new Cursor(
+                nextOffset,
+                Position.ofStored(watermark),
+                Position.ofStored(retiredAt),
+                Position.ofStored(schemaDroppedAt));
     }
 
-    @Nullable
-    public Long watermark() {
-        return watermark;
-    }
-
-    @Nullable
-    public Long retiredAt() {
-        return retiredAt;
-    }
-
-    public boolean isPast(long position) {
-        return watermark != null && watermark > position;
-    }
-
-    void advance(long offset) {
-        nextOffset = offset;
-    }
-
-    public void mark(long position) {
-        watermark = watermark == null ? position : Math.max(watermark, position);
-    }
-
-    public long schemaDroppedAt() {
-        return schemaDroppedAt == null ? -1 : schemaDroppedAt;
-    }
-
-    public void dropSchema(long position) {
-        schemaDroppedAt = position;
-    }
-
-    public void retire(@Nullable Long position) {
-        retiredAt = position;
+    public void write(Cursor cursor) {
+        nextOffset = cursor.nextOffset();
+        watermark = Position.toStored(cursor.watermark());
+        retiredAt = Position.toStored(cursor.retiredAt());
+        schemaDroppedAt = Position.toStored(cursor.schemaDroppedAt());
     }
 }

@@ -35,8 +35,8 @@ public final class RawRecords implements AutoCloseable {
                 single.setProperty(ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG, "1");
                 consumer = consumers.factory().createConsumer(null, "freshet-records", null, single);
             }
-            consumer.assign(List.of(place.topicPartition()));
-            consumer.seek(place.topicPartition(), place.offset());
+            consumer.assign(List.of(Consumers.toKafkas(place.kafkaPartition())));
+            consumer.seek(Consumers.toKafkas(place.kafkaPartition()), place.offset());
             for (ConsumerRecord<byte[], byte[]> record : consumer.poll(PATIENCE)) {
                 if (record.offset() == place.offset()) {
                     return record.value();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.source.config.Source;
+import dev.freshet.source.order.KafkaPartition;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -16,7 +17,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
@@ -74,27 +74,26 @@ public final class Topics implements AutoCloseable {
         return described;
     }
 
-    public List<TopicPartition> partitions(Source source) {
+    public List<KafkaPartition> partitions(Source source) {
         return describe(names(source)).values().stream()
                 .flatMap(topic -> topic.partitions().stream()
-                        .map(partition -> new TopicPartition(topic.name(), partition.partition())))
+                        .map(partition -> new KafkaPartition(topic.name(), partition.partition())))
                 .toList();
     }
 
     /** As far as a reader of committed records can get now. */
-    public Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
+    public Map<KafkaPartition, Long> ends(Collection<KafkaPartition> partitions) {
         return offsets(partitions, OffsetSpec.latest());
     }
 
-    public Map<TopicPartition, Long> beginnings(Collection<TopicPartition> partitions) {
+    public Map<KafkaPartition, Long> beginnings(Collection<KafkaPartition> partitions) {
         return offsets(partitions, OffsetSpec.earliest());
     }
 
-    /** The end offsets of those of the source's partitions that hold any record. */
-    public Map<TopicPartition, Long> filledEnds(Source source) {
-        List<TopicPartition> partitions = partitions(source);
-        Map<TopicPartition, Long> beginnings = beginnings(partitions);
-        Map<TopicPartition, Long> ends = ends(partitions);
+    /** The end offsets of those that hold any record. */
+    public Map<KafkaPartition, Long> filledEnds(Collection<KafkaPartition> partitions) {
+        Map<KafkaPartition, Long> beginnings = beginnings(partitions);
+        Map<KafkaPartition, Long> ends = ends(partitions);
         ends.entrySet().removeIf(end -> end.getValue().equals(beginnings.get(end.getKey())));
         return ends;
     }
@@ -106,14 +105,14 @@ public final class Topics implements AutoCloseable {
         }
     }
 
-    private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec which) {
-        Map<TopicPartition, Long> offsets = new HashMap<>();
+    private Map<KafkaPartition, Long> offsets(Collection<KafkaPartition> partitions, OffsetSpec which) {
+        Map<KafkaPartition, Long> offsets = new HashMap<>();
         if (!partitions.isEmpty()) {
             Map<TopicPartition, OffsetSpec> asked =
-                    partitions.stream().collect(Collectors.toMap(Function.identity(), partition -> which));
+                    partitions.stream().collect(Collectors.toMap(Consumers::toKafkas, partition -> which));
             await(admin().listOffsets(asked, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
                             .all())
-                    .forEach((partition, answer) -> offsets.put(partition, answer.offset()));
+                    .forEach((partition, answer) -> offsets.put(Consumers.toOurs(partition), answer.offset()));
         }
         return offsets;
     }

@@ -1,4 +1,4 @@
-/** Reads Kafka into the spill, and keeps the cursors. */
+/** Consumers, what the brokers say of topics, and the stored cursors. */
 @NullMarked
 package dev.freshet.source.kafka;
 

@@ -1,140 +1,166 @@
 package dev.freshet.source.order;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.freshet.event.Change;
 import dev.freshet.event.Event;
-import dev.freshet.postgres.Database;
-import dev.freshet.source.config.Source;
-import dev.freshet.source.config.WireFormat;
-import dev.freshet.source.kafka.KafkaCursor;
-import dev.freshet.source.publish.Batch;
-import dev.freshet.source.spill.Spill;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.TableChange;
+import dev.freshet.plan.bind.Scope;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For a stream in which each Kafka partition speaks for itself. An event is complete on arrival, unless it names a
- * freshet-json transaction: then it waits for the commit on its partition, and takes the commit's place in the order.
+ * For a stream in which each Kafka partition speaks for itself. An event is complete on arrival, unless it names a freshet-json
+ * transaction: then it waits for the commit on its partition, and takes the commit's place in the order.
  */
 public final class ArrivalOrder implements Ordering {
-    private final Database database;
-    private final Source source;
-    private final Turns turns;
-    private final Snapshots snapshots;
+    /** What the events of a format say of their order. */
+    public enum Marks {
+        /** A transaction, which a commit or an abort ends. */
+        COMMITS,
+        /** A commit position, where they have one. A load can then drop them. */
+        COMMIT_POSITIONS,
+        /** Debezium's position is that of the change, which says nothing of when it was committed. */
+        NOTHING
+    }
 
-    public ArrivalOrder(Database database, Source source, Snapshots snapshots) {
-        this.database = database;
-        this.source = source;
-        this.turns = new Turns(database, source);
-        this.snapshots = snapshots;
+    private final Marks marks;
+    private final Snapshots snapshots = new Snapshots(null);
+
+    public ArrivalOrder(Marks marks) {
+        this.marks = marks;
     }
 
     @Override
-    public void store(List<Received> events, Spill.Fragment fragment, Function<KafkaPlace, KafkaCursor> cursors) {
-        boolean commits = source.options().format() == WireFormat.FRESHET_JSON;
-        Set<String> spilled = commits ? spilledAmong(events) : new HashSet<>();
-        Map<String, List<Received>> open = new LinkedHashMap<>();
+    public void place(List<Received> events, Placement placement) {
+        List<String> ending = new ArrayList<>();
         for (Received received : events) {
-            if (received.event() instanceof Event.Changes changes) {
-                String transaction = changes.order().transaction();
-                if (commits && transaction != null) {
-                    open.computeIfAbsent(key(received, transaction), key -> new ArrayList<>())
-                            .add(received);
-                } else {
-                    fragment.add(withoutChangePosition(received, changes), fragment.turn(), 0, null);
-                }
-            } else if (ended(received) != null) {
-                String key = requireNonNull(ended(received));
-                Long turn = received.event() instanceof Event.Commit ? Long.valueOf(fragment.turn()) : null;
-                if (spilled.remove(key)) {
-                    end(key, turn);
-                }
-                List<Received> held = requireNonNullElse(open.remove(key), List.of());
-                held.stream()
-                        .filter(event -> turn != null)
-                        .forEach(
-                                event -> fragment.add(event, turn, event.place().offset(), null));
+            if (received.event() instanceof Event.Commit commit) {
+                ending.add(id(received, commit.transaction()));
+            } else if (received.event() instanceof Event.Abort abort) {
+                ending.add(id(received, abort.transaction()));
             }
         }
-        open.forEach((key, held) ->
-                held.forEach(event -> fragment.add(event, null, event.place().offset(), key)));
+        Set<String> begunEarlier = new HashSet<>(placement.earlier.withWaitingEvents(ending));
+        Map<String, List<Received>> open = new LinkedHashMap<>();
+        events.forEach(received -> received.event().accept(new Placing(received, placement, begunEarlier, open)));
+        open.forEach((id, held) -> held.forEach(event -> placement
+                .events()
+                .add(new Placement.Placed(event, null, event.place().offset(), id))));
     }
 
     @Override
-    public void release(Batch batch) {
-        snapshots.finishIfRead(batch, () -> turns.releaseArrived(batch));
+    public Decision decide(Progress progress, Facts facts, Scope scope) {
+        Decision decision = new Decision();
+        snapshots.publishArrived(
+                progress, facts, scope.most(), (event, verdicts) -> judge(event, verdicts, progress), decision);
+        return decision;
     }
 
     @Override
-    public Optional<String> waitingFor(Progress progress) {
-        return database
-                .query(
-                        """
-                SELECT topic, kafka_partition, kafka_offset FROM freshet.spill WHERE source_id = %d AND turn IS NULL LIMIT 1""".formatted(source.id()),
-                        (row, number) -> "the commit of the transaction with a record at "
-                                + new KafkaPlace(row.getString(1), row.getInt(2), row.getLong(3)))
-                .stream()
-                .findFirst();
+    public Optional<String> waitingFor(Progress progress, Facts facts) {
+        return facts.anyWaiting().map(event -> "the commit of the transaction with a record at " + event.place());
     }
 
     @Override
-    public boolean needs(TopicPartition partition, Map<TopicPartition, KafkaCursor> cursors, Progress progress) {
-        return !database.exists("SELECT FROM freshet.spill WHERE turn IS NOT NULL AND source_id = " + source.id());
+    public boolean awaits(KafkaPartition partition, Progress progress, Facts facts) {
+        return facts.firstTurn().isEmpty();
     }
 
-    /** Debezium's is the position of the change, which says nothing of when it was committed. */
-    private Received withoutChangePosition(Received received, Event.Changes changes) {
-        return source.options().format() == WireFormat.DEBEZIUM_JSON
-                ? new Received(
-                        new Event.Changes(changes.changes(), Event.Order.ARRIVAL),
-                        received.place(),
-                        received.producedAt())
-                : received;
-    }
-
-    /** Of the transactions that end in this poll, those that began in an earlier one. */
-    private Set<String> spilledAmong(List<Received> events) {
-        String[] ended = events.stream()
-                .map(ArrivalOrder::ended)
-                .filter(Objects::nonNull)
-                .toArray(String[]::new);
-        return ended.length == 0
-                ? new HashSet<>()
-                : new HashSet<>(database.sql("""
-                        SELECT id FROM unnest(?::text[]) id,
-                        LATERAL (SELECT FROM freshet.spill WHERE source_id = ? AND turn IS NULL AND transaction_id = id LIMIT 1) held""")
-                        .param(ended)
-                        .param(source.id())
-                        .query((row, number) -> row.getString(1))
-                        .list());
-    }
-
-    private void end(String key, @Nullable Long turn) {
-        database.sql((turn == null ? "DELETE FROM freshet.spill" : "UPDATE freshet.spill SET turn = " + turn)
-                        + " WHERE source_id = ? AND turn IS NULL AND transaction_id = ?")
-                .params(source.id(), key)
-                .update();
-    }
-
-    private static @Nullable String ended(Received received) {
-        if (received.event() instanceof Event.Commit commit) {
-            return key(received, commit.transaction());
+    /** Replayed rows converge. A replayed exchange or swap of names would put the old rows back. */
+    private static void judge(SpilledEvent event, Review.Verdicts verdicts, Progress progress) {
+        boolean swap = false;
+        for (Change change : event.changes()) {
+            swap |= change instanceof TableChange.ExchangePartition || change instanceof TableChange.RenameTable;
+            if (change instanceof RowChange row && row.snapshot() == null) {
+                Snapshots.noteSent(progress);
+            }
         }
-        return received.event() instanceof Event.Abort abort ? key(received, abort.transaction()) : null;
+        if (swap && event.identity() != null) {
+            verdicts.applyOnce(
+                    event,
+                    "The producer has replayed DDL that swaps rows, and the rows before it. Load its tables. The statement: "
+                            + event.statement());
+        } else {
+            verdicts.apply(event, event.position());
+        }
     }
 
-    private static String key(Received received, String transaction) {
-        return Spill.transactionKey(
-                received.place().topic() + "/" + received.place().partition() + "/" + transaction);
+    /** A transaction's name holds on its own Kafka partition only. */
+    private static String id(Received received, String transaction) {
+        return Transaction.id(received.place().topic() + "/" + received.place().partition() + "/" + transaction);
+    }
+
+    private final class Placing implements Event.Visitor {
+        private final Received received;
+        private final Placement placement;
+        private final Set<String> begunEarlier;
+        private final Map<String, List<Received>> open;
+
+        Placing(Received received, Placement placement, Set<String> begunEarlier, Map<String, List<Received>> open) {
+            this.received = received;
+            this.placement = placement;
+            this.begunEarlier = begunEarlier;
+            this.open = open;
+        }
+
+        @Override
+        public void changes(Event.Changes event) {
+            String transaction = event.order().transaction();
+            if (marks == Marks.COMMITS && transaction != null) {
+                open.computeIfAbsent(id(received, transaction), id -> new ArrayList<>())
+                        .add(received);
+            } else {
+                Received kept = marks == Marks.NOTHING
+                        ? new Received(
+                                new Event.Changes(event.changes(), Event.Order.ARRIVAL),
+                                received.place(),
+                                received.producedAt())
+                        : received;
+                placement.events().add(new Placement.Placed(kept, placement.earlier.nextTurn(), 0, null));
+            }
+        }
+
+        @Override
+        public void commit(Event.Commit event) {
+            Turn turn = placement.earlier.nextTurn();
+            close(event.transaction(), turn)
+                    .forEach(held -> placement
+                            .events()
+                            .add(new Placement.Placed(held, turn, held.place().offset(), null)));
+        }
+
+        @Override
+        public void abort(Event.Abort event) {
+            close(event.transaction(), null);
+        }
+
+        @Override
+        public void begin(Event.Begin event) {}
+
+        @Override
+        public void end(Event.End event) {}
+
+        @Override
+        public void tableGone(Event.TableGone event) {}
+
+        @Override
+        public void watermark(Event.Watermark event) {}
+
+        /** Returns the transaction's events of this poll. */
+        private List<Received> close(String transaction, @Nullable Turn turn) {
+            String id = id(received, transaction);
+            if (begunEarlier.remove(id)) {
+                placement.endings().add(new Placement.Ending(id, turn));
+            }
+            return requireNonNullElse(open.remove(id), List.of());
+        }
     }
 }

@@ -3,22 +3,24 @@ package dev.freshet.source.order;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
-import java.time.Duration;
+import dev.freshet.postgres.TableName;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a source's publisher has done. Written under the source's lock.
- *
- * @param published the commit position up to which everything is in the mirrors
- */
-public record Progress(@Nullable Long published, Notes notes) {
+/** What a source's publisher has done. Each transaction under the source's lock reads its own, changes it, and stores it. */
+public final class Progress {
+    /** Of events that transactions may lack, until somebody acknowledges the loss. */
+    private static final int ANY_NUMBER = Integer.MAX_VALUE / 2;
+
     /**
-     * What else the publisher must remember.
+     * All of it but the position, as it is stored.
      *
      * @param lostEvents skipped records whose transaction is not known, by which one may fall short
      * @param committedAt the latest commit time that has been published; no replay has a later one
@@ -43,123 +45,73 @@ public record Progress(@Nullable Long published, Notes notes) {
      * @param sent whether the producer has sent all of it; its rows may still be unread, in any Kafka partition
      * @param abandoned earlier snapshots that never finished
      */
-    record SnapshotState(
+    public record SnapshotState(
             @JsonProperty("snapshot") RowChange.Snapshot snapshot,
             @JsonProperty("sent") boolean sent,
             @JsonProperty("finished") boolean finished,
             @JsonProperty("abandoned") List<RowChange.Snapshot> abandoned) {}
 
+    /** The commit position up to which everything is in the mirrors. */
+    @Nullable
+    Position published;
+
+    @Nullable
+    SnapshotState snapshot;
+
+    int lostEvents;
+    long committedAt;
+    final Map<String, Long> removals;
+    private final Set<String> declared;
+    private final Set<String> warnings;
+
+    public Progress(@Nullable Position published, Notes notes) {
+        this.published = published;
+        this.snapshot = notes.snapshot();
+        this.lostEvents = notes.lostEvents();
+        this.committedAt = notes.committedAt();
+        this.removals = new TreeMap<>(notes.removals());
+        this.declared = new TreeSet<>(notes.declared());
+        this.warnings = new LinkedHashSet<>(notes.warnings());
+    }
+
+    public @Nullable Position published() {
+        return published;
+    }
+
+    public Notes notes() {
+        return new Notes(
+                snapshot,
+                lostEvents,
+                committedAt,
+                List.copyOf(declared),
+                List.copyOf(warnings),
+                new TreeMap<>(removals));
+    }
+
     public boolean isSnapshotting() {
-        return notes.snapshot() != null && !notes.snapshot().finished();
+        return snapshot != null && !snapshot.finished();
     }
 
-    Progress at(@Nullable Long position) {
-        return new Progress(position, notes);
+    /** Returns whether this is the first time. */
+    public boolean declare(TableName table) {
+        return declared.add(table.toString());
     }
 
-    Progress with(@Nullable SnapshotState snapshot) {
-        return new Progress(
-                published,
-                new Notes(
-                        snapshot,
-                        notes.lostEvents(),
-                        notes.committedAt(),
-                        notes.declared(),
-                        notes.warnings(),
-                        notes.removals()));
+    public void warn(String warning) {
+        warnings.add(warning);
     }
 
-    public Progress withLostEvents(int count) {
-        return new Progress(
-                published,
-                new Notes(
-                        notes.snapshot(),
-                        count,
-                        notes.committedAt(),
-                        notes.declared(),
-                        notes.warnings(),
-                        notes.removals()));
+    public void acceptLostEvents() {
+        lostEvents = ANY_NUMBER;
     }
 
-    Progress committedBy(long time) {
-        return new Progress(
-                published,
-                new Notes(
-                        notes.snapshot(),
-                        notes.lostEvents(),
-                        Math.max(time, notes.committedAt()),
-                        notes.declared(),
-                        notes.warnings(),
-                        notes.removals()));
+    public void acknowledge() {
+        lostEvents = 0;
+        warnings.clear();
     }
 
-    public Progress acknowledged() {
-        return new Progress(
-                published,
-                new Notes(notes.snapshot(), 0, notes.committedAt(), notes.declared(), List.of(), notes.removals()));
-    }
-
-    public Progress withDeclared(List<String> tables) {
-        return new Progress(
-                published,
-                new Notes(
-                        notes.snapshot(),
-                        notes.lostEvents(),
-                        notes.committedAt(),
-                        tables,
-                        notes.warnings(),
-                        notes.removals()));
-    }
-
-    public Progress withWarning(String warning) {
-        List<String> warnings = Stream.concat(notes.warnings().stream(), Stream.of(warning))
-                .distinct()
-                .toList();
-        return new Progress(
-                published,
-                new Notes(
-                        notes.snapshot(),
-                        notes.lostEvents(),
-                        notes.committedAt(),
-                        notes.declared(),
-                        warnings,
-                        notes.removals()));
-    }
-
-    /** Forgets the removals that are a day older. */
-    Progress withRemoval(String table, long sentAt) {
-        Map<String, Long> removals = new TreeMap<>(notes.removals());
-        removals.values()
-                .removeIf(earlier -> earlier < sentAt - Duration.ofDays(1).toMillis());
-        removals.put(table, sentAt);
-        return new Progress(
-                published,
-                new Notes(
-                        notes.snapshot(),
-                        notes.lostEvents(),
-                        notes.committedAt(),
-                        notes.declared(),
-                        notes.warnings(),
-                        removals));
-    }
-
-    /** Takes note of a row of a snapshot. */
-    public Progress seeing(RowChange.Snapshot row) {
-        SnapshotState known = notes.snapshot();
-        if (known == null || row.isAfter(known.snapshot())) {
-            List<RowChange.Snapshot> abandoned = known == null || known.finished()
-                    ? List.of()
-                    : Stream.concat(known.abandoned().stream(), Stream.of(known.snapshot()))
-                            .toList();
-            return with(new SnapshotState(row, row.last(), false, abandoned));
-        }
-        return row.last() && !known.snapshot().isAfter(row) ? snapshotSent() : this;
-    }
-
-    public Progress snapshotSent() {
-        SnapshotState known = notes.snapshot();
-        return known == null || known.sent()
-                ? this
-                : with(new SnapshotState(known.snapshot(), true, false, known.abandoned()));
+    /** For reading the stream again from its beginning. */
+    public Progress afterReset() {
+        return new Progress(null, new Notes(null, 0, 0, List.copyOf(declared), List.of(), Map.of()));
     }
 }

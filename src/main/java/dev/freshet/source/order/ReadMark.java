@@ -1,56 +1,58 @@
 package dev.freshet.source.order;
 
-import dev.freshet.source.config.Source;
-import dev.freshet.source.kafka.Cursors;
-import dev.freshet.source.kafka.KafkaCursor;
-import dev.freshet.source.kafka.Topics;
+import dev.freshet.event.Position;
 import java.time.Duration;
 import java.util.Map;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells when everything that was in Kafka at some moment has been stored. It lives in memory: a publisher that starts
- * anew sets a later fence, which is as good.
+ * Tells when everything that was in Kafka at some moment has been stored. It lives in memory: a publisher that starts anew sets a
+ * later mark, which is as good.
  */
 public final class ReadMark {
-    private final Source source;
-    private final Topics topics;
-    private final Cursors cursors;
+    private final Duration grace;
+    private final @Nullable String ignoredTopic;
     private @Nullable Object subject;
-    private @Nullable Map<TopicPartition, Long> ends;
+    private @Nullable Map<KafkaPartition, Long> ends;
     private long setAt;
 
-    public ReadMark(Source source, Topics topics, Cursors cursors) {
-        this.source = source;
-        this.topics = topics;
-        this.cursors = cursors;
+    /** {@code grace} lets records that are on their way reach the brokers first. */
+    ReadMark(Duration grace, @Nullable String ignoredTopic) {
+        this.grace = grace;
+        this.ignoredTopic = ignoredTopic;
     }
 
     /**
-     * The fence is set when a subject is first asked about.
+     * The mark is set when a subject is first asked about.
      *
      * @param beyond a partition that has brought a transaction's row past this position has nothing older left either
-     * @param grace how long to let records that are on their way reach the brokers first
      */
-    boolean isPassed(Object about, long beyond, Duration grace) {
+    boolean isPassed(Object about, @Nullable Position beyond, Facts facts) {
         if (!about.equals(subject)) {
             subject = about;
             ends = null;
-            setAt = System.nanoTime();
+            setAt = facts.millis();
         }
-        if (ends == null) {
-            if (System.nanoTime() - setAt < grace.toNanos()) {
-                return false;
-            }
-            ends = topics.filledEnds(source);
+        if (ends == null && facts.millis() - setAt < grace.toMillis()) {
+            return false;
         }
-        Map<TopicPartition, KafkaCursor> stored = cursors.of(source);
+        ends = ends == null ? facts.ends(facts.partitions()) : ends;
+        Map<KafkaPartition, Cursor> cursors = facts.cursors();
         return ends.entrySet().stream().allMatch(end -> {
-            KafkaCursor cursor = stored.get(end.getKey());
-            return end.getKey().topic().equals(source.options().transactionTopic())
-                    || (cursor != null && (cursor.nextOffset() >= end.getValue() || cursor.isPast(beyond)));
+            Cursor cursor = cursors.getOrDefault(end.getKey(), Cursor.START);
+            return end.getKey().topic().equals(ignoredTopic)
+                    || cursor.nextOffset() >= end.getValue()
+                    || cursor.isPast(beyond);
         });
+    }
+
+    /** One mark serves all the transactions whose END had come when it was set. {@code newest} is the last of those now. */
+    boolean isPassedFor(Transaction transaction, Transaction newest, Facts facts) {
+        Position covered =
+                subject instanceof Position set && !transaction.position().isAfter(new Position.Plain(set.value()))
+                        ? set
+                        : newest.position();
+        return isPassed(covered, transaction.position(), facts);
     }
 
     void lift() {

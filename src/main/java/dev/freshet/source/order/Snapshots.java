@@ -1,59 +1,97 @@
 package dev.freshet.source.order;
 
+import dev.freshet.event.Change;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.SnapshotMark;
-import dev.freshet.mirror.Mirror;
-import dev.freshet.mirror.MirrorWriter;
-import dev.freshet.source.publish.Batch;
+import dev.freshet.postgres.TableName;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.BooleanSupplier;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Tells when a snapshot is whole. Its {@code last} row may be read before others, which lie in other Kafka partitions. */
-public record Snapshots(ReadMark fence) {
-    /** Runs {@code release}, which tells whether it published all that has arrived, between the fence and the verdict. */
-    void finishIfRead(Batch batch, BooleanSupplier release) {
-        Progress.SnapshotState before = batch.progress().notes().snapshot();
-        boolean read = before != null
-                && before.sent()
-                && !before.finished()
-                && fence.isPassed(before.snapshot(), before.snapshot().position(), Duration.ZERO);
-        boolean drained = release.getAsBoolean();
-        Progress.SnapshotState after = batch.progress().notes().snapshot();
-        if (after == null || after.finished() || !after.sent()) {
-            return;
+/**
+ * Publishes the events that are complete on arrival, and follows the snapshots among them. A snapshot's {@code last} row may be read
+ * before others, which lie in other Kafka partitions. So it is finished only once all that Kafka had by then is published.
+ */
+public final class Snapshots {
+    private final ReadMark mark;
+
+    Snapshots(@Nullable String transactionTopic) {
+        this.mark = new ReadMark(Duration.ZERO, transactionTopic);
+    }
+
+    /** Returns whether the decision now leaves no such event behind, and begins no snapshot. */
+    boolean publishArrived(Progress progress, Facts facts, int most, Review review, Decision decision) {
+        Progress.SnapshotState state = progress.snapshot;
+        boolean ending = state != null && state.sent() && !state.finished();
+        // The mark first: a row that is stored between the two questions would be in neither answer.
+        boolean read = state != null
+                && ending
+                && mark.isPassed(state.snapshot(), state.snapshot().takenAt(), facts);
+        Optional<Facts.Turns> turns = facts.oldestTurns(Turn.NEVER, most);
+        boolean clear =
+                turns.filter(found -> found.more() || found.snapshotRows()).isEmpty();
+        if (state != null && read && clear) {
+            finish(state, progress, facts, decision);
         }
-        if (!read || !drained || !after.equals(before)) {
-            batch.more(!after.equals(before));
-            batch.waiting();
-            return;
+        turns.ifPresent(found ->
+                decision.add(steps -> steps.publish(new Selection.Arrived(found.last()), (event, verdicts) -> {
+                    event.changes().forEach(change -> note(change, progress));
+                    review.judge(event, verdicts);
+                })));
+        decision.lookAgain(
+                read || !clear ? Decision.Pace.AT_ONCE : ending ? Decision.Pace.SHORTLY : Decision.Pace.IDLE);
+        return clear;
+    }
+
+    /** The stream has gone on, so the producer has sent all of its snapshot. */
+    static void noteSent(Progress progress) {
+        Progress.SnapshotState known = progress.snapshot;
+        if (known != null && !known.sent()) {
+            progress.snapshot = new Progress.SnapshotState(known.snapshot(), true, false, known.abandoned());
         }
-        // A table that is empty by now sent no row to say that it starts over.
-        for (Mirror mirror : batch.writer().mirrors()) {
-            RowChange.Snapshot own =
-                    mirror.snapshot() == null ? null : mirror.snapshot().of();
-            if (own != null && after.abandoned().stream().anyMatch(old -> !old.isAfter(own) && !own.isAfter(old))) {
-                batch.writer()
-                        .startOver(
-                                mirror, new SnapshotMark(after.snapshot(), true, false), "The snapshot started over");
-            } else if (own != null && batch.progress().published() != null) {
-                warnAfterSecond(batch.writer(), mirror, after.snapshot().isAfter(own));
+    }
+
+    private static void note(Change change, Progress progress) {
+        RowChange.Snapshot of = change instanceof RowChange row ? row.snapshot() : null;
+        Progress.SnapshotState known = progress.snapshot;
+        if (of != null && (known == null || of.isAfter(known.snapshot()))) {
+            List<RowChange.Snapshot> abandoned = known == null || known.finished()
+                    ? List.of()
+                    : Stream.concat(known.abandoned().stream(), Stream.of(known.snapshot()))
+                            .toList();
+            progress.snapshot = new Progress.SnapshotState(of, of.last(), false, abandoned);
+        } else if (of != null && known != null && of.last() && !known.snapshot().isAfter(of)) {
+            noteSent(progress);
+        }
+    }
+
+    private void finish(Progress.SnapshotState state, Progress progress, Facts facts, Decision decision) {
+        for (Facts.Table table : facts.tables()) {
+            RowChange.Snapshot own = table.coverage().snapshot() == null
+                    ? null
+                    : table.coverage().snapshot().of();
+            if (own != null && state.abandoned().stream().anyMatch(old -> !old.isAfter(own) && !own.isAfter(old))) {
+                // A table that is empty by now sent no row to say that it starts over.
+                decision.add(steps -> steps.startOver(table.name(), new SnapshotMark(state.snapshot(), true, false)));
+            } else if (own != null && progress.published != null) {
+                decision.add(steps ->
+                        steps.warn(doubtOfSecond(table.name(), state.snapshot().isAfter(own))));
             }
         }
-        batch.progress(batch.progress().with(new Progress.SnapshotState(after.snapshot(), true, true, List.of())));
-        batch.more(true);
-        fence.lift();
+        progress.snapshot = new Progress.SnapshotState(state.snapshot(), true, true, List.of());
+        mark.lift();
     }
 
     /** A snapshot in mid-stream may follow a gap, or be taken at a later moment than its position says. */
-    private static void warnAfterSecond(MirrorWriter writer, Mirror mirror, boolean leftOut) {
-        if (leftOut) {
-            writer.warn(
-                    mirror,
-                    "A new snapshot brought no row of the table. If it is empty at the source, its rows here are old.");
-        } else {
-            writer.warnIfKeyless(
-                    mirror.name(), "A snapshot in mid-stream may have doubled rows that were written while it ran.");
-        }
+    private static Doubt doubtOfSecond(TableName table, boolean leftOut) {
+        return leftOut
+                ? new Doubt(
+                        table,
+                        "A new snapshot brought no row of the table. If it is empty at the source, its rows here are old.",
+                        false)
+                : new Doubt(
+                        table, "A snapshot in mid-stream may have doubled rows that were written while it ran.", true);
     }
 }

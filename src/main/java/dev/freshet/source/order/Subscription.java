@@ -1,56 +1,76 @@
 package dev.freshet.source.order;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.freshet.format.TableRules;
 import dev.freshet.format.debezium.DebeziumJson;
-import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.TableName;
-import dev.freshet.source.config.Source;
-import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
-/** Which events of a Debezium transaction will reach this source. END counts all that the connector captures. */
-record Subscription(Source source, Set<String> topics, List<Mirror> mirrors) {
-    private String prefix() {
-        String topic = requireNonNull(source.options().transactionTopic());
-        return topic.substring(0, topic.lastIndexOf('.') + 1);
+/**
+ * Which events of a Debezium transaction will reach this source. END counts all that the connector captures.
+ *
+ * @param subscribes whether the source would read a topic of this name
+ * @param topics those that it reads now
+ */
+record Subscription(
+        TableRules rules,
+        String transactionTopic,
+        Predicate<String> subscribes,
+        Set<String> topics,
+        Map<TableName, Coverage> mirrors) {
+    /** The tables whose rows a transaction does not wait for: they will not come, or a load has brought them. */
+    Set<String> notAwaited(Transaction transaction) {
+        return transaction.counts().tables().keySet().stream()
+                .filter(table -> isLoaded(table, transaction) || !delivers(table))
+                .collect(Collectors.toSet());
+    }
+
+    long awaitedEvents(Transaction transaction) {
+        Set<String> notAwaited = notAwaited(transaction);
+        long rows = transaction.counts().tables().entrySet().stream()
+                .filter(table -> !notAwaited.contains(table.getKey()))
+                .mapToLong(Map.Entry::getValue)
+                .sum();
+        return rows + (hasMessages() ? transaction.counts().messages() : 0);
+    }
+
+    boolean hasLoadedTable(Transaction transaction) {
+        return transaction.counts().tables().keySet().stream().anyMatch(table -> isLoaded(table, transaction));
     }
 
     boolean hasMessages() {
-        return source.options().subscribes(prefix() + "message")
-                || topics.stream().anyMatch(topic -> topic.endsWith(".message"));
+        return subscribes.test(prefix() + "message") || topics.stream().anyMatch(topic -> topic.endsWith(".message"));
     }
 
-    /** Whether a transaction at this position must wait for the table's rows. A load may have brought them already. */
-    boolean has(String table, long position) {
-        return source.tables().includes(table)
-                && !isLoaded(table, position)
-                && (source.options().subscribes(DebeziumJson.topic(prefix(), table))
-                        || isRouted()
-                        || mirror(table).isPresent());
+    private boolean delivers(String table) {
+        return rules.includes(table)
+                && (coverage(table).isPresent() || subscribes.test(DebeziumJson.topic(prefix(), table)) || isRouted());
     }
 
-    boolean isLoaded(String table, long position) {
-        return mirror(table)
-                .map(Mirror::loadedAt)
-                .filter(loaded -> position <= loaded)
-                .isPresent();
+    private boolean isLoaded(String table, Transaction transaction) {
+        return transaction.hasSourcePosition()
+                && coverage(table)
+                        .filter(mirror -> mirror.isLoadedAt(transaction.position()))
+                        .isPresent();
     }
 
-    private Optional<Mirror> mirror(String table) {
-        return mirrors.stream()
-                .filter(mirror -> table.contains(".")
-                        && mirror.name().equals(source.tables().mirror(TableName.parse(table))))
-                .findFirst();
+    private Optional<Coverage> coverage(String table) {
+        return Optional.ofNullable(table.contains(".") ? mirrors.get(rules.mirror(TableName.parse(table))) : null);
+    }
+
+    private String prefix() {
+        return transactionTopic.substring(0, transactionTopic.lastIndexOf('.') + 1);
     }
 
     /** Topics that are not named after tables may carry any table. */
     private boolean isRouted() {
         Pattern usual = Pattern.compile(Pattern.quote(prefix()) + "(message|.+\\..+)|__debezium.*");
         return topics.stream()
-                .anyMatch(topic -> !topic.equals(source.options().transactionTopic())
-                        && !usual.matcher(topic).matches());
+                .anyMatch(topic ->
+                        !topic.equals(transactionTopic) && !usual.matcher(topic).matches());
     }
 }

@@ -2,55 +2,31 @@ package dev.freshet.source.order;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
-import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.Event;
+import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.format.json.JsonInput;
-import dev.freshet.postgres.Database;
-import dev.freshet.postgres.TableName;
-import dev.freshet.source.config.Source;
-import dev.freshet.source.kafka.Cursors;
-import dev.freshet.source.kafka.KafkaCursor;
-import dev.freshet.source.kafka.Topics;
-import dev.freshet.source.publish.Batch;
-import dev.freshet.source.spill.Spill;
+import dev.freshet.plan.bind.Scope;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.function.Function;
-import org.apache.kafka.common.TopicPartition;
+import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * For TiCDC. A commit is complete once every Kafka partition's watermark has passed it. Within one commitTs, duplicates
- * go, and then come the deletes, the updates, the inserts that key changes deferred, and last the DDL.
+ * For TiCDC. A commit is complete once every Kafka partition's watermark has passed it. Within one commitTs, duplicates go, and then
+ * come the deletes, the updates, the inserts that key changes deferred, and last the DDL.
  */
 public final class Watermarks implements Ordering {
     private static final String NO_ROW_KEYS =
             "The table has no key and its rows carry no _tidb.rowkey, so a replay by TiCDC would double rows. "
                     + "Set the changefeed's output-row-key.";
-    /** Copies of a row come to lie side by side. DDL keeps the order in which it was sent. */
-    private static final String ORDER = "s.turn, s.ordinal, CASE WHEN s.ordinal < " + Event.Order.DDL
-            + " THEN s.identity END, s.produced_at, s.kafka_offset";
-
-    private final Source source;
-    private final Topics topics;
-    private final Cursors cursors;
-    private final Database database;
-    private final Turns turns;
-
-    public Watermarks(Database database, Source source, Topics topics, Cursors cursors) {
-        this.database = database;
-        this.source = source;
-        this.topics = topics;
-        this.cursors = cursors;
-        this.turns = new Turns(database, source);
-    }
 
     @Override
     public void check(List<Event> events) {
@@ -63,140 +39,183 @@ public final class Watermarks implements Ordering {
     }
 
     @Override
-    public void store(List<Received> events, Spill.Fragment fragment, Function<KafkaPlace, KafkaCursor> cursorOf) {
-        for (Received received : events) {
-            KafkaCursor cursor = cursorOf.apply(received.place());
-            if (received.event() instanceof Event.Watermark watermark) {
-                cursor.mark(watermark.position());
-            } else if (received.event() instanceof Event.TableGone gone && !cursor.isPast(gone.position())) {
-                if (gone.anyTopic()) {
-                    cursor.dropSchema(gone.position());
-                } else {
-                    cursor.retire(gone.position());
-                }
-            } else if (received.event() instanceof Event.Changes changes) {
-                long commit = requireNonNull(changes.order().position());
-                // Only the watermark tells a replay. CommitTs goes back and forth in a partition even without one.
-                if (!cursor.isPast(commit)) {
-                    fragment.add(received, commit, changes.order().ordinal(), null);
-                }
-                if (cursor.retiredAt() != null && commit > cursor.retiredAt()) {
-                    cursor.retire(null);
-                }
-            }
+    public void place(List<Received> events, Placement placement) {
+        events.forEach(received -> received.event().accept(new Placing(received, placement)));
+    }
+
+    @Override
+    public Decision decide(Progress progress, Facts facts, Scope scope) {
+        Decision decision = new Decision();
+        Position before = progress.published;
+        Map<KafkaPartition, Cursor> cursors = facts.cursors();
+        if (cursors.values().stream().noneMatch(cursor -> cursor.isPast(before))) {
+            return decision;
         }
+        long lowest = awaited(cursors, facts).stream()
+                .mapToLong(partition -> watermark(cursors, partition))
+                .min()
+                .orElse(0);
+        Turn below = new Turn(Math.max(lowest, before == null ? 0 : before.value() + 1));
+        Optional<Facts.Turns> turns = facts.oldestTurns(below, scope.most());
+        turns.ifPresent(found -> decision.add(
+                steps -> steps.publish(new Selection.Committed(found.last()), new Copies(before, retired(cursors)))));
+        Optional<Facts.Turns> cutShort = turns.filter(Facts.Turns::more);
+        Position reached = cutShort.map(Facts.Turns::last)
+                .orElse(new Turn(below.value() - 1))
+                .asCommitTs();
+        progress.published = reached.value() >= 0 && reached.isAfter(before) ? reached : before;
+        decision.lookAgain(cutShort.isPresent() ? Decision.Pace.AT_ONCE : Decision.Pace.IDLE);
+        return decision;
     }
 
     @Override
-    public void release(Batch batch) {
-        long published = requireNonNullElse(batch.progress().published(), -1L);
-        Map<TopicPartition, KafkaCursor> stored = cursors.of(source);
-        if (stored.values().stream().noneMatch(cursor -> cursor.isPast(published))) {
-            return;
-        }
-        long below = Math.max(
-                published + 1,
-                awaited(stored).stream()
-                        .mapToLong(partition -> watermark(stored, partition))
-                        .min()
-                        .orElse(0));
-        Optional<Turns.Range> range = turns.next(below, batch);
-        range.ifPresent(found -> apply(found, published, retired(stored), batch));
-        boolean more = range.isPresent() && range.get().more();
-        long reached = Math.max(published, more ? range.get().last() : below - 1);
-        batch.progress(batch.progress().at(reached < 0 ? null : reached));
-        batch.more(more);
+    public Optional<String> waitingFor(Progress progress, Facts facts) {
+        long oldest = oldest(facts);
+        Map<KafkaPartition, Cursor> cursors = facts.cursors();
+        String behind = awaited(cursors, facts).stream()
+                .filter(partition -> watermark(cursors, partition) <= oldest)
+                .map(KafkaPartition::toString)
+                .collect(joining("; "));
+        return behind.isEmpty() ? Optional.empty() : Optional.of("a watermark past " + oldest + " on " + behind);
     }
 
     @Override
-    public Optional<String> waitingFor(Progress progress) {
-        long oldest = oldest();
-        Map<TopicPartition, KafkaCursor> stored = cursors.of(source);
-        List<String> behind = awaited(stored).stream()
-                .filter(partition -> watermark(stored, partition) <= oldest)
-                .map(partition -> "topic " + partition.topic() + ", partition " + partition.partition())
-                .toList();
-        return behind.isEmpty()
-                ? Optional.empty()
-                : Optional.of("a watermark past " + oldest + " on " + String.join("; ", behind));
-    }
-
-    @Override
-    public boolean needs(TopicPartition partition, Map<TopicPartition, KafkaCursor> stored, Progress progress) {
-        return watermark(stored, partition) <= oldest();
-    }
-
-    private void apply(Turns.Range range, long published, Map<String, Long> retired, Batch batch) {
-        Set<TableName> unidentified = new TreeSet<>();
-        Set<String> seen = new HashSet<>();
-        batch.apply(new Spill.Selection(turns.from(range), "s.turn", "s.turn", "false", ORDER), (row, event) -> {
-            if (row.unit() <= published) {
-                if (row.unit() <= retired.getOrDefault(row.place().topic(), -1L)) {
-                    return false;
-                }
-                throw new FreshetException(
-                        ErrorCode.STREAM_BROKEN,
-                        "The record's commitTs %d is below the published %d, and its partition's watermark had not passed it, so it is no replay. Load the table."
-                                .formatted(row.unit(), published));
-            }
-            if (row.identity() == null) {
-                event.changes().stream()
-                        .filter(change -> change instanceof RowChange changed
-                                && List.of().equals(changed.shape().key()))
-                        .forEach(change -> unidentified.add(change.table()));
-                return true;
-            }
-            String identity = row.unit() + row.identity();
-            if (row.ordinal() < Event.Order.DDL && !seen.contains(identity)) {
-                seen.clear();
-            }
-            return seen.add(identity);
-        });
-        unidentified.forEach(table -> batch.writer().warnIfKeyless(table, NO_ROW_KEYS));
+    public boolean awaits(KafkaPartition partition, Progress progress, Facts facts) {
+        return watermark(facts.cursors(), partition) <= oldest(facts);
     }
 
     /**
-     * Asked after the cursors were read, since a new topic or partition may hold earlier rows. A dropped table's topic gets
-     * no more watermarks; it is not waited for while all of it is read.
+     * Kafka is asked after the cursors were read. Otherwise a table's new topic could get its first row between the two, and the old
+     * topics a watermark past that row. A dropped table's topic gets no more watermarks, and is not waited for while all of it is read.
      */
-    private List<TopicPartition> awaited(Map<TopicPartition, KafkaCursor> stored) {
-        List<TopicPartition> all = topics.partitions(source);
-        Set<String> retired = retired(stored).keySet();
-        Map<TopicPartition, Long> ends = topics.ends(all.stream()
+    private static List<KafkaPartition> awaited(Map<KafkaPartition, Cursor> cursors, Facts facts) {
+        List<KafkaPartition> all = facts.partitions();
+        Set<String> retired = retired(cursors).keySet();
+        List<KafkaPartition> ofRetired = all.stream()
                 .filter(partition -> retired.contains(partition.topic()))
-                .toList());
-        List<TopicPartition> awaited = all.stream()
-                .filter(partition -> !ends.containsKey(partition)
-                        || !stored.containsKey(partition)
-                        || requireNonNull(stored.get(partition)).nextOffset() < ends.get(partition))
                 .toList();
-        return all.size() == ends.size() ? all : awaited;
+        if (ofRetired.size() == all.size()) {
+            return all;
+        }
+        Map<KafkaPartition, Long> ends = facts.ends(ofRetired);
+        return all.stream()
+                .filter(partition -> !retired.contains(partition.topic())
+                        || !cursors.containsKey(partition)
+                        || requireNonNull(cursors.get(partition)).nextOffset() < ends.getOrDefault(partition, 0L))
+                .toList();
     }
 
-    private static Map<String, Long> retired(Map<TopicPartition, KafkaCursor> stored) {
-        Map<String, Long> retired = new HashMap<>();
-        stored.forEach((partition, cursor) -> Optional.ofNullable(cursor.retiredAt())
-                .ifPresent(at -> retired.merge(partition.topic(), at, Math::max)));
-        // The topics of a dropped database are those whose watermarks stop there.
-        long dropped = stored.values().stream()
-                .mapToLong(KafkaCursor::schemaDroppedAt)
-                .max()
-                .orElse(-1);
-        stored.forEach((partition, cursor) -> {
-            if (cursor.watermark() != null && !cursor.isPast(dropped)) {
-                retired.merge(partition.topic(), dropped, Math::max);
-            }
-        });
+    /** Where each retired topic's table was dropped. The topics of a dropped database are those whose watermarks stop there. */
+    private static Map<String, Position> retired(Map<KafkaPartition, Cursor> cursors) {
+        BinaryOperator<Position> later = (one, other) -> one.isAfter(other) ? one : other;
+        Optional<Position> schemaDropped = cursors.values().stream()
+                .flatMap(cursor -> Stream.ofNullable(cursor.schemaDroppedAt()))
+                .reduce(later);
+        Map<String, Position> retired = new HashMap<>();
+        cursors.forEach((partition, cursor) -> Stream.concat(
+                        Stream.ofNullable(cursor.retiredAt()),
+                        schemaDropped.filter(dropped -> cursor.watermark() != null && !cursor.isPast(dropped)).stream())
+                .forEach(at -> retired.merge(partition.topic(), at, later)));
         return retired;
     }
 
-    private static long watermark(Map<TopicPartition, KafkaCursor> stored, TopicPartition partition) {
-        KafkaCursor cursor = stored.get(partition);
-        return cursor == null ? 0 : requireNonNullElse(cursor.watermark(), 0L);
+    private static long watermark(Map<KafkaPartition, Cursor> cursors, KafkaPartition partition) {
+        return requireNonNullElse(
+                Position.toStored(cursors.getOrDefault(partition, Cursor.START).watermark()), 0L);
     }
 
-    private long oldest() {
-        return database.number(
-                "SELECT min(turn) FROM freshet.spill WHERE turn IS NOT NULL AND source_id = " + source.id());
+    private static long oldest(Facts facts) {
+        return facts.firstTurn().map(Turn::value).orElse(0L);
+    }
+
+    private record Placing(Received received, Placement placement) implements Event.Visitor {
+        /**
+         * Only the watermark tells a replay. Two tables share a partition: one sends its commit 30, and then the other its commit 20.
+         * Judged by the highest commitTs seen, the second would be dropped, though it has never been sent before.
+         */
+        @Override
+        public void changes(Event.Changes event) {
+            Position commit = requireNonNull(event.order().position());
+            Cursor cursor = placement.cursorOf(received);
+            if (!cursor.isPast(commit)) {
+                placement
+                        .events()
+                        .add(new Placement.Placed(
+                                received, Turn.of(commit), event.order().ordinal(), null));
+            }
+            if (cursor.retiredAt() != null && commit.isAfter(cursor.retiredAt())) {
+                placement.moveCursor(received, retired -> retired.retired(null));
+            }
+        }
+
+        @Override
+        public void watermark(Event.Watermark event) {
+            placement.moveCursor(received, cursor -> cursor.marked(event.position()));
+        }
+
+        @Override
+        public void tableGone(Event.TableGone event) {
+            if (!placement.cursorOf(received).isPast(event.position())) {
+                placement.moveCursor(
+                        received,
+                        cursor -> event.anyTopic()
+                                ? cursor.withSchemaDropped(event.position())
+                                : cursor.retired(event.position()));
+            }
+        }
+
+        @Override
+        public void commit(Event.Commit event) {}
+
+        @Override
+        public void abort(Event.Abort event) {}
+
+        @Override
+        public void begin(Event.Begin event) {}
+
+        @Override
+        public void end(Event.End event) {}
+    }
+
+    /** Drops what a replay has sent twice before the watermark passed it. */
+    private static final class Copies implements Review {
+        private final @Nullable Position published;
+        private final Map<String, Position> retired;
+        private final Set<String> seen = new HashSet<>();
+
+        Copies(@Nullable Position published, Map<String, Position> retired) {
+            this.published = published;
+            this.retired = retired;
+        }
+
+        @Override
+        public void judge(SpilledEvent event, Verdicts verdicts) {
+            Position commit = requireNonNull(event.turn()).asCommitTs();
+            if (published != null && !commit.isAfter(published)) {
+                if (commit.isAfter(retired.get(event.place().topic()))) {
+                    verdicts.halt(
+                            event,
+                            commit,
+                            "The record's commitTs %d is below the published %d, and its partition's watermark had not passed it, so it is no replay. Load the table."
+                                    .formatted(commit.value(), published.value()));
+                }
+            } else if (event.identity() == null) {
+                event.changes().stream()
+                        .filter(change -> change instanceof RowChange row
+                                && List.of().equals(row.shape().key()))
+                        .forEach(change -> verdicts.warn(new Doubt(change.table(), NO_ROW_KEYS, true)));
+                verdicts.apply(event, commit);
+            } else if (isFirst(commit.value() + event.identity(), event)) {
+                verdicts.apply(event, commit);
+            }
+        }
+
+        /** A row's copies lie side by side, so only the last row is remembered. Copies of DDL need not. */
+        private boolean isFirst(String identity, SpilledEvent event) {
+            if (event.ordinal() < Event.Order.DDL && !seen.contains(identity)) {
+                seen.clear();
+            }
+            return seen.add(identity);
+        }
     }
 }

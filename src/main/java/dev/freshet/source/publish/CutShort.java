@@ -4,11 +4,11 @@ import dev.freshet.mirror.MirrorInUse;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.state.Halt;
 
-/** Ends a batch at a record that it cannot take. The batch is rolled back, and the transactions before that record get one of their own. */
+/** Ends a publish at a record that it cannot take. The publish is rolled back, and the transactions before that record get one of their own. */
 sealed class CutShort extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    /** How many transactions of the batch came before that of the record. */
+    /** How many transactions of the publish came before that of the record. */
     final int preceding;
 
     CutShort(int preceding) {

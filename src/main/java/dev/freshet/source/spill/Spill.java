@@ -1,204 +1,275 @@
 package dev.freshet.source.spill;
 
 import dev.freshet.event.Event;
-import dev.freshet.event.Shape;
+import dev.freshet.event.Position;
+import dev.freshet.event.RowChange;
 import dev.freshet.event.TableChange;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.StoredFormat;
 import dev.freshet.source.config.Source;
+import dev.freshet.source.order.Facts;
 import dev.freshet.source.order.KafkaPlace;
-import dev.freshet.source.order.Received;
+import dev.freshet.source.order.Ordering;
+import dev.freshet.source.order.Placement;
+import dev.freshet.source.order.Selection;
+import dev.freshet.source.order.SpilledEvent;
+import dev.freshet.source.order.Transaction;
+import dev.freshet.source.order.Turn;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
 /**
- * The events that are stored and not yet visible. They are written in the transaction that advances their cursor, and
- * deleted in the one that publishes them. So a failed attempt takes back exactly what it wrote, by rolling back, and no
- * code ever has to undo or clean up anything.
+ * The events that are stored and not yet visible. They are written in the transaction that advances their cursor, and deleted in the
+ * one that publishes them. So a failed attempt takes back exactly what it wrote, by rolling back, and no code ever has to undo anything.
  */
 @Component
 public final class Spill {
-    private static final StoredFormat<Shape> SHAPE = StoredFormat.of("shape", 1, Shape.class);
     private static final String COLUMNS =
-            "freshet.spill (turn, ordinal, position, kafka_offset, produced_at, source_id, kafka_partition, identity, topic, transaction_id, collection, removes_rows, changes)";
+            "freshet.spill (turn, ordinal, position, kafka_offset, produced_at, source_id, kafka_partition, "
+                    + "identity, topic, transaction_id, collection, removes_rows, of_snapshot, changes)";
+
     /** Room for the events of one poll between two numbers of the sequence. */
     private static final int TURN_BITS = 22;
 
     private static final int FETCH_BYTES = 4 << 20;
-    private static final int REMEMBERED_FIELDS = 30_000;
     private static final int DELETED_AT_ONCE = 20_000;
-    private static final int IDLE_SHAPES = 500;
-
-    /**
-     * Some of the spill's rows, in the order in which to apply them.
-     *
-     * @param from a FROM clause with its WHERE, in which the spill is {@code s}
-     * @param unit the same for the events that must be published together
-     * @param position their commit position, if the stream has one
-     * @param copy whether the row repeats another, besides being next to one with its identity
-     */
-    public record Selection(String from, String unit, String position, String copy, String order) {}
-
-    public record Row(
-            long unit,
-            @Nullable Long position,
-            long ordinal,
-            @Nullable String identity,
-            boolean copy,
-            KafkaPlace place,
-            long producedAt,
-            String changes) {}
+    private static final int LEAST_ROW_BYTES = 100;
 
     private final Database database;
-    private final Map<String, Shape> shapes = new ConcurrentHashMap<>();
-    private final AtomicInteger rememberedFields = new AtomicInteger();
+    private final SpillShapes shapes;
 
-    Spill(Database database) {
+    Spill(Database database, SpillShapes shapes) {
         this.database = database;
+        this.shapes = shapes;
     }
 
-    /** The events of one poll, on their way in. */
-    public final class Fragment {
-        private final Source source;
-        private final CopyRows rows = new CopyRows();
-        private final IdentityHashMap<Shape, String> digests = new IdentityHashMap<>();
-        private final Map<String, String> described = new TreeMap<>();
-        private long nextTurn;
-
-        private Fragment(Source source) {
-            this.source = source;
-        }
-
-        /** A turn after that of every event stored so far from this listener's partitions. */
-        public long turn() {
-            if (nextTurn % (1 << TURN_BITS) == 0) {
-                nextTurn = database.number("SELECT nextval('freshet.spill_turn')") << TURN_BITS;
+    /** For one poll. */
+    public Supplier<Turn> turns() {
+        AtomicLong next = new AtomicLong();
+        return () -> {
+            if (next.get() % (1 << TURN_BITS) == 0) {
+                next.set(database.number("SELECT nextval('freshet.spill_turn')") << TURN_BITS);
             }
-            return nextTurn++;
-        }
+            return new Turn(next.getAndIncrement());
+        };
+    }
 
-        public void add(Received received, @Nullable Long turn, long ordinal, @Nullable String transaction) {
-            Event.Changes event = (Event.Changes) received.event();
-            rows.addOptional(turn)
-                    .add(ordinal)
-                    .addOptional(event.order().position())
-                    .add(received.place().offset())
-                    .add(received.producedAt())
+    public void store(Source source, Placement placement) {
+        for (Placement.Ending ending : placement.endings()) {
+            String rows = " WHERE " + waiting(source) + " AND transaction_id = " + Sql.literal(ending.transaction());
+            database.execute(
+                    ending.turn() == null
+                            ? "DELETE FROM freshet.spill" + rows
+                            : "UPDATE freshet.spill SET turn = " + ending.turn().value() + rows);
+        }
+        SpillShapes.Named named = shapes.named();
+        CopyRows rows = new CopyRows();
+        for (Placement.Placed placed : placement.events()) {
+            Event.Changes event = (Event.Changes) placed.received().event();
+            KafkaPlace place = placed.received().place();
+            rows.addOptional(placed.turn() == null ? null : placed.turn().value())
+                    .add(placed.ordinal())
+                    .addOptional(Position.toStored(event.order().position()))
+                    .add(place.offset())
+                    .add(placed.received().producedAt())
                     .add(source.id())
-                    .add(received.place().partition())
+                    .add(place.partition())
                     .addOptional(event.order().identity())
-                    .add(received.place().topic())
-                    .add(transaction)
+                    .add(place.topic())
+                    .add(placed.transaction())
                     .add(
                             event.order().collection() == null
                                     ? null
                                     : Sql.storable(event.order().collection()))
                     .add(event.changes().stream().anyMatch(TableChange::removesRows) ? "t" : "f")
-                    .add(SpillCodec.write(event, shape -> digests.computeIfAbsent(shape, this::describe)))
+                    .add(
+                            event.changes().stream()
+                                            .anyMatch(
+                                                    change -> change instanceof RowChange row && row.snapshot() != null)
+                                    ? "t"
+                                    : "f")
+                    .add(SpillCodec.write(event, named::digest))
                     .endRow();
         }
-
-        public void write() {
-            if (!described.isEmpty()) {
-                // In this order: if the update had to wait for a shape's pruning, the insert brings it back.
-                database.sql("""
-        UPDATE freshet.spill_shape SET used_at = now() WHERE digest = ANY (:digests::uuid[]) AND used_at < now() - interval '1 min';
-        INSERT INTO freshet.spill_shape SELECT * FROM unnest(:digests::uuid[], :shapes::text[]) ON CONFLICT DO NOTHING""")
-                        .param("digests", described.keySet().toArray(String[]::new))
-                        .param("shapes", described.values().toArray(String[]::new))
-                        .update();
-            }
-            if (!rows.isEmpty()) {
-                database.copy(COLUMNS, rows);
-            }
-        }
-
-        private String describe(Shape shape) {
-            String json = SHAPE.write(shape);
-            String digest = Sql.digest(json).toString().replace("-", "");
-            described.put(digest, json);
-            return digest;
+        named.store();
+        if (!rows.isEmpty()) {
+            database.copy(COLUMNS, rows);
         }
     }
 
-    public Fragment fragment(Source source) {
-        return new Fragment(source);
-    }
-
-    /** A transaction's id may be any text, of any length; an index entry may not. */
-    public static String transactionKey(String id) {
-        return id.length() <= 100 && id.indexOf('\0') < 0 ? id : Sql.digest(id).toString();
-    }
-
-    /** Hands over the selected rows, a few at a time however many there are, and deletes them. */
-    public long drain(Selection selection, Consumer<Row> consumer) {
-        long longest = database.number("SELECT coalesce(max(octet_length(s.changes)), -1) FROM " + selection.from());
+    /** Hands over the selected events, a few at a time however many there are, and deletes them. */
+    public long drain(Source source, Selection selection, Consumer<SpilledEvent> consumer) {
+        Sorted sorted = selection.accept(new Selecting(source));
+        long longest = database.number("SELECT coalesce(max(octet_length(s.changes)), -1) FROM " + sorted.from());
         if (longest < 0) {
             return 0;
         }
         List<String> places = new ArrayList<>();
-        long[] count = {0};
+        AtomicLong count = new AtomicLong();
         database.stream(
-                """
-                SELECT s.ctid, %s, %s, s.ordinal, s.identity, %s, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes
-                FROM %s ORDER BY %s""".formatted(
-                        selection.unit(), selection.position(), selection.copy(), selection.from(), selection.order()),
+                "SELECT s.ctid, s.turn, s.transaction_id, s.ordinal, s.position, s.identity, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes FROM "
+                        + sorted.from() + " ORDER BY " + sorted.order(),
                 (int) Math.max(1, FETCH_BYTES / (longest + 400)),
                 row -> {
                     places.add(row.getString(1));
-                    count[0]++;
-                    consumer.accept(new Row(
-                            row.getLong(2),
-                            row.getObject(3, Long.class),
-                            row.getLong(4),
-                            row.getString(5),
-                            row.getBoolean(6),
-                            new KafkaPlace(row.getString(7), row.getInt(8), row.getLong(9)),
-                            row.getLong(10),
-                            row.getString(11)));
+                    count.incrementAndGet();
+                    consumer.accept(read(row));
                     if (places.size() == DELETED_AT_ONCE) {
                         delete(places);
                     }
                 });
         delete(places);
-        return count[0];
+        return count.get();
     }
 
-    public Event.Changes read(Row row) {
-        return SpillCodec.read(row.changes(), this::shape);
+    public Set<String> withWaitingEvents(Source source, Collection<String> transactions) {
+        return transactions.isEmpty()
+                ? Set.of()
+                : Set.copyOf(database.query(
+                        "SELECT id FROM unnest(%s) id, LATERAL (SELECT FROM freshet.spill WHERE %s AND transaction_id = id LIMIT 1) held"
+                                .formatted(Sql.array(transactions), waiting(source)),
+                        (row, number) -> row.getString(1)));
+    }
+
+    public long count(Source source) {
+        return database.number("SELECT count(*) FROM freshet.spill WHERE source_id = " + source.id());
+    }
+
+    /** Counting takes as long as the spill is large, so its size on disk is asked first. */
+    public boolean holdsMoreThan(int sourceId, long events) {
+        return database.number("SELECT pg_relation_size('freshet.spill')") / LEAST_ROW_BYTES > events
+                && database.exists(
+                        "SELECT FROM freshet.spill WHERE source_id = %d OFFSET %d".formatted(sourceId, events));
+    }
+
+    public boolean holdsTransactionOfMoreThan(Source source, long events) {
+        return database.exists(
+                "SELECT FROM freshet.spill WHERE source_id = %d GROUP BY turn, transaction_id HAVING count(*) > %d"
+                        .formatted(source.id(), events));
     }
 
     public boolean holds(Source source, KafkaPlace place) {
-        return database.exists(
-                "SELECT FROM freshet.spill WHERE source_id = %d AND topic = %s AND kafka_partition = %d AND kafka_offset = %d"
-                        .formatted(source.id(), Sql.literal(place.topic()), place.partition(), place.offset()));
+        return database.sql(
+                        "SELECT EXISTS (SELECT FROM freshet.spill WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)")
+                .params(source.id(), place.topic(), place.partition(), place.offset())
+                .query(Boolean.class)
+                .single();
     }
 
-    /** Deletes the shapes that no event names. That reads the whole spill, so it waits until there are many to gain. */
     public void pruneShapes() {
-        String idle = "used_at < now() - interval '5 min'";
-        if (database.exists("SELECT FROM freshet.spill_shape WHERE " + idle + " OFFSET " + IDLE_SHAPES)) {
-            database.execute("""
-                WITH named AS MATERIALIZED (SELECT DISTINCT found[1]::uuid AS digest FROM freshet.spill, regexp_matches(changes, %s, 'g') found),
-                kept AS (UPDATE freshet.spill_shape SET used_at = now() WHERE digest IN (TABLE named))
-                DELETE FROM freshet.spill_shape s WHERE %s AND NOT EXISTS (SELECT FROM named WHERE digest = s.digest)""".formatted(Sql.literal(SpillCodec.SHAPE_REFERENCE), idle));
-        }
+        shapes.prune("SELECT found[1]::uuid FROM freshet.spill, regexp_matches(changes, %s, 'g') found"
+                .formatted(Sql.literal(SpillCodec.SHAPE_REFERENCE)));
     }
 
     public void clear(int sourceId) {
-        database.execute(
-                "DELETE FROM freshet.spill WHERE source_id = %1$d; DELETE FROM freshet.spill_transaction WHERE source_id = %1$d; DELETE FROM freshet.applied_swap WHERE source_id = %1$d"
-                        .formatted(sourceId));
+        database.execute("DELETE FROM freshet.spill WHERE source_id = " + sourceId);
+    }
+
+    Optional<Facts.Turns> oldestTurns(Source source, Turn below, int most) {
+        return database.sql("""
+                        WITH first AS (SELECT turn, of_snapshot FROM freshet.spill WHERE source_id = :source AND turn < :below ORDER BY turn LIMIT :events),
+                        taken AS (SELECT turn, bool_or(of_snapshot) AS of_snapshot FROM first GROUP BY turn ORDER BY turn LIMIT :turns)
+                        SELECT max(turn), max(turn) < (SELECT max(turn) FROM first) OR (SELECT count(*) FROM first) = :events, bool_or(of_snapshot)
+                        FROM taken HAVING count(*) > 0""")
+                .param("source", source.id())
+                .param("below", below.value())
+                .param("events", Ordering.EVENTS_AT_ONCE)
+                .param("turns", most)
+                .query((row, number) -> new Facts.Turns(new Turn(row.getLong(1)), row.getBoolean(2), row.getBoolean(3)))
+                .optional();
+    }
+
+    Optional<Turn> firstTurn(Source source) {
+        return database
+                .query(
+                        "SELECT turn FROM freshet.spill WHERE turn IS NOT NULL AND source_id = " + source.id()
+                                + " ORDER BY turn LIMIT 1",
+                        (row, number) -> new Turn(row.getLong(1)))
+                .stream()
+                .findFirst();
+    }
+
+    Optional<Facts.Waiting> anyWaiting(Source source) {
+        return database
+                .query(
+                        "SELECT transaction_id, topic, kafka_partition, kafka_offset FROM freshet.spill WHERE "
+                                + waiting(source) + " LIMIT 1",
+                        (row, number) -> new Facts.Waiting(
+                                row.getString(1), new KafkaPlace(row.getString(2), row.getInt(3), row.getLong(4))))
+                .stream()
+                .findFirst();
+    }
+
+    /**
+     * A SELECT of the id of each transaction with waiting events. It steps through the index from one to the next: the spill's
+     * statistics are never current, and a plain join can then take quadratic time.
+     */
+    String waitingTransactions(Source source) {
+        return """
+                WITH RECURSIVE held (id) AS (
+                    SELECT (SELECT transaction_id FROM freshet.spill WHERE %1$s ORDER BY 1 LIMIT 1)
+                    UNION ALL
+                    SELECT (SELECT transaction_id FROM freshet.spill WHERE %1$s AND transaction_id > id ORDER BY 1 LIMIT 1) FROM held WHERE id IS NOT NULL)
+                TABLE held""".formatted(waiting(source));
+    }
+
+    List<Facts.Held> held(
+            Source source, List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
+        List<Integer> numbers = new ArrayList<>();
+        List<String> tables = new ArrayList<>();
+        for (int at = 0; at < transactions.size(); at++) {
+            for (String table : notAwaited.apply(transactions.get(at))) {
+                numbers.add(at + 1);
+                tables.add(Sql.storable(table));
+            }
+        }
+        return database.sql("""
+                        SELECT h.* FROM unnest(:ids::text[]) WITH ORDINALITY t (id, number), LATERAL (
+                            SELECT count(*) FILTER (WHERE ((t.number, collection) IN (SELECT * FROM unnest(:numbers::bigint[], :tables::text[]))) IS NOT TRUE),
+                                bool_or(mixed OR low < previous), bool_or(low = previous), bool_or(removes_rows), max(high)
+                            FROM (
+                                SELECT min(identity::text) <> max(identity::text) OR min(position) <> max(position) AS mixed,
+                                    min(position) AS low, max(position) AS high, lag(min(position)) OVER (ORDER BY ordinal) AS previous,
+                                    min(collection) AS collection, bool_or(removes_rows) AS removes_rows
+                                FROM freshet.spill WHERE source_id = :source AND turn IS NULL AND transaction_id = t.id GROUP BY ordinal) o) h
+                        ORDER BY t.number""")
+                .param("ids", transactions.stream().map(Transaction::id).toArray(String[]::new))
+                .param("numbers", numbers.toArray(Integer[]::new))
+                .param("tables", tables.toArray(String[]::new))
+                .param("source", source.id())
+                .query((row, number) -> new Facts.Held(
+                        row.getLong(1),
+                        row.getBoolean(2),
+                        row.getBoolean(3),
+                        row.getBoolean(4),
+                        Position.ofStored(row.getObject(5, Long.class))))
+                .list();
+    }
+
+    private SpilledEvent read(ResultSet row) throws SQLException {
+        Long turn = row.getObject(2, Long.class);
+        Event.Changes event = SpillCodec.read(row.getString(11), shapes::find);
+        return new SpilledEvent(
+                turn == null ? null : new Turn(turn),
+                row.getString(3),
+                row.getLong(4),
+                Position.ofStored(row.getObject(5, Long.class)),
+                row.getString(6),
+                new KafkaPlace(row.getString(7), row.getInt(8), row.getLong(9)),
+                row.getLong(10),
+                event.changes(),
+                event.statement());
     }
 
     private void delete(List<String> places) {
@@ -209,20 +280,55 @@ public final class Spill {
         }
     }
 
-    private Shape shape(String digest) {
-        Shape known = shapes.get(digest);
-        if (known == null) {
-            if (rememberedFields.get() > REMEMBERED_FIELDS) {
-                shapes.clear();
-                rememberedFields.set(0);
-            }
-            known = SHAPE.read(database.sql("SELECT shape FROM freshet.spill_shape WHERE digest = ?::uuid")
-                    .param(digest)
-                    .query(String.class)
-                    .single());
-            shapes.put(digest, known);
-            rememberedFields.addAndGet(1 + known.fields().size());
+    private static String waiting(Source source) {
+        return "source_id = " + source.id() + " AND turn IS NULL";
+    }
+
+    /** A FROM clause with its WHERE, in which the spill is {@code s}, and the sort keys. */
+    private record Sorted(String from, String order) {}
+
+    private record Selecting(Source source) implements Selection.Visitor<Sorted> {
+        @Override
+        public Sorted arrived(Turn last) {
+            return new Sorted(
+                    "freshet.spill s WHERE s.source_id = %d AND s.turn <= %d".formatted(source.id(), last.value()),
+                    "s.turn, s.ordinal");
         }
-        return known;
+
+        @Override
+        public Sorted committed(Turn last) {
+            return new Sorted(
+                    arrived(last).from(),
+                    "s.turn, s.ordinal, CASE WHEN s.ordinal < " + Event.Order.DDL
+                            + " THEN s.identity END, s.produced_at, s.kafka_offset");
+        }
+
+        @Override
+        public Sorted transactions(List<Transaction> transactions) {
+            return new Sorted(of(transactions), "t.number, s.ordinal");
+        }
+
+        @Override
+        public Sorted renumbered(Transaction transaction) {
+            String run = "(SELECT count(*) FROM unnest(ARRAY%s::bigint[]) begun WHERE begun <= s.produced_at)"
+                    .formatted(transaction.begunAt());
+            return new Sorted(of(List.of(transaction)), "s.position, " + run + ", s.ordinal");
+        }
+
+        @Override
+        public Sorted leftovers(List<Transaction> published) {
+            List<Long> ends = published.stream()
+                    .map(each -> each.hasSourcePosition() ? each.position().value() : Long.MAX_VALUE)
+                    .toList();
+            return new Sorted(
+                    of(published) + " WHERE coalesce(s.position, 0) <= (ARRAY%s::bigint[])[t.number]".formatted(ends),
+                    "t.number, s.position");
+        }
+
+        private String of(List<Transaction> transactions) {
+            return "unnest(%s) WITH ORDINALITY t (id, number), LATERAL (SELECT ctid, * FROM freshet.spill WHERE %s AND transaction_id = t.id OFFSET 0) s"
+                    .formatted(
+                            Sql.array(transactions.stream().map(Transaction::id).toList()), waiting(source));
+        }
     }
 }

@@ -60,11 +60,7 @@ public final class DeadLetters {
     /** Returns the halt that stands: none where the record was skipped by hand, or the source's options make it a dead letter. */
     public Optional<Halt> passOver(Source source, Halt halt, byte @Nullable [] record) {
         KafkaPlace place = requireNonNull(halt.place());
-        boolean known = database.sql(
-                        "SELECT EXISTS (SELECT FROM freshet.dead_letter WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)")
-                .params(source.id(), place.topic(), place.partition(), place.offset())
-                .query(Boolean.class)
-                .single();
+        boolean known = has(source, place);
         if (known || !ErrorPolicy.passesOver(source, halt)) {
             return known ? Optional.empty() : Optional.of(halt);
         }
@@ -81,6 +77,28 @@ public final class DeadLetters {
         return Optional.empty();
     }
 
+    boolean has(Source source, KafkaPlace place) {
+        return database.sql(
+                        "SELECT EXISTS (SELECT FROM freshet.dead_letter WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)")
+                .params(source.id(), place.topic(), place.partition(), place.offset())
+                .query(Boolean.class)
+                .single();
+    }
+
+    /** For a halt at a record that Kafka may still have. */
+    public void add(Source source, Halt halt) {
+        add(source, halt, records.fetch(requireNonNull(halt.place())));
+    }
+
+    /** Under an offset below 0, so that the record which comes to have that offset in a new topic is not taken for skipped. */
+    public void addGap(Source source, Halt halt) {
+        KafkaPlace from = requireNonNull(halt.place());
+        add(
+                source,
+                Halt.ofStream(halt.message(), new KafkaPlace(from.topic(), from.partition(), -1 - from.offset())),
+                null);
+    }
+
     /** The ids at the two ends of an index mostly spare the count. */
     private boolean isFull(Source source) {
         String open = "FROM freshet.dead_letter WHERE NOT mended AND source_id = " + source.id();
@@ -93,7 +111,7 @@ public final class DeadLetters {
         database.execute("DELETE FROM freshet.dead_letter WHERE mended AND stored_at < now() - interval '7 days'");
     }
 
-    public void add(Source source, Halt halt, byte @Nullable [] record) {
+    private void add(Source source, Halt halt, byte @Nullable [] record) {
         KafkaPlace place = requireNonNull(halt.place());
         database.sql("""
                 INSERT INTO freshet.dead_letter (source_id, topic, kafka_partition, kafka_offset, table_name, code, cause, record)

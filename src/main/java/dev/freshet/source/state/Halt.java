@@ -23,6 +23,11 @@ public record Halt(
         cause = Sql.storable(cause.length() > 4000 ? cause.substring(0, 4000) + "..." : cause);
     }
 
+    /** The stream cannot be read on, through no fault of a record. The place is where it breaks off. */
+    public static Halt ofStream(String cause, @Nullable KafkaPlace place) {
+        return new Halt(ErrorCode.STREAM_BROKEN, cause, place, null, false);
+    }
+
     public String message() {
         return place == null ? cause : "At " + place + ": " + cause;
     }

@@ -3,15 +3,17 @@ package dev.freshet.source.state;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
+import dev.freshet.event.Position;
+import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
-import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.order.Progress;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,7 +21,7 @@ import org.springframework.stereotype.Component;
 
 /** Whether each source is paused or halted, and how far it has published. All replicas go by these rows. */
 @Component
-public final class SourceStates {
+public final class SourceStates implements SourceNames {
     private static final Logger LOG = LoggerFactory.getLogger(SourceStates.class);
 
     private static final StoredFormat<Halt> HALT = StoredFormat.of("halt", 1, Halt.class);
@@ -40,12 +42,14 @@ public final class SourceStates {
             "SELECT s.paused, s.detached, s.halt, p.published, p.notes FROM freshet.source s JOIN freshet.source_progress p ON p.source_id = s.id WHERE s.id = ";
 
     private final Database database;
+    private final DeadLetters deadLetters;
 
-    SourceStates(Database database) {
+    SourceStates(Database database, DeadLetters deadLetters) {
         this.database = database;
+        this.deadLetters = deadLetters;
     }
 
-    public int register(String name, SourceOptions options) {
+    public int register(String name, SourceOptions options, IntPredicate holdsEvents) {
         String format = requireNonNull(options.format()).label();
         return database.inTransaction(() -> {
             database.sql("INSERT INTO freshet.source (name, format, paused) VALUES (?, ?, ?) ON CONFLICT DO NOTHING")
@@ -54,9 +58,8 @@ public final class SourceStates {
             int id = id(name).orElseThrow();
             database.execute(
                     "INSERT INTO freshet.source_progress (source_id) VALUES (" + id + ") ON CONFLICT DO NOTHING");
-            if (database.exists(
-                    "SELECT FROM freshet.source s WHERE id = %d AND format <> '%s' AND EXISTS (SELECT FROM freshet.spill WHERE source_id = s.id)"
-                            .formatted(id, format))) {
+            if (database.exists("SELECT FROM freshet.source WHERE id = %d AND format <> '%s'".formatted(id, format))
+                    && holdsEvents.test(id)) {
                 throw new IllegalArgumentException(
                         "it holds events in another format; start it with that one, and let it publish them or reset it");
             }
@@ -99,24 +102,41 @@ public final class SourceStates {
                 .update();
     }
 
-    /** A stored record is older than one that is not, so its halt comes first. A replica that wakes up cannot halt at a skipped one. */
+    /** Until the transaction ends, no listener stores anything, and nothing halts the source. */
+    public State locked(Source source) {
+        return database.query(SELECT + source.id() + " FOR NO KEY UPDATE OF s", SourceStates::read)
+                .get(0);
+    }
+
+    /**
+     * A replica meets a bad record and freezes. Another halts at it, an operator skips it, and the first wakes up. Its halt would stop the
+     * source at a record that is behind it, so a halt at a dead letter is ignored.
+     */
     public void halt(Source source, Halt halt) {
-        KafkaPlace place = halt.place() == null || halt.code() == ErrorCode.STREAM_BROKEN
-                ? new KafkaPlace("", 0, 0)
-                : halt.place();
-        int changed = database.sql("""
-                UPDATE freshet.source s SET halt = ? WHERE id = ? AND (halt IS NULL OR ?) AND NOT EXISTS (
-                  SELECT FROM freshet.dead_letter WHERE source_id = s.id AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)""")
-                .params(HALT.write(halt), source.id(), halt.stored(), place.topic(), place.partition(), place.offset())
-                .update();
-        if (changed > 0) {
-            LOG.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());
-        }
+        database.transaction(() -> {
+            State state = locked(source);
+            boolean skipped = halt.place() != null
+                    && halt.code() != ErrorCode.STREAM_BROKEN
+                    && deadLetters.has(source, halt.place());
+            // A stored record is older than one that is not, so its halt comes first.
+            if (!skipped && (state.halt() == null || halt.stored())) {
+                set(source, state.paused(), halt);
+                LOG.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());
+            }
+        });
+    }
+
+    @Override
+    public String nameOf(int sourceId) {
+        return database.sql("SELECT name FROM freshet.source WHERE id = ?")
+                .param(sourceId)
+                .query(String.class)
+                .single();
     }
 
     public void save(Source source, Progress progress) {
         database.sql("UPDATE freshet.source_progress SET published = ?, notes = ? WHERE source_id = ?")
-                .param(progress.published())
+                .param(Position.toStored(progress.published()))
                 .params(NOTES.write(progress.notes()), source.id())
                 .update();
     }
@@ -129,7 +149,7 @@ public final class SourceStates {
                 row.getBoolean("detached"),
                 halt == null ? null : HALT.read(halt),
                 new Progress(
-                        row.getObject("published", Long.class),
+                        Position.ofStored(row.getObject("published", Long.class)),
                         notes == null ? Progress.Notes.NONE : NOTES.read(notes)));
     }
 }

@@ -1,7 +1,6 @@
 package dev.freshet.view.partition;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
@@ -199,6 +198,6 @@ public final class PartitionLayout {
     }
 
     private static String array(Stream<String> values) {
-        return values.distinct().map(Sql::literal).collect(joining(", ", "ARRAY[", "]::text[]"));
+        return Sql.array(values.distinct().toList());
     }
 }

@@ -19,8 +19,8 @@ public final class Backlogs {
                 coalesce(logs.triggering, false) OR coalesce(entries.triggering, false) AS triggering
             FROM freshet.baseline b
             LEFT JOIN (
-                SELECT i.view_id, sum(l.head - r.position) AS changes,
-                    bool_or(NOT i.excluded AND (l.head > r.position OR (i.followed AND m.partitions_version <> p.followed_version))) AS triggering
+                SELECT i.view_id, sum(l.head - r.applied) AS changes,
+                    bool_or(NOT i.excluded AND (l.head > r.applied OR (i.followed AND m.partitions_version <> p.followed_version))) AS triggering
                 FROM freshet.view_input i
                 JOIN freshet.baseline p ON p.view_id = i.view_id
                 LEFT JOIN freshet.mirror m USING (schema_name, table_name)

@@ -1,4 +1,4 @@
-package dev.freshet.source.kafka;
+package dev.freshet.source.intake;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +8,8 @@ import dev.freshet.Liveness;
 import dev.freshet.Signal;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.source.config.Source;
+import dev.freshet.source.kafka.Consumers;
+import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
@@ -59,7 +61,7 @@ public final class SourceListener
     private final BackPressure backPressure;
     private final Signal stored;
     private final KafkaMessageListenerContainer<byte[], byte[]> container;
-    private final Map<TopicPartition, Long> believed = new HashMap<>();
+    private final Map<KafkaPartition, Long> believed = new HashMap<>();
     private final PollBudget budget = new PollBudget();
     private volatile @Nullable String failure;
     private long idleCalls;
@@ -118,10 +120,12 @@ public final class SourceListener
 
     @Override
     public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-        partitions.forEach(believed::remove);
+        List<KafkaPartition> assigned =
+                partitions.stream().map(Consumers::toOurs).toList();
+        assigned.forEach(believed::remove);
         guarded(consumer, () -> {
-            Map<TopicPartition, Long> offsets = intake.look(List.of()).offsets();
-            partitions.stream()
+            Map<KafkaPartition, Long> offsets = intake.look(source, List.of()).offsets();
+            assigned.stream()
                     .filter(offsets::containsKey)
                     .forEach(partition -> believed.put(partition, offsets.get(partition)));
             rewind(consumer, partitions);
@@ -136,17 +140,14 @@ public final class SourceListener
                 throw new FreshetException(
                         ErrorCode.UNAVAILABLE, "Kafka could not be read: " + thrown.getMessage(), thrown);
             }
-            Intake.Stored seen = intake.look(topicsOf(consumer));
+            Intake.Stored seen = intake.look(source, topicsOf(consumer));
             Halt halt = seen.halt();
             for (Map.Entry<TopicPartition, Long> lost :
                     outOfRange.offsetOutOfRangePartitions().entrySet()) {
-                if (halt == null && lost.getValue().equals(seen.offsets().get(lost.getKey()))) {
-                    halt = new Halt(
-                            ErrorCode.STREAM_BROKEN,
+                if (halt == null && lost.getValue().equals(seen.offsets().get(Consumers.toOurs(lost.getKey())))) {
+                    halt = Halt.ofStream(
                             "The records from here on have expired or are gone from Kafka. Reset the source and load its tables, or skip to go on without them.",
-                            new KafkaPlace(lost.getKey().topic(), lost.getKey().partition(), lost.getValue()),
-                            null,
-                            false);
+                            new KafkaPlace(lost.getKey().topic(), lost.getKey().partition(), lost.getValue()));
                 }
             }
             follow(new Intake.Stored(seen.offsets(), false, seen.reading(), halt), consumer);
@@ -155,15 +156,16 @@ public final class SourceListener
 
     private void onIdle(Consumer<?, ?> consumer) {
         Intake.Stored seen =
-                intake.look(idleCalls++ % IDLE_CALLS_PER_TOPIC_CHECK == 0 ? topicsOf(consumer) : List.of());
+                intake.look(source, idleCalls++ % IDLE_CALLS_PER_TOPIC_CHECK == 0 ? topicsOf(consumer) : List.of());
         boolean agreed = consumer.assignment().stream()
+                .map(Consumers::toOurs)
                 .allMatch(partition ->
                         Objects.equals(believed.get(partition), seen.offsets().get(partition)));
         if (agreed
                 && seen.reading()
                 && seen.halt() == null
                 && !container.isPauseRequested()
-                && !believed.entrySet().containsAll(positions(consumer).entrySet())) {
+                && !believed.entrySet().containsAll(nextOffsets(consumer).entrySet())) {
             store(List.of(), consumer);
         } else {
             follow(
@@ -177,15 +179,16 @@ public final class SourceListener
     }
 
     private void store(List<ConsumerRecord<byte[], byte[]>> records, Consumer<?, ?> consumer) {
-        Intake.Stored result = intake.store(records, Map.copyOf(believed), positions(consumer));
+        Intake.Stored result = intake.store(source, records, Map.copyOf(believed), nextOffsets(consumer));
         follow(result, consumer);
         stored.raise();
         // For lag monitors only: the service never reads them.
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
         consumer.assignment().stream()
+                .map(Consumers::toOurs)
                 .filter(believed::containsKey)
-                .forEach(partition ->
-                        offsets.put(partition, new OffsetAndMetadata(requireNonNull(believed.get(partition)))));
+                .forEach(partition -> offsets.put(
+                        Consumers.toKafkas(partition), new OffsetAndMetadata(requireNonNull(believed.get(partition)))));
         consumer.commitAsync(offsets, (committed, error) -> {});
     }
 
@@ -209,7 +212,7 @@ public final class SourceListener
 
     private void rewind(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
         for (TopicPartition partition : partitions) {
-            Long offset = believed.get(partition);
+            Long offset = believed.get(Consumers.toOurs(partition));
             if (offset == null) {
                 consumer.seekToBeginning(List.of(partition));
             } else {
@@ -238,11 +241,12 @@ public final class SourceListener
         }
     }
 
-    private static Map<TopicPartition, Long> positions(Consumer<?, ?> consumer) {
-        Map<TopicPartition, Long> positions = new HashMap<>();
+    private static Map<KafkaPartition, Long> nextOffsets(Consumer<?, ?> consumer) {
+        Map<KafkaPartition, Long> polledTo = new HashMap<>();
         consumer.assignment()
-                .forEach(partition -> positions.put(partition, consumer.position(partition, Duration.ofSeconds(5))));
-        return positions;
+                .forEach(partition ->
+                        polledTo.put(Consumers.toOurs(partition), consumer.position(partition, Duration.ofSeconds(5))));
+        return polledTo;
     }
 
     private static Set<String> topicsOf(Consumer<?, ?> consumer) {

@@ -1,4 +1,4 @@
-package dev.freshet.source.kafka;
+package dev.freshet.source.intake;
 
 import java.util.ArrayList;
 import java.util.HashMap;

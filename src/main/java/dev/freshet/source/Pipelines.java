@@ -1,0 +1,64 @@
+package dev.freshet.source;
+
+import dev.freshet.Limits;
+import dev.freshet.Liveness;
+import dev.freshet.Signal;
+import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.intake.BackPressure;
+import dev.freshet.source.intake.Intake;
+import dev.freshet.source.intake.SourceListener;
+import dev.freshet.source.kafka.Consumers;
+import dev.freshet.source.publish.Decisions;
+import dev.freshet.source.publish.Publisher;
+import dev.freshet.source.spill.Spill;
+import dev.freshet.source.spill.StoredFacts;
+import dev.freshet.source.state.SourceStates;
+import org.springframework.stereotype.Component;
+
+/** Puts together and starts the running parts of a source. */
+@Component
+final class Pipelines {
+    private final Consumers consumers;
+    private final Intake intake;
+    private final Spill spill;
+    private final StoredFacts facts;
+    private final Decisions decisions;
+    private final SourceStates states;
+    private final Scheduler scheduler;
+    private final Limits limits;
+    private final Liveness liveness;
+
+    Pipelines(
+            Consumers consumers,
+            Intake intake,
+            Spill spill,
+            StoredFacts facts,
+            Decisions decisions,
+            SourceStates states,
+            Scheduler scheduler,
+            Limits limits,
+            Liveness liveness) {
+        this.consumers = consumers;
+        this.intake = intake;
+        this.spill = spill;
+        this.facts = facts;
+        this.decisions = decisions;
+        this.states = states;
+        this.scheduler = scheduler;
+        this.limits = limits;
+        this.liveness = liveness;
+    }
+
+    Pipeline start(Source source) {
+        Signal stored = new Signal();
+        BackPressure backPressure = new BackPressure(source, spill, facts, states, limits.spillEvents());
+        Pipeline pipeline = new Pipeline(
+                source,
+                new SourceListener(source, intake, states, backPressure, consumers, stored, liveness),
+                new Publisher(source, decisions, states, scheduler),
+                stored);
+        pipeline.start(liveness);
+        return pipeline;
+    }
+}

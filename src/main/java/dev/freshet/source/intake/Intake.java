@@ -1,0 +1,297 @@
+package dev.freshet.source.intake;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.Limits;
+import dev.freshet.event.Event;
+import dev.freshet.event.Footprint;
+import dev.freshet.format.Format;
+import dev.freshet.postgres.Database;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.kafka.Cursors;
+import dev.freshet.source.kafka.KafkaCursor;
+import dev.freshet.source.kafka.Topics;
+import dev.freshet.source.order.Cursor;
+import dev.freshet.source.order.KafkaPartition;
+import dev.freshet.source.order.KafkaPlace;
+import dev.freshet.source.order.Placement;
+import dev.freshet.source.order.Received;
+import dev.freshet.source.order.Transaction;
+import dev.freshet.source.order.Turn;
+import dev.freshet.source.spill.Spill;
+import dev.freshet.source.spill.TransactionRecords;
+import dev.freshet.source.state.DeadLetters;
+import dev.freshet.source.state.ErrorPolicy;
+import dev.freshet.source.state.Halt;
+import dev.freshet.source.state.SourceStates;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Stores one poll: its events and the cursors that it moves, in one transaction. */
+@Component
+public final class Intake {
+    /** Of decoded events. What a poll holds beyond them is read again. */
+    private static final long POLL_BYTES = 32 << 20;
+
+    /**
+     * Where the cursors stand after an attempt.
+     *
+     * @param whole whether the poll was stored to its end; if not, the consumer must go back to these offsets
+     */
+    record Stored(
+            Map<KafkaPartition, Long> offsets,
+            boolean whole,
+            boolean reading,
+            @Nullable Halt halt) {}
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Unreadable(Halt halt, byte[] record) {}
+
+    /** A record's events, or why it has none. */
+    private record Decoded(
+            KafkaPlace place,
+            List<Received> events,
+            @Nullable Unreadable unreadable) {}
+
+    private final Database database;
+    private final Spill spill;
+    private final TransactionRecords transactions;
+    private final SourceStates states;
+    private final Cursors cursors;
+    private final DeadLetters deadLetters;
+    private final Topics topics;
+    private final Limits limits;
+
+    public Intake(
+            Database database,
+            Spill spill,
+            TransactionRecords transactions,
+            SourceStates states,
+            Cursors cursors,
+            DeadLetters deadLetters,
+            Topics topics,
+            Limits limits) {
+        this.database = database;
+        this.spill = spill;
+        this.transactions = transactions;
+        this.states = states;
+        this.cursors = cursors;
+        this.deadLetters = deadLetters;
+        this.topics = topics;
+        this.limits = limits;
+    }
+
+    /**
+     * Stores the records, if the cursors are where the consumer began reading them.
+     *
+     * @param from where the consumer believed each cursor to be; no entry where it believed there was none
+     * @param polledTo where it is now, which is past any markers of Kafka's transactions
+     */
+    Stored store(
+            Source source,
+            List<ConsumerRecord<byte[], byte[]>> records,
+            Map<KafkaPartition, Long> from,
+            Map<KafkaPartition, Long> polledTo) {
+        List<Decoded> decoded = new ArrayList<>();
+        Map<KafkaPartition, Long> reached = new HashMap<>(polledTo);
+        Footprint footprint = new Footprint();
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            if (footprint.bytes() >= POLL_BYTES) {
+                reached.merge(new KafkaPartition(record.topic(), record.partition()), record.offset(), Math::min);
+            } else if (record.value() != null) {
+                decoded.add(decode(source, record, footprint));
+            }
+        }
+        // Asked after the records were fetched: if a topic is still the same one now, they came from it.
+        Map<String, TopicDescription> described = topics.describe(
+                polledTo.keySet().stream().map(KafkaPartition::topic).collect(Collectors.toSet()));
+        return database.inTransaction(() -> {
+            // A listener that waits for a lock must come back to poll.
+            database.execute("SET LOCAL lock_timeout = '5s'");
+            boolean reading = states.held(source).reads();
+            List<KafkaCursor> stored = new ArrayList<>(cursors.findBySourceId(source.id()));
+            Map<KafkaPartition, Long> offsets = offsets(stored);
+            Halt broken = reading ? checkTopics(source, described, stored) : null;
+            if (!reading
+                    || broken != null
+                    || polledTo.keySet().stream()
+                            .anyMatch(partition -> !Objects.equals(from.get(partition), offsets.get(partition)))) {
+                return new Stored(offsets, false, reading, broken);
+            }
+            List<Received> events = new ArrayList<>();
+            Halt halt = upToFirstHalt(source, decoded, events, reached);
+            reached.keySet().stream()
+                    .filter(partition -> !offsets.containsKey(partition))
+                    .forEach(partition -> stored.add(newCursor(source, partition, described)));
+            write(source, events, reached, stored);
+            return new Stored(offsets(stored), halt == null && reached.equals(polledTo), true, halt);
+        });
+    }
+
+    /** For a listener with nothing to store. */
+    Stored look(Source source, Collection<String> topicsToCheck) {
+        boolean reading = states.of(source).reads();
+        List<KafkaCursor> stored = cursors.findBySourceId(source.id());
+        return new Stored(
+                offsets(stored),
+                true,
+                reading,
+                reading && !topicsToCheck.isEmpty()
+                        ? checkTopics(source, topics.describe(topicsToCheck), stored)
+                        : null);
+    }
+
+    /** Gathers the events before the first record that halts the source, and takes the offsets back to there. */
+    private @Nullable Halt upToFirstHalt(
+            Source source, List<Decoded> decoded, List<Received> events, Map<KafkaPartition, Long> reached) {
+        Halt halt = null;
+        for (Decoded record : decoded) {
+            Unreadable unreadable = record.unreadable();
+            if (halt == null && unreadable != null) {
+                halt = deadLetters
+                        .passOver(source, unreadable.halt(), unreadable.record())
+                        .orElse(null);
+            }
+            if (halt == null) {
+                events.addAll(record.events());
+            } else {
+                reached.merge(record.place().kafkaPartition(), record.place().offset(), Math::min);
+            }
+        }
+        return halt;
+    }
+
+    private void write(
+            Source source, List<Received> events, Map<KafkaPartition, Long> reached, List<KafkaCursor> stored) {
+        Map<KafkaPartition, Cursor> moved = new HashMap<>();
+        stored.stream()
+                .filter(cursor -> reached.containsKey(cursor.partition()))
+                .forEach(cursor -> moved.put(
+                        cursor.partition(), cursor.read().at(requireNonNull(reached.get(cursor.partition())))));
+        Placement placement = new Placement(earlier(source), moved);
+        source.ordering().place(events, placement);
+        stored.forEach(cursor -> cursor.write(placement.cursors().getOrDefault(cursor.partition(), cursor.read())));
+        // The cursors first: their versions stop a listener that has lost its partitions before it writes much.
+        cursors.flush();
+        transactions.store(source, placement.transactions().values());
+        spill.store(source, placement);
+    }
+
+    private Placement.Earlier earlier(Source source) {
+        Supplier<Turn> turns = spill.turns();
+        return new Placement.Earlier() {
+            @Override
+            public Turn nextTurn() {
+                return turns.get();
+            }
+
+            @Override
+            public Set<String> withWaitingEvents(Collection<String> ids) {
+                return spill.withWaitingEvents(source, ids);
+            }
+
+            @Override
+            public Map<String, Transaction> transactions(Collection<String> ids) {
+                return transactions.lock(source, ids);
+            }
+        };
+    }
+
+    private KafkaCursor newCursor(Source source, KafkaPartition partition, Map<String, TopicDescription> described) {
+        TopicDescription topic = described.get(partition.topic());
+        if (topic == null) {
+            throw new FreshetException(
+                    ErrorCode.UNAVAILABLE, "Not every broker knows the topic " + partition.topic() + " yet.");
+        }
+        return cursors.save(
+                new KafkaCursor(source.id(), partition, topic.topicId().toString()));
+    }
+
+    private static @Nullable Halt checkTopics(
+            Source source, Map<String, TopicDescription> described, List<KafkaCursor> stored) {
+        TopicDescription ends =
+                described.get(requireNonNullElse(source.options().transactionTopic(), ""));
+        if (ends != null && ends.partitions().size() > 1) {
+            return Halt.ofStream(
+                    "The transaction topic " + ends.name()
+                            + " has more than one partition, so the order of commits is lost. Make it anew with one, and reset the source.",
+                    null);
+        }
+        return stored.stream()
+                .filter(cursor ->
+                        cursor.isOfEarlier(described.get(cursor.partition().topic())))
+                .map(cursor -> Halt.ofStream(
+                        "The topic was deleted and made anew, so records may be lost. Reset the source, or skip to read the new topic from its beginning.",
+                        new KafkaPlace(
+                                cursor.partition().topic(),
+                                cursor.partition().number(),
+                                cursor.read().nextOffset())))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private Decoded decode(Source source, ConsumerRecord<byte[], byte[]> record, Footprint footprint) {
+        KafkaPlace place = new KafkaPlace(record.topic(), record.partition(), record.offset());
+        try {
+            if (record.value().length > limits.recordSize().toBytes()) {
+                throw new FreshetException(
+                        ErrorCode.LIMIT_EXCEEDED,
+                        "The record has " + record.value().length + " bytes, more than freshet.limits.record-size.");
+            }
+            List<Event> events = source.format().decode(new KafkaMessage(record));
+            source.ordering().check(events);
+            List<Received> received = new ArrayList<>(events.size());
+            for (Event event : events) {
+                received.add(new Received(event, place, record.timestamp()));
+                if (event instanceof Event.Changes changes) {
+                    changes.changes().forEach(footprint::add);
+                }
+            }
+            return new Decoded(place, received, null);
+        } catch (RuntimeException error) {
+            return new Decoded(
+                    place,
+                    List.of(),
+                    new Unreadable(ErrorPolicy.halt(error, ErrorCode.BAD_RECORD, place, null, null), record.value()));
+        }
+    }
+
+    private static Map<KafkaPartition, Long> offsets(List<KafkaCursor> stored) {
+        return stored.stream()
+                .collect(Collectors.toMap(
+                        KafkaCursor::partition, cursor -> cursor.read().nextOffset()));
+    }
+
+    private record KafkaMessage(ConsumerRecord<byte[], byte[]> record) implements Format.Message {
+        @Override
+        public byte @Nullable [] key() {
+            return record.key();
+        }
+
+        @Override
+        public byte[] value() {
+            return record.value();
+        }
+
+        @Override
+        public byte @Nullable [] header(String name) {
+            Header header = record.headers().lastHeader(name);
+            return header == null ? null : header.value();
+        }
+    }
+}

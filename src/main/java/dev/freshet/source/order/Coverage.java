@@ -1,0 +1,78 @@
+package dev.freshet.source.order;
+
+import dev.freshet.event.Position;
+import dev.freshet.event.SnapshotMark;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a mirror holds already, without the stream.
+ *
+ * @param loadedAt the position of the export that it was loaded from
+ * @param snapshot the newest snapshot whose rows it holds
+ */
+public record Coverage(
+        @Nullable Position loadedAt, @Nullable SnapshotMark snapshot) {
+    /** What must happen before a row is written to the mirror, if it is. */
+    public enum Admission {
+        WRITE,
+        /** The mirror has it already, or a newer state. */
+        DROP,
+        /** It is the first change on top of the snapshot, which the mirror must note. */
+        FIRST_CHANGE,
+        /** It is of a new snapshot, so the mirror's rows go. */
+        START_OVER,
+        /** It is of the first snapshot. The mirror's rows came after that, on Kafka partitions that were read sooner, and stay. */
+        JOIN_SNAPSHOT,
+        /** It is of a new snapshot below what is published. Starting over would lose the transactions between. */
+        HALT
+    }
+
+    /** Whether a load or a snapshot has brought what was committed at this position. */
+    public boolean holds(@Nullable Position committed) {
+        return committed != null
+                && (isLoadedAt(committed)
+                        || (snapshot != null && !committed.isAfter(snapshot.of().takenAt())));
+    }
+
+    /**
+     * A snapshot's rows have no commit position, and are judged by their snapshot alone.
+     *
+     * @param of the row's snapshot, if it is of one
+     * @param published before the publish that the row is part of
+     * @param all that of each mirror of the source
+     */
+    public Admission admit(
+            @Nullable SnapshotMark of,
+            @Nullable Position committed,
+            @Nullable Position published,
+            BooleanSupplier isEmpty,
+            Supplier<List<Coverage>> all) {
+        if (holds(committed)) {
+            return Admission.DROP;
+        }
+        if (of == null) {
+            return snapshot == null || snapshot.changedSince() ? Admission.WRITE : Admission.FIRST_CHANGE;
+        }
+        if (isLoadedAt(of.of().takenAt()) || (snapshot != null && snapshot.supersedes(of))) {
+            return Admission.DROP;
+        }
+        if (snapshot != null && !of.supersedes(snapshot)) {
+            return Admission.WRITE;
+        }
+        if (published == null || !published.isAfter(of.of().takenAt()) || isEmpty.getAsBoolean()) {
+            return Admission.START_OVER;
+        }
+        boolean first = snapshot == null
+                && loadedAt == null
+                && all.get().stream()
+                        .noneMatch(other -> other.snapshot != null && of.of().isAfter(other.snapshot.of()));
+        return first ? Admission.JOIN_SNAPSHOT : Admission.HALT;
+    }
+
+    boolean isLoadedAt(Position position) {
+        return loadedAt != null && !position.isAfter(loadedAt);
+    }
+}

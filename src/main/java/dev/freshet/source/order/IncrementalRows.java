@@ -1,0 +1,59 @@
+package dev.freshet.source.order;
+
+import dev.freshet.event.Change;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.TableChange;
+import dev.freshet.postgres.TableName;
+import java.time.Duration;
+
+/**
+ * Reviews the rows that belong to no Debezium transaction. An incremental snapshot reads a chunk, the table is truncated, and only then
+ * is the chunk sent. Nothing tells its rows from ones that were inserted since, so a row that comes so soon gets a warning.
+ */
+final class IncrementalRows implements Review {
+    private static final Duration CHUNK_TIME = Duration.ofSeconds(5);
+    private static final Duration REMEMBERED = Duration.ofDays(1);
+
+    private final Progress progress;
+    private final Facts facts;
+
+    IncrementalRows(Progress progress, Facts facts) {
+        this.progress = progress;
+        this.facts = facts;
+    }
+
+    @Override
+    public void judge(SpilledEvent event, Verdicts verdicts) {
+        for (Change change : event.changes()) {
+            if (!progress.removals.isEmpty()
+                    && change instanceof RowChange row
+                    && row.snapshot() == null
+                    && event.producedAt() - CHUNK_TIME.toMillis()
+                            <= progress.removals.getOrDefault(mirrorOf(row).toString(), Long.MIN_VALUE)) {
+                verdicts.warn(new Doubt(
+                        row.table(),
+                        "An incremental snapshot ran while rows were truncated or dropped, and may have brought some back. Load the table.",
+                        false));
+            }
+        }
+        verdicts.apply(event, null);
+    }
+
+    /** For each event of a transaction that is published. */
+    void noteRemovals(SpilledEvent event) {
+        for (Change change : event.changes()) {
+            if (TableChange.removesRows(change)) {
+                progress.removals.values().removeIf(earlier -> earlier < event.producedAt() - REMEMBERED.toMillis());
+                progress.removals.put(mirrorOf(change).toString(), event.producedAt());
+            }
+        }
+    }
+
+    private TableName mirrorOf(Change change) {
+        return facts.tables().stream()
+                .filter(table -> table.leaves().contains(change.table()))
+                .map(Facts.Table::name)
+                .findFirst()
+                .orElse(change.table());
+    }
+}

@@ -1,0 +1,76 @@
+package dev.freshet.source.order;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+
+/** Some of the spill's events, in the order in which they apply. */
+public sealed interface Selection {
+    /** Each kind says by what its events are sorted. */
+    interface Visitor<R> {
+        /** By turn, then ordinal. */
+        R arrived(Turn last);
+
+        /** By turn, then ordinal. Rows then go by identity, so that copies lie side by side; DDL keeps the order in which it was sent. */
+        R committed(Turn last);
+
+        /** By transaction, then ordinal. */
+        R transactions(List<Transaction> transactions);
+
+        /** By position, then the run of the connector that sent them, then ordinal. */
+        R renumbered(Transaction transaction);
+
+        /** By transaction, then position. An event past the END's position is of a later transaction with the same id, and is left out. */
+        R leftovers(List<Transaction> published);
+    }
+
+    <R> R accept(Visitor<R> visitor);
+
+    /** The same for the events that must be published together. */
+    default String unitOf(SpilledEvent event) {
+        return event.turn() == null
+                ? requireNonNull(event.transaction())
+                : Long.toString(event.turn().value());
+    }
+
+    record Arrived(Turn last) implements Selection {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.arrived(last);
+        }
+    }
+
+    record Committed(Turn last) implements Selection {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.committed(last);
+        }
+    }
+
+    record Transactions(List<Transaction> transactions) implements Selection {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.transactions(transactions);
+        }
+    }
+
+    record Renumbered(Transaction transaction) implements Selection {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.renumbered(transaction);
+        }
+    }
+
+    record Leftovers(List<Transaction> published) implements Selection {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.leftovers(published);
+        }
+
+        /** None of them is published, so there is nothing to gain by stopping short of one at fault. */
+        @Override
+        public String unitOf(SpilledEvent event) {
+            return "";
+        }
+    }
+}

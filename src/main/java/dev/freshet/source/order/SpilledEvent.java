@@ -1,0 +1,23 @@
+package dev.freshet.source.order;
+
+import dev.freshet.event.Change;
+import dev.freshet.event.Position;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event as the spill gives it back.
+ *
+ * @param position that which its record had: a commitTs, or for Debezium the change's own
+ * @param statement the DDL that its changes were read from, to quote in an error
+ */
+public record SpilledEvent(
+        @Nullable Turn turn,
+        @Nullable String transaction,
+        long ordinal,
+        @Nullable Position position,
+        @Nullable String identity,
+        KafkaPlace place,
+        long producedAt,
+        List<Change> changes,
+        @Nullable String statement) {}

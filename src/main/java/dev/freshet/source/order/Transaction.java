@@ -1,0 +1,98 @@
+package dev.freshet.source.order;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.freshet.event.Event;
+import dev.freshet.event.Position;
+import dev.freshet.postgres.Sql;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Debezium's transaction topic has said of a transaction. It is known until it is published, and longer where rows may follow.
+ *
+ * @param begunAt when each BEGIN was sent; a connector that restarts sends another
+ * @param end its commit position, once its END has come
+ * @param repeated whether its BEGIN or its END came more than once
+ * @param lastChange of a repeated one that is published: the position of its last row, past which no row is a replay
+ */
+public record Transaction(
+        String id,
+        List<Long> begunAt,
+        @Nullable Position end,
+        Counts counts,
+        long committedAt,
+        boolean repeated,
+        @Nullable Position lastChange) {
+
+    /** PostgreSQL's ids have 32 bits. An END that lies further on than this is that of another transaction with the same id. */
+    private static final long ID_REUSED_AFTER = 1L << 32;
+
+    /** How many events its END counts, for each table by the source's name, and as logical messages. */
+    public record Counts(
+            @JsonProperty("tables") Map<String, Long> tables,
+            @JsonProperty("messages") long messages) {
+        public static final Counts NONE = new Counts(Map.of(), 0);
+    }
+
+    /** A producer's id may be any text, of any length; an index entry may not. */
+    static String id(String given) {
+        return given.length() <= 100 && given.indexOf('\0') < 0
+                ? given
+                : Sql.digest(given).toString();
+    }
+
+    static Transaction unknown(String id) {
+        return new Transaction(id, List.of(), null, Counts.NONE, 0, false, null);
+    }
+
+    /** For one that has ended. */
+    public Position position() {
+        return requireNonNull(end);
+    }
+
+    /** MySQL's END has no position, and gets a number as it arrives. */
+    public boolean hasSourcePosition() {
+        return end != null && !(end instanceof Position.Arrival);
+    }
+
+    /** Which run of the connector sent a row at this time: the number of BEGINs before it. */
+    public long runAt(long producedAt) {
+        return begunAt.stream().filter(begun -> begun <= producedAt).count();
+    }
+
+    Transaction begun(long at) {
+        List<Long> all = Stream.concat(begunAt.stream(), Stream.of(at)).toList();
+        return new Transaction(
+                id, all, end, counts, committedAt, repeated || all.size() > 1 || end != null, lastChange);
+    }
+
+    /** The first END counts. After a restart, a second one may count only the rows that were sent again. */
+    Transaction ended(Event.End event, Position position) {
+        if (end != null && !(hasSourcePosition() && position.value() > end.value() + ID_REUSED_AFTER)) {
+            return new Transaction(id, begunAt, end, counts, committedAt, true, lastChange);
+        }
+        Counts counted = new Counts(event.tables(), event.messages());
+        return new Transaction(
+                id,
+                begunAt,
+                position,
+                counted,
+                requireNonNullElse(event.committedAt(), 0L),
+                repeated || end != null,
+                null);
+    }
+
+    /** Its END was skipped, so it counts nothing, and is published with the rows that it has. */
+    Transaction endedUncounted(Position position) {
+        return new Transaction(id, begunAt, position, Counts.NONE, committedAt, true, null);
+    }
+
+    Transaction publishedUpTo(Position change) {
+        return new Transaction(id, begunAt, end, counts, committedAt, repeated, change);
+    }
+}

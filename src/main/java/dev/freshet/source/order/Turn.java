@@ -1,0 +1,16 @@
+package dev.freshet.source.order;
+
+import dev.freshet.event.Position;
+
+/** A place in the order of publishing. Events with one turn are published together. A TiCDC event's turn is its commitTs. */
+public record Turn(long value) {
+    public static final Turn NEVER = new Turn(Long.MAX_VALUE);
+
+    static Turn of(Position commit) {
+        return new Turn(commit.value());
+    }
+
+    Position.CommitTs asCommitTs() {
+        return new Position.CommitTs(value);
+    }
+}

@@ -1,0 +1,125 @@
+package dev.freshet.source.publish;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Change;
+import dev.freshet.event.Footprint;
+import dev.freshet.event.Position;
+import dev.freshet.event.RowChange;
+import dev.freshet.mirror.MirrorInUse;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.order.SpilledEvent;
+import dev.freshet.source.state.DeadLetters;
+import dev.freshet.source.state.ErrorPolicy;
+import dev.freshet.source.state.Halt;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes changes to the mirrors in chunks of bounded size. A chunk that is refused is split until the one record at fault is found.
+ */
+final class ChunkWriter {
+    private static final int CHUNK_CHANGES = 20_000;
+    private static final long CHUNK_BYTES = 12 << 20;
+
+    /** {@code preceding} counts the source's transactions before its own. */
+    private record Entry(Change change, @Nullable Position committed, SpilledEvent event, int preceding) {
+        boolean isMove() {
+            return change instanceof RowChange row && row.kind() == RowChange.Kind.MOVE;
+        }
+    }
+
+    private final Source source;
+    private final Database database;
+    private final DeadLetters deadLetters;
+    private final CoveredWriter writer;
+    private final List<Entry> chunk = new ArrayList<>();
+    private Footprint footprint = new Footprint();
+
+    ChunkWriter(Source source, Database database, DeadLetters deadLetters, CoveredWriter writer) {
+        this.source = source;
+        this.database = database;
+        this.deadLetters = deadLetters;
+        this.writer = writer;
+    }
+
+    void add(SpilledEvent event, @Nullable Position committed, int preceding) {
+        for (Change change : event.changes()) {
+            Entry entry = new Entry(change, committed, event, preceding);
+            // The second half of a key change takes values from the first, so the two stay in one chunk.
+            if ((chunk.size() >= CHUNK_CHANGES || footprint.bytes() >= CHUNK_BYTES) && !entry.isMove()) {
+                flush();
+            }
+            chunk.add(entry);
+            footprint.add(change);
+        }
+    }
+
+    /** Halts at an event, unless it is to be a dead letter, or its table has been loaded past it. */
+    void refuse(SpilledEvent event, @Nullable Position committed, FreshetException error, int preceding) {
+        TableName table =
+                event.changes().isEmpty() ? null : event.changes().get(0).table();
+        if (table == null || !writer.holds(table, committed)) {
+            refuse(ErrorPolicy.halt(error, ErrorCode.CANNOT_APPLY, event.place(), table, null), preceding);
+        }
+    }
+
+    void flush() {
+        write(chunk);
+        chunk.clear();
+        footprint = new Footprint();
+    }
+
+    private void write(List<Entry> entries) {
+        if (entries.isEmpty()) {
+            return;
+        }
+        try {
+            database.attempt(() -> {
+                entries.forEach(this::write);
+                writer.flush();
+                return true;
+            });
+        } catch (RuntimeException error) {
+            writer.forget();
+            if (!ErrorPolicy.isRecordsFault(error)) {
+                throw error;
+            }
+            int middle = entries.size() / 2;
+            if (entries.size() > 2 && entries.get(middle).isMove()) {
+                middle += middle == 1 ? 1 : -1;
+            }
+            if (middle == 0) {
+                Entry culprit = entries.get(0);
+                refuse(
+                        ErrorPolicy.halt(
+                                error,
+                                ErrorCode.CANNOT_APPLY,
+                                culprit.event().place(),
+                                culprit.change().table(),
+                                culprit.event().statement()),
+                        culprit.preceding());
+            } else {
+                write(entries.subList(0, middle));
+                write(entries.subList(middle, entries.size()));
+            }
+        }
+    }
+
+    private void write(Entry entry) {
+        try {
+            writer.apply(entry.change(), entry.committed());
+        } catch (MirrorInUse inUse) {
+            throw new CutShort.Blocked(inUse, entry.event().place(), entry.preceding());
+        }
+    }
+
+    private void refuse(Halt halt, int preceding) {
+        deadLetters.passOver(source, halt, null).ifPresent(standing -> {
+            throw new CutShort.Halting(standing, preceding);
+        });
+    }
+}
