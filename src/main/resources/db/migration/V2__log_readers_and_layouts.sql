@@ -36,6 +36,8 @@ ALTER TABLE spill ALTER of_snapshot DROP DEFAULT;
 ALTER TABLE spill_shape ADD used_at timestamptz NOT NULL DEFAULT now();
 CREATE INDEX dead_letter_open ON dead_letter (source_id, id) WHERE NOT mended;
 
+-- When the END was sent, in milliseconds. The default stands for not known.
+ALTER TABLE spill_transaction ADD ended_at bigint NOT NULL DEFAULT 9223372036854775807;
 ALTER TABLE spill_transaction ADD committed_at bigint NOT NULL DEFAULT 0;
 UPDATE spill_transaction SET committed_at = (counts::jsonb ->> 'committedAt')::bigint WHERE counts IS NOT NULL;
 

@@ -66,7 +66,12 @@ public sealed interface Bounds {
             String rest = below(columns.subList(1, columns.size()), bound.subList(1, bound.size()));
             return columns.size() == 1
                     ? "(" + less + ")"
-                    : "(%s OR %s = %s AND %s)".formatted(less, column, value, rest);
+                    : Sql.of("(${less} OR ${column} = ${value} AND ${rest})")
+                            .with("less", less)
+                            .with("column", column)
+                            .with("value", value)
+                            .with("rest", rest)
+                            .text();
         }
     }
 

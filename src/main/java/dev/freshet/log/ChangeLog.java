@@ -1,13 +1,14 @@
 package dev.freshet.log;
 
+import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 
 /**
- * A table's row changes, as rows with weight +1 or -1. One writer at a time appends, so positions are in commit order.
- * Every row of one append carries the position just past the head that it found.
+ * A table's row changes, as rows with weight +1 or -1. One writer at a time appends, and the log's head counts the rows
+ * ever appended. Every row of one append carries the number just past the head that it found.
  */
 public record ChangeLog(int id) {
-    public static final String POSITION = "\"freshet$position\"";
+    public static final String NUMBER = "\"freshet$position\"";
     public static final String WEIGHT = "\"freshet$weight\"";
 
     public TableName table() {
@@ -16,14 +17,26 @@ public record ChangeLog(int id) {
 
     /** An INSERT of the rows of a SELECT that gives a weight and then these columns. */
     public String append(String columns, String select) {
-        return """
-                INSERT INTO %s (%s, %s, %s)
-                SELECT (SELECT head + 1 FROM freshet.change_log WHERE id = %d), * FROM (%s) appended""".formatted(table().sql(), POSITION, WEIGHT, columns, id, select);
+        return Sql.of(
+                        "INSERT INTO ${log} (${number}, ${weight}, ${columns}) SELECT (${next}), * FROM (${rows}) appended")
+                .with("log", table().sql())
+                .with("number", NUMBER)
+                .with("weight", WEIGHT)
+                .with("columns", columns)
+                .with("next", ChangeLogs.nextNumber(this))
+                .with("rows", select)
+                .text();
     }
 
-    /** The rows that a view at this position has not seen: their weight under the given name, then these columns. */
-    public String after(long position, String weight, String columns) {
-        return "SELECT %s::int AS %s%s FROM %s WHERE %s > %d"
-                .formatted(WEIGHT, weight, columns.isEmpty() ? "" : ", " + columns, table().sql(), POSITION, position);
+    /** The rows that come after this head: their weight under the given name, then these columns. */
+    public String after(long head, String weight, String columns) {
+        return Sql.of("SELECT ${weight}::int AS ${alias}${columns} FROM ${log} WHERE ${number} > ${head}")
+                .with("weight", WEIGHT)
+                .with("alias", weight)
+                .with("columns", columns.isEmpty() ? "" : ", " + columns)
+                .with("log", table().sql())
+                .with("number", NUMBER)
+                .with("head", head)
+                .text();
     }
 }

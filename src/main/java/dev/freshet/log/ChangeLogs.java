@@ -9,6 +9,10 @@ import org.springframework.stereotype.Component;
 /** Creates, advances and trims change logs. */
 @Component
 public final class ChangeLogs {
+    /** A SELECT of each log's {@code id} and {@code head}, and of the head up to which it is {@code trimmed}. */
+    public static final String EXTENTS =
+            "SELECT l.id, l.head, t.trimmed FROM freshet.change_log l JOIN freshet.change_log_trim t ON t.log_id = l.id";
+
     private final Database database;
 
     ChangeLogs(Database database) {
@@ -41,24 +45,33 @@ public final class ChangeLogs {
         }
     }
 
-    public long head(ChangeLog log) {
-        return database.number("SELECT head FROM freshet.change_log WHERE id = " + log.id());
+    static String nextNumber(ChangeLog log) {
+        return "SELECT head + 1 FROM freshet.change_log WHERE id = " + log.id();
     }
 
     /** Deletes the rows up to a head, and records in the same transaction that they are gone. */
     public long trim(ChangeLog log, long from, long upTo) {
-        return database.inTransaction(
-                () -> database.execute("""
+        return database.inTransaction(() -> database.execute(Sql.of("""
                 SET LOCAL lock_timeout = '100ms';
-                UPDATE freshet.change_log_trim SET trimmed = greatest(trimmed, %1$d) WHERE log_id = %2$d;
-                DELETE FROM %3$s WHERE %4$s > %5$d AND %4$s <= %1$d""".formatted(upTo, log.id(), log.table().sql(), ChangeLog.POSITION, from)));
+                UPDATE freshet.change_log_trim SET trimmed = greatest(trimmed, ${upTo}) WHERE log_id = ${id};
+                DELETE FROM ${log} WHERE ${number} > ${from} AND ${number} <= ${upTo}""")
+                .with("upTo", upTo)
+                .with("id", log.id())
+                .with("log", log.table().sql())
+                .with("number", ChangeLog.NUMBER)
+                .with("from", from)
+                .text()));
     }
 
     private void createTable(ChangeLog log, List<TypedColumn> columns) {
-        database.execute("""
-                CREATE TABLE %1$s (%2$s bigint NOT NULL, %3$s smallint NOT NULL, %4$s)
+        database.execute(Sql.of("""
+                CREATE TABLE ${log} (${number} bigint NOT NULL, ${weight} smallint NOT NULL, ${columns})
                 WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
-                CREATE INDEX ON %1$s (%2$s)""".formatted(
-                log.table().sql(), ChangeLog.POSITION, ChangeLog.WEIGHT, Sql.list(columns, TypedColumn::definition)));
+                CREATE INDEX ON ${log} (${number})""")
+                .with("log", log.table().sql())
+                .with("number", ChangeLog.NUMBER)
+                .with("weight", ChangeLog.WEIGHT)
+                .with("columns", Sql.list(columns, TypedColumn::definition))
+                .text());
     }
 }

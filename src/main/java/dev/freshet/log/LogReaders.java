@@ -15,8 +15,13 @@ import org.springframework.stereotype.Component;
 /** Who reads each change log, and how far they have got. A log is kept from its slowest reader on. */
 @Component
 public final class LogReaders {
-    /** A view's place in a log. */
-    public record Reader(int viewId, long position) {}
+    /** A SELECT of each reader's {@code view_id} and {@code log_id}, and of the number of {@code changes} that it has not applied. */
+    public static final String UNAPPLIED =
+            "SELECT view_id, log_id, head - applied AS changes FROM freshet.log_reader JOIN (" + ChangeLogs.EXTENTS
+                    + ") l ON l.id = log_id";
+
+    /** A view, and the head up to which it has applied a log. */
+    public record Reader(int viewId, long applied) {}
 
     private final Database database;
 
@@ -28,8 +33,8 @@ public final class LogReaders {
     public void setLogs(int viewId, Collection<ChangeLog> logs) {
         database.sql("""
                         WITH left_behind AS (DELETE FROM freshet.log_reader WHERE view_id = :view AND log_id <> ALL (:logs::int[]))
-                        INSERT INTO freshet.log_reader SELECT :view, id, head FROM freshet.change_log
-                        WHERE id = ANY (:logs::int[]) AND id NOT IN (SELECT log_id FROM freshet.log_reader WHERE view_id = :view)""")
+                        INSERT INTO freshet.log_reader SELECT :view, id, head FROM (%s) l
+                        WHERE id = ANY (:logs::int[]) AND id NOT IN (SELECT log_id FROM freshet.log_reader WHERE view_id = :view)""".formatted(ChangeLogs.EXTENTS))
                 .param("view", viewId)
                 .param("logs", logs.stream().mapToInt(ChangeLog::id).toArray())
                 .update();
@@ -38,20 +43,20 @@ public final class LogReaders {
     /** Makes these views, and no others, the readers of a log from its head on. They must be under a complete barrier. */
     public void setReaders(ChangeLog log, Collection<Integer> viewIds) {
         database.execute("DELETE FROM freshet.log_reader WHERE log_id = " + log.id());
-        database.sql(
-                        "INSERT INTO freshet.log_reader SELECT unnest(?::int[]), id, head FROM freshet.change_log WHERE id = ?")
+        database.sql("INSERT INTO freshet.log_reader SELECT unnest(?::int[]), id, head FROM (" + ChangeLogs.EXTENTS
+                        + ") l WHERE id = ?")
                 .param(viewIds.toArray(Integer[]::new))
                 .param(log.id())
                 .update();
     }
 
-    public Map<ChangeLog, Long> positions(int viewId) {
-        Map<ChangeLog, Long> positions = new HashMap<>();
+    public Map<ChangeLog, Long> applied(int viewId) {
+        Map<ChangeLog, Long> applied = new HashMap<>();
         database.stream(
                 "SELECT log_id, applied FROM freshet.log_reader WHERE view_id = " + viewId,
                 0,
-                row -> positions.put(new ChangeLog(row.getInt(1)), row.getLong(2)));
-        return positions;
+                row -> applied.put(new ChangeLog(row.getInt(1)), row.getLong(2)));
+        return applied;
     }
 
     /** In the transaction that has applied the logs up to these heads. */
@@ -74,10 +79,8 @@ public final class LogReaders {
     public Collection<Untrimmed> untrimmed() {
         Map<Integer, Untrimmed> logs = new TreeMap<>();
         database.stream("""
-                SELECT l.id, l.head, t.trimmed, r.view_id, r.applied
-                FROM freshet.change_log l JOIN freshet.change_log_trim t ON t.log_id = l.id
-                LEFT JOIN freshet.log_reader r ON r.log_id = l.id
-                WHERE l.head > t.trimmed""", 0, row -> {
+                SELECT l.id, l.head, l.trimmed, r.view_id, r.applied FROM (%s) l LEFT JOIN freshet.log_reader r ON r.log_id = l.id
+                WHERE l.head > l.trimmed""".formatted(ChangeLogs.EXTENTS), 0, row -> {
             Untrimmed log =
                     new Untrimmed(new ChangeLog(row.getInt(1)), row.getLong(2), row.getLong(3), new ArrayList<>());
             List<Reader> readers = requireNonNullElse(logs.putIfAbsent(row.getInt(1), log), log)

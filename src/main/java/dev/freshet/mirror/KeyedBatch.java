@@ -118,33 +118,41 @@ final class KeyedBatch implements RowBatch {
             fillAbsent(stage, absent);
         }
         String names = TypedColumn.names(columns);
-        String log = mirror.log().append(names, """
-                SELECT -1, %s FROM found WHERE "freshet$place" IS NOT NULL
-                UNION ALL SELECT 1, %s FROM found WHERE NOT "freshet$deleted\"""".formatted(
-                        Sql.list(columns, column -> column.of("(\"freshet$old\")")), names));
+        String log = mirror.log()
+                .append(
+                        names,
+                        Sql.of("""
+                SELECT -1, ${oldColumns} FROM found WHERE "freshet$place" IS NOT NULL
+                UNION ALL SELECT 1, ${columns} FROM found WHERE NOT "freshet$deleted\"""")
+                                .with("oldColumns", Sql.list(columns, column -> column.of("(\"freshet$old\")")))
+                                .with("columns", names)
+                                .text());
         logs.advance(mirror.log(), database.execute(changes(stage, logged) + (logged ? log : "SELECT")));
     }
 
     /** A WITH clause that writes the mirror. Each key is looked up once, in the index's order, for the log too. */
     private String changes(String stage, boolean withOld) {
-        return """
+        return Sql.of("""
                 WITH found AS MATERIALIZED (
-                  SELECT * FROM (SELECT * FROM %2$s ORDER BY %3$s) s LEFT JOIN LATERAL (
-                    SELECT ctid AS "freshet$place"%4$s FROM %1$s m WHERE %5$s OFFSET 0) m ON true),
-                gone AS (DELETE FROM %1$s WHERE ctid = ANY (ARRAY(SELECT "freshet$place" FROM found WHERE "freshet$deleted" AND "freshet$place" IS NOT NULL))),
-                changed AS (UPDATE %1$s m SET %6$s FROM found s WHERE m.ctid = s."freshet$place" AND NOT s."freshet$deleted"),
-                came AS (INSERT INTO %1$s (%7$s) SELECT %7$s FROM found WHERE "freshet$place" IS NULL AND NOT "freshet$deleted")
-                """.formatted(
-                        mirror.name().sql(),
-                        stage,
-                        Sql.names(mirror.definition().key()),
-                        withOld ? ", coalesce(m.*) AS \"freshet$old\"" : "",
+                  SELECT * FROM (SELECT * FROM ${stage} ORDER BY ${key}) s LEFT JOIN LATERAL (
+                    SELECT ctid AS "freshet$place"${oldRow} FROM ${mirror} m WHERE ${sameKey} OFFSET 0) m ON true),
+                gone AS (DELETE FROM ${mirror} WHERE ctid = ANY (ARRAY(SELECT "freshet$place" FROM found WHERE "freshet$deleted" AND "freshet$place" IS NOT NULL))),
+                changed AS (UPDATE ${mirror} m SET ${assignments} FROM found s WHERE m.ctid = s."freshet$place" AND NOT s."freshet$deleted"),
+                came AS (INSERT INTO ${mirror} (${columns}) SELECT ${columns} FROM found WHERE "freshet$place" IS NULL AND NOT "freshet$deleted")
+                """)
+                .with("mirror", mirror.name().sql())
+                .with("stage", stage)
+                .with("key", Sql.names(mirror.definition().key()))
+                .with("oldRow", withOld ? ", coalesce(m.*) AS \"freshet$old\"" : "")
+                .with(
+                        "sameKey",
                         Sql.all(
                                 key,
                                 column -> columns.get(column).of("m") + " = "
-                                        + columns.get(column).of("s")),
-                        Sql.list(columns, column -> column.sql() + " = " + column.of("s")),
-                        TypedColumn.names(columns));
+                                        + columns.get(column).of("s")))
+                .with("assignments", Sql.list(columns, column -> column.sql() + " = " + column.of("s")))
+                .with("columns", TypedColumn.names(columns))
+                .text();
     }
 
     private String stage() {
@@ -195,15 +203,19 @@ final class KeyedBatch implements RowBatch {
     }
 
     private void fillAbsent(String stage, BitSet absent) {
-        long filled = database.execute("""
-                UPDATE %s s SET %s FROM %s m WHERE %s""".formatted(
-                stage,
-                Sql.list(
-                        absent.stream().boxed().toList(),
-                        column -> "%1$s = CASE WHEN get_bit(s.\"freshet$absent\", %2$d) = 1 THEN m.%1$s ELSE s.%1$s END"
-                                .formatted(columns.get(column).sql(), column)),
-                mirror.name().sql(),
-                Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column))));
+        String assignments = Sql.list(
+                absent.stream().boxed().toList(),
+                column -> Sql.of("""
+                ${column} = CASE WHEN get_bit(s."freshet$absent", ${bit}) = 1 THEN m.${column} ELSE s.${column} END""")
+                        .with("column", columns.get(column).sql())
+                        .with("bit", String.valueOf(column))
+                        .text());
+        long filled = database.execute(Sql.of("UPDATE ${stage} s SET ${assignments} FROM ${mirror} m WHERE ${sameKey}")
+                .with("stage", stage)
+                .with("assignments", assignments)
+                .with("mirror", mirror.name().sql())
+                .with("sameKey", Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column)))
+                .text());
         if (filled < states.values().stream().filter(State::isPartial).count()) {
             throw missing();
         }

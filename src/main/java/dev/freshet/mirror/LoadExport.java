@@ -79,12 +79,12 @@ final class LoadExport {
                         ? "SET LOCAL TIME ZONE INTERVAL '%d minutes'".formatted(offset.getTotalSeconds() / 60)
                         : "SET LOCAL TIME ZONE " + Sql.literal(zone.getId()));
         definition.typed().forEach(column -> AmbiguousDates.refuseIn(database, from, column));
-        long rows = database.execute("INSERT INTO %s (%s) SELECT %s FROM %s"
-                .formatted(
-                        table.sql(),
-                        Sql.names(definition.names()),
-                        Sql.list(definition.typed(), LoadExport::converted),
-                        from.sql()));
+        long rows = database.execute(Sql.of("INSERT INTO ${mirror} (${columns}) SELECT ${converted} FROM ${export}")
+                .with("mirror", table.sql())
+                .with("columns", Sql.names(definition.names()))
+                .with("converted", Sql.list(definition.typed(), LoadExport::converted))
+                .with("export", from.sql())
+                .text());
         database.execute("ANALYZE (SKIP_LOCKED) " + table.sql());
         return rows;
     }

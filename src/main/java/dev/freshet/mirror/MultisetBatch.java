@@ -97,16 +97,17 @@ final class MultisetBatch implements RowBatch {
         boolean exact = columns.stream()
                 .allMatch(column -> column.type().isExact() || !column.type().hasEquality());
         String names = TypedColumn.names(columns);
-        String delete = """
-                DELETE FROM %1$s WHERE ctid = ANY (ARRAY(
+        String delete = Sql.of("""
+                DELETE FROM ${mirror} WHERE ctid = ANY (ARRAY(
                     SELECT found.ctid
-                    FROM (SELECT * FROM %2$s WHERE %3$s < 0 OFFSET 0) s,
-                    LATERAL (SELECT ctid FROM %1$s m WHERE %4$s %5$s LIMIT -s.%3$s) found))""".formatted(
-                        mirror.name().sql(),
-                        stage,
-                        COPIES,
-                        match.equivalent("m", "s"),
-                        exact ? "" : "ORDER BY (" + match.identical("m", "s") + ") DESC");
+                    FROM (SELECT * FROM ${stage} WHERE ${copies} < 0 OFFSET 0) s,
+                    LATERAL (SELECT ctid FROM ${mirror} m WHERE ${equivalent} ${order} LIMIT -s.${copies}) found))""")
+                .with("mirror", mirror.name().sql())
+                .with("stage", stage)
+                .with("copies", COPIES)
+                .with("equivalent", match.equivalent("m", "s"))
+                .with("order", exact ? "" : "ORDER BY (" + match.identical("m", "s") + ") DESC")
+                .text();
         return database.execute(
                 logged
                         ? "WITH gone AS (%s RETURNING %s) %s"

@@ -158,15 +158,16 @@ final class PartitionDdl {
         if (!rowsMove) {
             return;
         }
-        database.execute("""
-                CREATE TEMP TABLE exchanged AS WITH gone AS (DELETE FROM %1$s WHERE %4$s RETURNING %3$s) TABLE gone;
-                WITH gone AS (DELETE FROM %2$s RETURNING %3$s) INSERT INTO %1$s (%3$s) TABLE gone;
-                INSERT INTO %2$s (%3$s) TABLE exchanged;
-                DROP TABLE exchanged""".formatted(
-                        mirror.name().sql(),
-                        other.name().sql(),
-                        Sql.names(mirror.definition().names()),
-                        within));
+        database.execute(Sql.of("""
+                CREATE TEMP TABLE exchanged AS WITH gone AS (DELETE FROM ${mirror} WHERE ${within} RETURNING ${columns}) TABLE gone;
+                WITH gone AS (DELETE FROM ${other} RETURNING ${columns}) INSERT INTO ${mirror} (${columns}) TABLE gone;
+                INSERT INTO ${other} (${columns}) TABLE exchanged;
+                DROP TABLE exchanged""")
+                .with("mirror", mirror.name().sql())
+                .with("other", other.name().sql())
+                .with("columns", Sql.names(mirror.definition().names()))
+                .with("within", within)
+                .text());
         changed(mirror, partition, "exchanged");
         readers.tableChanged(other.name(), "The table was exchanged with a partition of " + mirror.name());
     }
@@ -240,8 +241,11 @@ final class PartitionDdl {
             // Where both were in the snapshot, the changes since have come under the partition's name.
             long gone = readTwice ? deleteRows(mirror, partition) : 0;
             String columns = Sql.names(leaf.definition().names());
-            long came = database.execute("INSERT INTO %s (%s) SELECT %2$s FROM %s"
-                    .formatted(mirror.name().sql(), columns, leaf.name().sql()));
+            long came = database.execute(Sql.of("INSERT INTO ${mirror} (${columns}) SELECT ${columns} FROM ${leaf}")
+                    .with("mirror", mirror.name().sql())
+                    .with("columns", columns)
+                    .with("leaf", leaf.name().sql())
+                    .text());
             tables.drop(leaf);
             Mirror current = mirrors.find(mirror.name()).orElseThrow();
             if (current.snapshot() == null && leaf.snapshot() != null) {

@@ -15,7 +15,10 @@ final class Stage {
     static String of(Database database, String columns, CopyRows rows) {
         String table = "pg_temp." + Sql.name("stage_" + Sql.digest(columns));
         database.execute(
-                "CREATE TEMP TABLE IF NOT EXISTS %1$s (%2$s) ON COMMIT DROP; TRUNCATE %1$s".formatted(table, columns));
+                Sql.of("CREATE TEMP TABLE IF NOT EXISTS ${stage} (${columns}) ON COMMIT DROP; TRUNCATE ${stage}")
+                        .with("stage", table)
+                        .with("columns", columns)
+                        .text());
         database.copy(table, rows);
         return table;
     }

@@ -81,13 +81,17 @@ final class TableDdl {
         // The key's and the row index's names hold no table name, so they follow to any schema.
         TableName passing = new TableName(
                 mirror.name().schema(), "freshet$moving_" + mirror.log().id());
-        database.execute("""
-                ALTER TABLE %s RENAME TO %s;
-                ALTER TABLE %s SET SCHEMA %s;
-                ALTER TABLE %s RENAME TO %s""".formatted(
-                        mirror.name().sql(), Sql.name(passing.table()),
-                        passing.sql(), Sql.name(to.schema()),
-                        new TableName(to.schema(), passing.table()).sql(), Sql.name(to.table())));
+        database.execute(Sql.of("""
+                ALTER TABLE ${from} RENAME TO ${passingName};
+                ALTER TABLE ${passing} SET SCHEMA ${schema};
+                ALTER TABLE ${moved} RENAME TO ${name}""")
+                .with("from", mirror.name().sql())
+                .with("passingName", Sql.name(passing.table()))
+                .with("passing", passing.sql())
+                .with("schema", Sql.name(to.schema()))
+                .with("moved", new TableName(to.schema(), passing.table()).sql())
+                .with("name", Sql.name(to.table()))
+                .text());
         mirrors.save(mirror.named(to));
         readers.tableChanged(mirror.name(), "The table was renamed to " + to);
         readers.tableReplaced(to, mirror.log(), "The table " + mirror.name() + " took its name");

@@ -1,18 +1,13 @@
 package dev.freshet.plan;
 
-import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
-import dev.freshet.plan.tree.DistinctOn;
 import dev.freshet.plan.tree.Expression;
-import dev.freshet.plan.tree.Fence;
-import dev.freshet.plan.tree.Filter;
 import dev.freshet.plan.tree.InputTable;
 import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
 import dev.freshet.plan.tree.Scan;
 import dev.freshet.plan.tree.UnionAll;
-import dev.freshet.plan.tree.Window;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
@@ -83,16 +78,7 @@ final class TracePartitionColumn {
                 || !operator.inputs().get(0).columns().contains(column)) {
             return Optional.empty();
         }
-        return of(operator.inputs().get(0), column).map(trace -> trace.through(column, keepsApart(operator, column)));
-    }
-
-    private static boolean keepsApart(Operator operator, Column column) {
-        return operator instanceof Filter
-                || operator instanceof Fence
-                || (operator instanceof Aggregate aggregate
-                        && aggregate.commonKeys().contains(column))
-                || (operator instanceof Window window && window.keys().contains(column))
-                || (operator instanceof DistinctOn distinct && distinct.keys().contains(column));
+        return of(operator.inputs().get(0), column).map(trace -> trace.through(column, operator.keepsApart(column)));
     }
 
     private static Optional<Trace> computed(Operator input, Expression value) {

@@ -56,8 +56,11 @@ public final class AmbiguousDates {
     public static void refuseIn(Database database, TableName table, TypedColumn column) {
         if (canBeIn(column.type())) {
             database.stream(
-                    "SELECT %1$s::text FROM %2$s WHERE %1$s::text ~ %3$s"
-                            .formatted(column.sql(), table.sql(), Sql.literal(NUMBERS.pattern())),
+                    Sql.of("SELECT ${column}::text FROM ${table} WHERE ${column}::text ~ ${pattern}")
+                            .with("column", column.sql())
+                            .with("table", table.sql())
+                            .with("pattern", Sql.literal(NUMBERS.pattern()))
+                            .text(),
                     1_000,
                     row -> find(row.getString(1)).ifPresent(date -> {
                         throw new FreshetException(

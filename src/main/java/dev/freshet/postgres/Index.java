@@ -50,11 +50,11 @@ public record Index(TableName table, String definition) {
         boolean hashed = definition.startsWith(radix)
                 && exists.test("SELECT FROM %s WHERE octet_length%s > %d"
                         .formatted(table.sql(), definition.substring(radix.length()), LONG_TEXT));
-        return "CREATE INDEX %s%s ON %s %s"
-                .formatted(
-                        concurrently ? "CONCURRENTLY " : "",
-                        Sql.name(name().table()),
-                        table.sql(),
-                        hashed ? "USING hash " + definition.substring(radix.length()) : definition);
+        return Sql.of("CREATE INDEX ${concurrently}${name} ON ${table} ${definition}")
+                .with("concurrently", concurrently ? "CONCURRENTLY " : "")
+                .with("name", Sql.name(name().table()))
+                .with("table", table.sql())
+                .with("definition", hashed ? "USING hash " + definition.substring(radix.length()) : definition)
+                .text();
     }
 }

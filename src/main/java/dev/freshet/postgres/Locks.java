@@ -100,11 +100,12 @@ public final class Locks {
      * and the task that needs the index asks for it again.
      */
     public void cancelIndexBuilds(TableName... tables) {
-        database.execute("""
+        database.execute(Sql.of("""
                 SELECT pg_stat_clear_snapshot();
-                SELECT pg_cancel_backend(a.pid) FROM %s AND a.pid IN (SELECT pid FROM pg_locks WHERE relation IN (%s))""".formatted(
-                        WAITING_INDEX_BUILDS,
-                        Sql.list(List.of(tables), table -> "to_regclass(" + Sql.literal(table.sql()) + ")")));
+                SELECT pg_cancel_backend(a.pid) FROM ${builds} AND a.pid IN (SELECT pid FROM pg_locks WHERE relation IN (${tables}))""")
+                .with("builds", WAITING_INDEX_BUILDS)
+                .with("tables", Sql.list(List.of(tables), table -> "to_regclass(" + Sql.literal(table.sql()) + ")"))
+                .text());
     }
 
     /** How many locks the server has room for, in all. */

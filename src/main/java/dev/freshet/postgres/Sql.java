@@ -15,6 +15,10 @@ public final class Sql {
 
     private Sql() {}
 
+    public static Template of(String withHoles) {
+        return new Template(withHoles);
+    }
+
     public static String name(String identifier) {
         return '"' + identifier.replace("\"", "\"\"") + '"';
     }

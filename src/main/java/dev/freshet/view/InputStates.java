@@ -3,9 +3,11 @@ package dev.freshet.view;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.log.ChangeLog;
+import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,6 +20,19 @@ import org.springframework.stereotype.Component;
 /** Reads the state of views' inputs, in one statement. */
 @Component
 public final class InputStates {
+    private static final String STATES = Sql.of("""
+        SELECT m.*, t.nspname, t.relname, l.id, l.head, l.trimmed, c.oid,
+            CASE WHEN c.relpages > 0 THEN c.reltuples / c.relpages ELSE 80 END * pg_relation_size(c.oid) / 8192 AS rows
+        FROM unnest(?::text[], ?::text[]) t (nspname, relname)
+        LEFT JOIN (${mirrors}) m ON m.schema_name = t.nspname AND m.table_name = t.relname
+        LEFT JOIN (${views}) v ON t.nspname = 'views' AND v.name = t.relname
+        JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
+        JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', t.nspname, t.relname))""")
+            .with("mirrors", Mirrors.ALL)
+            .with("views", Views.ALL)
+            .with("logs", ChangeLogs.EXTENTS)
+            .text();
+
     private final Database database;
 
     InputStates(Database database) {
@@ -28,7 +43,8 @@ public final class InputStates {
     public Map<TableName, ChangeLog> logs() {
         Map<TableName, ChangeLog> logs = new HashMap<>();
         database.stream(
-                "SELECT schema_name, table_name, log_id FROM freshet.mirror UNION ALL SELECT 'views', name, log_id FROM freshet.view_definition",
+                "SELECT schema_name, table_name, log_id FROM (%s) m UNION ALL SELECT 'views', name, log_id FROM (%s) v"
+                        .formatted(Mirrors.ALL, Views.ALL),
                 0,
                 row -> logs.put(new TableName(row.getString(1), row.getString(2)), new ChangeLog(row.getInt(3))));
         return logs;
@@ -46,15 +62,7 @@ public final class InputStates {
     /** Leaves out what is neither a mirror nor a view. */
     public Map<TableName, InputState> of(Collection<TableName> tables) {
         Map<TableName, InputState> states = new TreeMap<>();
-        database.sql("""
-                SELECT m.*, t.nspname, t.relname, l.id, l.head, r.trimmed, c.oid,
-                       CASE WHEN c.relpages > 0 THEN c.reltuples / c.relpages ELSE 80 END * pg_relation_size(c.oid) / 8192 AS rows
-                FROM unnest(?::text[], ?::text[]) t (nspname, relname)
-                LEFT JOIN freshet.mirror m ON m.schema_name = t.nspname AND m.table_name = t.relname
-                LEFT JOIN freshet.view_definition v ON t.nspname = 'views' AND v.name = t.relname
-                JOIN freshet.change_log l ON l.id = coalesce(m.log_id, v.log_id)
-                JOIN freshet.change_log_trim r ON r.log_id = l.id
-                JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', t.nspname, t.relname))""")
+        database.sql(STATES)
                 .param(tables.stream().map(TableName::schema).toArray(String[]::new))
                 .param(tables.stream().map(TableName::table).toArray(String[]::new))
                 .query(row -> {

@@ -19,12 +19,25 @@ import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /**
- * A view's hold on the tables that it reads. From the commit of a pin on, the table's changes are logged and its DDL
- * raises barriers. The writer's lock makes sure that no transaction is under way that began without knowing of it.
+ * The tables that each view reads. From the commit of such a row on, the table's changes are logged and its DDL raises barriers. A
+ * publisher that had begun before would know nothing of the view, and commit rows that neither the view's first build nor the log has.
+ * So the row is added under the lock of the table's writer.
  */
 @Component
 public final class ViewInputs {
-    public record Reader(String view, List<String> columns) {}
+    /**
+     * A SELECT of each view's inputs, with whether each is {@code followed} or {@code excluded}. Where the input exists, it has its
+     * {@code log_id}, and a mirror's {@code partitions_version} or a view's {@code upstream_id}.
+     */
+    public static final String RESOLVED =
+            Sql.of("""
+        SELECT i.view_id, i.schema_name || '.' || i.table_name AS input, i.followed, i.excluded,
+            coalesce(m.log_id, v.log_id) AS log_id, m.partitions_version, v.id AS upstream_id
+        FROM freshet.view_input i LEFT JOIN (${mirrors}) m USING (schema_name, table_name)
+        LEFT JOIN (${views}) v ON i.schema_name = 'views' AND v.name = i.table_name""").with("mirrors", Mirrors.ALL).with("views", Views.ALL).text();
+
+    /** A view that reads a table, and the columns that it uses. A star stands for the whole row. */
+    public record Reader(int viewId, List<String> columns, boolean followed) {}
 
     private final Database database;
     private final Mirrors mirrors;
@@ -40,10 +53,10 @@ public final class ViewInputs {
         this.states = states;
     }
 
-    /** Views first: waiting for a task must not hold up ingest. A view that is pinned already is not waited for. */
-    public void lockWriters(Revision revision, List<String> pinned) {
+    /** Views first: waiting for a task must not hold up ingest. A view that it reads already is not waited for. */
+    public void lockWriters(Revision revision, List<String> held) {
         revision.upstream().stream()
-                .filter(name -> !pinned.contains(name))
+                .filter(name -> !held.contains(name))
                 .map(views::named)
                 .sorted(Comparator.comparing(View::id))
                 .forEach(view -> database.execute("LOCK TABLE " + view.lock().sql() + " IN EXCLUSIVE MODE"));
@@ -54,7 +67,7 @@ public final class ViewInputs {
         lockSources(inputs(view));
     }
 
-    /** Pins what the view's revisions read, and nothing else. */
+    /** Holds the view's revisions read, and nothing else. */
     public void store(View view) {
         Map<TableName, List<Revision.Input>> byTable =
                 inputs(view).collect(Collectors.groupingBy(Revision.Input::table, TreeMap::new, Collectors.toList()));
@@ -84,11 +97,10 @@ public final class ViewInputs {
 
     public List<Reader> readersOf(TableName table) {
         return database.sql("""
-                SELECT v.name, i.columns FROM freshet.view_input i JOIN freshet.view_definition v ON v.id = i.view_id
-                WHERE i.schema_name = ? AND i.table_name = ? ORDER BY v.name""")
+                SELECT view_id, columns, followed FROM freshet.view_input WHERE schema_name = ? AND table_name = ? ORDER BY view_id""")
                 .params(table.schema(), table.table())
                 .query((row, number) -> new Reader(
-                        row.getString(1), List.of((String[]) row.getArray(2).getArray())))
+                        row.getInt(1), List.of((String[]) row.getArray(2).getArray()), row.getBoolean(3)))
                 .list();
     }
 
@@ -100,7 +112,7 @@ public final class ViewInputs {
                     throw new FreshetException(
                             ErrorCode.VIEW_IN_USE,
                             "The view %s reads the column %s, which the new query lacks. Replace that view first."
-                                    .formatted(reader.view(), column));
+                                    .formatted(views.nameOf(reader.viewId()), column));
                 }
             }
         }

@@ -2,6 +2,8 @@ package dev.freshet.view;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.log.ChangeLog;
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -12,16 +14,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Finds views, and the views that they read. */
+/** The definitions of views: stores them, finds them, and finds the views that they read. */
 @Component
 public final class Views {
-    private final DefinitionRepository definitions;
+    /** A SELECT of each view's {@code id}, {@code name}, {@code log_id} and {@code version}, and of whether it is {@code replacing} a built query. */
+    public static final String ALL =
+            "SELECT id, name, log_id, version, previous_revision IS NOT NULL AS replacing FROM freshet.view_definition";
 
-    Views(DefinitionRepository definitions) {
+    private final DefinitionRepository definitions;
+    private final Database database;
+
+    Views(DefinitionRepository definitions, Database database) {
         this.definitions = definitions;
+        this.database = database;
     }
 
     public Optional<View> find(String name) {
@@ -47,6 +57,52 @@ public final class Views {
                 .toList();
     }
 
+    public View add(String name, ChangeLog log, Revision revision, boolean configured) {
+        return definitions
+                .saveAndFlush(new ViewDefinition(name, log, revision, configured))
+                .read();
+    }
+
+    /** Reads a view afresh, once no task is between {@link #isCurrent} and its commit, and keeps it for this transaction to change. */
+    public Optional<View> lock(View view) {
+        database.execute("SELECT FROM freshet.view_definition WHERE id = " + view.id() + " FOR NO KEY UPDATE");
+        database.forgetEntities();
+        return find(view.id());
+    }
+
+    /** {@code toFallBackOn} comes back if the new revision cannot be built. */
+    public View replace(View view, Revision revision, @Nullable Revision toFallBackOn, boolean configured) {
+        return change(view, definition -> definition.replace(revision, toFallBackOn, configured));
+    }
+
+    public View reject(View view, String cause) {
+        return change(view, definition -> definition.reject(Sql.storable(cause)));
+    }
+
+    /** Whether the definition still has this version, which it then keeps until the commit. FOR SHARE lets barriers, with their foreign key, be raised. */
+    public boolean isCurrent(View view) {
+        return database.exists("SELECT FROM freshet.view_definition WHERE id = %d AND version = %d FOR SHARE"
+                .formatted(view.id(), view.version()));
+    }
+
+    /** The version stays, since the view's rows are right for it. */
+    public View forgetPrevious(View view) {
+        database.execute("UPDATE freshet.view_definition SET previous_revision = NULL WHERE id = " + view.id());
+        return new View(
+                view.id(), view.name(), view.log(), view.revision(), null, null, view.configured(), view.version());
+    }
+
+    public void delete(View view) {
+        database.execute("DELETE FROM freshet.view_definition WHERE id = " + view.id());
+    }
+
+    public String nameOf(int id) {
+        return database.sql("SELECT name FROM freshet.view_definition WHERE id = ?")
+                .param(id)
+                .query(String.class)
+                .single();
+    }
+
     /** The views that a revision reads, at any depth, each after those that it reads itself. */
     public List<View> upstreamOf(Revision revision) {
         Map<String, View> found = new LinkedHashMap<>();
@@ -66,6 +122,12 @@ public final class Views {
                     .forEach(open::push);
         }
         return seen.contains(name);
+    }
+
+    private View change(View view, Consumer<ViewDefinition> change) {
+        ViewDefinition definition = definitions.findById(view.id()).orElseThrow();
+        change.accept(definition);
+        return definitions.saveAndFlush(definition).read();
     }
 
     private void collect(Revision revision, Map<String, View> found, Set<String> seen) {

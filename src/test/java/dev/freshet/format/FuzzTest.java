@@ -1,6 +1,5 @@
 package dev.freshet.format;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,9 +9,6 @@ import dev.freshet.event.Event;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
-import dev.freshet.format.canal.CanalJson;
-import dev.freshet.format.debezium.DebeziumJson;
-import dev.freshet.format.freshet.FreshetJson;
 import dev.freshet.format.mysql.MysqlDdl;
 import dev.freshet.postgres.TableName;
 import dev.freshet.rig.Api;
@@ -26,7 +22,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -56,24 +51,12 @@ class FuzzTest {
             "jsonb",
             "integer[]");
 
-    private static final TableRules TABLES = new TableRules(null, null, Map.of(), Map.of());
-    private static final ValueRules VALUES = new ValueRules(
-            ValueRules.ZeroDates.HALT,
-            ValueRules.NulCharacters.HALT,
-            ZoneOffset.UTC,
-            Map.of(),
-            ValueRules.DEBEZIUM_UNAVAILABLE);
-
     private final Mutations mutations = new Mutations(new Random(Long.getLong("seed", 1)));
 
     @ParameterizedTest
     @EnumSource
     void decoders(WireFormat wire) {
-        Format format = switch (wire) {
-            case FRESHET_JSON -> new FreshetJson(TABLES, VALUES);
-            case DEBEZIUM_JSON -> new DebeziumJson(TABLES, VALUES, topic -> true);
-            case CANAL_JSON -> new CanalJson(TABLES, VALUES);
-        };
+        Format format = Decoding.format(wire);
         fuzz(
                 records().filter(record -> isRead(() -> decode(format, record))).toList(),
                 record -> decode(format, record));
@@ -86,7 +69,7 @@ class FuzzTest {
                 .map(record -> Api.JSON.readTree(record).path("sql").asString(""))
                 .filter(sql -> !sql.isEmpty())
                 .toList();
-        fuzz(statements, sql -> new MysqlDdl(new TableName("shop", "t"), VALUES).read(sql));
+        fuzz(statements, sql -> new MysqlDdl(new TableName("shop", "t"), Decoding.VALUES).read(sql));
     }
 
     private void fuzz(List<String> samples, Consumer<String> reader) {
@@ -120,23 +103,7 @@ class FuzzTest {
     }
 
     private void decode(Format format, String record) {
-        List<Event> events = format.decode(new Format.Message() {
-            @Override
-            public byte[] key() {
-                return null;
-            }
-
-            @Override
-            public byte[] value() {
-                return record.getBytes(UTF_8);
-            }
-
-            @Override
-            public byte[] header(String name) {
-                return null;
-            }
-        });
-        for (Event event : events) {
+        for (Event event : Decoding.decode(format, record)) {
             if (event instanceof Event.Changes changes) {
                 changes.changes().stream()
                         .filter(RowChange.class::isInstance)

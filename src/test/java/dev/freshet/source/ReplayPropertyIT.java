@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.DebeziumRecords;
 import dev.freshet.rig.Feed;
+import dev.freshet.rig.History;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Ticdc;
 import java.util.ArrayDeque;

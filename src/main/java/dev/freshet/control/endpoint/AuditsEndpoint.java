@@ -4,11 +4,11 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.control.Requests;
+import dev.freshet.refresh.queue.AuditResult;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.queue.Tasks;
-import dev.freshet.refresh.run.Audit;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ import org.springframework.stereotype.Component;
 @Component
 @Endpoint(id = "audits")
 class AuditsEndpoint {
-    record AuditReport(@JsonUnwrapped Audit.Result result, TaskReport task) {}
+    record AuditReport(@JsonUnwrapped AuditResult result, TaskReport task) {}
 
     private final Views views;
     private final Requests requests;

@@ -76,9 +76,10 @@ class BarriersEndpoint {
         String why = "Raised by hand" + (reason == null ? "" : ": " + reason);
         database.transaction(() -> {
             if (named.isEmpty() || followed.isEmpty()) {
-                barriers.doubt(found, null, null, why);
+                barriers.raise(found.id(), null, null, BarrierEntry.Cause.WRONG_ROWS, why);
             } else {
-                named.forEach(partition -> barriers.doubt(found, followed.get(), partition, why));
+                named.forEach(partition ->
+                        barriers.raise(found.id(), followed.get(), partition, BarrierEntry.Cause.WRONG_ROWS, why));
             }
         });
         Entries entries = read(view);

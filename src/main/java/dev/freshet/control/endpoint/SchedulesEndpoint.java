@@ -34,8 +34,7 @@ class SchedulesEndpoint {
 
     @WriteOperation
     public Schedules.State pause(@Selector String view, @Nullable Boolean paused) {
-        schedules.pause(views.named(view), Fields.required(paused, "paused"));
-        scheduler.nudge();
+        scheduler.pause(views.named(view), Fields.required(paused, "paused"));
         return read(view);
     }
 }

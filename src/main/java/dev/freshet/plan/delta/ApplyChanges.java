@@ -20,29 +20,30 @@ record ApplyChanges(TableName table, RowMatch match, List<String> stored, List<S
     String statement(String changes) {
         String returned = Sql.list(
                 IntStream.range(0, stored.size()).boxed().toList(), at -> stored.get(at) + " AS " + names.get(at));
-        return """
-                WITH net AS MATERIALIZED (%1$s),
+        return Sql.of("""
+                WITH net AS MATERIALIZED (${net}),
                 gone AS (
-                    DELETE FROM %2$s WHERE ctid = ANY (ARRAY(
+                    DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
                         SELECT found.place
                         FROM (SELECT * FROM net WHERE w < 0 OFFSET 0) d,
-                        LATERAL (SELECT place FROM (SELECT ctid AS place, %3$s FROM %2$s) s WHERE %4$s LIMIT -d.w) found))
-                    RETURNING %3$s),
+                        LATERAL (SELECT place FROM (SELECT ctid AS place, ${returned} FROM ${table}) s WHERE ${identical} LIMIT -d.w) found))
+                    RETURNING ${returned}),
                 came AS (
-                    INSERT INTO %2$s (%5$s) SELECT %6$s FROM net, generate_series(1, w) WHERE w > 0
-                    RETURNING %3$s),
+                    INSERT INTO ${table} (${stored}) SELECT ${values} FROM net, generate_series(1, w) WHERE w > 0
+                    RETURNING ${returned}),
                 applied AS (SELECT *, -1 AS w FROM gone UNION ALL SELECT *, 1 FROM came),
                 checked AS (
                     SELECT (SELECT count(*) FROM gone) = (SELECT coalesce(-sum(w), 0) FROM net WHERE w < 0)
-                        OR freshet.inconsistent(%7$s) AS whole)
-                """.formatted(
-                        Netting.net(match, changes, ""),
-                        table.sql(),
-                        returned,
-                        match.identical("s", "d"),
-                        String.join(", ", stored),
-                        Node.list(TypedColumn.names(match.columns()), generated),
-                        Sql.literal("A row that has to go is not in " + table));
+                        OR freshet.inconsistent(${missing}) AS whole)
+                """)
+                .with("net", Netting.net(match, changes, ""))
+                .with("table", table.sql())
+                .with("returned", returned)
+                .with("identical", match.identical("s", "d"))
+                .with("stored", String.join(", ", stored))
+                .with("values", Node.list(TypedColumn.names(match.columns()), generated))
+                .with("missing", Sql.literal("A row that has to go is not in " + table))
+                .text();
     }
 
     /** The rows that went and came, once the check has passed. */

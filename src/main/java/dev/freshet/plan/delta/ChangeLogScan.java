@@ -57,25 +57,26 @@ final class ChangeLogScan extends Node {
     }
 
     @Override
-    String rows(Evaluation pass) {
-        return pass.restrict(this, scan.sql());
+    String rows(Evaluation evaluation) {
+        return evaluation.restrict(this, scan.sql());
     }
 
     @Override
-    String kept(Evaluation pass) {
-        return withoutChanged(pass);
+    String unchanged(Evaluation evaluation) {
+        return withoutChanged(evaluation);
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
-        return pass.workspace
-                .pending(scan.table().name(), "w", scan.selectList())
-                .map(log -> Netting.net(types.match(columns()), pass.restrict(this, log), ""))
+    Optional<String> changes(Evaluation evaluation) {
+        return evaluation
+                .workspace
+                .unapplied(scan.table().name(), "w", scan.selectList())
+                .map(log -> Netting.net(types.match(columns()), evaluation.restrict(this, log), ""))
                 .map(net -> key().isEmpty()
                         ? "SELECT %s FROM (%s) net, generate_series(1, abs(w))"
                                 .formatted(list(Column.list(columns()), "sign(w)::int AS w"), net)
                         : net)
-                .flatMap(pass::keep);
+                .flatMap(evaluation::materialize);
     }
 
     @Override

@@ -35,7 +35,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Gives each operator its rule. An operator with several parents gets one node, which they share. */
-final class ChooseRules {
+final class ChooseRules implements Operator.Visitor<Node> {
     private final ColumnTypes types;
     private final Column.Allocator allocator;
     private final Lookups lookups;
@@ -52,41 +52,66 @@ final class ChooseRules {
         if (node == null) {
             operator.inputs().stream().filter(input -> !input.isCorrelated()).forEach(types::learn);
             types.learn(operator);
-            node = choose(operator);
+            node = operator.accept(this);
             chosen.put(operator, node);
         }
         return node;
     }
 
-    private Node choose(Operator operator) {
-        if (operator instanceof Scan scan) {
-            return new ChangeLogScan(scan, types);
-        } else if (operator instanceof Generate generate) {
-            return generate.subqueries().isEmpty() ? new Constant(generate) : generated(generate);
-        } else if (operator instanceof Filter || operator instanceof Project) {
-            return perRow(operator);
-        } else if (operator instanceof Join join) {
-            return join(join);
-        } else if (operator instanceof UnionAll union) {
-            return new Union(union, union.inputs().stream().map(this::node).toList());
-        } else if (operator instanceof Aggregate aggregate) {
-            return aggregate(aggregate);
-        } else if (operator instanceof Window window) {
-            return touchedKeys(window, window.keys());
-        } else if (operator instanceof DistinctOn distinct) {
-            return touchedKeys(distinct, distinct.keys());
-        } else if (operator instanceof Fence fence) {
-            return lookups.copy(node(fence.input()));
-        } else if (operator instanceof Limit limit) {
-            Node input = node(limit.inputs().get(0));
-            return new TouchedKeys(
-                    lookups.slot(),
-                    limit,
-                    limit.order().isEmpty()
-                            ? input
-                            : lookups.inOrder(input, limit.order().get(0)),
-                    List.of());
-        }
+    @Override
+    public Node scan(Scan scan) {
+        return new ChangeLogScan(scan, types);
+    }
+
+    @Override
+    public Node generate(Generate generate) {
+        return generate.subqueries().isEmpty() ? new Constant(generate) : generated(generate);
+    }
+
+    @Override
+    public Node filter(Filter filter) {
+        return perRow(filter);
+    }
+
+    @Override
+    public Node project(Project project) {
+        return perRow(project);
+    }
+
+    @Override
+    public Node window(Window window) {
+        return touchedKeys(window, window.keys());
+    }
+
+    @Override
+    public Node distinctOn(DistinctOn distinct) {
+        return touchedKeys(distinct, distinct.keys());
+    }
+
+    @Override
+    public Node limit(Limit limit) {
+        Node input = node(limit.inputs().get(0));
+        return new TouchedKeys(
+                lookups.slot(),
+                limit,
+                limit.order().isEmpty()
+                        ? input
+                        : lookups.inOrder(input, limit.order().get(0)),
+                List.of());
+    }
+
+    @Override
+    public Node fence(Fence fence) {
+        return lookups.copy(node(fence.input()));
+    }
+
+    @Override
+    public Node unionAll(UnionAll union) {
+        return new Union(union, union.inputs().stream().map(this::node).toList());
+    }
+
+    @Override
+    public Node recursion(Recursion recursion) {
         throw new Unsupported(Recursion.CONSTRUCT);
     }
 
@@ -97,7 +122,8 @@ final class ChooseRules {
         return node(new Join(Join.Kind.INNER, row, generate.reading(one), List.of()));
     }
 
-    private Node join(Join join) {
+    @Override
+    public Node join(Join join) {
         if (join.kind() == Join.Kind.FULL) {
             return node(ExpandFullJoin.expand(join, types, allocator));
         }
@@ -137,35 +163,38 @@ final class ChooseRules {
         boolean guarded = operator.expressions().stream()
                 .anyMatch(expression -> expression.hasSubquery() && expression.mentions("CASE|COALESCE|OR"));
         for (Correlations.Found each : found) {
-            List<Correlations.Link> links = each.links().stream()
-                    .filter(link -> !guarded || types.indexable(link.outer()).isPresent())
-                    .map(link -> types.indexable(link.outer()).isPresent()
-                            ? link
-                            : new Correlations.Link(
-                                    link.inner(),
-                                    computed.computeIfAbsent(link.outer(), same -> allocator.next())
+            List<Correlations.Match> matches = each.matches().stream()
+                    .filter(match -> !guarded || types.indexable(match.outer()).isPresent())
+                    .map(match -> types.indexable(match.outer()).isPresent()
+                            ? match
+                            : new Correlations.Match(
+                                    match.inner(),
+                                    computed.computeIfAbsent(match.outer(), same -> allocator.next())
                                             .expression()))
                     .toList();
             Node watched = node(each.operator());
             watches.add(new TouchedRows.Watch(
-                    each.operator(), lookups.byEquality(watched, columns(links, Correlations.Link::inner)), links));
+                    each.operator(),
+                    lookups.byEquality(watched, columns(matches, Correlations.Match::inner)),
+                    matches));
         }
         Map<Column, Expression> added = new LinkedHashMap<>();
         computed.forEach((value, column) -> added.put(column, value));
         Node input = lookups.keyed(node(Project.adding(source, added)));
         for (TouchedRows.Watch watch : watches) {
-            input = lookups.byEquality(input, columns(watch.links(), Correlations.Link::outer));
+            input = lookups.byEquality(input, columns(watch.matches(), Correlations.Match::outer));
         }
         return TouchedRows.of(lookups.slot(), operator, input, watches);
     }
 
-    private List<Column> columns(List<Correlations.Link> links, Function<Correlations.Link, Expression> side) {
-        return links.stream()
-                .flatMap(link -> types.indexable(side.apply(link)).stream())
+    private List<Column> columns(List<Correlations.Match> matches, Function<Correlations.Match, Expression> side) {
+        return matches.stream()
+                .flatMap(match -> types.indexable(side.apply(match)).stream())
                 .toList();
     }
 
-    private Node aggregate(Aggregate aggregate) {
+    @Override
+    public Node aggregate(Aggregate aggregate) {
         if (ExpandGroupingSets.appliesTo(aggregate)) {
             return node(ExpandGroupingSets.expand(aggregate, types));
         }
@@ -186,7 +215,7 @@ final class ChooseRules {
         Node input = node(counters.input());
         types.learn(counters);
         for (Aggregate.Call call : counters.calls().values()) {
-            if (Counters.isExtreme(call)) {
+            if (call.isExtreme()) {
                 Optional<Column> column = requireNonNull(call.argument())
                         .asColumn()
                         .filter(plain -> counters.keys().isEmpty());

@@ -24,12 +24,12 @@ final class Constant extends Node {
     }
 
     @Override
-    String rows(Evaluation pass) {
+    String rows(Evaluation evaluation) {
         return generate.sql();
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
+    Optional<String> changes(Evaluation evaluation) {
         return Optional.empty();
     }
 

@@ -1,8 +1,6 @@
 package dev.freshet.plan.delta;
 
-import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
-import dev.freshet.plan.tree.DistinctOn;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Fence;
 import dev.freshet.plan.tree.Filter;
@@ -10,7 +8,6 @@ import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
 import dev.freshet.plan.tree.UnionAll;
-import dev.freshet.plan.tree.Window;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +19,9 @@ import java.util.stream.Stream;
  */
 final class Correlations {
     /** A row of the inner input can matter only to outer rows for which the two are equal. */
-    record Link(Expression inner, Expression outer) {}
+    record Match(Expression inner, Expression outer) {}
 
-    record Found(Operator operator, List<Link> links) {}
+    record Found(Operator operator, List<Match> matches) {}
 
     private final List<Column> outer;
     private final List<Found> found = new ArrayList<>();
@@ -35,62 +32,62 @@ final class Correlations {
 
     /** For an operator whose first input gives the rows. */
     static List<Found> of(Operator operator) {
-        Correlations links = new Correlations(operator.inputs().get(0).columns());
+        Correlations matches = new Correlations(operator.inputs().get(0).columns());
         if (operator instanceof Join join) {
-            links.visit(join.right(), links.derive(join.expressions(), join.right(), List.of()), List.of());
+            matches.visit(join.right(), matches.derive(join.expressions(), join.right(), List.of()), List.of());
         }
-        operator.subqueries().forEach(subquery -> links.visit(subquery, List.of(), List.of()));
-        return links.found;
+        operator.subqueries().forEach(subquery -> matches.visit(subquery, List.of(), List.of()));
+        return matches.found;
     }
 
     /**
      * Walks down to the parts that are not correlated.
      *
-     * @param links hold for the operator's rows that matter
+     * @param matches hold for the operator's rows that matter
      * @param enclosing hold for the columns of the queries between it and the outer row
      */
-    private void visit(Operator operator, List<Link> links, List<Link> enclosing) {
+    private void visit(Operator operator, List<Match> matches, List<Match> enclosing) {
         if (!operator.isCorrelated()) {
-            found.add(new Found(operator, links.stream().distinct().toList()));
+            found.add(new Found(operator, matches.stream().distinct().toList()));
             return;
         }
-        List<Link> known = new ArrayList<>(enclosing);
+        List<Match> known = new ArrayList<>(enclosing);
         if (operator instanceof Join join) {
-            visitJoin(join, links, enclosing);
+            visitJoin(join, matches, enclosing);
         } else if (operator instanceof UnionAll union) {
             union.branches()
                     .forEach(branch ->
-                            visit(branch.input(), through(links, union.valuesIn(branch), branch.input()), enclosing));
+                            visit(branch.input(), through(matches, union.valuesIn(branch), branch.input()), enclosing));
         } else if (!operator.inputs().isEmpty()) {
-            List<Link> below = below(operator, links, enclosing);
+            List<Match> below = below(operator, matches, enclosing);
             visit(operator.inputs().get(0), below, enclosing);
             known.addAll(below);
         }
         operator.subqueries().forEach(subquery -> visit(subquery, List.of(), known));
     }
 
-    private List<Link> below(Operator operator, List<Link> links, List<Link> enclosing) {
+    private List<Match> below(Operator operator, List<Match> matches, List<Match> enclosing) {
         Operator input = operator.inputs().get(0);
         if (operator instanceof Filter) {
-            return both(links, derive(operator.expressions(), input, both(links, enclosing)));
+            return both(matches, derive(operator.expressions(), input, both(matches, enclosing)));
         } else if (operator instanceof Fence) {
-            return links;
+            return matches;
         } else if (operator instanceof Project project) {
-            return project.expands() ? List.of() : through(links, project.values(), input);
-        } else if (operator instanceof Aggregate aggregate) {
-            return onKeys(links, aggregate.commonKeys());
-        } else if (operator instanceof Window window) {
-            return onKeys(links, window.keys());
+            return project.expands() ? List.of() : through(matches, project.values(), input);
         }
-        return operator instanceof DistinctOn distinct ? onKeys(links, distinct.keys()) : List.of();
+        // Of a group's rows all must pass or none. An expression could tell 1.0 from 1.00; a key's own equality cannot.
+        return matches.stream()
+                .filter(match ->
+                        match.inner().asColumn().filter(operator::keepsApart).isPresent())
+                .toList();
     }
 
-    private void visitJoin(Join join, List<Link> links, List<Link> enclosing) {
+    private void visitJoin(Join join, List<Match> matches, List<Match> enclosing) {
         boolean inner = join.kind() == Join.Kind.INNER;
-        List<Link> left = join.kind() == Join.Kind.FULL
+        List<Match> left = join.kind() == Join.Kind.FULL
                 ? List.of()
-                : over(links, join.left().columns());
-        List<Link> right = inner ? over(links, join.right().columns()) : List.of();
+                : over(matches, join.left().columns());
+        List<Match> right = inner ? over(matches, join.right().columns()) : List.of();
         if (inner) {
             left = both(left, derive(join.expressions(), join.left(), both(right, enclosing)));
         }
@@ -102,44 +99,37 @@ final class Correlations {
     }
 
     /** The equalities between the input and the outer row, directly or through a column that is already tied to it. */
-    private List<Link> derive(List<Expression> conditions, Operator input, List<Link> known) {
-        List<Link> links = new ArrayList<>();
+    private List<Match> derive(List<Expression> conditions, Operator input, List<Match> known) {
+        List<Match> matches = new ArrayList<>();
         Expression.equalities(conditions)
                 .filter(equality -> equality.left().isOver(input.columns()))
                 .forEach(equality -> {
                     if (equality.right().isOver(outer)) {
-                        links.add(new Link(equality.left(), equality.right()));
+                        matches.add(new Match(equality.left(), equality.right()));
                     }
                     known.stream()
-                            .filter(link -> link.inner().asColumn().isPresent()
-                                    && link.inner()
+                            .filter(match -> match.inner().asColumn().isPresent()
+                                    && match.inner()
                                             .asColumn()
                                             .equals(equality.right().asColumn()))
-                            .forEach(link -> links.add(new Link(equality.left(), link.outer())));
+                            .forEach(match -> matches.add(new Match(equality.left(), match.outer())));
                 });
-        return links;
+        return matches;
     }
 
-    private static List<Link> through(List<Link> links, Map<Column, Expression> values, Operator input) {
+    private static List<Match> through(List<Match> matches, Map<Column, Expression> values, Operator input) {
         return over(
-                links.stream()
-                        .map(link -> new Link(link.inner().replace(values), link.outer()))
+                matches.stream()
+                        .map(match -> new Match(match.inner().replace(values), match.outer()))
                         .toList(),
                 input.columns());
     }
 
-    /** Of a group's rows all must pass or none. An expression could tell 1.0 from 1.00; a key's own equality cannot. */
-    private static List<Link> onKeys(List<Link> links, List<Column> keys) {
-        return links.stream()
-                .filter(link -> link.inner().asColumn().filter(keys::contains).isPresent())
-                .toList();
+    private static List<Match> over(List<Match> matches, List<Column> columns) {
+        return matches.stream().filter(match -> match.inner().isOver(columns)).toList();
     }
 
-    private static List<Link> over(List<Link> links, List<Column> columns) {
-        return links.stream().filter(link -> link.inner().isOver(columns)).toList();
-    }
-
-    private static List<Link> both(List<Link> first, List<Link> second) {
+    private static List<Match> both(List<Match> first, List<Match> second) {
         return Stream.concat(first.stream(), second.stream()).toList();
     }
 }

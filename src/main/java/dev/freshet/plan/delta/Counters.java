@@ -32,10 +32,6 @@ public final class Counters extends HiddenTable {
         this.counters = List.copyOf(aggregate.calls().keySet());
     }
 
-    public static boolean isExtreme(Aggregate.Call call) {
-        return call.name().equals("min") || call.name().equals("max");
-    }
-
     /** A group with one short key is found through a plain index, which a join on that column shares. */
     static boolean isFoundByValue(Aggregate aggregate, ColumnTypes types) {
         return aggregate.keys().size() == 1 && types.of(aggregate.keys().get(0)).isShort();
@@ -52,8 +48,8 @@ public final class Counters extends HiddenTable {
     }
 
     @Override
-    String definition(Evaluation pass) {
-        return aggregate.sql(child -> input.rows(pass));
+    String definition(Evaluation evaluation) {
+        return aggregate.sql(child -> input.rows(evaluation));
     }
 
     @Override
@@ -68,8 +64,8 @@ public final class Counters extends HiddenTable {
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
-        return pass.changes(input).flatMap(changed -> pass.keep(statement(pass, changed)));
+    Optional<String> changes(Evaluation evaluation) {
+        return evaluation.changes(input).flatMap(changed -> evaluation.materialize(statement(evaluation, changed)));
     }
 
     @Override
@@ -83,7 +79,7 @@ public final class Counters extends HiddenTable {
 
     @Override
     boolean rereads() {
-        return aggregate.calls().values().stream().anyMatch(Counters::isExtreme);
+        return aggregate.calls().values().stream().anyMatch(Aggregate.Call::isExtreme);
     }
 
     @Override
@@ -91,69 +87,91 @@ public final class Counters extends HiddenTable {
         return rereads() && !keys.isEmpty();
     }
 
-    private String statement(Evaluation pass, String changed) {
+    private String statement(Evaluation evaluation, String changed) {
         String keyList = Column.list(keys);
         // Without GROUP BY, the one row stays when its count is 0.
         String stays = keys.isEmpty() ? "true" : "new_" + counters.get(0) + " > 0";
-        return """
-                WITH delta AS (SELECT %1$s FROM (%2$s) t %3$s),
+        return Sql.of("""
+                WITH delta AS (SELECT ${moves} FROM (${changes}) t ${groupBy}),
                 merged AS MATERIALIZED (
-                    SELECT %4$s
-                    FROM delta d LEFT JOIN LATERAL (SELECT ctid AS place, * FROM %5$s s WHERE %6$s LIMIT 1) s ON true),
+                    SELECT ${merged}
+                    FROM delta d LEFT JOIN LATERAL (SELECT ctid AS place, * FROM ${table} s WHERE ${sameGroup} LIMIT 1) s ON true),
                 moved AS MATERIALIZED (
                     SELECT * FROM merged
-                    WHERE (%7$s OR freshet.inconsistent(%8$s)) AND (place IS NULL OR NOT (%9$s))),
-                gone AS (DELETE FROM %5$s WHERE ctid = ANY (ARRAY(SELECT place FROM moved WHERE NOT (%10$s)))),
+                    WHERE (${possible} OR freshet.inconsistent(${impossible})) AND (place IS NULL OR NOT (${unchanged}))),
+                gone AS (DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT place FROM moved WHERE NOT (${stays})))),
                 changed AS (
-                    UPDATE %5$s s SET %11$s FROM moved m
-                    WHERE s.ctid = m.place AND %10$s RETURNING s.*),
-                came AS (INSERT INTO %5$s SELECT %12$s FROM moved WHERE place IS NULL AND %10$s RETURNING *)
-                SELECT %13$s, -1 AS w FROM moved WHERE place IS NOT NULL
+                    UPDATE ${table} s SET ${assignments} FROM moved m
+                    WHERE s.ctid = m.place AND ${stays} RETURNING s.*),
+                came AS (INSERT INTO ${table} SELECT ${newRow} FROM moved WHERE place IS NULL AND ${stays} RETURNING *)
+                SELECT ${columns}, -1 AS w FROM moved WHERE place IS NOT NULL
                 UNION ALL SELECT *, 1 FROM changed
-                UNION ALL SELECT *, 1 FROM came""".formatted(
-                list(keyList, Sql.list(counters, this::moves)),
-                changed,
-                keys.isEmpty() ? "" : "GROUP BY " + keyList,
-                list(
-                        "s.place, s." + id,
-                        Sql.list(keys, key -> "d." + key),
-                        Sql.list(
-                                counters, counter -> "s.%s, %s AS new_%1$s".formatted(counter, merged(pass, counter)))),
-                table.sql(),
-                types.match(keys).equal("s", "d"),
-                possible(),
-                Sql.literal("A count in " + table + " is negative, or larger than that of its group"),
-                Sql.all(
-                        counters,
-                        counter -> RowMatch.identical(types.of(counter), counter.toString(), "new_" + counter)),
-                stays,
-                Sql.list(counters, counter -> counter + " = m.new_" + counter),
-                list(keyList, Sql.list(counters, counter -> "new_" + counter), NEXT_ID),
-                Column.list(columns()));
+                UNION ALL SELECT *, 1 FROM came""")
+                .with("moves", list(keyList, Sql.list(counters, this::moves)))
+                .with("changes", changed)
+                .with("groupBy", keys.isEmpty() ? "" : "GROUP BY " + keyList)
+                .with(
+                        "merged",
+                        list(
+                                "s.place, s." + id,
+                                Sql.list(keys, key -> "d." + key),
+                                Sql.list(
+                                        counters,
+                                        counter -> "s.%s, %s AS new_%1$s"
+                                                .formatted(counter, merged(evaluation, counter)))))
+                .with("table", table.sql())
+                .with("sameGroup", types.match(keys).equal("s", "d"))
+                .with("possible", possible())
+                .with(
+                        "impossible",
+                        Sql.literal("A count in " + table + " is negative, or larger than that of its group"))
+                .with(
+                        "unchanged",
+                        Sql.all(
+                                counters,
+                                counter -> RowMatch.identical(types.of(counter), counter.toString(), "new_" + counter)))
+                .with("stays", stays)
+                .with("assignments", Sql.list(counters, counter -> counter + " = m.new_" + counter))
+                .with("newRow", list(keyList, Sql.list(counters, counter -> "new_" + counter), NEXT_ID))
+                .with("columns", Column.list(columns()))
+                .text();
     }
 
     /** The aggregate over what came and over what went. */
     private String moves(Column counter) {
-        return "%1$s FILTER (WHERE w > 0) AS came_%2$s, %1$s FILTER (WHERE w < 0) AS gone_%2$s"
-                .formatted(call(counter).whole().sql(), counter);
+        return Sql.of(
+                        "${call} FILTER (WHERE w > 0) AS came_${counter}, ${call} FILTER (WHERE w < 0) AS gone_${counter}")
+                .with("call", call(counter).whole().sql())
+                .with("counter", counter)
+                .text();
     }
 
-    private String merged(Evaluation pass, Column counter) {
+    private String merged(Evaluation evaluation, Column counter) {
         Aggregate.Call call = call(counter);
-        if (!isExtreme(call)) {
+        if (!call.isExtreme()) {
             return "coalesce(s.%1$s, 0) + coalesce(d.came_%1$s, 0) - coalesce(d.gone_%1$s, 0)".formatted(counter);
         }
         boolean least = call.name().equals("min");
-        return """
-                CASE WHEN d.gone_%1$s %2$s= s.%1$s AND (d.came_%1$s %2$s s.%1$s) IS NOT TRUE
-                     THEN %3$s
-                     ELSE %4$s(s.%1$s, d.came_%1$s) END""".formatted(counter, least ? "<" : ">", lookedUp(pass, call), least ? "least" : "greatest");
+        return Sql.of("""
+                CASE WHEN d.gone_${counter} ${beyond}= s.${counter} AND (d.came_${counter} ${beyond} s.${counter}) IS NOT TRUE
+                     THEN ${lookedUp}
+                     ELSE ${extreme}(s.${counter}, d.came_${counter}) END""")
+                .with("counter", counter)
+                .with("beyond", least ? "<" : ">")
+                .with("lookedUp", lookedUp(evaluation, call))
+                .with("extreme", least ? "least" : "greatest")
+                .text();
     }
 
     /** OFFSET keeps PostgreSQL from walking an index on the argument until it meets the group. */
-    private String lookedUp(Evaluation pass, Aggregate.Call call) {
-        UnaryOperator<String> within = group -> "(SELECT %s FROM (SELECT * FROM (%s) i WHERE %s%s) i)"
-                .formatted(call.whole().sql(), input.rows(pass), group, keys.isEmpty() ? "" : " OFFSET 0");
+    private String lookedUp(Evaluation evaluation, Aggregate.Call call) {
+        UnaryOperator<String> within =
+                group -> Sql.of("(SELECT ${call} FROM (SELECT * FROM (${rows}) i WHERE ${group}${fence}) i)")
+                        .with("call", call.whole().sql())
+                        .with("rows", input.rows(evaluation))
+                        .with("group", group)
+                        .with("fence", keys.isEmpty() ? "" : " OFFSET 0")
+                        .text();
         return isFoundByValue(aggregate, types)
                 ? "CASE WHEN d.%s IS NULL THEN %s ELSE %s END"
                         .formatted(

@@ -1,11 +1,9 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.bind.Query;
-import dev.freshet.plan.rewrite.DropUnusedOutputs;
-import dev.freshet.plan.rewrite.PushFiltersDown;
+import dev.freshet.plan.rewrite.Rewrites;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
-import dev.freshet.plan.tree.Operator;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
@@ -57,9 +55,7 @@ public final class Delta {
         this.outputs = query.columns();
         this.rangeColumns = rangeColumns;
         Lookups lookups = new Lookups(types, allocator, tablePrefix);
-        // What only a condition read is unused once that has moved down, and an unused window must not stop one.
-        Operator pushed = PushFiltersDown.rewrite(DropUnusedOutputs.rewrite(query.operator(), outputs), types);
-        this.root = new ChooseRules(types, allocator, lookups).node(DropUnusedOutputs.rewrite(pushed, outputs));
+        this.root = new ChooseRules(types, allocator, lookups).node(Rewrites.apply(query.operator(), outputs, types));
         collect(root);
         Set<TableName> hidden = Set.copyOf(hiddenTables());
         lookups.indexes().stream()
@@ -102,7 +98,7 @@ public final class Delta {
     /** The statements of a refresh in which every input has changed. */
     public List<String> statements(TableName view, List<TypedColumn> columns) {
         Rehearsal rehearsal = new Rehearsal();
-        apply(pass(rehearsal), view, columns, false, null);
+        apply(evaluation(rehearsal), view, columns, false, null);
         return rehearsal.statements;
     }
 
@@ -121,38 +117,39 @@ public final class Delta {
         return merge(view, columns).map(MergeChanges::index).or(() -> new RowMatch(columns).index(view));
     }
 
-    public Evaluation pass(Workspace workspace) {
+    public Evaluation evaluation(Workspace workspace) {
         return new Evaluation(workspace, rangeColumns);
     }
 
     /** Makes and fills the hidden tables, and returns a SELECT of the view's rows. */
     public String build(Workspace workspace) {
-        Evaluation pass = pass(workspace);
+        Evaluation evaluation = evaluation(workspace);
         for (HiddenTable store : stores()) {
             workspace.execute(store.create());
-            workspace.execute(store.fill(pass));
+            workspace.execute(store.fill(evaluation));
             indexes.stream()
                     .filter(index -> index.table().equals(store.table))
                     .forEach(index -> workspace.execute(index.create(false, workspace::exists)));
             workspace.execute("ANALYZE " + store.table.sql());
         }
-        return rows(pass);
+        return rows(evaluation);
     }
 
     /**
      * Recomputes a region of the hidden tables, and returns a SELECT of the view's rows in it. The tables that no
-     * partition has to itself first take their deltas, since the region is computed from them; the pass remembers those.
+     * partition has to itself first take their deltas, since the region is computed from them; the evaluation remembers those.
      */
     public String rebuild(Evaluation whole, UnaryOperator<String> region) {
         stores().stream().filter(store -> !whole.isRanged(store)).forEach(whole::changes);
-        Evaluation pass = whole.within(region);
+        Evaluation evaluation = whole.within(region);
         for (HiddenTable store : stores()) {
-            if (pass.isRanged(store)) {
-                pass.workspace.execute("DELETE FROM %s WHERE %s".formatted(store.table.sql(), pass.visible(store)));
-                pass.workspace.execute(store.fill(pass));
+            if (evaluation.isRanged(store)) {
+                evaluation.workspace.execute(
+                        "DELETE FROM %s WHERE %s".formatted(store.table.sql(), evaluation.visible(store)));
+                evaluation.workspace.execute(store.fill(evaluation));
             }
         }
-        return rows(pass);
+        return rows(evaluation);
     }
 
     /**
@@ -162,12 +159,13 @@ public final class Delta {
      * @param log gets a SELECT of the weight and the view's columns of each row that comes or goes
      */
     public long apply(
-            Evaluation pass,
+            Evaluation evaluation,
             TableName view,
             List<TypedColumn> columns,
             boolean goneFirst,
             @Nullable Consumer<String> log) {
-        Optional<String> found = log != null || goneFirst ? pass.keptChanges(root) : pass.changes(root);
+        Optional<String> found =
+                log != null || goneFirst ? evaluation.materializedChanges(root) : evaluation.changes(root);
         if (found.isEmpty()) {
             return 0;
         }
@@ -185,7 +183,7 @@ public final class Delta {
             return (goneFirst ? Stream.of(" WHERE w < 0", " WHERE w > 0") : Stream.of(""))
                     .map(which -> "SELECT w, %s FROM (%s) t%s".formatted(names, found.get(), which))
                     .map(merge.get()::statement)
-                    .mapToLong(pass.workspace::execute)
+                    .mapToLong(evaluation.workspace::execute)
                     .sum();
         }
         ApplyChanges apply = new ApplyChanges(
@@ -194,7 +192,7 @@ public final class Delta {
                 columns.stream().map(TypedColumn::sql).toList(),
                 outputs.stream().map(Column::toString).toList(),
                 "");
-        return pass.workspace.number(apply.statement(found.get()) + ApplyChanges.applied("count(*)"));
+        return evaluation.workspace.number(apply.statement(found.get()) + ApplyChanges.applied("count(*)"));
     }
 
     private Optional<MergeChanges> merge(TableName view, List<TypedColumn> columns) {
@@ -214,8 +212,8 @@ public final class Delta {
                                 .allMatch(column -> column.type().isHashable()));
     }
 
-    private String rows(Evaluation pass) {
-        return "SELECT %s FROM (%s) t".formatted(Column.list(outputs), root.rows(pass));
+    private String rows(Evaluation evaluation) {
+        return "SELECT %s FROM (%s) t".formatted(Column.list(outputs), root.rows(evaluation));
     }
 
     private List<HiddenTable> stores() {
@@ -237,13 +235,13 @@ public final class Delta {
         final List<String> statements = new ArrayList<>();
 
         @Override
-        public Optional<String> pending(TableName table, String weight, String columns) {
+        public Optional<String> unapplied(TableName table, String weight, String columns) {
             return Optional.of(
                     "SELECT %s FROM %s".formatted(Node.list(weight, columns), Sql.name("change log of " + table)));
         }
 
         @Override
-        public Optional<String> keep(String statement) {
+        public Optional<String> materialize(String statement) {
             String table = "delta_" + (statements.size() + 1);
             statements.add("CREATE TEMP TABLE " + table + " AS " + statement);
             return Optional.of(table);

@@ -33,7 +33,7 @@ public final class Evaluation {
     }
 
     /**
-     * A pass that sees only the rows whose partition column meets a condition. It knows the changes that this one has
+     * An evaluation that sees only the rows whose partition column meets a condition. It knows the changes that this one has
      * worked out; what it works out itself is its own, and can be rolled back.
      */
     public Evaluation within(@Nullable UnaryOperator<String> condition) {
@@ -51,22 +51,22 @@ public final class Evaluation {
     }
 
     /** The same, in a table with statistics: for a rule that reads them more than once. */
-    Optional<String> keptChanges(Node node) {
-        Optional<String> kept =
-                changes(node).flatMap(select -> select.startsWith("TABLE ") ? Optional.of(select) : keep(select));
-        changes.put(node, kept);
-        return kept;
+    Optional<String> materializedChanges(Node node) {
+        Optional<String> stored = changes(node)
+                .flatMap(select -> select.startsWith("TABLE ") ? Optional.of(select) : materialize(select));
+        changes.put(node, stored);
+        return stored;
     }
 
-    Optional<String> keep(String statement) {
-        return workspace.keep(statement).map(table -> "TABLE " + table);
+    Optional<String> materialize(String statement) {
+        return workspace.materialize(statement).map(table -> "TABLE " + table);
     }
 
     boolean isRanged(Node node) {
         return !Collections.disjoint(node.columns(), rangeColumns);
     }
 
-    /** The condition on a stored node's rows for this pass to see them. */
+    /** The condition on a stored node's rows for this evaluation to see them. */
     String visible(Node node) {
         UnaryOperator<String> condition = region;
         return condition == null

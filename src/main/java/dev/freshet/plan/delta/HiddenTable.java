@@ -13,7 +13,7 @@ import java.util.Optional;
 abstract class HiddenTable extends Node {
     static final String NEXT_ID = "nextval('freshet.hidden_row')";
 
-    /** What every store is given. */
+    /** What every hidden table is given. */
     record Slot(TableName table, Column id, ColumnTypes types) {}
 
     final TableName table;
@@ -30,7 +30,7 @@ abstract class HiddenTable extends Node {
     }
 
     /** A SELECT of what the table must hold, from the new state of its inputs. */
-    abstract String definition(Evaluation pass);
+    abstract String definition(Evaluation evaluation);
 
     /** What the rule itself needs on the table. */
     abstract List<Index> indexes();
@@ -64,50 +64,52 @@ abstract class HiddenTable extends Node {
     }
 
     @Override
-    final String rows(Evaluation pass) {
-        return pass.restrict(this, "SELECT %s FROM %s".formatted(Column.list(columns()), table.sql()));
+    final String rows(Evaluation evaluation) {
+        return evaluation.restrict(this, "SELECT %s FROM %s".formatted(Column.list(columns()), table.sql()));
     }
 
     @Override
-    final String kept(Evaluation pass) {
-        return withoutChanged(pass);
+    final String unchanged(Evaluation evaluation) {
+        return withoutChanged(evaluation);
     }
 
     String create() {
         return "CREATE TABLE %s (%s)".formatted(table.sql(), Sql.list(types.typed(columns()), TypedColumn::definition));
     }
 
-    final String fill(Evaluation pass) {
+    final String fill(Evaluation evaluation) {
         return "INSERT INTO %s SELECT %s FROM (%s) t"
-                .formatted(table.sql(), list(Column.list(values), NEXT_ID), definition(pass));
+                .formatted(table.sql(), list(Column.list(values), NEXT_ID), definition(evaluation));
     }
 
     /**
      * Replaces the stored rows {@code s} that a join or a WHERE picks with fresh ones, and returns the difference. A row that
      * comes out the same is not written, and keeps its number.
      *
-     * <p>Only rows that the pass sees are replaced. Say a row has moved from February into January, which has just been rebuilt. Its
+     * <p>Only rows that the evaluation sees are replaced. Say a row has moved from February into January, which has just been rebuilt. Its
      * key is among February's changes, and would also find its new row in January, and delete it.
      */
-    final Optional<String> replace(Evaluation pass, String touched, String fresh) {
+    final Optional<String> replace(Evaluation evaluation, String touched, String fresh) {
         String columns = Column.list(values);
-        String both = """
-                SELECT %s FROM (%s) t
-                UNION ALL SELECT %s FROM (SELECT ctid, * FROM %s WHERE %s) s %s""".formatted(
-                        list(columns, "1 AS w", "NULL::tid AS place"),
-                        fresh,
-                        list(Sql.list(values, column -> "s." + column), "-1", "s.ctid"),
-                        table.sql(),
-                        pass.visible(this),
-                        touched);
-        return pass.keep("""
-                WITH net AS MATERIALIZED (%1$s),
+        String both = Sql.of("""
+                SELECT ${freshColumns} FROM (${fresh}) t
+                UNION ALL SELECT ${storedColumns} FROM (SELECT ctid, * FROM ${table} WHERE ${visible}) s ${touched}""")
+                .with("freshColumns", list(columns, "1 AS w", "NULL::tid AS place"))
+                .with("fresh", fresh)
+                .with("storedColumns", list(Sql.list(values, column -> "s." + column), "-1", "s.ctid"))
+                .with("table", table.sql())
+                .with("visible", evaluation.visible(this))
+                .with("touched", touched)
+                .text();
+        return evaluation.materialize(Sql.of("""
+                WITH net AS MATERIALIZED (${net}),
                 gone AS (
-                    DELETE FROM %2$s WHERE ctid = ANY (ARRAY(SELECT unnest(places[:-w]) FROM net WHERE w < 0)) RETURNING *),
-                came AS (INSERT INTO %2$s SELECT %3$s FROM net, generate_series(1, w) WHERE w > 0 RETURNING *)
-                SELECT *, -1 AS w FROM gone UNION ALL SELECT *, 1 FROM came""".formatted(
-                        Netting.net(types.match(values), both, "array_agg(place) FILTER (WHERE w < 0) AS places"),
-                        table.sql(),
-                        list(columns, NEXT_ID)));
+                    DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT unnest(places[:-w]) FROM net WHERE w < 0)) RETURNING *),
+                came AS (INSERT INTO ${table} SELECT ${newRow} FROM net, generate_series(1, w) WHERE w > 0 RETURNING *)
+                SELECT *, -1 AS w FROM gone UNION ALL SELECT *, 1 FROM came""")
+                .with("net", Netting.net(types.match(values), both, "array_agg(place) FILTER (WHERE w < 0) AS places"))
+                .with("table", table.sql())
+                .with("newRow", list(columns, NEXT_ID))
+                .text());
     }
 }

@@ -5,13 +5,14 @@ import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Join;
 import dev.freshet.plan.tree.Operator;
+import dev.freshet.postgres.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
- * Δ(A ⋈ B) = ΔA ⋈ kept(B) + kept(A) ⋈ ΔB + come(A) ⋈ come(B) − gone(A) ⋈ gone(B).
+ * Δ(A ⋈ B) = ΔA ⋈ unchanged(B) + unchanged(A) ⋈ ΔB + come(A) ⋈ come(B) − gone(A) ⋈ gone(B).
  *
  * <p>The textbook's shorter rule also joins rows that came with rows that went, whose expressions can fail.
  */
@@ -59,22 +60,22 @@ final class InnerJoin extends Node {
     }
 
     @Override
-    String rows(Evaluation pass) {
-        return joined(left.rows(pass), right.rows(pass), "");
+    String rows(Evaluation evaluation) {
+        return joined(left.rows(evaluation), right.rows(evaluation), "");
     }
 
     @Override
-    String kept(Evaluation pass) {
-        return joined(left.kept(pass), right.kept(pass), "");
+    String unchanged(Evaluation evaluation) {
+        return joined(left.unchanged(evaluation), right.unchanged(evaluation), "");
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
-        Optional<String> leftChanges = pass.keptChanges(left);
-        Optional<String> rightChanges = pass.keptChanges(right);
+    Optional<String> changes(Evaluation evaluation) {
+        Optional<String> leftChanges = evaluation.materializedChanges(left);
+        Optional<String> rightChanges = evaluation.materializedChanges(right);
         List<String> terms = new ArrayList<>();
-        leftChanges.ifPresent(changed -> terms.add(joined(changed, right.kept(pass), "l.w")));
-        rightChanges.ifPresent(changed -> terms.add(joined(left.kept(pass), changed, "r.w")));
+        leftChanges.ifPresent(changed -> terms.add(joined(changed, right.unchanged(evaluation), "l.w")));
+        rightChanges.ifPresent(changed -> terms.add(joined(left.unchanged(evaluation), changed, "r.w")));
         if (leftChanges.isPresent() && rightChanges.isPresent()) {
             for (String sign : List.of("w > 0", "w < 0")) {
                 UnaryOperator<String> side = changed -> "SELECT * FROM (%s) d WHERE %s".formatted(changed, sign);
@@ -113,7 +114,11 @@ final class InnerJoin extends Node {
     }
 
     private String joined(String leftRows, String rightRows, String weight) {
-        return "SELECT %s FROM (%s) l JOIN (%s) r ON %s"
-                .formatted(list(Column.list(columns()), weight), leftRows, rightRows, join.condition(Operator::sql));
+        return Sql.of("SELECT ${columns} FROM (${left}) l JOIN (${right}) r ON ${condition}")
+                .with("columns", list(Column.list(columns()), weight))
+                .with("left", leftRows)
+                .with("right", rightRows)
+                .with("condition", join.condition(Operator::sql))
+                .text();
     }
 }

@@ -81,18 +81,19 @@ final class Linear extends Node {
     }
 
     @Override
-    String rows(Evaluation pass) {
-        return over(input.rows(pass));
+    String rows(Evaluation evaluation) {
+        return over(input.rows(evaluation));
     }
 
     @Override
-    String kept(Evaluation pass) {
-        return over(input.kept(pass));
+    String unchanged(Evaluation evaluation) {
+        return over(input.unchanged(evaluation));
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
-        return pass.changes(input)
+    Optional<String> changes(Evaluation evaluation) {
+        return evaluation
+                .changes(input)
                 .map(changed -> operator instanceof Project project
                         ? "SELECT %s FROM (%s) t".formatted(list(project.selectList(Operator::sql), "w"), changed)
                         : over(changed));

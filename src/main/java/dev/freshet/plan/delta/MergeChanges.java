@@ -29,30 +29,41 @@ record MergeChanges(TableName view, List<TypedColumn> columns, List<TypedColumn>
         List<Integer> places = IntStream.range(0, columns.size()).boxed().toList();
         Function<Integer, String> name = at -> columns.get(at).sql();
         Function<Integer, String> next = at -> "\"freshet$next_" + at + "\"";
-        return """
-                MERGE INTO %1$s v USING (
+        return Sql.of("""
+                MERGE INTO ${view} v USING (
                   SELECT * FROM (
-                    SELECT *, lag("freshet$w") OVER same AS "freshet$previous", lead("freshet$w") OVER same AS "freshet$next", %2$s
-                    FROM (%3$s) c ("freshet$w", %4$s) WINDOW same AS (PARTITION BY %5$s ORDER BY "freshet$w")) c
+                    SELECT *, lag("freshet$w") OVER same AS "freshet$previous", lead("freshet$w") OVER same AS "freshet$next", ${nextValues}
+                    FROM (${changes}) c ("freshet$w", ${columns}) WINDOW same AS (PARTITION BY ${identity} ORDER BY "freshet$w")) c
                   WHERE CASE WHEN "freshet$w" > 0 THEN "freshet$previous" IS DISTINCT FROM -1
-                             ELSE "freshet$next" IS DISTINCT FROM 1 OR NOT (%6$s) END) d
-                ON d."freshet$w" < 0 AND %7$s AND CASE WHEN %8$s THEN true ELSE false END
-                WHEN MATCHED AND d."freshet$next" > 0 THEN UPDATE SET %9$s
+                             ELSE "freshet$next" IS DISTINCT FROM 1 OR NOT (${unchanged}) END) d
+                ON d."freshet$w" < 0 AND ${sameIdentity} AND CASE WHEN ${identical} THEN true ELSE false END
+                WHEN MATCHED AND d."freshet$next" > 0 THEN UPDATE SET ${assignments}
                 WHEN MATCHED THEN DELETE
-                WHEN NOT MATCHED AND CASE WHEN d."freshet$w" > 0 THEN true ELSE freshet.inconsistent(%10$s) END THEN INSERT VALUES (%11$s)""".formatted(
-                view.sql(),
-                Sql.list(places, at -> "lead(%s) OVER same AS %s".formatted(name.apply(at), next.apply(at))),
-                changes,
-                TypedColumn.names(columns),
-                TypedColumn.names(identity),
-                Sql.all(places, at -> RowMatch.identical(columns.get(at).type(), name.apply(at), next.apply(at))),
-                isOrdered()
-                        ? Sql.all(identity, column -> column.of("v") + " = " + column.of("d"))
-                        : new RowMatch(identity).equal("v", "d"),
-                Sql.all(columns, column -> RowMatch.identical(column.type(), column.of("v"), column.of("d"))),
-                Sql.list(places, at -> name.apply(at) + " = d." + next.apply(at)),
-                Sql.literal("A row that has to go is not in " + view),
-                Sql.list(columns, column -> column.of("d")));
+                WHEN NOT MATCHED AND CASE WHEN d."freshet$w" > 0 THEN true ELSE freshet.inconsistent(${missing}) END THEN INSERT VALUES (${values})""")
+                .with("view", view.sql())
+                .with(
+                        "nextValues",
+                        Sql.list(places, at -> "lead(%s) OVER same AS %s".formatted(name.apply(at), next.apply(at))))
+                .with("changes", changes)
+                .with("columns", TypedColumn.names(columns))
+                .with("identity", TypedColumn.names(identity))
+                .with(
+                        "unchanged",
+                        Sql.all(
+                                places,
+                                at -> RowMatch.identical(columns.get(at).type(), name.apply(at), next.apply(at))))
+                .with(
+                        "sameIdentity",
+                        isOrdered()
+                                ? Sql.all(identity, column -> column.of("v") + " = " + column.of("d"))
+                                : new RowMatch(identity).equal("v", "d"))
+                .with(
+                        "identical",
+                        Sql.all(columns, column -> RowMatch.identical(column.type(), column.of("v"), column.of("d"))))
+                .with("assignments", Sql.list(places, at -> name.apply(at) + " = d." + next.apply(at)))
+                .with("missing", Sql.literal("A row that has to go is not in " + view))
+                .with("values", Sql.list(columns, column -> column.of("d")))
+                .text();
     }
 
     /** A b-tree keeps new keys together. It cannot find NULL by equality, nor hold a long value. */

@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * An operator as it is maintained. Between two refreshes its rows fall into three sets: kept, come and gone. The new
- * state is kept + come, and the old was kept + gone. Every row that comes is in the new state and every row that goes
+ * An operator as it is maintained. Between two refreshes its rows fall into three sets: unchanged, come and gone. The new
+ * state is unchanged + come, and the old was unchanged + gone. Every row that comes is in the new state and every row that goes
  * was in the old, so no expression ever sees a row, or a pair of rows, that never existed.
  */
 public abstract class Node {
@@ -40,24 +40,25 @@ public abstract class Node {
     }
 
     /** A SELECT of the new state. */
-    abstract String rows(Evaluation pass);
+    abstract String rows(Evaluation evaluation);
 
-    /** A SELECT of the kept rows. Only a node with a key is asked. */
-    String kept(Evaluation pass) {
-        throw new IllegalStateException("A node without a key cannot tell its kept rows");
+    /** A SELECT of the unchanged rows. Only a node with a key is asked. */
+    String unchanged(Evaluation evaluation) {
+        throw new IllegalStateException("A node without a key cannot tell its unchanged rows");
     }
 
     /** Called through {@link Evaluation#changes}. */
-    abstract Optional<String> changes(Evaluation pass);
+    abstract Optional<String> changes(Evaluation evaluation);
 
     abstract Explanation explain();
 
-    /** The kept rows of a node whose changes are in a table. */
-    final String withoutChanged(Evaluation pass) {
-        return pass.keptChanges(this)
+    /** The unchanged rows of a node whose changes are in a table. */
+    final String withoutChanged(Evaluation evaluation) {
+        return evaluation
+                .materializedChanges(this)
                 .map(changed -> "SELECT * FROM (%s) k WHERE NOT EXISTS (SELECT FROM (%s) d WHERE %s)"
-                        .formatted(rows(pass), changed, same(key(), "k", "d")))
-                .orElseGet(() -> rows(pass));
+                        .formatted(rows(evaluation), changed, same(key(), "k", "d")))
+                .orElseGet(() -> rows(evaluation));
     }
 
     static String same(List<Column> key, String left, String right) {

@@ -30,8 +30,8 @@ final class StoredCopy extends HiddenTable {
     }
 
     @Override
-    String definition(Evaluation pass) {
-        return input.rows(pass);
+    String definition(Evaluation evaluation) {
+        return input.rows(evaluation);
     }
 
     @Override
@@ -40,10 +40,12 @@ final class StoredCopy extends HiddenTable {
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
+    Optional<String> changes(Evaluation evaluation) {
         List<String> names = columns().stream().map(Column::toString).toList();
         ApplyChanges apply = new ApplyChanges(table, types.match(values), names, names, NEXT_ID);
-        return pass.changes(input).flatMap(changed -> pass.keep(apply.statement(changed) + ApplyChanges.applied("*")));
+        return evaluation
+                .changes(input)
+                .flatMap(changed -> evaluation.materialize(apply.statement(changed) + ApplyChanges.applied("*")));
     }
 
     @Override

@@ -39,8 +39,8 @@ final class TouchedKeys extends HiddenTable {
     }
 
     @Override
-    String definition(Evaluation pass) {
-        return operator.sql(child -> input.rows(pass));
+    String definition(Evaluation evaluation) {
+        return operator.sql(child -> input.rows(evaluation));
     }
 
     @Override
@@ -49,24 +49,28 @@ final class TouchedKeys extends HiddenTable {
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
-        Optional<String> changed = pass.changes(input);
+    Optional<String> changes(Evaluation evaluation) {
+        Optional<String> changed = evaluation.changes(input);
         if (changed.isEmpty()) {
             return changed;
         }
         if (keys.isEmpty()) {
-            return pass.workspace.exists(changed.get()) ? replace(pass, "", definition(pass)) : Optional.empty();
+            return evaluation.workspace.exists(changed.get())
+                    ? replace(evaluation, "", definition(evaluation))
+                    : Optional.empty();
         }
-        return pass.keep("SELECT DISTINCT %s FROM (%s) t".formatted(Column.list(keys), changed.get()))
+        return evaluation
+                .materialize("SELECT DISTINCT %s FROM (%s) t".formatted(Column.list(keys), changed.get()))
                 .flatMap(touched -> {
                     // A join, since PostgreSQL drives EXISTS through an index only if all of its conditions are
                     // equalities.
                     String within = "JOIN (%s) k ON %s"
                             .formatted(touched, types.match(keys).equal("s", "k"));
                     return replace(
-                            pass,
+                            evaluation,
                             within,
-                            operator.sql(child -> "SELECT s.* FROM (%s) s %s".formatted(input.rows(pass), within)));
+                            operator.sql(
+                                    child -> "SELECT s.* FROM (%s) s %s".formatted(input.rows(evaluation), within)));
                 });
     }
 

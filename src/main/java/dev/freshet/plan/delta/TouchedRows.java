@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  */
 final class TouchedRows extends HiddenTable {
     /** An input that f reads, and the equalities without which one of its rows cannot matter to a row of A. */
-    record Watch(Operator operator, Node node, List<Correlations.Link> links) {}
+    record Watch(Operator operator, Node node, List<Correlations.Match> matches) {}
 
     private final Operator operator;
     private final Node input;
@@ -68,8 +68,8 @@ final class TouchedRows extends HiddenTable {
     }
 
     @Override
-    String definition(Evaluation pass) {
-        return over(pass, input.rows(pass));
+    String definition(Evaluation evaluation) {
+        return over(evaluation, input.rows(evaluation));
     }
 
     @Override
@@ -78,41 +78,41 @@ final class TouchedRows extends HiddenTable {
     }
 
     @Override
-    Optional<String> changes(Evaluation pass) {
-        Optional<String> changed = pass.keptChanges(input);
+    Optional<String> changes(Evaluation evaluation) {
+        Optional<String> changed = evaluation.materializedChanges(input);
         String columns = Column.list(input.columns());
         List<String> touched = new ArrayList<>();
         changed.ifPresent(rows -> touched.add("SELECT %s FROM (%s) t WHERE w > 0".formatted(columns, rows)));
         boolean everything = false;
         for (Watch watch : watches) {
-            Optional<String> watched = pass.changes(watch.node());
-            if (watched.isPresent() && watch.links().isEmpty()) {
-                everything |= pass.workspace.exists(
+            Optional<String> watched = evaluation.changes(watch.node());
+            if (watched.isPresent() && watch.matches().isEmpty()) {
+                everything |= evaluation.workspace.exists(
                         Netting.net(types.match(watch.operator().columns()), watched.get(), ""));
             } else if (watched.isPresent()) {
-                matching(pass, watch, watched.get()).ifPresent(rows -> touched.add("SELECT " + columns + rows));
+                matching(evaluation, watch, watched.get()).ifPresent(rows -> touched.add("SELECT " + columns + rows));
             }
         }
         if (everything) {
-            return replace(pass, "", definition(pass));
+            return replace(evaluation, "", definition(evaluation));
         }
         if (touched.isEmpty()) {
             return Optional.empty();
         }
         String key = Column.list(madeFrom);
-        Optional<String> recomputed =
-                pass.keep("SELECT DISTINCT ON (%s) * FROM (%s) t".formatted(key, String.join(" UNION ALL ", touched)));
+        Optional<String> recomputed = evaluation.materialize(
+                "SELECT DISTINCT ON (%s) * FROM (%s) t".formatted(key, String.join(" UNION ALL ", touched)));
         String keys = Stream.concat(recomputed.stream(), changed.stream())
                 .map(rows -> "SELECT %s FROM (%s) t".formatted(key, rows))
                 .collect(joining(" UNION ALL "));
         if (keys.isEmpty()) {
             return Optional.empty();
         }
-        String fresh = recomputed.orElseGet(() -> "SELECT * FROM (%s) t WHERE false".formatted(input.rows(pass)));
+        String fresh = recomputed.orElseGet(() -> "SELECT * FROM (%s) t WHERE false".formatted(input.rows(evaluation)));
         return replace(
-                pass,
+                evaluation,
                 "WHERE EXISTS (SELECT FROM (%s) k WHERE %s)".formatted(keys, same(madeFrom, "s", "k")),
-                over(pass, fresh));
+                over(evaluation, fresh));
     }
 
     @Override
@@ -129,7 +129,7 @@ final class TouchedRows extends HiddenTable {
                 : operator.getClass().getSimpleName() + " with subqueries";
         List<String> warnings = watches.stream()
                 .filter(watch ->
-                        watch.links().isEmpty() && !watch.operator().tables().isEmpty())
+                        watch.matches().isEmpty() && !watch.operator().tables().isEmpty())
                 .map(watch ->
                         "No equality ties what it reads of %s to its rows, so a change in that result recomputes them all."
                                 .formatted(Sql.list(watch.operator().tables(), TableName::toString)))
@@ -139,31 +139,33 @@ final class TouchedRows extends HiddenTable {
     }
 
     /** The FROM and WHERE of the input's rows that match a watched input's changes. */
-    private Optional<String> matching(Evaluation pass, Watch watch, String watched) {
-        List<Correlations.Link> links = watch.links();
-        List<Integer> numbers = IntStream.range(0, links.size()).boxed().toList();
-        return pass.keep("SELECT DISTINCT %s FROM (%s) t"
-                        .formatted(Sql.list(numbers, at -> links.get(at).inner().sql() + " AS k" + at), watched))
+    private Optional<String> matching(Evaluation evaluation, Watch watch, String watched) {
+        List<Correlations.Match> matches = watch.matches();
+        List<Integer> numbers = IntStream.range(0, matches.size()).boxed().toList();
+        return evaluation
+                .materialize("SELECT DISTINCT %s FROM (%s) t"
+                        .formatted(
+                                Sql.list(numbers, at -> matches.get(at).inner().sql() + " AS k" + at), watched))
                 .map(keys -> " FROM (%s) t WHERE EXISTS (SELECT FROM (%s) k WHERE %s)"
                         .formatted(
-                                input.rows(pass),
+                                input.rows(evaluation),
                                 keys,
                                 Sql.all(
                                         numbers,
-                                        at -> "(" + links.get(at).outer().sql() + ") = k.k" + at)));
+                                        at -> "(" + matches.get(at).outer().sql() + ") = k.k" + at)));
     }
 
-    private String over(Evaluation pass, String rows) {
-        return operator.sql(child -> child.equals(operator.inputs().get(0)) ? rows : print(pass, child));
+    private String over(Evaluation evaluation, String rows) {
+        return operator.sql(child -> child.equals(operator.inputs().get(0)) ? rows : print(evaluation, child));
     }
 
-    private String print(Evaluation pass, Operator child) {
+    private String print(Evaluation evaluation, Operator child) {
         return watches.stream()
                 .filter(watch -> watch.operator().equals(child))
                 .findFirst()
                 // Only its own columns: those that it carries along may bear the names of the outer row's.
                 .map(watch -> "SELECT %s FROM (%s) t"
-                        .formatted(Column.list(child.columns()), watch.node().rows(pass)))
-                .orElseGet(() -> child.sql(inner -> print(pass, inner)));
+                        .formatted(Column.list(child.columns()), watch.node().rows(evaluation)))
+                .orElseGet(() -> child.sql(inner -> print(evaluation, inner)));
     }
 }

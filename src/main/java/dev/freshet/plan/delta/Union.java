@@ -27,24 +27,25 @@ final class Union extends Node {
     }
 
     @Override
-    String rows(Evaluation pass) {
-        return union.sql(input -> inputs.get(union.inputs().indexOf(input)).rows(pass));
+    String rows(Evaluation evaluation) {
+        return union.sql(input -> inputs.get(union.inputs().indexOf(input)).rows(evaluation));
     }
 
     /** A branch with no changes stays in, empty, because every branch has a say in the columns' types. */
     @Override
-    Optional<String> changes(Evaluation pass) {
-        if (inputs.stream().map(pass::changes).toList().stream().allMatch(Optional::isEmpty)) {
+    Optional<String> changes(Evaluation evaluation) {
+        if (inputs.stream().map(evaluation::changes).toList().stream().allMatch(Optional::isEmpty)) {
             return Optional.empty();
         }
         StringJoiner branches = new StringJoiner(" UNION ALL ");
         for (int at = 0; at < inputs.size(); at++) {
             Node input = inputs.get(at);
             String columns = union.selectList(union.branches().get(at));
-            branches.add(pass.changes(input)
+            branches.add(evaluation
+                    .changes(input)
                     .map(changed -> "SELECT %s FROM (%s) t".formatted(list(columns, "w"), changed))
-                    .orElseGet(() ->
-                            "SELECT %s FROM (%s) t WHERE false".formatted(list(columns, "0 AS w"), input.rows(pass))));
+                    .orElseGet(() -> "SELECT %s FROM (%s) t WHERE false"
+                            .formatted(list(columns, "0 AS w"), input.rows(evaluation))));
         }
         return Optional.of(branches.toString());
     }

@@ -5,11 +5,11 @@ import java.util.Optional;
 
 /** The transaction that a delta runs in, as the rules see it. */
 public interface Workspace {
-    /** A SELECT of the weight and these columns of a table's change log, from the view's position on; if any. */
-    Optional<String> pending(TableName table, String weight, String columns);
+    /** A SELECT of the weight and these columns of a table's change log, that the view has not applied; if any. */
+    Optional<String> unapplied(TableName table, String weight, String columns);
 
     /** Runs a statement into a table that lasts for the transaction, and returns its name unless it is empty. */
-    Optional<String> keep(String statement);
+    Optional<String> materialize(String statement);
 
     boolean exists(String select);
 

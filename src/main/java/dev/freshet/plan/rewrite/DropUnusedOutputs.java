@@ -2,10 +2,8 @@ package dev.freshet.plan.rewrite;
 
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
-import dev.freshet.plan.tree.DistinctOn;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Generate;
-import dev.freshet.plan.tree.Limit;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
 import dev.freshet.plan.tree.UnionAll;
@@ -35,7 +33,7 @@ public final class DropUnusedOutputs {
 
     private DropUnusedOutputs() {}
 
-    public static Operator rewrite(Operator root, Collection<Column> outputs) {
+    static Operator rewrite(Operator root, Collection<Column> outputs) {
         DropUnusedOutputs pass = new DropUnusedOutputs();
         pass.used.addAll(outputs);
         // A shared input may be reached before the last of its readers.
@@ -51,16 +49,7 @@ public final class DropUnusedOutputs {
             return;
         }
         Operator kept = withoutUnused(operator);
-        if (kept instanceof Aggregate aggregate) {
-            used.addAll(aggregate.keys());
-        } else if (kept instanceof DistinctOn distinct) {
-            used.addAll(distinct.keys());
-            distinct.order().forEach(key -> used.add(key.column()));
-        } else if (kept instanceof Limit limit) {
-            limit.order().forEach(key -> used.add(key.column()));
-        } else if (kept instanceof UnionAll union) {
-            union.branches().forEach(branch -> used.addAll(branch.columns()));
-        }
+        used.addAll(kept.keyColumns());
         kept.expressions().forEach(expression -> markRead(expression, seen));
         kept.inputs().forEach(input -> mark(input, seen));
     }

@@ -44,7 +44,7 @@ public final class PushFiltersDown {
         this.types = types;
     }
 
-    public static Operator rewrite(Operator root, ColumnTypes types) {
+    static Operator rewrite(Operator root, ColumnTypes types) {
         PushFiltersDown pass = new PushFiltersDown(types);
         pass.count(root);
         return pass.rewrite(root);

@@ -2,8 +2,6 @@ package dev.freshet.plan.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.plan.delta.Counters;
-import dev.freshet.plan.delta.Node;
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
@@ -14,6 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,7 +72,7 @@ public final class SplitAggregate {
         return argumentTypes.values().stream()
                         .allMatch(type -> type.isInteger() || type.base().equals("numeric"))
                 && aggregate.keys().stream().allMatch(key -> types.of(key).hasEquality())
-                && !(twoLevels && aggregate.calls().values().stream().anyMatch(Counters::isExtreme));
+                && !(twoLevels && aggregate.calls().values().stream().anyMatch(Aggregate.Call::isExtreme));
     }
 
     private Split split() {
@@ -88,7 +87,8 @@ public final class SplitAggregate {
 
         Aggregate partial = new Aggregate(
                 Project.adding(aggregate.input(), inverted(looks)),
-                Node.union(aggregate.keys(), looks.values()),
+                Stream.concat(aggregate.keys().stream(), looks.values().stream())
+                        .toList(),
                 inverted(counters));
         Map<Column, Aggregate.Call> sums = new LinkedHashMap<>();
         totals.forEach((part, total) -> sums.put(total, Aggregate.Call.of("sum", part.expression())));
@@ -101,7 +101,7 @@ public final class SplitAggregate {
         Expression argument = requireNonNull(call.argument());
         Expression value =
                 call.filter() == null ? argument : Expression.of("CASE WHEN %s THEN %s END", call.filter(), argument);
-        if (Counters.isExtreme(call)) {
+        if (call.isExtreme()) {
             return counter(call.name(), value);
         }
         Expression count = Expression.of("coalesce(%s, 0)::bigint", counter("count", value));

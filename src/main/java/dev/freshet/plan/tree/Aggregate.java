@@ -28,6 +28,10 @@ public final class Aggregate extends Operator {
             return new Call(name, changed, argument, filter);
         }
 
+        public boolean isExtreme() {
+            return name.equals("min") || name.equals("max");
+        }
+
         public static Call of(String name, Expression argument) {
             return new Call(name, Expression.of(name + "(%s)", argument), argument, null);
         }
@@ -107,5 +111,20 @@ public final class Aggregate extends Operator {
         Map<Column, Call> mapped = new LinkedHashMap<>(calls);
         mapped.replaceAll((column, call) -> call.with(call.whole().map(children)));
         return new Aggregate(children.apply(input), keys, sets, mapped);
+    }
+
+    @Override
+    public List<Column> keyColumns() {
+        return keys;
+    }
+
+    @Override
+    public boolean keepsApart(Column column) {
+        return commonKeys().contains(column);
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.aggregate(this);
     }
 }

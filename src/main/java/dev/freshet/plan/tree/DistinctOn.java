@@ -44,4 +44,19 @@ public final class DistinctOn extends Operator {
     public Operator map(UnaryOperator<Operator> children) {
         return new DistinctOn(children.apply(input), keys, order);
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return both(keys, order.stream().map(SortKey::column).toList());
+    }
+
+    @Override
+    public boolean keepsApart(Column column) {
+        return keys.contains(column);
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.distinctOn(this);
+    }
 }

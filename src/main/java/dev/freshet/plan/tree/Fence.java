@@ -35,4 +35,19 @@ public final class Fence extends Operator {
     public String sql(Function<Operator, String> inputs) {
         return "SELECT * FROM (%s) t OFFSET 0".formatted(inputs.apply(input));
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return List.of();
+    }
+
+    @Override
+    public boolean keepsApart(Column column) {
+        return true;
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.fence(this);
+    }
 }

@@ -46,4 +46,19 @@ public final class Filter extends Operator {
     public Operator map(UnaryOperator<Operator> children) {
         return new Filter(children.apply(input), map(conditions, children));
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return List.of();
+    }
+
+    @Override
+    public boolean keepsApart(Column column) {
+        return true;
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.filter(this);
+    }
 }

@@ -63,4 +63,14 @@ public final class Generate extends Operator {
     public Operator map(UnaryOperator<Operator> children) {
         return new Generate(source.map(children), aliases, names, parameters);
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return List.of();
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.generate(this);
+    }
 }

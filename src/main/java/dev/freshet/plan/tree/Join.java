@@ -1,5 +1,6 @@
 package dev.freshet.plan.tree;
 
+import dev.freshet.postgres.Sql;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
@@ -62,17 +63,27 @@ public final class Join extends Operator {
 
     @Override
     public String sql(Function<Operator, String> inputs) {
-        return "SELECT * FROM (%s) l %s JOIN %s(%s) r ON %s"
-                .formatted(
-                        inputs.apply(left),
-                        kind,
-                        isLateral() ? "LATERAL " : "",
-                        inputs.apply(right),
-                        condition(inputs));
+        return Sql.of("SELECT * FROM (${left}) l ${kind} JOIN ${lateral}(${right}) r ON ${condition}")
+                .with("left", inputs.apply(left))
+                .with("kind", kind)
+                .with("lateral", isLateral() ? "LATERAL " : "")
+                .with("right", inputs.apply(right))
+                .with("condition", condition(inputs))
+                .text();
     }
 
     @Override
     public Join map(UnaryOperator<Operator> children) {
         return new Join(kind, children.apply(left), children.apply(right), map(conditions, children));
+    }
+
+    @Override
+    public List<Column> keyColumns() {
+        return List.of();
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.join(this);
     }
 }

@@ -45,4 +45,14 @@ public final class Limit extends Operator {
     public Operator map(UnaryOperator<Operator> children) {
         return new Limit(children.apply(input), order, clause);
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return order.stream().map(SortKey::column).toList();
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.limit(this);
+    }
 }

@@ -31,6 +31,35 @@ public abstract sealed class Operator
     private @Nullable Set<Column> parameters;
     private @Nullable Set<TableName> tables;
 
+    /** Whoever must deal with every operator has one, so that a new operator breaks the build there. */
+    public interface Visitor<R> {
+        R scan(Scan operator);
+
+        R generate(Generate operator);
+
+        R filter(Filter operator);
+
+        R project(Project operator);
+
+        R join(Join operator);
+
+        R aggregate(Aggregate operator);
+
+        R window(Window operator);
+
+        R distinctOn(DistinctOn operator);
+
+        R limit(Limit operator);
+
+        R fence(Fence operator);
+
+        R unionAll(UnionAll operator);
+
+        R recursion(Recursion operator);
+    }
+
+    public abstract <R> R accept(Visitor<R> visitor);
+
     public abstract List<Column> columns();
 
     public abstract List<Operator> inputs();
@@ -48,6 +77,17 @@ public abstract sealed class Operator
     public List<Expression> expressions() {
         return List.of();
     }
+
+    /**
+     * Whether rows with different values in one of its input's columns have no effect on each other's results. A view's partitions can
+     * follow such a column, and a subquery can be matched with its outer row by it.
+     */
+    public boolean keepsApart(Column column) {
+        return false;
+    }
+
+    /** What it reads of its inputs' columns besides those in its expressions: keys, sort keys, and the columns of branches. */
+    public abstract List<Column> keyColumns();
 
     public final List<Operator> subqueries() {
         return expressions().stream()

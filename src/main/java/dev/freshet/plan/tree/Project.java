@@ -89,4 +89,14 @@ public final class Project extends Operator {
     public Project map(UnaryOperator<Operator> children) {
         return new Project(children.apply(input), map(values, children), expands);
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return List.of();
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.project(this);
+    }
 }

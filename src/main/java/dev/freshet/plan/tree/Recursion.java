@@ -35,4 +35,14 @@ public final class Recursion extends Operator {
     public Operator map(UnaryOperator<Operator> children) {
         throw new Unsupported(CONSTRUCT);
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return List.of();
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.recursion(this);
+    }
 }

@@ -49,4 +49,14 @@ public final class Scan extends Operator {
     public Operator map(UnaryOperator<Operator> children) {
         return this;
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return List.of();
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.scan(this);
+    }
 }

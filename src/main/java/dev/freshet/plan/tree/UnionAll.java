@@ -63,4 +63,14 @@ public final class UnionAll extends Operator {
                         .map(branch -> new Branch(children.apply(branch.input()), branch.columns()))
                         .toList());
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return branches.stream().flatMap(branch -> branch.columns().stream()).toList();
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.unionAll(this);
+    }
 }

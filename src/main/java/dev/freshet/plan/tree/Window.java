@@ -55,4 +55,19 @@ public final class Window extends Operator {
     public Operator map(UnaryOperator<Operator> children) {
         return new Window(children.apply(input), keys, map(calls, children));
     }
+
+    @Override
+    public List<Column> keyColumns() {
+        return keys;
+    }
+
+    @Override
+    public boolean keepsApart(Column column) {
+        return keys.contains(column);
+    }
+
+    @Override
+    public <R> R accept(Visitor<R> visitor) {
+        return visitor.window(this);
+    }
 }

@@ -2,7 +2,6 @@ package dev.freshet.refresh.queue;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
-import dev.freshet.refresh.run.Audit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +12,7 @@ public record Outcome(
         @JsonProperty("errorCode") @Nullable ErrorCode errorCode,
         @JsonProperty("error") @Nullable String error,
         @JsonProperty("steps") List<Step> steps,
-        @JsonProperty("audit") Audit.@Nullable Result audit) {
+        @JsonProperty("audit") @Nullable AuditResult audit) {
     static final Outcome NONE = new Outcome(null, null, null, null, List.of(), null);
 
     /** The scope that was recomputed. */

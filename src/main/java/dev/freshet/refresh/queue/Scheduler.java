@@ -2,8 +2,8 @@ package dev.freshet.refresh.queue;
 
 import dev.freshet.Signal;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
 import dev.freshet.view.View;
-import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import dev.freshet.view.definition.Schedules;
 import dev.freshet.view.storage.Backlogs;
@@ -17,23 +17,23 @@ import org.springframework.stereotype.Component;
 /** The scheduled job: finds the views that are due, with one statement however many there are, and queues their tasks. */
 @Component
 public final class Scheduler {
-    private static final String DUE = """
-            SELECT * FROM (
-                SELECT s.view_id,
-                    idle AND NOT s.deferred AND redefined AND (NOT backlog.built OR v.previous_revision IS NOT NULL OR s.on_commit) AS build,
-                    idle AND s.on_commit AND backlog.triggering AS on_commit,
-                    coalesce(s.next_refresh <= :now, false) AS on_schedule,
-                    backlog.triggering OR redefined OR b.reads_clock OR (b.stale AND NOT s.windowed) AS changed,
-                    coalesce(s.next_audit <= :now, false) AS audit
-                FROM freshet.view_schedule s
-                JOIN freshet.view_definition v ON v.id = s.view_id
-                JOIN freshet.baseline b ON b.view_id = s.view_id
-                JOIN (%s) backlog ON backlog.view_id = s.view_id,
-                LATERAL (
-                    SELECT b.definition_version IS DISTINCT FROM v.version AS redefined,
-                        s.view_id NOT IN (SELECT view_id FROM freshet.task WHERE status IN ('PENDING', 'RUNNING')) AS idle) state
-                WHERE NOT s.paused AND (s.retry_at IS NULL OR s.retry_at <= :now)) due
-            WHERE build OR on_commit OR on_schedule OR audit""".formatted(Backlogs.SELECT);
+    private static final String DUE = Sql.of("""
+        SELECT * FROM (
+            SELECT s.view_id,
+                idle AND NOT s.deferred AND redefined AND (NOT b.built OR v.replacing OR s.on_commit) AS build,
+                idle AND s.on_commit AND b.triggering AS on_commit,
+                coalesce(s.next_refresh <= :now, false) AS on_schedule,
+                b.triggering OR redefined OR b.reads_clock OR (b.stale AND NOT s.windowed) AS changed,
+                coalesce(s.next_audit <= :now, false) AS audit
+            FROM (${schedules}) s JOIN (${views}) v ON v.id = s.view_id JOIN (${backlogs}) b ON b.view_id = s.view_id,
+            LATERAL (SELECT b.definition_version IS DISTINCT FROM v.version AS redefined, s.view_id NOT IN (${busy}) AS idle) state
+            WHERE NOT s.paused AND (s.retry_at IS NULL OR s.retry_at <= :now)) due
+        WHERE build OR on_commit OR on_schedule OR audit""")
+            .with("schedules", Schedules.ALL)
+            .with("views", Views.ALL)
+            .with("backlogs", Backlogs.SELECT)
+            .with("busy", Tasks.BUSY_VIEWS)
+            .text();
 
     private record Due(
             int viewId, boolean build, boolean onCommit, boolean onSchedule, boolean changed, boolean audit) {}
@@ -61,6 +61,17 @@ public final class Scheduler {
         changes.raise();
     }
 
+    /** Pausing also withdraws the automatic task that waits. */
+    public void pause(View view, boolean paused) {
+        database.transaction(() -> {
+            schedules.pause(view, paused);
+            if (paused) {
+                tasks.withdrawAutomatic(view);
+            }
+        });
+        nudge();
+    }
+
     public void tick() {
         List<Due> found = database.sql(DUE)
                 .param("now", clock.instant().atOffset(ZoneOffset.UTC))
@@ -81,16 +92,13 @@ public final class Scheduler {
 
     /** A time moves on together with the queueing of its task, or not at all. */
     private void queueScheduled(View view, Due due) {
-        ViewOptions options = view.options();
+
         if (due.onSchedule()
-                && options.schedule() != null
-                && schedules.advance(view, "next_refresh", options.schedule())
+                && schedules.advance(view, Schedules.Due.REFRESH)
                 && (due.changed() || hasWorkUpstream(view))) {
             tasks.coalesce(view, Task.Trigger.SCHEDULE, TaskRequest.of(view));
         }
-        if (due.audit()
-                && options.auditSchedule() != null
-                && schedules.advance(view, "next_audit", options.auditSchedule())) {
+        if (due.audit() && schedules.advance(view, Schedules.Due.AUDIT)) {
             tasks.coalesce(view, Task.Trigger.AUDIT, TaskRequest.of(view).audited());
         }
     }

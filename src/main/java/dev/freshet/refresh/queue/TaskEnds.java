@@ -3,6 +3,7 @@ package dev.freshet.refresh.queue;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.postgres.Database;
+import dev.freshet.view.Views;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Objects;
@@ -20,19 +21,18 @@ final class TaskEnds {
     private final Database database;
     private final Announcements announcements;
     private final MeterRegistry meters;
+    private final Views views;
 
-    TaskEnds(Database database, Announcements announcements, MeterRegistry meters) {
+    TaskEnds(Database database, Announcements announcements, MeterRegistry meters, Views views) {
         this.database = database;
         this.announcements = announcements;
         this.meters = meters;
+        this.views = views;
     }
 
     /** In the transaction that ends it. */
     void tell(Task task) {
-        String view = database.sql("SELECT name FROM freshet.view_definition WHERE id = ?")
-                .param(task.viewId())
-                .query(String.class)
-                .single();
+        String view = views.nameOf(task.viewId());
         TaskReport report = task.report(view, null);
         announcements.add(view, report);
         database.afterCommit(() -> observe(report));

@@ -2,7 +2,6 @@ package dev.freshet.refresh.queue;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
-import dev.freshet.refresh.run.Audit;
 import dev.freshet.view.ViewOptions;
 import java.time.Instant;
 import java.util.List;
@@ -29,7 +28,7 @@ public record TaskReport(
         List<Outcome.Step> steps,
         @Nullable Progress progress,
         @Nullable String waitingFor,
-        Audit.@Nullable Result audit) {
+        @Nullable AuditResult audit) {
 
     /**
      * Where a running task is.

@@ -5,8 +5,9 @@ import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.Signal;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.StoredFormat;
+import dev.freshet.postgres.Sql;
 import dev.freshet.view.View;
+import dev.freshet.view.Views;
 import dev.freshet.view.definition.Schedules;
 import java.time.Clock;
 import java.time.Duration;
@@ -25,8 +26,9 @@ import org.springframework.stereotype.Component;
 /** The queue of tasks and their history. It is a table, so any replica can take a task, wait for it or cancel it. */
 @Component
 public final class Tasks {
-    public static final StoredFormat<TaskReport.Progress> PROGRESS =
-            StoredFormat.of("progress", 1, TaskReport.Progress.class);
+    /** A SELECT of the ids of the views that have a task waiting or running. */
+    static final String BUSY_VIEWS = "SELECT view_id FROM freshet.task WHERE status IN ('PENDING', 'RUNNING')";
+
     private static final Duration REMOTE_POLL = Duration.ofMillis(100);
 
     /** Raised when there may be a task to claim. */
@@ -41,6 +43,7 @@ public final class Tasks {
     private final TaskEnds ends;
     private final Schedules schedules;
     private final Clock clock;
+    private final Heartbeats heartbeats;
 
     Tasks(
             Database database,
@@ -49,14 +52,16 @@ public final class Tasks {
             Limits limits,
             TaskEnds ends,
             Schedules schedules,
-            Clock clock) {
-        this.ends = ends;
-        this.schedules = schedules;
+            Clock clock,
+            Heartbeats heartbeats) {
         this.database = database;
         this.repository = repository;
         this.settings = settings;
         this.limits = limits;
+        this.ends = ends;
+        this.schedules = schedules;
         this.clock = clock;
+        this.heartbeats = heartbeats;
     }
 
     public TaskReport submit(View view, Task.Trigger trigger, TaskRequest request) {
@@ -78,11 +83,17 @@ public final class Tasks {
     void coalesce(View view, Task.Trigger trigger, TaskRequest request) {
         database.sql("""
                 INSERT INTO freshet.task (view_id, trigger, request, status, created_at, version)
-                SELECT id, ?, ?, 'PENDING', ?, 0 FROM freshet.view_definition WHERE id = ?
-                ON CONFLICT DO NOTHING""")
+                SELECT id, ?, ?, 'PENDING', ?, 0 FROM (%s) v WHERE id = ?
+                        ON CONFLICT DO NOTHING""".formatted(Views.ALL))
                 .params(trigger.name(), Task.REQUEST.write(request), now(), view.id())
                 .update();
         queued.raise();
+    }
+
+    void withdrawAutomatic(View view) {
+        database.execute(
+                "DELETE FROM freshet.task WHERE status = 'PENDING' AND trigger IN ('ON_COMMIT', 'SCHEDULE') AND view_id = "
+                        + view.id());
     }
 
     /** Takes the oldest task that may start. A claim that a crash takes back is only made again. */
@@ -91,9 +102,9 @@ public final class Tasks {
                     SELECT * FROM (
                         SELECT DISTINCT ON (view_id, status) id, view_id,
                             CASE WHEN status = 'RUNNING' THEN coalesce(extract(epoch FROM :now - started_at) * 1000, 0)::bigint END AS running_millis,
-                            coalesce(not_before <= :now, true) AND id NOT IN (SELECT task_id FROM freshet.task_progress WHERE cancel) AS due
+                            coalesce(not_before <= :now, true) AND id NOT IN (%s) AS due
                         FROM freshet.task WHERE status IN ('PENDING', 'RUNNING') ORDER BY view_id, status, id) open
-                    ORDER BY id""")
+                        ORDER BY id""".formatted(Heartbeats.CANCELLED))
                 .param("now", now())
                 .query(TaskOrder.Open.class)
                 .list();
@@ -110,9 +121,8 @@ public final class Tasks {
                                     SELECT id FROM freshet.task WHERE status = 'PENDING' AND id = ANY (?::bigint[])
                                     ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
                         RETURNING id)
-                    INSERT INTO freshet.task_progress (task_id) SELECT id FROM claimed
-                    ON CONFLICT (task_id) DO UPDATE SET heartbeat = now()
-                    RETURNING task_id, set_config('synchronous_commit', 'off', true)""")
+                    %s
+                                RETURNING task_id, set_config('synchronous_commit', 'off', true)""".formatted(Heartbeats.start("SELECT id FROM claimed")))
                     .param(now())
                     .param(startable.toArray(Long[]::new))
                     .query((row, number) -> row.getLong(1))
@@ -133,7 +143,7 @@ public final class Tasks {
         repository.saveAndFlush(current);
         ends.tell(current);
         if (outcome.errorCode() == ErrorCode.ABANDONED || outcome.errorCode() == ErrorCode.UNAVAILABLE) {
-            schedules.putBack(current);
+            makeDueAgain(current);
         }
     }
 
@@ -157,8 +167,8 @@ public final class Tasks {
     }
 
     /** For a replica that is shutting down: another takes the task from the start, or schedules it again. */
-    public void release(Task task) {
-        schedules.putBack(task);
+    public void handOn(Task task) {
+        makeDueAgain(task);
         database.execute("""
                 UPDATE freshet.task SET status = 'PENDING', started_at = NULL, version = version + 1
                 WHERE status = 'RUNNING' AND id = %1$d AND trigger IN ('MANUAL', 'MESSAGE');
@@ -205,8 +215,7 @@ public final class Tasks {
                         Task.Status.CANCELED,
                         Outcome.NONE)
                 == 0) {
-            database.execute("INSERT INTO freshet.task_progress (task_id, cancel) VALUES (" + id
-                    + ", true) ON CONFLICT (task_id) DO UPDATE SET cancel = true");
+            heartbeats.cancel(id);
         }
         ended.raise();
     }
@@ -221,32 +230,32 @@ public final class Tasks {
     /** Closes the tasks of dead replicas, and keeps history within its bound. */
     public void tidy() {
         int closed = close(
-                """
-                SELECT id FROM freshet.task t WHERE status = 'RUNNING' AND NOT EXISTS (
-                    SELECT FROM freshet.task_progress p WHERE p.task_id = t.id AND p.heartbeat > now() - interval '%d ms')
-                FOR UPDATE SKIP LOCKED""".formatted(settings.abandonAfter().toMillis()),
+                "SELECT id FROM freshet.task WHERE status = 'RUNNING' AND id NOT IN ("
+                        + Heartbeats.alive(settings.abandonAfter()) + ") FOR UPDATE SKIP LOCKED",
                 Task.Status.FAILED,
                 Outcome.failure(
                         ErrorCode.ABANDONED, "The process that ran the task stopped. The task changed nothing."));
         // A task that was told to stop while it ran, and was postponed before it heard.
         closed += close(
-                "SELECT id FROM freshet.task WHERE status = 'PENDING' AND id IN (SELECT task_id FROM freshet.task_progress WHERE cancel) FOR UPDATE SKIP LOCKED",
+                "SELECT id FROM freshet.task WHERE status = 'PENDING' AND id IN (" + Heartbeats.CANCELLED
+                        + ") FOR UPDATE SKIP LOCKED",
                 Task.Status.CANCELED,
                 Outcome.NONE);
         if (closed > 0) {
             queued.raise();
         }
-        database.execute("""
-                DELETE FROM freshet.task_progress p
-                WHERE NOT EXISTS (SELECT FROM freshet.task t WHERE t.id = p.task_id AND t.status IN ('PENDING', 'RUNNING'))""");
+        heartbeats.keepOnly("SELECT id FROM freshet.task WHERE status IN ('PENDING', 'RUNNING')");
     }
 
     public void prune() {
-        database.execute("""
+        database.execute(Sql.of("""
                 DELETE FROM freshet.task t
-                USING freshet.view_definition v,
-                LATERAL (SELECT id FROM freshet.task n WHERE n.view_id = v.id ORDER BY id DESC OFFSET %d LIMIT 1) oldest
-                WHERE t.view_id = v.id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""".formatted(settings.history()));
+                USING (${views}) v,
+                LATERAL (SELECT id FROM freshet.task n WHERE n.view_id = v.id ORDER BY id DESC OFFSET ${history} LIMIT 1) oldest
+                WHERE t.view_id = v.id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""")
+                .with("views", Views.ALL)
+                .with("history", settings.history())
+                .text());
     }
 
     /** Ends the tasks that a SELECT finds and locks, and returns their number. */
@@ -259,17 +268,16 @@ public final class Tasks {
     }
 
     private TaskReport report(View view, Task task) {
-        TaskReport.Progress progress = task.status() != Task.Status.RUNNING
-                ? null
-                : database
-                        .query(
-                                "SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = "
-                                        + task.id(),
-                                (row, number) -> PROGRESS.read(row.getString(1)))
-                        .stream()
-                        .findFirst()
-                        .orElse(null);
-        return task.report(view.name(), progress);
+        return task.report(
+                view.name(),
+                task.status() == Task.Status.RUNNING ? heartbeats.progress(task).orElse(null) : null);
+    }
+
+    private void makeDueAgain(Task task) {
+        if (task.trigger() == Task.Trigger.SCHEDULE || task.trigger() == Task.Trigger.AUDIT) {
+            schedules.makeDue(
+                    task.viewId(), task.trigger() == Task.Trigger.AUDIT ? Schedules.Due.AUDIT : Schedules.Due.REFRESH);
+        }
     }
 
     private OffsetDateTime now() {

@@ -3,13 +3,14 @@ package dev.freshet.refresh.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
+import dev.freshet.refresh.queue.AuditResult;
 import dev.freshet.view.View;
+import dev.freshet.view.barrier.BarrierEntry;
 import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.inspect.QueryResolver;
@@ -31,24 +32,6 @@ public final class Audit {
     private static final int SAMPLES = 5;
     private static final int SAMPLE_LENGTH = 1000;
 
-    /**
-     * What an audit found.
-     *
-     * @param missing rows that the query has and the view lacks
-     * @param extra rows that the view has and the query lacks
-     * @param skippedPartitions stale on request, and so not compared
-     * @param asWritten whether the query ran as the user wrote it, and not as it was resolved when the view was defined
-     */
-    public record Result(
-            @JsonProperty("equal") boolean equal,
-            @JsonProperty("missing") long missing,
-            @JsonProperty("extra") long extra,
-            @JsonProperty("missingRows") List<String> missingRows,
-            @JsonProperty("extraRows") List<String> extraRows,
-            @JsonProperty("skippedPartitions") List<String> skippedPartitions,
-            @JsonProperty("tolerance") double tolerance,
-            @JsonProperty("asWritten") boolean asWritten) {}
-
     private final Database database;
     private final Barriers barriers;
 
@@ -63,7 +46,7 @@ public final class Audit {
     }
 
     /** A mismatch raises a complete barrier, so that the next task that may recompute repairs it. */
-    Result compare(PlannedView planned, List<Partition> stale) {
+    AuditResult compare(PlannedView planned, List<Partition> stale) {
         View view = planned.view();
         String compared = stale.isEmpty()
                 ? "true"
@@ -79,26 +62,32 @@ public final class Audit {
         String names = TypedColumn.names(columns);
         // The resolved text would share any mistake that was made in resolving it.
         Optional<String> written = resolver.enterAsWritten(view.revision());
-        database.execute("""
+        database.execute(Sql.of("""
                 CREATE TEMP TABLE differing ON COMMIT DROP AS
-                SELECT %1$s, sign(w)::int AS w FROM (
-                    SELECT %2$s, sum(w)::int AS w FROM (
-                        SELECT *, 1 FROM (%3$s) query WHERE %5$s UNION ALL SELECT *, -1 FROM %4$s WHERE %5$s) both_sides (%1$s, w)
-                    GROUP BY %6$s HAVING sum(w) <> 0) net, generate_series(1, abs(w))""".formatted(
-                        names,
-                        String.join(", ", new RowMatch(columns).grouped()),
-                        written.orElse(view.revision().resolved()),
-                        view.table().sql(),
-                        compared,
-                        Sql.list(columns, Audit::comparable)));
+                SELECT ${columns}, sign(w)::int AS w FROM (
+                    SELECT ${grouped}, sum(w)::int AS w FROM (
+                        SELECT *, 1 FROM (${query}) query WHERE ${compared} UNION ALL SELECT *, -1 FROM ${view} WHERE ${compared}) both_sides (${columns}, w)
+                    GROUP BY ${comparable} HAVING sum(w) <> 0) net, generate_series(1, abs(w))""")
+                .with("columns", names)
+                .with("grouped", String.join(", ", new RowMatch(columns).grouped()))
+                .with("query", written.orElse(view.revision().resolved()))
+                .with("view", view.table().sql())
+                .with("compared", compared)
+                .with("comparable", Sql.list(columns, Audit::comparable))
+                .text());
         forgiveRounding(columns);
         long missing = database.number("SELECT count(*) FROM differing WHERE w > 0");
         long extra = database.number("SELECT count(*) FROM differing WHERE w < 0");
         meters.counter("freshet.audit.mismatches", "view", view.name()).increment(missing + extra > 0 ? 1 : 0);
         if (missing + extra > 0) {
-            barriers.doubt(view, null, null, "An audit found %d missing and %d extra rows".formatted(missing, extra));
+            barriers.raise(
+                    view.id(),
+                    null,
+                    null,
+                    BarrierEntry.Cause.WRONG_ROWS,
+                    "An audit found %d missing and %d extra rows".formatted(missing, extra));
         }
-        return new Result(
+        return new AuditResult(
                 missing + extra == 0,
                 missing,
                 extra,
@@ -121,20 +110,28 @@ public final class Audit {
         }
         String group = Stream.concat(others.stream().map(Audit::comparable), Stream.of("true::boolean"))
                 .collect(joining(", "));
-        database.execute("""
+        database.execute(Sql.of("""
                 WITH placed AS (
-                    SELECT ctid AS place, *, dense_rank() OVER (ORDER BY %1$s) AS kin,
-                           row_number() OVER (PARTITION BY w, %1$s ORDER BY %2$s) AS number
+                    SELECT ctid AS place, *, dense_rank() OVER (ORDER BY ${others}) AS kin,
+                           row_number() OVER (PARTITION BY w, ${others} ORDER BY ${inexact}) AS number
                     FROM differing)
                 DELETE FROM differing WHERE ctid = ANY (ARRAY(
                     SELECT unnest(ARRAY[q.place, v.place]) FROM placed q JOIN placed v USING (kin, number)
-                    WHERE q.w > 0 AND v.w < 0 AND %3$s))""".formatted(group, TypedColumn.names(inexact), Sql.all(inexact, Audit::close)));
+                    WHERE q.w > 0 AND v.w < 0 AND ${close}))""")
+                .with("others", group)
+                .with("inexact", TypedColumn.names(inexact))
+                .with("close", Sql.all(inexact, Audit::close))
+                .text());
     }
 
     /** A real has only six digits. */
     private static String close(TypedColumn column) {
-        return "(%1$s IS NOT DISTINCT FROM %2$s OR (abs(%1$s / 2 - %2$s / 2) <= %3$s / 2 * greatest(abs(%1$s), abs(%2$s)) AND greatest(abs(%1$s), abs(%2$s)) < 'Infinity'))"
-                .formatted(column.of("q"), column.of("v"), column.type().name().equals("real") ? 1e-4 : TOLERANCE);
+        return Sql.of(
+                        "(${wanted} IS NOT DISTINCT FROM ${stored} OR (abs(${wanted} / 2 - ${stored} / 2) <= ${tolerance} / 2 * greatest(abs(${wanted}), abs(${stored})) AND greatest(abs(${wanted}), abs(${stored})) < 'Infinity'))")
+                .with("wanted", column.of("q"))
+                .with("stored", column.of("v"))
+                .with("tolerance", column.type().name().equals("real") ? 1e-4 : TOLERANCE)
+                .text();
     }
 
     private List<String> samples(PlannedView planned, int side) {
@@ -142,8 +139,13 @@ public final class Audit {
                 .mapToObj(at -> "c" + at + " AS " + planned.columns().get(at).sql())
                 .collect(joining(", "));
         return database.query(
-                "SELECT left(to_json(sample.*)::text, %d) FROM (SELECT %s FROM differing WHERE w = %d LIMIT %d) sample"
-                        .formatted(SAMPLE_LENGTH, named, side, SAMPLES),
+                Sql.of(
+                                "SELECT left(to_json(sample.*)::text, ${length}) FROM (SELECT ${columns} FROM differing WHERE w = ${side} LIMIT ${samples}) sample")
+                        .with("length", SAMPLE_LENGTH)
+                        .with("columns", named)
+                        .with("side", side)
+                        .with("samples", SAMPLES)
+                        .text(),
                 (row, number) -> row.getString(1));
     }
 

@@ -23,13 +23,13 @@ final class DeltaCost {
 
     private DeltaCost() {}
 
-    static boolean isTooLarge(PlannedView planned, UnappliedChanges pending, StoredRows rows) {
-        long changes = pending.inputs().stream().mapToLong(pending::count).sum();
+    static boolean isTooLarge(PlannedView planned, UnappliedChanges unapplied, StoredRows rows) {
+        long changes = unapplied.inputs().stream().mapToLong(unapplied::count).sum();
         if (changes <= ALWAYS_CHEAP) {
             return false;
         }
         double read = Math.max(
-                1, pending.inputs().stream().mapToLong(InputState::rows).sum());
+                1, unapplied.inputs().stream().mapToLong(InputState::rows).sum());
         double stored = rows.size();
         double perChange = TAKING_A_CHANGE
                 + (requireNonNull(planned.plan().delta()).rereads() ? REREADING_FOR_A_CHANGE : 0)

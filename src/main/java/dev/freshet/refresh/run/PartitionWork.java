@@ -55,7 +55,7 @@ final class PartitionWork {
 
     private final Database database;
     private final PlannedView planned;
-    private final UnappliedChanges pending;
+    private final UnappliedChanges unapplied;
     private final PartitionState before;
     private final @Nullable UUID followedVersion;
     private final List<Partition> current;
@@ -64,14 +64,14 @@ final class PartitionWork {
     private final List<Partition> removed = new ArrayList<>();
     private final List<Partition> broken = new ArrayList<>();
 
-    PartitionWork(Database database, PlannedView planned, UnappliedChanges pending, Baseline baseline) {
+    PartitionWork(Database database, PlannedView planned, UnappliedChanges unapplied, Baseline baseline) {
         this.database = database;
         this.planned = planned;
-        this.pending = pending;
+        this.unapplied = unapplied;
         this.before = baseline.partitions();
         FollowedPartitions following = planned.plan().following();
         this.layout = following == null ? null : new PartitionLayout(database, following);
-        Optional<InputState> followed = pending.inputs().stream()
+        Optional<InputState> followed = unapplied.inputs().stream()
                 .filter(input -> following != null && input.name().equals(following.table()))
                 .findFirst();
         this.followedVersion = followed.map(InputState::partitionsVersion).orElse(null);
@@ -187,7 +187,7 @@ final class PartitionWork {
     boolean isEverythingChanged() {
         FollowedPartitions following = planned.plan().following();
         return planned.readsClock()
-                || pending.changed().stream()
+                || unapplied.changed().stream()
                         .anyMatch(table -> following == null || !following.local() || !table.equals(following.table()));
     }
 
@@ -250,7 +250,7 @@ final class PartitionWork {
 
     private Optional<String> log() {
         FollowedPartitions following = requireNonNull(planned.plan().following());
-        return pending.pending(following.table(), "w", following.column().sql() + " AS value");
+        return unapplied.unapplied(following.table(), "w", following.column().sql() + " AS value");
     }
 
     private boolean hasSameScheme() {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 record PendingBarrier(List<BarrierEntry> entries, @Nullable String complete) {
     static PendingBarrier of(
-            List<BarrierEntry> entries, PlannedView planned, UnappliedChanges pending, PartitionState partitions) {
+            List<BarrierEntry> entries, PlannedView planned, UnappliedChanges unapplied, PartitionState partitions) {
         FollowedPartitions following = planned.plan().following();
         String followed =
                 following != null && following.local() ? following.table().toString() : null;
@@ -31,8 +31,10 @@ record PendingBarrier(List<BarrierEntry> entries, @Nullable String complete) {
                         || !sameScheme)
                 .findFirst()
                 .map(PendingBarrier::describe)
-                .or(() -> pending.cutOff()
-                        .map(table -> "The change log of " + table + " no longer reaches back to the view's position"))
+                .or(() -> unapplied
+                        .cutOff()
+                        .map(table ->
+                                "The change log of " + table + " no longer reaches back to what the view has applied"))
                 .orElse(null);
         return new PendingBarrier(entries, complete);
     }

@@ -10,6 +10,7 @@ import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.refresh.queue.Outcome;
+import dev.freshet.refresh.queue.RefreshSettings;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.queue.Tasks;
@@ -45,23 +46,22 @@ final class TaskRunner {
     private static final Logger LOG = LoggerFactory.getLogger(TaskRunner.class);
     private static final int TRIES = 5;
 
-    private final Database database;
     private final Views views;
     private final Plans plans;
-    private final PlanIndexes indexes;
     private final ViewTables tables;
     private final InputStates states;
     private final Definitions definitions;
     private final Schedules schedules;
     private final Tasks tasks;
     private final TaskTransaction transaction;
-
-    private final Baselines baselines;
     private final Locks locks;
+    private final Database database;
+    private final PlanIndexes indexes;
+    private final Baselines baselines;
+    private final RefreshSettings settings;
     private final Clock clock;
 
     TaskRunner(
-            ViewRefresh.Services services,
             Views views,
             Plans plans,
             ViewTables tables,
@@ -70,12 +70,12 @@ final class TaskRunner {
             Schedules schedules,
             Tasks tasks,
             TaskTransaction transaction,
-            Locks locks) {
-        this.baselines = services.baselines();
-        this.locks = locks;
-        this.database = services.database();
-        this.indexes = services.indexes();
-        this.clock = services.clock();
+            Locks locks,
+            Database database,
+            PlanIndexes indexes,
+            Baselines baselines,
+            RefreshSettings settings,
+            Clock clock) {
         this.views = views;
         this.plans = plans;
         this.tables = tables;
@@ -84,6 +84,12 @@ final class TaskRunner {
         this.schedules = schedules;
         this.tasks = tasks;
         this.transaction = transaction;
+        this.locks = locks;
+        this.database = database;
+        this.indexes = indexes;
+        this.baselines = baselines;
+        this.settings = settings;
+        this.clock = clock;
     }
 
     void run(RunningTask running) {
@@ -177,7 +183,7 @@ final class TaskRunner {
      */
     private PlannedView withIndexes(View view) {
         if (baselines.findById(view.id()).filter(Baseline::isOfLaterRelease).isPresent()) {
-            throw ViewRefresh.laterRelease(view);
+            throw ViewRefreshes.laterRelease(view);
         }
         PlannedView planned = plans.fresh(view);
         List<Index> building = indexes.onInputs(planned);
@@ -193,7 +199,7 @@ final class TaskRunner {
 
     private void fail(View view, TaskRequest request, RunningTask running, Throwable error) {
         if (running.stopped() == RunningTask.Stop.SHUTDOWN) {
-            tasks.release(running.task);
+            tasks.handOn(running.task);
             return;
         }
         TaskFailure failure = TaskFailure.of(view, running, error);
@@ -206,7 +212,7 @@ final class TaskRunner {
         if (failure.view().previous() != null && failure.isFinal()) {
             definitions.reject(failure.view(), String.valueOf(failure.outcome().error()));
         } else if (failure.outcome().errorCode() != ErrorCode.BASE_CHANGED) {
-            schedules.failed(view);
+            schedules.failed(view, settings.maxBackoff());
         }
         Outcome outcome = upstream && status == Task.Status.FAILED ? failure.seenFromDownstream() : failure.outcome();
         database.transaction(() -> tasks.finish(running.task, status, request, outcome));

@@ -15,6 +15,7 @@ import dev.freshet.view.InputStates;
 import dev.freshet.view.View;
 import dev.freshet.view.definition.Definitions;
 import dev.freshet.view.inspect.PlannedView;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -52,28 +53,29 @@ final class TaskTransaction {
         }
     }
 
-    private final ViewRefresh.Services services;
-    private final Database database;
     private final InputStates states;
     private final Definitions definitions;
     private final Tasks tasks;
-    private final Audit audit;
     private final RefreshSettings settings;
+    private final Database database;
+    private final ViewRefreshes refreshes;
+    private final Clock clock;
 
     TaskTransaction(
-            ViewRefresh.Services services,
             InputStates states,
             Definitions definitions,
             Tasks tasks,
-            Audit audit,
-            RefreshSettings settings) {
-        this.services = services;
-        this.database = services.database();
+            RefreshSettings settings,
+            Database database,
+            ViewRefreshes refreshes,
+            Clock clock) {
         this.states = states;
         this.definitions = definitions;
         this.tasks = tasks;
-        this.audit = audit;
         this.settings = settings;
+        this.database = database;
+        this.refreshes = refreshes;
+        this.clock = clock;
     }
 
     /**
@@ -88,7 +90,7 @@ final class TaskTransaction {
                 begin(chain);
 
                 for (PlannedView upstream : chain.subList(0, chain.size() - 1)) {
-                    Instant start = services.clock().instant();
+                    Instant start = clock.instant();
                     TaskRequest own = TaskRequest.of(upstream.view());
                     refresh(upstream, own, running, false)
                             .ifPresent(
@@ -116,16 +118,19 @@ final class TaskTransaction {
                 .flatMap(planned -> planned.inputs().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
         try {
-            database.execute("""
+            database.execute(Sql.of("""
                     SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
-                    SET LOCAL work_mem = %d;
-                    LOCK TABLE %s IN EXCLUSIVE MODE NOWAIT;
-                    %s""".formatted(
-                            settings.workMem().toKilobytes(),
-                            Sql.list(views, view -> view.lock().sql()),
+                    SET LOCAL work_mem = ${workMem};
+                    LOCK TABLE ${views} IN EXCLUSIVE MODE NOWAIT;
+                    ${lockInputs}""")
+                    .with("workMem", settings.workMem().toKilobytes())
+                    .with("views", Sql.list(views, view -> view.lock().sql()))
+                    .with(
+                            "lockInputs",
                             read.isEmpty()
                                     ? ""
-                                    : "LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE NOWAIT"));
+                                    : "LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE NOWAIT")
+                    .text());
         } catch (RuntimeException error) {
             throw SqlErrors.state(error).equals(SqlErrors.UNDEFINED_TABLE) ? new Replan() : error;
         }
@@ -139,15 +144,6 @@ final class TaskTransaction {
         }
         database.execute(
                 "SET LOCAL TimeZone = " + Sql.literal(planned.view().options().timeZone()));
-        ViewRefresh refresh = new ViewRefresh(services, planned, inputs, request, running);
-        if (!asked && !refresh.hasWork()) {
-            return Optional.empty();
-        }
-        try {
-            refresh.run();
-            return Optional.of(refresh.outcome(request.audit() ? audit.compare(planned, refresh.stale()) : null));
-        } catch (RuntimeException error) {
-            throw new Failed(planned.view(), refresh.reason(), error);
-        }
+        return refreshes.refresh(planned, inputs, request, running, asked);
     }
 }

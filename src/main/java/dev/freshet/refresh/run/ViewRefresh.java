@@ -4,56 +4,36 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.event.Partition;
-import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.refresh.queue.AuditResult;
 import dev.freshet.refresh.queue.Outcome;
 import dev.freshet.refresh.queue.Outcome.RefreshMode;
 import dev.freshet.refresh.queue.Outcome.Step;
 import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.run.Attempts.Attempt;
-import dev.freshet.view.InputState;
-import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.barrier.BarrierEntry;
-import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.storage.Baseline;
-import dev.freshet.view.storage.Baselines;
-import dev.freshet.view.storage.PlanIndexes;
 import dev.freshet.view.storage.StoredRows;
 import dev.freshet.view.storage.UnappliedChanges;
-import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import org.springframework.stereotype.Component;
 
-/** The refresh of one view, inside a transaction that holds its lock and has taken its snapshot. */
+/** The steps and attempts of one view's refresh, inside a transaction that holds its lock and has taken its snapshot. */
 final class ViewRefresh {
-    /** What a refresh works with. */
-    @Component
-    record Services(
-            Database database,
-            Baselines baselines,
-            LogReaders logReaders,
-            Barriers barriers,
-            StoredRows.Opener rows,
-            PlanIndexes indexes,
-            Clock clock) {}
-
-    private final Services services;
+    private final Database database;
     private final PlannedView planned;
     private final TaskRequest request;
     private final RunningTask running;
     private final Baseline baseline;
-    private final UnappliedChanges pending;
+    private final UnappliedChanges unapplied;
     private final StoredRows rows;
     private final PartitionWork partitions;
     private final List<Step> steps = new ArrayList<>();
@@ -62,34 +42,24 @@ final class ViewRefresh {
     private boolean recomputed;
 
     ViewRefresh(
-            Services services,
+            Database database,
             PlannedView planned,
-            Map<TableName, InputState> inputs,
+            Baseline baseline,
+            UnappliedChanges unapplied,
+            StoredRows rows,
             TaskRequest request,
             RunningTask running) {
-        this.services = services;
+        this.database = database;
         this.planned = planned;
+        this.baseline = baseline;
+        this.unapplied = unapplied;
+        this.rows = rows;
         this.request = request;
         this.running = running;
-        this.baseline = services.baselines().findById(planned.view().id()).orElseThrow();
-        if (baseline.isOfLaterRelease()) {
-            throw laterRelease(planned.view());
-        }
-        this.pending = new UnappliedChanges(
-                services.database(),
-                inputs,
-                services.logReaders().positions(planned.view().id()),
-                running::checkpoint);
-        this.rows = services.rows().open(planned, pending);
-        this.partitions = new PartitionWork(services.database(), planned, pending, baseline);
+        this.partitions = new PartitionWork(database, planned, unapplied, baseline);
     }
 
-    static Postponed laterRelease(View view) {
-        return new Postponed("a replica of the later release that built the view " + view.name());
-    }
-
-    void run() {
-        PendingBarrier barrier = barrier();
+    void run(PendingBarrier barrier) {
         if (isFirstBuild(barrier)) {
             build();
         } else {
@@ -98,21 +68,18 @@ final class ViewRefresh {
             boolean prepared = !attempts.preStep() || syncAndPreStep(barrier);
             attempt(prepared ? attempts.order() : List.of(Attempt.COMPLETE));
         }
-        warnReadersOfRepair(barrier);
-        services.barriers().release(barrier.entries());
-        store();
     }
 
     /** Whether {@link #run} would change anything. */
-    boolean hasWork() {
+    boolean hasWork(PendingBarrier barrier) {
         return !baseline.isBuiltBy(planned)
                 || planned.readsClock()
-                || !pending.changed().isEmpty()
-                || barrier().isRaised()
+                || !unapplied.changed().isEmpty()
+                || barrier.isRaised()
                 || partitions.hasCoveredStale();
     }
 
-    Outcome outcome(Audit.@Nullable Result audit) {
+    Outcome outcome(@Nullable AuditResult audit) {
         return new Outcome(mode, reason, null, null, List.copyOf(steps), audit);
     }
 
@@ -121,25 +88,21 @@ final class ViewRefresh {
         return reason;
     }
 
-    List<Partition> stale() {
-        return baseline.partitions().stale();
+    boolean hasRecomputed() {
+        return recomputed;
     }
 
-    /** A rebuild logs the rows that it deletes. If those were wrong, they are not the ones that readers have seen. */
-    private void warnReadersOfRepair(PendingBarrier barrier) {
+    /** Whether the rows that it replaced may have been wrong. */
+    boolean isRepair(PendingBarrier barrier) {
         boolean asked = request.method() == ViewOptions.Method.COMPLETE
                 && planned.view().options().method() != ViewOptions.Method.COMPLETE;
-        if (asked
+        return asked
                 || reason == ErrorCode.STATE_INCONSISTENT
-                || barrier.entries().stream().anyMatch(BarrierEntry::doubtsRows)) {
-            services.barriers()
-                    .tableChanged(
-                            planned.view().table(), "The view " + planned.view().name() + " was repaired");
-        }
+                || barrier.entries().stream().anyMatch(entry -> entry.cause() == BarrierEntry.Cause.WRONG_ROWS);
     }
 
-    private PendingBarrier barrier() {
-        return PendingBarrier.of(services.barriers().of(planned.view()), planned, pending, baseline.partitions());
+    void advanceBaseline(Instant now) {
+        baseline.advance(planned, partitions.followedVersion(), partitions.after(recomputed), now);
     }
 
     /** Also where only the hidden tables are of another plan, as after an upgrade, and no barrier explains it. */
@@ -200,7 +163,7 @@ final class ViewRefresh {
     private boolean isPointless(Attempt attempt) {
         if (attempt == Attempt.DELTA
                 && request.method() == ViewOptions.Method.AUTO
-                && DeltaCost.isTooLarge(planned, pending, rows)) {
+                && DeltaCost.isTooLarge(planned, unapplied, rows)) {
             reason = requireNonNullElse(reason, ErrorCode.DELTA_TOO_LARGE);
             return true;
         }
@@ -252,7 +215,7 @@ final class ViewRefresh {
         int done = steps.size();
         try {
             if (mayFallBack) {
-                services.database().attempt(() -> {
+                database.attempt(() -> {
                     work.run();
                     return true;
                 });
@@ -284,17 +247,5 @@ final class ViewRefresh {
         long count = work.getAsLong();
         steps.add(new Step(
                 kind, names, count, Duration.ofNanos(System.nanoTime() - start).toMillis()));
-    }
-
-    private void store() {
-        if (!recomputed && !baseline.hasSeen(planned.view())) {
-            services.indexes().onOwnTables(planned);
-        }
-        services.logReaders().advance(planned.view().id(), pending.heads());
-        baseline.advance(
-                planned,
-                partitions.followedVersion(),
-                partitions.after(recomputed),
-                services.clock().instant());
     }
 }

@@ -5,10 +5,10 @@ import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
+import dev.freshet.refresh.queue.Heartbeats;
 import dev.freshet.refresh.queue.RefreshSettings;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.refresh.queue.Task;
-import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.view.View;
 import dev.freshet.view.barrier.Barriers;
@@ -30,7 +30,6 @@ public final class Workers implements SmartLifecycle {
     private static final Duration TIDYING = Duration.ofSeconds(1);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final int TIDYINGS_PER_SWEEP = 10;
-
     private final Database database;
     private final Tasks tasks;
     private final TaskRunner runner;
@@ -41,6 +40,7 @@ public final class Workers implements SmartLifecycle {
     private final RefreshSettings settings;
     private final Limits limits;
     private final Liveness liveness;
+    private final Heartbeats heartbeats;
     private final Map<Long, RunningTask> running = new ConcurrentHashMap<>();
     private final List<Loop> workers = new CopyOnWriteArrayList<>();
     private final List<Loop> helpers = new CopyOnWriteArrayList<>();
@@ -59,8 +59,8 @@ public final class Workers implements SmartLifecycle {
             PlanIndexes indexes,
             RefreshSettings settings,
             Limits limits,
-            Liveness liveness) {
-        this.liveness = liveness;
+            Liveness liveness,
+            Heartbeats heartbeats) {
         this.database = database;
         this.tasks = tasks;
         this.runner = runner;
@@ -70,6 +70,8 @@ public final class Workers implements SmartLifecycle {
         this.indexes = indexes;
         this.settings = settings;
         this.limits = limits;
+        this.liveness = liveness;
+        this.heartbeats = heartbeats;
     }
 
     @Override
@@ -154,15 +156,7 @@ public final class Workers implements SmartLifecycle {
         if (task.elapsed().compareTo(HEARTBEAT) < 0) {
             return;
         }
-        TaskReport.Progress progress = task.progress(this::bytes);
-        boolean canceled = database.sql("""
-                UPDATE freshet.task_progress SET heartbeat = now(), progress = ? WHERE task_id = ? RETURNING cancel""")
-                .param(progress == null ? null : Tasks.PROGRESS.write(progress))
-                .param(task.task.id())
-                .query(Boolean.class)
-                .optional()
-                .orElse(true);
-        if (canceled) {
+        if (heartbeats.beat(task.task, task.progress(this::bytes))) {
             task.stop(RunningTask.Stop.CANCELED);
         } else if (task.elapsed().compareTo(settings.timeLimit()) > 0) {
             task.stop(RunningTask.Stop.TIMED_OUT);

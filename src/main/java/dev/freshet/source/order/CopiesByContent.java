@@ -35,6 +35,11 @@ final class CopiesByContent implements Predicate<SpilledEvent> {
             byIdentity.clear();
         }
         Tally tally = byIdentity.computeIfAbsent(String.valueOf(event.identity()), identity -> new Tally());
+        // It was sent after the END, by one of several runs whose BEGINs may be unread. Taken for one run, they would
+        // count it twice.
+        if (event.producedAt() > transaction.endedAt() && tally.applied > 0) {
+            return true;
+        }
         long run = transaction.runAt(event.producedAt());
         tally.sentInRun =
                 run != tally.run ? 1 : event.ordinal() != tally.ordinal ? tally.sentInRun + 1 : tally.sentInRun;

@@ -90,9 +90,8 @@ public final class CountedTransactions implements Ordering {
                                 .isAfter(snapshot.snapshot().takenAt()))) {
             Snapshots.noteSent(progress);
         }
-        // Transactions are chosen before the snapshot rows are. The other way round, a snapshot's row and then an
-        // update of that row
-        // could be stored between the two, and the update would be published first.
+        // Transactions are chosen before the snapshot rows are. The other way round, a snapshot's row and then
+        // an update of that row could be stored between the two, and the update would be published first.
         Optional<WholeTransactions.Chosen> chosen = progress.isSnapshotting() || ended.isEmpty()
                 ? Optional.empty()
                 : whole.among(ended, subscription(facts), progress, facts, decision);
@@ -236,7 +235,7 @@ public final class CountedTransactions implements Ordering {
             Position position = event.position() == null
                     ? new Position.Arrival(placement.earlier.nextTurn().value())
                     : event.position();
-            update(event.transaction(), known -> known.ended(event, position));
+            update(event.transaction(), known -> known.ended(event, position, received.producedAt()));
         }
 
         @Override

@@ -29,7 +29,7 @@ public interface Facts {
     /**
      * What the spill holds of a Debezium transaction.
      *
-     * @param events how many different ordinals, among the events that it waits for
+     * @param events how many different ordinals, among the events that it waits for; after a restart one ordinal may stand on rows of two tables
      * @param renumbered whether one ordinal has two contents, or a higher ordinal a lower position
      * @param sharesPositions whether two ordinals in a row have one position
      * @param removesRows whether it has DDL by which rows go

@@ -43,13 +43,13 @@ public final class Progress {
      * The newest snapshot.
      *
      * @param sent whether the producer has sent all of it; its rows may still be unread, in any Kafka partition
-     * @param abandoned earlier snapshots that never finished
+     * @param earlier what the rows of earlier snapshots have said since one last finished
      */
     public record SnapshotState(
             @JsonProperty("snapshot") RowChange.Snapshot snapshot,
             @JsonProperty("sent") boolean sent,
             @JsonProperty("finished") boolean finished,
-            @JsonProperty("abandoned") List<RowChange.Snapshot> abandoned) {}
+            @JsonProperty("abandoned") List<RowChange.Snapshot> earlier) {}
 
     /** The commit position up to which everything is in the mirrors. */
     @Nullable

@@ -14,7 +14,7 @@ public sealed interface Selection {
         /** By turn, then ordinal. Rows then go by identity, so that copies lie side by side; DDL keeps the order in which it was sent. */
         R committed(Turn last);
 
-        /** By transaction, then ordinal. */
+        /** By transaction, then ordinal, then the time of sending: a renumbered copy may have been stored since the count. */
         R transactions(List<Transaction> transactions);
 
         /** By position, then the run of the connector that sent them, then ordinal. */

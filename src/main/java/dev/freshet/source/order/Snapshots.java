@@ -49,22 +49,41 @@ public final class Snapshots {
     static void noteSent(Progress progress) {
         Progress.SnapshotState known = progress.snapshot;
         if (known != null && !known.sent()) {
-            progress.snapshot = new Progress.SnapshotState(known.snapshot(), true, false, known.abandoned());
+            progress.snapshot = new Progress.SnapshotState(known.snapshot(), true, false, known.earlier());
         }
     }
 
     private static void note(Change change, Progress progress) {
         RowChange.Snapshot of = change instanceof RowChange row ? row.snapshot() : null;
         Progress.SnapshotState known = progress.snapshot;
-        if (of != null && (known == null || of.isAfter(known.snapshot()))) {
-            List<RowChange.Snapshot> abandoned = known == null || known.finished()
-                    ? List.of()
-                    : Stream.concat(known.abandoned().stream(), Stream.of(known.snapshot()))
-                            .toList();
-            progress.snapshot = new Progress.SnapshotState(of, of.last(), false, abandoned);
-        } else if (of != null && known != null && of.last() && !known.snapshot().isAfter(of)) {
-            noteSent(progress);
+        if (of == null || (known != null && of.equals(known.snapshot()))) {
+            return;
         }
+        if (known == null || (known.finished() && of.isAfter(known.snapshot()))) {
+            progress.snapshot = new Progress.SnapshotState(of, of.last(), false, List.of());
+        } else if (of.isAfter(known.snapshot())) {
+            progress.snapshot =
+                    new Progress.SnapshotState(of, of.last(), false, with(known.earlier(), known.snapshot()));
+        } else if (known.snapshot().isAfter(of)) {
+            progress.snapshot = new Progress.SnapshotState(
+                    known.snapshot(), known.sent(), known.finished(), with(known.earlier(), of));
+        } else if (of.last()) {
+            progress.snapshot = new Progress.SnapshotState(of, true, known.finished(), known.earlier());
+        }
+    }
+
+    private static List<RowChange.Snapshot> with(List<RowChange.Snapshot> earlier, RowChange.Snapshot one) {
+        return earlier.contains(one)
+                ? earlier
+                : Stream.concat(earlier.stream(), Stream.of(one)).toList();
+    }
+
+    /** Whether rows of it have come, and its last one has not. A finished one may be followed by a snapshot of a few tables only. */
+    private static boolean wasAbandoned(RowChange.Snapshot snapshot, List<RowChange.Snapshot> earlier) {
+        List<RowChange.Snapshot> seen = earlier.stream()
+                .filter(old -> !old.isAfter(snapshot) && !snapshot.isAfter(old))
+                .toList();
+        return !seen.isEmpty() && seen.stream().noneMatch(RowChange.Snapshot::last);
     }
 
     private void finish(Progress.SnapshotState state, Progress progress, Facts facts, Decision decision) {
@@ -72,10 +91,11 @@ public final class Snapshots {
             RowChange.Snapshot own = table.coverage().snapshot() == null
                     ? null
                     : table.coverage().snapshot().of();
-            if (own != null && state.abandoned().stream().anyMatch(old -> !old.isAfter(own) && !own.isAfter(old))) {
+            if (own != null && wasAbandoned(own, state.earlier())) {
                 // A table that is empty by now sent no row to say that it starts over.
                 decision.add(steps -> steps.startOver(table.name(), new SnapshotMark(state.snapshot(), true, false)));
-            } else if (own != null && progress.published != null) {
+            } else if (own != null
+                    && (progress.published != null || state.snapshot().isAfter(own))) {
                 decision.add(steps ->
                         steps.warn(doubtOfSecond(table.name(), state.snapshot().isAfter(own))));
             }

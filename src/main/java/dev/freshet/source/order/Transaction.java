@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param begunAt when each BEGIN was sent; a connector that restarts sends another
  * @param end its commit position, once its END has come
+ * @param endedAt when its first END was sent
  * @param repeated whether its BEGIN or its END came more than once
  * @param lastChange of a repeated one that is published: the position of its last row, past which no row is a replay
  */
@@ -24,6 +25,7 @@ public record Transaction(
         String id,
         List<Long> begunAt,
         @Nullable Position end,
+        long endedAt,
         Counts counts,
         long committedAt,
         boolean repeated,
@@ -47,7 +49,7 @@ public record Transaction(
     }
 
     static Transaction unknown(String id) {
-        return new Transaction(id, List.of(), null, Counts.NONE, 0, false, null);
+        return new Transaction(id, List.of(), null, Long.MAX_VALUE, Counts.NONE, 0, false, null);
     }
 
     /** For one that has ended. */
@@ -60,27 +62,35 @@ public record Transaction(
         return end != null && !(end instanceof Position.Arrival);
     }
 
-    /** Which run of the connector sent a row at this time: the number of BEGINs before it. */
+    /** When each run of the connector that is known began to send it. What is sent after the END is of a later run. */
+    public List<Long> runsBegunAt() {
+        return endedAt == Long.MAX_VALUE
+                ? begunAt
+                : Stream.concat(begunAt.stream(), Stream.of(endedAt + 1)).toList();
+    }
+
+    /** Which run sent a row at this time. */
     public long runAt(long producedAt) {
-        return begunAt.stream().filter(begun -> begun <= producedAt).count();
+        return runsBegunAt().stream().filter(begun -> begun <= producedAt).count();
     }
 
     Transaction begun(long at) {
         List<Long> all = Stream.concat(begunAt.stream(), Stream.of(at)).toList();
         return new Transaction(
-                id, all, end, counts, committedAt, repeated || all.size() > 1 || end != null, lastChange);
+                id, all, end, endedAt, counts, committedAt, repeated || all.size() > 1 || end != null, lastChange);
     }
 
     /** The first END counts. After a restart, a second one may count only the rows that were sent again. */
-    Transaction ended(Event.End event, Position position) {
+    Transaction ended(Event.End event, Position position, long at) {
         if (end != null && !(hasSourcePosition() && position.value() > end.value() + ID_REUSED_AFTER)) {
-            return new Transaction(id, begunAt, end, counts, committedAt, true, lastChange);
+            return new Transaction(id, begunAt, end, endedAt, counts, committedAt, true, lastChange);
         }
         Counts counted = new Counts(event.tables(), event.messages());
         return new Transaction(
                 id,
                 begunAt,
                 position,
+                at,
                 counted,
                 requireNonNullElse(event.committedAt(), 0L),
                 repeated || end != null,
@@ -89,10 +99,10 @@ public record Transaction(
 
     /** Its END was skipped, so it counts nothing, and is published with the rows that it has. */
     Transaction endedUncounted(Position position) {
-        return new Transaction(id, begunAt, position, Counts.NONE, committedAt, true, null);
+        return new Transaction(id, begunAt, position, endedAt, Counts.NONE, committedAt, true, null);
     }
 
     Transaction publishedUpTo(Position change) {
-        return new Transaction(id, begunAt, end, counts, committedAt, repeated, change);
+        return new Transaction(id, begunAt, end, endedAt, counts, committedAt, repeated, change);
     }
 }

@@ -39,13 +39,18 @@ final class WholeTransactions {
 
     /** A whole transaction, with what the spill holds of it. */
     private record Counted(Transaction transaction, Facts.Held held, long missing) {
+        /** More events than the END counts show it too, where the record that would have shown it was skipped. */
+        boolean isRenumbered() {
+            return held.renumbered() || (missing < 0 && transaction.repeated() && transaction.hasSourcePosition());
+        }
+
         boolean isDoubtful() {
             return transaction.repeated() || held.renumbered() || missing > 0;
         }
 
         /** Its events are told apart in another way, or use up the allowance for lost ones. */
         boolean goesAlone() {
-            return held.renumbered() || missing > 0;
+            return isRenumbered() || missing > 0;
         }
     }
 
@@ -65,7 +70,7 @@ final class WholeTransactions {
 
         void publish(Progress progress, IncrementalRows incremental, Decision decision) {
             List<Transaction> all = counted.stream().map(Counted::transaction).toList();
-            boolean renumbered = counted.get(0).held().renumbered();
+            boolean renumbered = counted.get(0).isRenumbered();
             Selection selection = renumbered ? new Selection.Renumbered(all.get(0)) : new Selection.Transactions(all);
             Predicate<SpilledEvent> isCopy = renumbered ? new CopiesByContent(all.get(0)) : new CopiesByOrdinal();
             Map<String, Transaction> byId =
@@ -153,9 +158,14 @@ final class WholeTransactions {
         if (counted.isDoubtful()) {
             return Optional.of(afterRestart);
         }
-        // An incremental snapshot's row is sent, and then its partition is dropped. Read in the other order, the row
-        // would come back.
-        return counted.held().removesRows() ? Optional.of(beforeEnd) : Optional.empty();
+        // An incremental snapshot's row is sent, and then its partition is dropped.
+        // Read in the other order, the row would come back.
+        boolean removes = counted.held().removesRows();
+        // Rows 1 and 2 and an END are sent. The connector restarts, and sends row 2 as 1, on another Kafka partition.
+        // Read before the first row 1 and before the second BEGIN, it fills the count. Only its position gives it away.
+        boolean mayHoldCopy =
+                counted.held().sharesPositions() && counted.transaction().hasSourcePosition();
+        return removes || mayHoldCopy ? Optional.of(beforeEnd) : Optional.empty();
     }
 
     private static List<Transaction> aboutOnePublish(List<Transaction> ended, Subscription subscription) {

@@ -236,12 +236,12 @@ public final class Spill {
         }
         return database.sql("""
                         SELECT h.* FROM unnest(:ids::text[]) WITH ORDINALITY t (id, number), LATERAL (
-                            SELECT count(*) FILTER (WHERE ((t.number, collection) IN (SELECT * FROM unnest(:numbers::bigint[], :tables::text[]))) IS NOT TRUE),
-                                bool_or(mixed OR low < previous), bool_or(low = previous), bool_or(removes_rows), max(high)
+                            SELECT count(*) FILTER (WHERE awaited), bool_or(mixed OR low < previous), bool_or(low = previous), bool_or(removes_rows), max(high)
                             FROM (
                                 SELECT min(identity::text) <> max(identity::text) OR min(position) <> max(position) AS mixed,
                                     min(position) AS low, max(position) AS high, lag(min(position)) OVER (ORDER BY ordinal) AS previous,
-                                    min(collection) AS collection, bool_or(removes_rows) AS removes_rows
+                                    bool_or(((t.number, collection) IN (SELECT * FROM unnest(:numbers::bigint[], :tables::text[]))) IS NOT TRUE) AS awaited,
+                                    bool_or(removes_rows) AS removes_rows
                                 FROM freshet.spill WHERE source_id = :source AND turn IS NULL AND transaction_id = t.id GROUP BY ordinal) o) h
                         ORDER BY t.number""")
                 .param("ids", transactions.stream().map(Transaction::id).toArray(String[]::new))
@@ -305,13 +305,13 @@ public final class Spill {
 
         @Override
         public Sorted transactions(List<Transaction> transactions) {
-            return new Sorted(of(transactions), "t.number, s.ordinal");
+            return new Sorted(of(transactions), "t.number, s.ordinal, s.produced_at");
         }
 
         @Override
         public Sorted renumbered(Transaction transaction) {
             String run = "(SELECT count(*) FROM unnest(ARRAY%s::bigint[]) begun WHERE begun <= s.produced_at)"
-                    .formatted(transaction.begunAt());
+                    .formatted(transaction.runsBegunAt());
             return new Sorted(of(List.of(transaction)), "s.position, " + run + ", s.ordinal");
         }
 

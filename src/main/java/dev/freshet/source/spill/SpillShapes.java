@@ -78,10 +78,10 @@ final class SpillShapes {
     void prune(String inUse) {
         String idle = "used_at < now() - interval '5 min'";
         if (database.exists("SELECT FROM freshet.spill_shape WHERE " + idle + " OFFSET " + IDLE_SHAPES)) {
-            database.execute("""
-                    WITH named AS MATERIALIZED (SELECT DISTINCT * FROM (%s) in_use (digest)),
+            database.execute(Sql.of("""
+                    WITH named AS MATERIALIZED (SELECT DISTINCT * FROM (${inUse}) in_use (digest)),
                     touched AS (UPDATE freshet.spill_shape SET used_at = now() WHERE digest IN (TABLE named))
-                    DELETE FROM freshet.spill_shape s WHERE %s AND NOT EXISTS (SELECT FROM named WHERE digest = s.digest)""".formatted(inUse, idle));
+                    DELETE FROM freshet.spill_shape s WHERE ${idle} AND NOT EXISTS (SELECT FROM named WHERE digest = s.digest)""").with("inUse", inUse).with("idle", idle).text());
         }
     }
 }

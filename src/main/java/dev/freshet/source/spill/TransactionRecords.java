@@ -45,13 +45,13 @@ public final class TransactionRecords {
             return;
         }
         database.sql("""
-                        INSERT INTO freshet.spill_transaction (source_id, transaction_id, begun_at, position, from_source, counts, committed_at, repeated, last_change)
-                        SELECT ?, id, begun_at::bigint[], position, from_source, counts, committed_at, repeated, last_change
-                        FROM unnest(?::text[], ?::text[], ?::bigint[], ?::boolean[], ?::text[], ?::bigint[], ?::boolean[], ?::bigint[])
-                            given (id, begun_at, position, from_source, counts, committed_at, repeated, last_change)
+                        INSERT INTO freshet.spill_transaction (source_id, transaction_id, begun_at, position, ended_at, from_source, counts, committed_at, repeated, last_change)
+                        SELECT ?, id, begun_at::bigint[], position, ended_at, from_source, counts, committed_at, repeated, last_change
+                        FROM unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[], ?::boolean[], ?::text[], ?::bigint[], ?::boolean[], ?::bigint[])
+                            given (id, begun_at, position, ended_at, from_source, counts, committed_at, repeated, last_change)
                         ON CONFLICT (source_id, transaction_id) DO UPDATE SET
-                            (begun_at, position, from_source, counts, committed_at, repeated, last_change, stored_at) = (excluded.begun_at,
-                            excluded.position, excluded.from_source, excluded.counts, excluded.committed_at, excluded.repeated, excluded.last_change, now())""")
+                            (begun_at, position, ended_at, from_source, counts, committed_at, repeated, last_change, stored_at) = (excluded.begun_at,
+                            excluded.position, excluded.ended_at, excluded.from_source, excluded.counts, excluded.committed_at, excluded.repeated, excluded.last_change, now())""")
                 .param(source.id())
                 .param(transactions.stream().map(Transaction::id).toArray(String[]::new))
                 .param(transactions.stream()
@@ -60,6 +60,7 @@ public final class TransactionRecords {
                 .param(transactions.stream()
                         .map(each -> Position.toStored(each.end()))
                         .toArray(Long[]::new))
+                .param(transactions.stream().map(Transaction::endedAt).toArray(Long[]::new))
                 .param(transactions.stream().map(Transaction::hasSourcePosition).toArray(Boolean[]::new))
                 .param(transactions.stream()
                         .map(each -> COUNTS.write(each.counts()))
@@ -108,9 +109,15 @@ public final class TransactionRecords {
 
     /** Among the ids that a SELECT gives. */
     List<Transaction> endedUpTo(Source source, Position position, String among) {
-        return database.query("""
-                SELECT t.* FROM (%s) ids (id), LATERAL (SELECT * FROM freshet.spill_transaction WHERE source_id = %d AND transaction_id = ids.id OFFSET 0) t
-                WHERE t.position <= %d ORDER BY t.position LIMIT 50000""".formatted(among, source.id(), position.value()), TransactionRecords::read);
+        return database.query(
+                Sql.of("""
+                SELECT t.* FROM (${among}) ids (id), LATERAL (SELECT * FROM freshet.spill_transaction WHERE source_id = ${source} AND transaction_id = ids.id OFFSET 0) t
+                WHERE t.position <= ${position} ORDER BY t.position LIMIT 50000""")
+                        .with("among", among)
+                        .with("source", source.id())
+                        .with("position", position.value())
+                        .text(),
+                TransactionRecords::read);
     }
 
     Optional<Transaction> lastOpen(Source source) {
@@ -136,6 +143,7 @@ public final class TransactionRecords {
                 row.getString("transaction_id"),
                 List.of((Long[]) row.getArray("begun_at").getArray()),
                 end == null ? null : row.getBoolean("from_source") ? new Position.Lsn(end) : new Position.Arrival(end),
+                row.getLong("ended_at"),
                 counts == null ? Transaction.Counts.NONE : COUNTS.read(counts),
                 row.getLong("committed_at"),
                 row.getBoolean("repeated"),

@@ -126,9 +126,14 @@ public final class DeadLetters {
     /** The newest, below an id. */
     public List<Letter> list(Source source, long before) {
         return database.query(
-                """
-                SELECT id, topic, kafka_partition, kafka_offset, table_name, code, cause, substring(record FOR %d), mended, stored_at
-                FROM freshet.dead_letter WHERE source_id = %d AND id < %d ORDER BY id DESC LIMIT %d""".formatted(SHOWN_BYTES, source.id(), before, LISTED),
+                Sql.of("""
+                SELECT id, topic, kafka_partition, kafka_offset, table_name, code, cause, substring(record FOR ${shown}), mended, stored_at
+                FROM freshet.dead_letter WHERE source_id = ${source} AND id < ${before} ORDER BY id DESC LIMIT ${listed}""")
+                        .with("shown", SHOWN_BYTES)
+                        .with("source", source.id())
+                        .with("before", before)
+                        .with("listed", LISTED)
+                        .text(),
                 (row, number) -> new Letter(
                         row.getLong(1),
                         row.getString(2),

@@ -28,6 +28,13 @@ public class BarrierEntry {
         COMPLETE
     }
 
+    public enum Cause {
+        /** An input changed in a way that its log does not tell. The view's rows are right for an earlier state. */
+        UNLOGGED_CHANGE,
+        /** The view's rows may themselves be wrong, by an audit's or an operator's word. So may those of the views that read it. */
+        WRONG_ROWS
+    }
+
     @Id
     @GeneratedValue(strategy = GenerationType.IDENTITY)
     private long id;
@@ -55,9 +62,9 @@ public class BarrierEntry {
             @Nullable TableName table,
             @Nullable Partition partition,
             String reason,
-            boolean doubtsRows,
+            Cause cause,
             Instant raisedAt) {
-        this.doubtsRows = doubtsRows;
+        this.doubtsRows = cause == Cause.WRONG_ROWS;
         this.viewId = viewId;
         this.scope = partition == null ? Scope.COMPLETE : Scope.PARTITION;
         this.tableName = table == null ? null : table.toString();
@@ -89,9 +96,8 @@ public class BarrierEntry {
                 : Optional.of(new Partition(partitionName, BOUNDS.read(bounds)));
     }
 
-    /** Whether it was raised because the stored rows themselves are in doubt: by an audit, or by hand. */
-    public boolean doubtsRows() {
-        return doubtsRows;
+    public Cause cause() {
+        return doubtsRows ? Cause.WRONG_ROWS : Cause.UNLOGGED_CHANGE;
     }
 
     public String reason() {

@@ -9,29 +9,33 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.view.View;
+import dev.freshet.view.ViewInputs;
 import java.time.Clock;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
-/** Raises and releases barrier entries. They are raised in the transaction that breaks the baseline. */
+/** Raises and clears barrier entries. They are raised in the transaction that breaks the baseline. */
 @Component
 public final class Barriers implements DependentViews {
     private static final int MOST_ENTRIES = 1_000;
 
-    private record Reader(int viewId, boolean followed) {}
+    /** A SELECT of each entry's {@code view_id} and {@code table_name}. */
+    public static final String PENDING = "SELECT view_id, table_name FROM freshet.barrier_entry";
 
     private final Database database;
     private final BarrierRepository entries;
     private final LogReaders logReaders;
     private final Clock clock;
+    private final ViewInputs inputs;
 
-    Barriers(Database database, BarrierRepository entries, LogReaders logReaders, Clock clock) {
-        this.logReaders = logReaders;
+    Barriers(Database database, BarrierRepository entries, LogReaders logReaders, Clock clock, ViewInputs inputs) {
         this.database = database;
         this.entries = entries;
+        this.logReaders = logReaders;
         this.clock = clock;
+        this.inputs = inputs;
     }
 
     public List<BarrierEntry> of(View view) {
@@ -43,25 +47,26 @@ public final class Barriers implements DependentViews {
     }
 
     /** Compare-and-clear: deletes these entries, by id and version. One raised since they were read stays. */
-    public void release(List<BarrierEntry> read) {
+    public void clear(List<BarrierEntry> read) {
         if (!read.isEmpty()) {
             entries.deleteAll(read);
             entries.flush();
         }
     }
 
-    /** For stored rows that may themselves be wrong. With no partition, the barrier is complete. */
-    public void doubt(View view, @Nullable TableName table, @Nullable Partition partition, String reason) {
-        entries.save(new BarrierEntry(view.id(), table, partition, Sql.storable(reason), true, clock.instant()));
-    }
-
-    public void raise(int viewId, @Nullable TableName table, @Nullable Partition partition, String reason) {
-        entries.save(new BarrierEntry(viewId, table, partition, Sql.storable(reason), false, clock.instant()));
+    /** With no partition, the barrier is complete. */
+    public void raise(
+            int viewId,
+            @Nullable TableName table,
+            @Nullable Partition partition,
+            BarrierEntry.Cause cause,
+            String reason) {
+        entries.save(new BarrierEntry(viewId, table, partition, Sql.storable(reason), cause, clock.instant()));
     }
 
     /**
      * Keeps the entries of a view that runs no task within bounds. Repeats go, and too many ranges of one table become one complete
-     * entry. That takes the view's lock: a task that had read the entry which stays, and not its repeat, would release both.
+     * entry. That takes the view's lock: a task that had read the entry which stays, and not its repeat, would clear both.
      */
     public void compact() {
         for (int view : database.query(
@@ -78,16 +83,20 @@ public final class Barriers implements DependentViews {
     }
 
     private void compact(int viewId) {
-        database.execute("""
-            LOCK TABLE %1$s IN EXCLUSIVE MODE NOWAIT;
-            DELETE FROM freshet.barrier_entry WHERE view_id = %2$d AND id NOT IN (
-                    SELECT min(id) FROM freshet.barrier_entry WHERE view_id = %2$d GROUP BY table_name, partition_name, bounds, doubts_rows);
+        database.execute(Sql.of("""
+            LOCK TABLE ${lock} IN EXCLUSIVE MODE NOWAIT;
+            DELETE FROM freshet.barrier_entry WHERE view_id = ${view} AND id NOT IN (
+                    SELECT min(id) FROM freshet.barrier_entry WHERE view_id = ${view} GROUP BY table_name, partition_name, bounds, doubts_rows);
                 WITH merged AS (
-                DELETE FROM freshet.barrier_entry WHERE view_id = %2$d AND (SELECT count(*) FROM freshet.barrier_entry WHERE view_id = %2$d) > %3$d
+                DELETE FROM freshet.barrier_entry WHERE view_id = ${view} AND (SELECT count(*) FROM freshet.barrier_entry WHERE view_id = ${view}) > ${most}
                 RETURNING *)
             INSERT INTO freshet.barrier_entry (view_id, scope, table_name, reason, doubts_rows, raised_at, version)
-            SELECT view_id, 'COMPLETE', table_name, (array_agg(reason ORDER BY id))[1] || ', and more than %3$d entries were pending', bool_or(doubts_rows), min(raised_at), 0
-            FROM merged GROUP BY view_id, table_name""".formatted(View.lock(viewId).sql(), viewId, MOST_ENTRIES));
+            SELECT view_id, 'COMPLETE', table_name, (array_agg(reason ORDER BY id))[1] || ', and more than ${most} entries were pending', bool_or(doubts_rows), min(raised_at), 0
+            FROM merged GROUP BY view_id, table_name""")
+                .with("lock", View.lock(viewId).sql())
+                .with("view", viewId)
+                .with("most", MOST_ENTRIES)
+                .text());
     }
 
     @Override
@@ -98,35 +107,39 @@ public final class Barriers implements DependentViews {
     @Override
     public void partitionChanged(TableName table, Partition partition, String reason) {
         readers(table, null)
-                .forEach(reader -> raise(reader.viewId(), table, reader.followed() ? partition : null, reason));
+                .forEach(reader -> raise(
+                        reader.viewId(),
+                        table,
+                        reader.followed() ? partition : null,
+                        BarrierEntry.Cause.UNLOGGED_CHANGE,
+                        reason));
     }
 
     @Override
     public void tableChanged(TableName table, String reason) {
-        readers(table, null).forEach(reader -> raise(reader.viewId(), table, null, reason));
+        readers(table, null)
+                .forEach(reader -> raise(reader.viewId(), table, null, BarrierEntry.Cause.UNLOGGED_CHANGE, reason));
     }
 
     @Override
     public void tableReplaced(TableName table, ChangeLog log, String reason) {
         logReaders.setReaders(
-                log, readers(table, null).stream().map(Reader::viewId).toList());
+                log,
+                readers(table, null).stream().map(ViewInputs.Reader::viewId).toList());
         tableChanged(table, reason);
     }
 
     @Override
     public void columnChanged(TableName table, String column, String reason) {
-        readers(table, column).forEach(reader -> raise(reader.viewId(), table, null, reason));
+        readers(table, column)
+                .forEach(reader -> raise(reader.viewId(), table, null, BarrierEntry.Cause.UNLOGGED_CHANGE, reason));
     }
 
-    private List<Reader> readers(TableName table, @Nullable String column) {
-        return database.sql("""
-                SELECT view_id, followed FROM freshet.view_input
-                WHERE schema_name = ? AND table_name = ? AND (?::text IS NULL OR columns && ARRAY[?::text, '*'])
-                ORDER BY view_id""")
-                .params(table.schema(), table.table())
-                .param(column)
-                .param(column)
-                .query((row, number) -> new Reader(row.getInt(1), row.getBoolean(2)))
-                .list();
+    private List<ViewInputs.Reader> readers(TableName table, @Nullable String column) {
+        return inputs.readersOf(table).stream()
+                .filter(reader -> column == null
+                        || reader.columns().contains(column)
+                        || reader.columns().contains("*"))
+                .toList();
     }
 }

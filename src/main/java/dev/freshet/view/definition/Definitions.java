@@ -12,11 +12,8 @@ import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TypedColumn;
-import dev.freshet.view.DefinitionRepository;
 import dev.freshet.view.Revision;
-import dev.freshet.view.Schedule;
 import dev.freshet.view.View;
-import dev.freshet.view.ViewDefinition;
 import dev.freshet.view.ViewInputs;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
@@ -24,17 +21,11 @@ import dev.freshet.view.inspect.Plans;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
 import dev.freshet.view.storage.ViewTables;
-import java.time.Clock;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /**
@@ -46,34 +37,31 @@ public final class Definitions {
     private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^\\p{Cntrl}/\\\\%;]+");
 
     private final Database database;
-    private final DefinitionRepository repository;
     private final Baselines baselines;
     private final Views views;
     private final Plans plans;
-    private final ViewInputs pins;
+    private final ViewInputs inputs;
     private final ViewTables tables;
     private final Locks locks;
-    private final Clock clock;
+    private final Schedules schedules;
 
     Definitions(
             Database database,
-            DefinitionRepository repository,
             Baselines baselines,
             Views views,
             Plans plans,
-            ViewInputs pins,
+            ViewInputs inputs,
             ViewTables tables,
             Locks locks,
-            Clock clock) {
-        this.locks = locks;
+            Schedules schedules) {
         this.database = database;
-        this.repository = repository;
         this.baselines = baselines;
         this.views = views;
         this.plans = plans;
-        this.pins = pins;
+        this.inputs = inputs;
         this.tables = tables;
-        this.clock = clock;
+        this.locks = locks;
+        this.schedules = schedules;
     }
 
     public View define(String name, ViewOptions options) {
@@ -85,11 +73,8 @@ public final class Definitions {
         locks.briefly(() -> {
             lockDefinitions();
             Optional<View> known = views.find(name);
-            if (known.isEmpty()
-                    || !database.exists("SELECT FROM freshet.view_schedule WHERE view_id = %d AND configured_at > '%s'"
-                            .formatted(known.get().id(), started))) {
-                database.execute("UPDATE freshet.view_schedule SET configured_at = '%s' WHERE view_id = %d"
-                        .formatted(started, define(name, options, true).id()));
+            if (known.isEmpty() || !schedules.isConfiguredAfter(known.get(), started)) {
+                schedules.noteConfigured(define(name, options, true), started);
             }
             return true;
         });
@@ -117,10 +102,11 @@ public final class Definitions {
                             revision.upstream().toArray(String[]::new))
                     .in(options.query());
         }
-        pins.lockWriters(revision, known.map(view -> view.revision().upstream()).orElse(List.of()));
+        inputs.lockWriters(
+                revision, known.map(view -> view.revision().upstream()).orElse(List.of()));
         View view = known.isPresent() ? replace(known.get(), revision, configured) : create(name, revision, configured);
-        pins.store(view);
-        schedule(view);
+        inputs.store(view);
+        schedules.set(view);
         return view;
     }
 
@@ -139,8 +125,8 @@ public final class Definitions {
         View view = views.named(name);
         refuseInUse(view);
         locks.exclusively(view.lock(), view.table(), view.log().table());
-        pins.lockSources(view);
-        database.execute("DELETE FROM freshet.view_definition WHERE id = " + view.id());
+        inputs.lockSources(view);
+        views.delete(view);
         tables.drop(view);
         return view;
     }
@@ -151,8 +137,9 @@ public final class Definitions {
     }
 
     private void refuseInUse(View view) {
-        List<String> readers = pins.readersOf(view.table()).stream()
-                .map(ViewInputs.Reader::view)
+        List<String> readers = inputs.readersOf(view.table()).stream()
+                .map(reader -> views.nameOf(reader.viewId()))
+                .sorted()
                 .toList();
         if (!readers.isEmpty()) {
             throw new FreshetException(
@@ -165,12 +152,11 @@ public final class Definitions {
 
     /**
      * In the transaction of a task, before it commits: fails it if the definition has a new version, and keeps that
-     * from happening until the commit. FOR SHARE lets the publisher's entries, with their foreign key, go on.
+     * from happening until the commit.
      */
     public void confirm(View view) {
         try {
-            if (database.exists("SELECT FROM freshet.view_definition WHERE id = %d AND version = %d FOR SHARE"
-                    .formatted(view.id(), view.version()))) {
+            if (views.isCurrent(view)) {
                 settle(view);
                 return;
             }
@@ -184,93 +170,50 @@ public final class Definitions {
                 "The view " + view.name() + " was replaced while the task ran. The next task builds it.");
     }
 
-    /** Gives up a new query whose build has failed. The rows of the old one are still there, and so are its pins. */
+    /** Gives up a new query whose build has failed. The rows of the old one are still there, and so is its hold on its inputs. */
     public void reject(View failed, String cause) {
         database.transaction(() -> {
             lockDefinitions();
-            locked(failed)
-                    .filter(definition -> definition.read().equals(failed) && failed.previous() != null)
-                    .ifPresent(definition -> {
-                        definition.reject(Sql.storable(cause));
-                        View view = repository.saveAndFlush(definition).read();
-                        pins.store(view);
-                        schedule(view);
-                    });
+            if (failed.previous() != null && views.lock(failed).equals(Optional.of(failed))) {
+                View view = views.reject(failed, cause);
+                inputs.store(view);
+                schedules.set(view);
+            }
         });
     }
 
-    /** The new query is built, so the old one and its pins can go. */
+    /** The new query is built, so the old one and its hold on its inputs can go. */
     private void settle(View view) {
         if (view.previous() != null) {
-            database.execute("UPDATE freshet.view_definition SET previous_revision = NULL WHERE id = " + view.id());
-            pins.store(new View(
-                    view.id(),
-                    view.name(),
-                    view.log(),
-                    view.revision(),
-                    null,
-                    null,
-                    view.configured(),
-                    view.version()));
+            inputs.store(views.forgetPrevious(view));
         }
     }
 
     private View create(String name, Revision revision, boolean configured) {
         List<TypedColumn> columns = plans.columns(revision);
         ChangeLog log = tables.createLog(name, columns);
-        View view = repository
-                .saveAndFlush(new ViewDefinition(name, log, revision, configured))
-                .read();
+        View view = views.add(name, log, revision, configured);
         baselines.saveAndFlush(new Baseline(view.id()));
         tables.create(view, columns);
         return view;
     }
 
     private View replace(View known, Revision revision, boolean configured) {
-        ViewDefinition definition = locked(known).orElseThrow();
-        View view = definition.read();
+        View view = views.lock(known).orElseThrow();
         if (view.revision().equals(revision) && view.configured() == configured && view.rejection() == null) {
             return view;
         }
         List<TypedColumn> columns = plans.columns(revision);
         if (!columns.equals(database.columns(view.table().sql()))) {
             tables.refuseDependents(view, true);
-            pins.refuseMissingColumns(view.table(), columns);
+            inputs.refuseMissingColumns(view.table(), columns);
         }
         Baseline baseline = baselines.findById(view.id()).orElseThrow();
         Revision built = requireNonNullElse(view.previous(), view.revision());
-        definition.replace(
-                revision, baseline.isBuiltFor(built) && !baseline.isBuiltFor(revision) ? built : null, configured);
-        return repository.saveAndFlush(definition).read();
-    }
-
-    /** Read afresh, once no task is between its check of the definition and its commit. */
-    private Optional<ViewDefinition> locked(View view) {
-        database.execute("SELECT FROM freshet.view_definition WHERE id = " + view.id() + " FOR NO KEY UPDATE");
-        database.forgetEntities();
-        return repository.findById(view.id());
-    }
-
-    private void schedule(View view) {
-        ViewOptions options = view.options();
-        Function<@Nullable String, @Nullable OffsetDateTime> next = schedule -> schedule == null
-                ? null
-                : Schedule.parse(schedule)
-                        .next(clock.instant(), ZoneId.of(options.timeZone()))
-                        .atOffset(ZoneOffset.UTC);
-        database.sql("""
-                INSERT INTO freshet.view_schedule (view_id, on_commit, deferred, windowed, next_refresh, next_audit)
-                        VALUES (?, ?, ?, ?, ?::timestamptz, ?::timestamptz)
-                ON CONFLICT (view_id) DO UPDATE
-                SET (on_commit, deferred, windowed, next_refresh, next_audit, failures, retry_at) =
-                    (excluded.on_commit, excluded.deferred, excluded.windowed, excluded.next_refresh, excluded.next_audit, 0, NULL)""")
-                .params(
-                        view.id(),
-                        options.trigger() == ViewOptions.Trigger.ON_COMMIT,
-                        options.build() == ViewOptions.Build.DEFERRED,
-                        options.partitionWindow() != null)
-                .param(next.apply(options.schedule()))
-                .param(next.apply(options.auditSchedule()))
-                .update();
+        return views.replace(
+                view,
+                revision,
+                baseline.isBuiltFor(built) && !baseline.isBuiltFor(revision) ? built : null,
+                configured);
     }
 }

@@ -1,10 +1,10 @@
 package dev.freshet.view.definition;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.refresh.queue.RefreshSettings;
-import dev.freshet.refresh.queue.Task;
 import dev.freshet.view.Schedule;
 import dev.freshet.view.View;
+import dev.freshet.view.ViewInputs;
+import dev.freshet.view.ViewOptions;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -24,7 +24,20 @@ import org.springframework.stereotype.Component;
 /** When each view's automatic tasks may run: pauses, and the wait after a failure. No task's transaction writes these rows. */
 @Component
 public final class Schedules {
+    /** A SELECT of each view's schedule. */
+    public static final String ALL = "SELECT * FROM freshet.view_schedule";
+
     private static final Duration FIRST_BACKOFF = Duration.ofMillis(500);
+
+    /** What a view can have a schedule for. */
+    public enum Due {
+        REFRESH,
+        AUDIT;
+
+        String column() {
+            return this == REFRESH ? "next_refresh" : "next_audit";
+        }
+    }
 
     public record State(
             boolean paused,
@@ -34,20 +47,44 @@ public final class Schedules {
             @Nullable Instant retryAt) {}
 
     private final Database database;
-    private final RefreshSettings settings;
     private final Clock clock;
 
-    Schedules(Database database, RefreshSettings settings, Clock clock) {
+    Schedules(Database database, Clock clock) {
         this.database = database;
-        this.settings = settings;
         this.clock = clock;
     }
 
-    /** Pausing also withdraws the automatic task that waits. */
+    /** From the view's options. */
+    void set(View view) {
+        ViewOptions options = view.options();
+        database.sql("""
+                    INSERT INTO freshet.view_schedule (view_id, on_commit, deferred, windowed, next_refresh, next_audit)
+                    VALUES (?, ?, ?, ?, ?::timestamptz, ?::timestamptz)
+                    ON CONFLICT (view_id) DO UPDATE SET (on_commit, deferred, windowed, next_refresh, next_audit, failures, retry_at) =
+                        (excluded.on_commit, excluded.deferred, excluded.windowed, excluded.next_refresh, excluded.next_audit, 0, NULL)""")
+                .params(
+                        view.id(),
+                        options.trigger() == ViewOptions.Trigger.ON_COMMIT,
+                        options.build() == ViewOptions.Build.DEFERRED,
+                        options.partitionWindow() != null)
+                .param(next(view, Due.REFRESH))
+                .param(next(view, Due.AUDIT))
+                .update();
+    }
+
+    boolean isConfiguredAfter(View view, Instant started) {
+        return database.exists("SELECT FROM freshet.view_schedule WHERE view_id = %d AND configured_at > '%s'"
+                .formatted(view.id(), started));
+    }
+
+    void noteConfigured(View view, Instant started) {
+        database.execute("UPDATE freshet.view_schedule SET configured_at = '%s' WHERE view_id = %d"
+                .formatted(started, view.id()));
+    }
+
     public void pause(View view, boolean paused) {
-        database.execute("""
-                UPDATE freshet.view_schedule SET paused = %1$s, retry_at = NULL WHERE view_id = %2$d;
-                DELETE FROM freshet.task WHERE %1$s AND view_id = %2$d AND status = 'PENDING' AND trigger IN ('ON_COMMIT', 'SCHEDULE')""".formatted(paused, view.id()));
+        database.execute("UPDATE freshet.view_schedule SET paused = %s, retry_at = NULL WHERE view_id = %d"
+                .formatted(paused, view.id()));
     }
 
     public Map<Integer, State> all() {
@@ -76,9 +113,7 @@ public final class Schedules {
         Map<Integer, List<Integer>> reads = new HashMap<>();
         database.stream(
                 """
-            SELECT i.view_id, u.id FROM freshet.view_input i
-            JOIN freshet.view_definition u ON i.schema_name = 'views' AND u.name = i.table_name
-            JOIN freshet.view_schedule s ON s.view_id = u.id AND NOT s.paused""",
+            SELECT i.view_id, s.view_id FROM (%s) i JOIN freshet.view_schedule s ON s.view_id = i.upstream_id AND NOT s.paused""".formatted(ViewInputs.RESOLVED),
                 0,
                 row -> reads.computeIfAbsent(row.getInt(1), view -> new ArrayList<>())
                         .add(row.getInt(2)));
@@ -91,7 +126,7 @@ public final class Schedules {
                         + view.id());
     }
 
-    public void failed(View view) {
+    public void failed(View view, Duration maxBackoff) {
         database.sql("""
                 UPDATE freshet.view_schedule
                 SET failures = failures + 1, retry_at = ?::timestamptz + least(? * 2 ^ least(failures, 20), ?) * interval '1 ms'
@@ -99,31 +134,38 @@ public final class Schedules {
                 .params(
                         clock.instant().atOffset(ZoneOffset.UTC),
                         FIRST_BACKOFF.toMillis(),
-                        settings.maxBackoff().toMillis(),
+                        maxBackoff.toMillis(),
                         view.id())
                 .update();
     }
 
-    /** Makes a scheduled task that never got to do its work due again. Its next time may be a day away. */
-    public void putBack(Task task) {
-        if (task.trigger() == Task.Trigger.SCHEDULE || task.trigger() == Task.Trigger.AUDIT) {
-            database.sql("UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s IS NOT NULL"
-                            .formatted(task.trigger() == Task.Trigger.AUDIT ? "next_audit" : "next_refresh"))
-                    .params(clock.instant().atOffset(ZoneOffset.UTC), task.viewId())
-                    .update();
-        }
+    /** For a task that never got to do its work. Its next time may be a day away. */
+    public void makeDue(int viewId, Due due) {
+        database.sql("UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s IS NOT NULL"
+                        .formatted(due.column()))
+                .params(clock.instant().atOffset(ZoneOffset.UTC), viewId)
+                .update();
     }
 
     /** Moves a time that has come on to the next; of several replicas that see it, one gets true. */
-    public boolean advance(View view, String column, String schedule) {
-        Instant now = clock.instant();
-        Instant next =
-                Schedule.parse(schedule).next(now, ZoneId.of(view.options().timeZone()));
-        return database.sql("UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s <= ?"
-                                .formatted(column))
-                        .params(next.atOffset(ZoneOffset.UTC), view.id(), now.atOffset(ZoneOffset.UTC))
-                        .update()
-                > 0;
+    public boolean advance(View view, Due due) {
+        OffsetDateTime next = next(view, due);
+        return next != null
+                && database.sql("UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s <= ?"
+                                        .formatted(due.column()))
+                                .params(next, view.id(), clock.instant().atOffset(ZoneOffset.UTC))
+                                .update()
+                        > 0;
+    }
+
+    private @Nullable OffsetDateTime next(View view, Due due) {
+        String schedule =
+                due == Due.REFRESH ? view.options().schedule() : view.options().auditSchedule();
+        return schedule == null
+                ? null
+                : Schedule.parse(schedule)
+                        .next(clock.instant(), ZoneId.of(view.options().timeZone()))
+                        .atOffset(ZoneOffset.UTC);
     }
 
     private static @Nullable Instant instant(ResultSet row, String column) throws SQLException {

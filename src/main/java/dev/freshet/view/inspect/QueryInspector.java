@@ -128,9 +128,12 @@ final class QueryInspector {
 
     private List<InputState> inputs(String tree) {
         List<TableName> names = database.query(
-                """
+                Sql.of("""
                 SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-                WHERE c.oid = ANY (%s) AND c.oid <> '%s'::regclass""".formatted(oids(RELATIONS, tree), PROBE),
+                WHERE c.oid = ANY (${relations}) AND c.oid <> '${probe}'::regclass""")
+                        .with("relations", oids(RELATIONS, tree))
+                        .with("probe", PROBE)
+                        .text(),
                 (row, number) -> new TableName(row.getString(1), row.getString(2)));
         Map<TableName, InputState> found = states.of(names);
         return names.stream()
@@ -148,11 +151,15 @@ final class QueryInspector {
                 ? Stream.concat(columns.stream().map(TypedColumn::name), Stream.of("*"))
                         .toList()
                 : database.query(
-                        """
+                        Sql.of("""
                         SELECT a.attname FROM pg_rewrite r
                         JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_class'::regclass
                         JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
-                        WHERE r.ev_class = '%s'::regclass AND a.attrelid = %s::regclass""".formatted(PROBE, Sql.literal(input.name().sql())), (row, number) -> row.getString(1));
+                        WHERE r.ev_class = '${probe}'::regclass AND a.attrelid = ${table}::regclass""")
+                                .with("probe", PROBE)
+                                .with("table", Sql.literal(input.name().sql()))
+                                .text(),
+                        (row, number) -> row.getString(1));
         for (String column : used) {
             if (column.matches("ctid|xmin|xmax|cmin|cmax|tableoid")) {
                 throw QueryFault.invalid(

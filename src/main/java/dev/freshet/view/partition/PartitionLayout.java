@@ -145,12 +145,16 @@ public final class PartitionLayout {
         FollowedPartitions.Unit unit = requireNonNull(following.unit());
         Map<String, Bucket> buckets = new HashMap<>();
         database.stream(
-                """
-                SELECT value, floor::text, next::text, CASE WHEN floor = value::%1$s THEN floor ELSE next END::text
-                FROM unnest(%2$s) value,
-                LATERAL date_trunc('%3$s', value::%1$s) floor,
-                LATERAL (SELECT date_trunc('%3$s', floor + interval '%4$s') AS next) n""".formatted(
-                        type, array(bounds.stream().flatMap(PartitionLayout::values)), unit.field(), unit.interval()),
+                Sql.of("""
+                SELECT value, floor::text, next::text, CASE WHEN floor = value::${type} THEN floor ELSE next END::text
+                FROM unnest(${values}) value,
+                LATERAL date_trunc('${field}', value::${type}) floor,
+                LATERAL (SELECT date_trunc('${field}', floor + interval '${interval}') AS next) n""")
+                        .with("type", type)
+                        .with("values", array(bounds.stream().flatMap(PartitionLayout::values)))
+                        .with("field", unit.field())
+                        .with("interval", unit.interval())
+                        .text(),
                 0,
                 row -> buckets.put(row.getString(1), new Bucket(row.getString(2), row.getString(3), row.getString(4))));
         return buckets;

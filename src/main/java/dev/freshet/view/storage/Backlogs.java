@@ -1,6 +1,10 @@
 package dev.freshet.view.storage;
 
+import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.view.ViewInputs;
+import dev.freshet.view.barrier.Barriers;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -10,29 +14,27 @@ import org.springframework.stereotype.Component;
 @Component
 public final class Backlogs {
     /**
-     * A row for each view. {@code triggering} says that something has come which starts an automatic task: rows, other
+     * A row for each view, with its baseline's state. {@code triggering} says that something has come which starts an automatic task: rows, other
      * partitions or a barrier, of a table that the view does not exclude.
      */
-    public static final String SELECT = """
-            SELECT b.view_id, coalesce(logs.changes, 0) AS changes, entries.view_id IS NOT NULL AS barrier,
-                b.meaning IS NOT NULL AS built, b.reads_clock,
-                coalesce(logs.triggering, false) OR coalesce(entries.triggering, false) AS triggering
-            FROM freshet.baseline b
-            LEFT JOIN (
-                SELECT i.view_id, sum(l.head - r.applied) AS changes,
-                    bool_or(NOT i.excluded AND (l.head > r.applied OR (i.followed AND m.partitions_version <> p.followed_version))) AS triggering
-                FROM freshet.view_input i
-                JOIN freshet.baseline p ON p.view_id = i.view_id
-                LEFT JOIN freshet.mirror m USING (schema_name, table_name)
-                LEFT JOIN freshet.view_definition u ON i.schema_name = 'views' AND u.name = i.table_name
-                JOIN freshet.log_reader r ON r.view_id = i.view_id AND r.log_id = coalesce(m.log_id, u.log_id)
-                JOIN freshet.change_log l ON l.id = r.log_id
-                GROUP BY i.view_id) logs ON logs.view_id = b.view_id
-            LEFT JOIN (
-                SELECT e.view_id, bool_or(i.view_id IS NULL) AS triggering
-                FROM freshet.barrier_entry e
-                LEFT JOIN freshet.view_input i ON i.view_id = e.view_id AND i.excluded AND i.schema_name || '.' || i.table_name = e.table_name
-                GROUP BY e.view_id) entries ON entries.view_id = b.view_id""";
+    public static final String SELECT = Sql.of("""
+        SELECT b.*, coalesce(logs.changes, 0) AS changes, entries.view_id IS NOT NULL AS barrier,
+            coalesce(logs.triggering, false) OR coalesce(entries.triggering, false) AS triggering
+        FROM (${baselines}) b
+        LEFT JOIN (
+            SELECT view_id, sum(changes) AS changes,
+                bool_or(NOT excluded AND (changes > 0 OR (followed AND partitions_version <> followed_version))) AS triggering
+            FROM (${inputs}) i JOIN (${unapplied}) r USING (view_id, log_id) JOIN (${baselines}) p USING (view_id)
+            GROUP BY view_id) logs ON logs.view_id = b.view_id
+        LEFT JOIN (
+            SELECT e.view_id, bool_or(i.view_id IS NULL) AS triggering
+            FROM (${barriers}) e LEFT JOIN (${inputs}) i ON i.view_id = e.view_id AND i.excluded AND i.input = e.table_name
+            GROUP BY e.view_id) entries ON entries.view_id = b.view_id""")
+            .with("baselines", Baselines.STATES)
+            .with("inputs", ViewInputs.RESOLVED)
+            .with("unapplied", LogReaders.UNAPPLIED)
+            .with("barriers", Barriers.PENDING)
+            .text();
 
     /** {@code changes} counts the rows of its inputs' logs that the view has not applied. */
     public record Backlog(int viewId, long changes, boolean barrier, boolean built, boolean readsClock) {

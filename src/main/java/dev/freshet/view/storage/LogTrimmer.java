@@ -5,12 +5,13 @@ import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.view.InputStates;
+import dev.freshet.view.barrier.BarrierEntry;
 import dev.freshet.view.barrier.Barriers;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /**
- * Trims each change log to the position of its slowest view. A view that falls too far behind is cut loose under a complete
+ * Trims each change log as far as its slowest view has applied it. A view that falls too far behind is cut loose under a complete
  * barrier, instead of filling the disk. The log then keeps the limit's worth of rows: a task may be rebuilding that view, and will
  * need the log from its snapshot on.
  */
@@ -33,7 +34,7 @@ public final class LogTrimmer {
     public void trim(long maxRows) {
         for (LogReaders.Untrimmed log : readers.untrimmed()) {
             long slowest = log.readers().stream()
-                    .mapToLong(LogReaders.Reader::position)
+                    .mapToLong(LogReaders.Reader::applied)
                     .min()
                     .orElse(log.head());
             long upTo = Math.max(slowest, log.head() - maxRows);
@@ -50,11 +51,12 @@ public final class LogTrimmer {
 
     private void trim(LogReaders.Untrimmed log, long upTo, long maxRows) {
         for (LogReaders.Reader reader : log.readers()) {
-            if (reader.position() >= log.trimmed() && reader.position() < upTo) {
+            if (reader.applied() >= log.trimmed() && reader.applied() < upTo) {
                 barriers.raise(
                         reader.viewId(),
                         inputs.tableOf(log.log()),
                         null,
+                        BarrierEntry.Cause.UNLOGGED_CHANGE,
                         "The view fell more than " + maxRows + " changes behind (freshet.limits.log-rows)");
             }
         }

@@ -1,10 +1,12 @@
 package dev.freshet.view.storage;
 
+import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
+import dev.freshet.view.Views;
 import dev.freshet.view.inspect.PlannedView;
 import java.util.List;
 import java.util.stream.Stream;
@@ -59,13 +61,18 @@ public final class PlanIndexes {
 
     /** Outside any transaction: drops those that no view claims. One that is in use just now is left for next time. */
     public void dropUnclaimed() {
-        List<String> unclaimed = database.query("""
+        List<String> unclaimed = database.query(
+                Sql.of("""
                 SELECT c.relnamespace::regnamespace::text || '.' || c.relname FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid
                 WHERE c.relname >= 'freshet_' AND c.relname ~ '^freshet_[0-9a-f]{16}$'
                   AND c.relname NOT IN (SELECT name FROM freshet.view_index)
                   AND i.indrelid IN (
-                      SELECT to_regclass(format('%I.%I', schema_name, table_name)) FROM freshet.mirror
-                      UNION ALL SELECT to_regclass(format('views.%I', name)) FROM freshet.view_definition)""", (row, number) -> row.getString(1));
+                      SELECT to_regclass(format('%I.%I', schema_name, table_name)) FROM (${mirrors}) m
+                    UNION ALL SELECT to_regclass(format('views.%I', name)) FROM (${views}) v)""")
+                        .with("mirrors", Mirrors.ALL)
+                        .with("views", Views.ALL)
+                        .text(),
+                (row, number) -> row.getString(1));
         for (String index : unclaimed) {
             try {
                 locks.briefly(() -> dropIfUnclaimed(index));

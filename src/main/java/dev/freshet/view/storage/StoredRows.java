@@ -35,46 +35,67 @@ public final class StoredRows {
             this.barriers = barriers;
         }
 
-        public StoredRows open(PlannedView planned, UnappliedChanges pending) {
+        public StoredRows open(PlannedView planned, UnappliedChanges unapplied) {
+            Delta delta = planned.plan().delta();
             return new StoredRows(
-                    this,
+                    tables,
+                    indexes,
+                    logs,
+                    barriers,
                     planned,
-                    pending,
-                    planned.plan().delta() == null
-                            ? null
-                            : planned.plan().delta().pass(pending));
+                    unapplied,
+                    delta == null ? null : delta.evaluation(unapplied));
         }
     }
 
-    private final Opener services;
+    private final ViewTables tables;
+    private final PlanIndexes indexes;
+    private final ChangeLogs logs;
+    private final Barriers barriers;
     private final PlannedView planned;
     private final View view;
-    private final UnappliedChanges pending;
-    private final @Nullable Evaluation pass;
+    private final UnappliedChanges unapplied;
+    private final @Nullable Evaluation evaluation;
     private final String names;
 
-    private StoredRows(Opener services, PlannedView planned, UnappliedChanges pending, @Nullable Evaluation pass) {
-        this.services = services;
+    private StoredRows(
+            ViewTables tables,
+            PlanIndexes indexes,
+            ChangeLogs logs,
+            Barriers barriers,
+            PlannedView planned,
+            UnappliedChanges unapplied,
+            @Nullable Evaluation evaluation) {
+        this.tables = tables;
+        this.indexes = indexes;
+        this.logs = logs;
+        this.barriers = barriers;
         this.planned = planned;
         this.view = planned.view();
-        this.pending = pending;
-        this.pass = pass;
+        this.unapplied = unapplied;
+        this.evaluation = evaluation;
         this.names = TypedColumn.names(planned.columns());
     }
 
     /** For an attempt that may be rolled back: it builds on what this one has done, and leaves no trace in it. */
     public StoredRows fork() {
-        return new StoredRows(services, planned, pending, pass == null ? null : pass.within(null));
+        return new StoredRows(
+                tables,
+                indexes,
+                logs,
+                barriers,
+                planned,
+                unapplied,
+                evaluation == null ? null : evaluation.within(null));
     }
 
     /** Recomputes everything, and returns the number of rows. */
     public long rebuild() {
-        services.tables.dropHidden(view);
+        tables.dropHidden(view);
         Delta delta = planned.plan().delta();
-        String rows = delta == null ? view.revision().resolved() : delta.build(pending);
-        long count =
-                services.tables.hasColumnsOf(planned) ? replace("true", rows) : services.tables.swap(planned, rows);
-        services.indexes.onOwnTables(planned);
+        String rows = delta == null ? view.revision().resolved() : delta.build(unapplied);
+        long count = tables.hasColumnsOf(planned) ? replace("true", rows) : tables.swap(planned, rows);
+        indexes.onOwnTables(planned);
         return count;
     }
 
@@ -88,42 +109,42 @@ public final class StoredRows {
                 delta == null
                         ? "SELECT * FROM (%s) t WHERE %s"
                                 .formatted(view.revision().resolved(), within)
-                        : delta.rebuild(requireNonNull(pass), region));
+                        : delta.rebuild(requireNonNull(evaluation), region));
     }
 
     /** Applies the delta, within a region or everywhere, and returns the number of rows that it wrote. */
     public long applyDelta(@Nullable UnaryOperator<String> region) {
-        if (pending.changed().isEmpty()) {
+        if (unapplied.changed().isEmpty()) {
             return 0;
         }
-        Consumer<String> log = select ->
-                services.logs.advance(view.log(), pending.execute(view.log().append(names, select)));
+        Consumer<String> log =
+                select -> logs.advance(view.log(), unapplied.execute(view.log().append(names, select)));
         return requireNonNull(planned.plan().delta())
                 .apply(
-                        requireNonNull(pass).within(region),
+                        requireNonNull(evaluation).within(region),
                         view.table(),
                         planned.columns(),
-                        services.tables.hasUniqueIndex(view),
-                        services.barriers.any(view.table()) ? log : null);
+                        tables.hasUniqueIndex(view),
+                        barriers.any(view.table()) ? log : null);
     }
 
     /** About how many rows the view and its hidden tables hold. */
     public long size() {
-        return services.tables.rows(view);
+        return tables.rows(view);
     }
 
     private long replace(String condition, String rows) {
         String delete = "DELETE FROM %s WHERE %s".formatted(view.table().sql(), condition);
         String insert = "INSERT INTO %s %s".formatted(view.table().sql(), rows);
-        if (!services.barriers.any(view.table())) {
-            pending.execute(delete);
-            return pending.execute(insert);
+        if (!barriers.any(view.table())) {
+            unapplied.execute(delete);
+            return unapplied.execute(insert);
         }
-        long gone = pending.execute("WITH gone AS (%s RETURNING *) %s"
+        long gone = unapplied.execute("WITH gone AS (%s RETURNING *) %s"
                 .formatted(delete, view.log().append(names, "SELECT -1, * FROM gone")));
-        long came = pending.execute("WITH came AS (%s RETURNING *) %s"
+        long came = unapplied.execute("WITH came AS (%s RETURNING *) %s"
                 .formatted(insert, view.log().append(names, "SELECT 1, * FROM came")));
-        services.logs.advance(view.log(), gone + came);
+        logs.advance(view.log(), gone + came);
         return came;
     }
 }

@@ -20,15 +20,15 @@ public final class UnappliedChanges implements Workspace {
 
     private final Database database;
     private final Map<TableName, InputState> inputs;
-    private final Map<ChangeLog, Long> positions;
+    private final Map<ChangeLog, Long> applied;
     private final Runnable checkpoint;
 
     /** The checkpoint runs before each statement, and throws if the task is to stop. */
     public UnappliedChanges(
-            Database database, Map<TableName, InputState> inputs, Map<ChangeLog, Long> positions, Runnable checkpoint) {
+            Database database, Map<TableName, InputState> inputs, Map<ChangeLog, Long> applied, Runnable checkpoint) {
         this.database = database;
         this.inputs = inputs;
-        this.positions = positions;
+        this.applied = applied;
         this.checkpoint = checkpoint;
     }
 
@@ -37,7 +37,7 @@ public final class UnappliedChanges implements Workspace {
     }
 
     public long count(InputState input) {
-        return input.head() - positions.getOrDefault(input.log(), input.head());
+        return input.head() - applied.getOrDefault(input.log(), input.head());
     }
 
     public List<TableName> changed() {
@@ -50,12 +50,12 @@ public final class UnappliedChanges implements Workspace {
     /** An input whose log no longer holds all that the view has not seen. */
     public Optional<TableName> cutOff() {
         return inputs.values().stream()
-                .filter(input -> positions.getOrDefault(input.log(), -1L) < input.trimmed())
+                .filter(input -> applied.getOrDefault(input.log(), -1L) < input.trimmed())
                 .map(InputState::name)
                 .findFirst();
     }
 
-    /** The heads of the logs in which the view's position moves. */
+    /** The heads of the logs of which the view has changes to apply. */
     public Map<ChangeLog, Long> heads() {
         return inputs.values().stream()
                 .filter(input -> count(input) > 0)
@@ -63,7 +63,7 @@ public final class UnappliedChanges implements Workspace {
     }
 
     @Override
-    public Optional<String> pending(TableName table, String weight, String columns) {
+    public Optional<String> unapplied(TableName table, String weight, String columns) {
         InputState input = requireNonNull(inputs.get(table));
         return count(input) == 0
                 ? Optional.empty()
@@ -72,7 +72,7 @@ public final class UnappliedChanges implements Workspace {
 
     /** A small sample gives the planner what it needs most, the number of rows. */
     @Override
-    public Optional<String> keep(String statement) {
+    public Optional<String> materialize(String statement) {
         String table = "delta_" + TABLES.incrementAndGet();
         if (execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s".formatted(table, statement)) == 0) {
             return Optional.empty();

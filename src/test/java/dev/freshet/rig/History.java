@@ -1,4 +1,4 @@
-package dev.freshet.source;
+package dev.freshet.rig;
 
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -10,15 +10,15 @@ import java.util.TreeMap;
 import java.util.stream.LongStream;
 
 /** Random transactions on a keyed and a keyless table, both partitioned by id, with the state after each. */
-final class History {
-    static final String DDL =
+public final class History {
+    public static final String DDL =
             "CREATE TABLE %s (id INT, v INT%s) PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (5), PARTITION high VALUES LESS THAN MAXVALUE)";
 
     /** Either image may be null. */
-    record RowEvent(String table, int rowId, List<Integer> before, List<Integer> after) {}
+    public record RowEvent(String table, int rowId, List<Integer> before, List<Integer> after) {}
 
     /** Row events, and then perhaps a truncate of one table's lower partition. */
-    record Commit(long position, List<RowEvent> rows, String truncated, List<String> state) {}
+    public record Commit(long position, List<RowEvent> rows, String truncated, List<String> state) {}
 
     private final Random random;
     private final Map<String, Map<Integer, List<Integer>>> tables =
@@ -29,7 +29,7 @@ final class History {
         this.random = random;
     }
 
-    static List<Commit> random(Random random, int count) {
+    public static List<Commit> random(Random random, int count) {
         History history = new History(random);
         return LongStream.rangeClosed(1, count)
                 .mapToObj(number -> history.commit(number * 100))
@@ -63,10 +63,14 @@ final class History {
             tables.get(truncated).values().removeIf(row -> row.get(0) < 5);
         }
         List<String> state = tables.entrySet().stream()
-                .flatMap(table -> table.getValue().values().stream()
-                        .map(row -> "(%s,%d,%d)".formatted(table.getKey(), row.get(0), row.get(1))))
+                .flatMap(table -> table.getValue().values().stream().map(row -> text(table.getKey(), row)))
                 .sorted()
                 .toList();
         return new Commit(position, events, truncated, state);
+    }
+
+    /** As PostgreSQL prints a row with its table's name in front. */
+    public static String text(String table, List<Integer> row) {
+        return "(" + table + "," + row.get(0) + "," + row.get(1) + ")";
     }
 }

@@ -1,0 +1,64 @@
+package dev.freshet.refresh.queue;
+
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.StoredFormat;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** What changes while a task runs: its heartbeat, its progress, and a request to cancel it. The task's transaction writes none of it. */
+@Component
+public final class Heartbeats {
+    /** A SELECT of the ids of the tasks that are to be cancelled. */
+    static final String CANCELLED = "SELECT task_id FROM freshet.task_progress WHERE cancel";
+
+    private static final StoredFormat<TaskReport.Progress> PROGRESS =
+            StoredFormat.of("progress", 1, TaskReport.Progress.class);
+
+    private final Database database;
+
+    Heartbeats(Database database) {
+        this.database = database;
+    }
+
+    /** Returns whether the task is to stop. */
+    public boolean beat(Task task, TaskReport.@Nullable Progress progress) {
+        return database.sql(
+                        "UPDATE freshet.task_progress SET heartbeat = now(), progress = ? WHERE task_id = ? RETURNING cancel")
+                .param(progress == null ? null : PROGRESS.write(progress))
+                .param(task.id())
+                .query(Boolean.class)
+                .optional()
+                .orElse(true);
+    }
+
+    /** An INSERT of the first beat of the tasks whose ids a SELECT gives. */
+    static String start(String ids) {
+        return "INSERT INTO freshet.task_progress (task_id) " + ids
+                + " ON CONFLICT (task_id) DO UPDATE SET heartbeat = now()";
+    }
+
+    /** A SELECT of the ids of the tasks that have had a beat within this time. */
+    static String alive(Duration within) {
+        return "SELECT task_id FROM freshet.task_progress WHERE heartbeat > now() - interval '" + within.toMillis()
+                + " ms'";
+    }
+
+    void cancel(long taskId) {
+        database.execute("INSERT INTO freshet.task_progress (task_id, cancel) VALUES (" + taskId
+                + ", true) ON CONFLICT (task_id) DO UPDATE SET cancel = true");
+    }
+
+    Optional<TaskReport.Progress> progress(Task task) {
+        return database.sql("SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = ?")
+                .param(task.id())
+                .query((row, number) -> PROGRESS.read(row.getString(1)))
+                .optional();
+    }
+
+    /** Of the tasks whose ids a SELECT gives. */
+    void keepOnly(String ids) {
+        database.execute("DELETE FROM freshet.task_progress WHERE task_id NOT IN (" + ids + ")");
+    }
+}

@@ -1,0 +1,98 @@
+package dev.freshet.refresh.run;
+
+import dev.freshet.log.LogReaders;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
+import dev.freshet.refresh.queue.Outcome;
+import dev.freshet.refresh.queue.TaskRequest;
+import dev.freshet.view.InputState;
+import dev.freshet.view.View;
+import dev.freshet.view.barrier.Barriers;
+import dev.freshet.view.inspect.PlannedView;
+import dev.freshet.view.storage.Baseline;
+import dev.freshet.view.storage.Baselines;
+import dev.freshet.view.storage.PlanIndexes;
+import dev.freshet.view.storage.StoredRows;
+import dev.freshet.view.storage.UnappliedChanges;
+import java.time.Clock;
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.stereotype.Component;
+
+/** Brings one view up to date in a task's snapshot, and stores what it has come to. */
+@Component
+final class ViewRefreshes {
+    private final Database database;
+    private final Baselines baselines;
+    private final LogReaders logReaders;
+    private final Barriers barriers;
+    private final StoredRows.Opener rows;
+    private final PlanIndexes indexes;
+    private final Audit audit;
+    private final Clock clock;
+
+    ViewRefreshes(
+            Database database,
+            Baselines baselines,
+            LogReaders logReaders,
+            Barriers barriers,
+            StoredRows.Opener rows,
+            PlanIndexes indexes,
+            Audit audit,
+            Clock clock) {
+        this.database = database;
+        this.baselines = baselines;
+        this.logReaders = logReaders;
+        this.barriers = barriers;
+        this.rows = rows;
+        this.indexes = indexes;
+        this.audit = audit;
+        this.clock = clock;
+    }
+
+    static Postponed laterRelease(View view) {
+        return new Postponed("a replica of the later release that built the view " + view.name());
+    }
+
+    /** Empty where nobody asked for this view, and it has nothing to do. */
+    Optional<Outcome> refresh(
+            PlannedView planned,
+            Map<TableName, InputState> inputs,
+            TaskRequest request,
+            RunningTask task,
+            boolean asked) {
+        View view = planned.view();
+        Baseline baseline = baselines.findById(view.id()).orElseThrow();
+        if (baseline.isOfLaterRelease()) {
+            throw laterRelease(view);
+        }
+        UnappliedChanges changes =
+                new UnappliedChanges(database, inputs, logReaders.applied(view.id()), task::checkpoint);
+        PendingBarrier barrier = PendingBarrier.of(barriers.of(view), planned, changes, baseline.partitions());
+        ViewRefresh refresh =
+                new ViewRefresh(database, planned, baseline, changes, rows.open(planned, changes), request, task);
+        if (!asked && !refresh.hasWork(barrier)) {
+            return Optional.empty();
+        }
+        try {
+            refresh.run(barrier);
+            if (refresh.isRepair(barrier)) {
+                // A rebuild logs the rows that it deletes. If those were wrong, they are not the ones that the view's
+                // readers have seen.
+                barriers.tableChanged(view.table(), "The view " + view.name() + " was repaired");
+            }
+            barriers.clear(barrier.entries());
+            if (!refresh.hasRecomputed() && !baseline.hasSeen(view)) {
+                indexes.onOwnTables(planned);
+            }
+            logReaders.advance(view.id(), changes.heads());
+            refresh.advanceBaseline(clock.instant());
+            return Optional.of(refresh.outcome(
+                    request.audit()
+                            ? audit.compare(planned, baseline.partitions().stale())
+                            : null));
+        } catch (RuntimeException error) {
+            throw new TaskTransaction.Failed(view, refresh.reason(), error);
+        }
+    }
+}

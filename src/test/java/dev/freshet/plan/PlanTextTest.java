@@ -1,0 +1,126 @@
+package dev.freshet.plan;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.plan.bind.BindQuery;
+import dev.freshet.plan.bind.Catalog;
+import dev.freshet.plan.bind.Query;
+import dev.freshet.plan.delta.Delta;
+import dev.freshet.plan.rewrite.Rewrites;
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.plan.tree.InputTable;
+import dev.freshet.plan.tree.Operator;
+import dev.freshet.plan.tree.Scan;
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import dev.freshet.rig.TextFiles;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/**
+ * Query, operator tree and delta SQL, against the files in {@code plans}. A query there is written as pg_get_viewdef prints it. Where
+ * a change shows in a file's hidden tables, see {@link Delta#LAYOUT}.
+ */
+class PlanTextTest {
+    private static final List<InputTable> TABLES = List.of(
+            table("orders", List.of("id"), "id bigint", "customer bigint", "amount bigint", "status text"),
+            table("customers", List.of("id"), "id bigint", "region text"),
+            table("clicks", List.of(), "customer bigint", "millis bigint"));
+
+    @TestFactory
+    Stream<DynamicTest> plans() throws IOException {
+        return TextFiles.in("plans", (name, query) -> plan(query));
+    }
+
+    private static String plan(String definition) {
+        Map<TableName, InputTable> tables = new HashMap<>();
+        for (InputTable table : TABLES) {
+            Set<String> used = table.columns().stream()
+                    .map(TypedColumn::name)
+                    .filter(column -> definition.contains(table.name().table() + "." + column))
+                    .collect(Collectors.toSet());
+            tables.put(table.name(), new InputTable(table.name(), table.columns(), used, table.key(), null));
+        }
+        Column.Allocator columns = new Column.Allocator();
+        Catalog catalog = new Catalog(
+                tables, Set.of("count", "sum", "avg", "max", "array_agg"), Set.of("generate_series"), false, false);
+        Query query = BindQuery.bind(definition, catalog, columns).projected(columns);
+        Delta delta = new Delta(query, Set.of(), columns, PlanTextTest::describe, "view_1_");
+        List<TypedColumn> outputs = IntStream.range(0, query.names().size())
+                .mapToObj(at -> new TypedColumn(
+                        query.names().get(at), delta.outputTypes().get(at)))
+                .toList();
+        return String.join(
+                "\n",
+                "## As bound",
+                tree(query.operator(), ""),
+                "## As rewritten",
+                tree(Rewrites.apply(query.operator(), query.columns(), new ColumnTypes(PlanTextTest::describe)), ""),
+                "## Rules",
+                delta.explain().stream()
+                        .map(rule -> rule.strategy() + " " + rule.operator() + "\n")
+                        .collect(joining()),
+                "## Hidden tables, in layout " + Delta.LAYOUT,
+                delta.structure().replace("), ", ")\n") + "\n",
+                "## Indexes",
+                delta.indexes().stream()
+                        .map(index -> index.table() + " " + index.definition() + "\n")
+                        .collect(joining()),
+                "## Delta",
+                String.join(";\n\n", delta.statements(new TableName("views", "v"), outputs)));
+    }
+
+    private static String tree(Operator operator, String indent) {
+        String detail = operator instanceof Scan scan
+                ? scan.table().name().toString()
+                : Sql.list(operator.expressions(), expression -> expression.sql(subquery -> "below"));
+        String keys = operator.keyColumns().isEmpty() ? "" : " by " + operator.keyColumns();
+        return "%s%s %s%s %s"
+                        .formatted(indent, operator.getClass().getSimpleName(), operator.columns(), keys, detail)
+                        .stripTrailing()
+                + "\n"
+                + Stream.concat(operator.inputs().stream(), operator.subqueries().stream())
+                        .map(child -> tree(child, indent + "  "))
+                        .collect(joining());
+    }
+
+    /** In place of PostgreSQL: a column that is passed on keeps its type, and one that is computed is a bigint. */
+    private static List<TypedColumn> describe(String select) {
+        return Pattern.compile("c\\d+")
+                .matcher(select.substring(0, select.indexOf(" FROM ")))
+                .results()
+                .map(column -> new TypedColumn(column.group(), ColumnType.of(typeOf(column.group(), select))))
+                .toList();
+    }
+
+    private static String typeOf(String column, String select) {
+        Matcher given = Pattern.compile("(?:SELECT|,) (?:NULL::(\\w+)|(c\\d+)) AS " + column + "\\b")
+                .matcher(select);
+        return !given.find() ? "bigint" : given.group(1) != null ? given.group(1) : typeOf(given.group(2), select);
+    }
+
+    private static InputTable table(String name, List<String> key, String... columns) {
+        return new InputTable(
+                new TableName("shop", name),
+                Stream.of(columns)
+                        .map(column -> column.split(" ", 2))
+                        .map(parts -> new TypedColumn(parts[0], ColumnType.of(parts[1])))
+                        .toList(),
+                Set.of(),
+                key,
+                null);
+    }
+}

@@ -1,0 +1,422 @@
+package dev.freshet.source.order;
+
+import dev.freshet.event.Event;
+import dev.freshet.event.Position;
+import dev.freshet.event.SnapshotMark;
+import dev.freshet.format.TableRules;
+import dev.freshet.postgres.TableName;
+import dev.freshet.rig.History;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * One history, delivered at random through a real {@link Ordering}. Kafka partitions run ahead of each other, attempts fail, replicas
+ * crash, and a listener stores between any two questions of a decision. Every published state must be a prefix of the history.
+ */
+final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Review.Verdicts {
+    /** Faults that other systems, or this one, have had. */
+    enum Plant {
+        NONE,
+        LOADED_ROW_COUNTS_FOR_ANOTHER,
+        RETRY_DISCARDS_EARLIER_SPILL,
+        REPLAY_BY_HIGHEST_POSITION
+    }
+
+    private static final List<String> TABLES = List.of("keyed", "bag");
+    private static final TableRules ALL_TABLES = new TableRules(null, null, Map.of(), Map.of());
+
+    private record Sent(Producers.Send send, long at) {}
+
+    private final Random random;
+    private final Plant plant;
+    private final List<History.Commit> commits;
+    private final Producers producer;
+    private final Supplier<Ordering> replica;
+    private final boolean hasPositions;
+    private final Map<KafkaPartition, List<Sent>> kafka = new LinkedHashMap<>();
+    private final Map<KafkaPartition, Cursor> cursors = new HashMap<>();
+    private final Map<String, Transaction> transactions = new HashMap<>();
+    private final Map<KafkaPartition, Long> highestSeen = new HashMap<>();
+    private final MemorySpill spill = new MemorySpill();
+    private final MemoryMirrors mirrors = new MemoryMirrors();
+    private Ordering ordering;
+    private Progress progress = new Progress(null, Progress.Notes.NONE);
+    private String halt;
+    private boolean deciding;
+    private int sent;
+    private int reached;
+    private long now;
+    private long turns;
+
+    Simulation(long seed, Plant plant) {
+        this.random = new Random(new SplittableRandom(seed).nextLong());
+        this.plant = plant;
+        this.commits = History.random(random, 2 + random.nextInt(5));
+        this.producer = new Producers(commits, random);
+        int kind = random.nextInt(6);
+        this.hasPositions = kind > 0;
+        if (kind == 0) {
+            producer.freshetJson();
+            replica = () -> new ArrivalOrder(ArrivalOrder.Marks.COMMITS);
+        } else if (kind < 3) {
+            producer.ticdc();
+            replica = Watermarks::new;
+        } else {
+            producer.debezium();
+            replica = () -> new CountedTransactions(ALL_TABLES, Producers.TRANSACTIONS, topic -> true);
+        }
+        this.ordering = replica.get();
+    }
+
+    /** Returns what went wrong, if anything did. */
+    Optional<String> run() {
+        try {
+            while (halt == null
+                    && (sent < producer.sends.size() || unread().findAny().isPresent())) {
+                step();
+            }
+            for (int rounds = 0;
+                    halt == null && rounds < 100 && (rounds == 0 || !spill.rows.isEmpty() || !isAtEnd());
+                    rounds++) {
+                now += 700;
+                publish(Integer.MAX_VALUE, true);
+            }
+            require(halt != null || (spill.rows.isEmpty() && isAtEnd()), "It stalled");
+            require(halt == null || producer.late || producer.damaged != null, "It halted with no true cause");
+            return Optional.empty();
+        } catch (AssertionError wrong) {
+            return Optional.of("%s, at %s with %s and the halt %s. %s"
+                    .formatted(
+                            wrong.getMessage(),
+                            progress.published,
+                            mirrors.rows,
+                            halt,
+                            ordering.waitingFor(progress, this)));
+        }
+    }
+
+    private void step() {
+        now += random.nextInt(300);
+        int choice = random.nextInt(40);
+        if (choice < 26) {
+            deliver(true);
+        } else if (choice < 38) {
+            publish(random.nextInt(4) == 0 ? 1 + random.nextInt(2) : Integer.MAX_VALUE, random.nextInt(8) > 0);
+        } else if (choice == 38) {
+            ordering = replica.get();
+        } else if (hasPositions && producer.snapshotted == 0) {
+            load();
+        }
+    }
+
+    /** The producer sends, or a listener stores. */
+    private void deliver(boolean maySkip) {
+        List<KafkaPartition> behind = unread().toList();
+        if (!behind.isEmpty() && random.nextInt(3) > 0) {
+            poll(behind.get(random.nextInt(behind.size())), maySkip);
+            return;
+        }
+        for (int left = 1 + random.nextInt(20); left > 0 && sent < producer.sends.size(); left--) {
+            Producers.Send send = producer.sends.get(sent++);
+            List<Sent> partition = kafka.computeIfAbsent(send.partition(), made -> new ArrayList<>());
+            if (send.event() != null) {
+                partition.add(new Sent(send, ++now));
+            }
+        }
+    }
+
+    private void poll(KafkaPartition partition, boolean maySkip) {
+        Cursor cursor = cursors.getOrDefault(partition, Cursor.START);
+        List<Sent> records = kafka.get(partition);
+        List<Received> events = new ArrayList<>();
+        int offset = (int) cursor.nextOffset();
+        if (records.get(offset).send().unreadable()) {
+            if (maySkip) {
+                ordering.skipped(new KafkaPlace(partition.topic(), partition.number(), offset), progress, this);
+                cursors.put(partition, cursor.at(offset + 1L));
+            }
+            return;
+        }
+        for (int end = Math.min(records.size(), offset + 1 + random.nextInt(6));
+                offset < end && !records.get(offset).send().unreadable();
+                offset++) {
+            events.add(new Received(
+                    records.get(offset).send().event(),
+                    new KafkaPlace(partition.topic(), partition.number(), offset),
+                    records.get(offset).at()));
+        }
+        boolean fails = random.nextInt(10) == 0;
+        if (plant == Plant.REPLAY_BY_HIGHEST_POSITION && ordering instanceof Watermarks && !fails) {
+            events.removeIf(received -> received.event() instanceof Event.Changes changes
+                    && highestSeen.merge(partition, changes.order().position().value(), Math::max)
+                            > changes.order().position().value());
+        }
+        Placement placement = new Placement(this, Map.of(partition, cursor.at(offset)));
+        ordering.place(events, placement);
+        if (!fails) {
+            cursors.putAll(placement.cursors());
+            transactions.putAll(placement.transactions());
+            spill.store(placement);
+        } else if (plant == Plant.RETRY_DISCARDS_EARLIER_SPILL) {
+            spill.rows.removeIf(row -> placement.events().stream()
+                    .anyMatch(own -> Objects.equals(own.turn(), row.turn())
+                            && Objects.equals(own.transaction(), row.transaction())));
+        }
+    }
+
+    private void publish(int most, boolean commit) {
+        Progress next = new Progress(progress.published, progress.notes());
+        deciding = true;
+        Decision decision = ordering.decide(next, this, new Ordering.Scope(most, false));
+        meanwhile();
+        deciding = false;
+        if (commit) {
+            decision.carryOut(this);
+            progress = next;
+            check();
+        }
+    }
+
+    private void load() {
+        History.Commit export = commits.get(random.nextInt(commits.size()));
+        Position position = new Position.Plain(export.position());
+        if (progress.published == null || !progress.published.isAfter(position)) {
+            mirrors.fill(TABLES.get(random.nextInt(2)), export.state(), new Coverage(position, null));
+        }
+    }
+
+    private void check() {
+        if (halt != null || progress.isSnapshotting() || producer.late) {
+            return;
+        }
+        if (!hasPositions) {
+            while (reached <= commits.size()
+                    && !TABLES.stream().allMatch(table -> mirrors.equalsState(table, state(reached)))) {
+                reached++;
+            }
+            require(reached <= commits.size(), "The mirrors are no later state of the source");
+            return;
+        }
+        for (String table : TABLES) {
+            long position = Stream.of(
+                            progress.published,
+                            mirrors.coverages.get(table).loadedAt(),
+                            progress.snapshot == null
+                                    ? null
+                                    : progress.snapshot.snapshot().takenAt())
+                    .filter(Objects::nonNull)
+                    .mapToLong(Position::value)
+                    .max()
+                    .orElse(0);
+            require(
+                    table.equals(producer.damaged) || mirrors.equalsState(table, state((int) (position / 100))),
+                    "The table " + table + " is not the source's");
+        }
+    }
+
+    /** A late row is either in, or has halted the source. */
+    private boolean isAtEnd() {
+        return TABLES.stream()
+                        .allMatch(table -> table.equals(producer.damaged)
+                                || (producer.late && table.equals("bag"))
+                                || mirrors.equalsState(table, state(commits.size())))
+                && !progress.isSnapshotting();
+    }
+
+    private List<String> state(int afterCommits) {
+        return afterCommits == 0 ? List.of() : commits.get(afterCommits - 1).state();
+    }
+
+    private Stream<KafkaPartition> unread() {
+        return kafka.keySet().stream()
+                .filter(partition ->
+                        cursors.getOrDefault(partition, Cursor.START).nextOffset()
+                                < kafka.get(partition).size());
+    }
+
+    private void meanwhile() {
+        while (deciding && random.nextInt(4) == 0) {
+            deliver(false);
+        }
+    }
+
+    private <T> T answered(T answer) {
+        meanwhile();
+        return answer;
+    }
+
+    private static void require(boolean holds, String otherwise) {
+        if (!holds) {
+            throw new AssertionError(otherwise);
+        }
+    }
+
+    @Override
+    public long millis() {
+        return now;
+    }
+
+    @Override
+    public Set<String> topics() {
+        return Set.of(Producers.TRANSACTIONS);
+    }
+
+    @Override
+    public List<KafkaPartition> partitions() {
+        return answered(List.copyOf(kafka.keySet()));
+    }
+
+    @Override
+    public Map<KafkaPartition, Long> ends(Collection<KafkaPartition> partitions) {
+        return answered(partitions.stream().collect(Collectors.toMap(Function.identity(), partition ->
+                (long) kafka.get(partition).size())));
+    }
+
+    @Override
+    public Map<KafkaPartition, Cursor> cursors() {
+        return answered(new HashMap<>(cursors));
+    }
+
+    @Override
+    public List<Table> tables() {
+        return TABLES.stream()
+                .map(table -> new Table(new TableName("shop", table), Set.of(), mirrors.coverages.get(table)))
+                .toList();
+    }
+
+    @Override
+    public Optional<Turns> oldestTurns(Turn below, int most) {
+        return answered(spill.oldestTurns(below, most));
+    }
+
+    @Override
+    public Optional<Turn> firstTurn() {
+        return spill.oldestTurns(Turn.NEVER, 1).map(Turns::last);
+    }
+
+    @Override
+    public Optional<Waiting> anyWaiting() {
+        return spill.rows.stream()
+                .filter(row -> row.turn() == null)
+                .map(row -> new Waiting(row.transaction(), row.received().place()))
+                .findFirst();
+    }
+
+    @Override
+    public List<Transaction> endedAfter(Position position, int most) {
+        return answered(
+                ended().filter(each -> each.end().isAfter(position)).limit(most).toList());
+    }
+
+    @Override
+    public List<Transaction> withEventsUpTo(Position position) {
+        return answered(ended().filter(each -> !each.end().isAfter(position) && spill.holds(each.id()))
+                .toList());
+    }
+
+    @Override
+    public Optional<Transaction> lastOpen() {
+        return transactions.values().stream()
+                .filter(each -> each.end() == null)
+                .max(Comparator.comparing(each -> Collections.max(each.begunAt())));
+    }
+
+    @Override
+    public Position lastEnd() {
+        return ended().reduce((earlier, later) -> later).map(Transaction::end).orElse(null);
+    }
+
+    @Override
+    public List<Held> held(List<Transaction> among, Function<Transaction, Set<String>> notAwaited) {
+        return answered(among.stream()
+                .map(each -> spill.held(
+                        each, plant == Plant.LOADED_ROW_COUNTS_FOR_ANOTHER ? Set.of() : notAwaited.apply(each)))
+                .toList());
+    }
+
+    private Stream<Transaction> ended() {
+        return transactions.values().stream()
+                .filter(each -> each.end() != null)
+                .sorted(Comparator.comparing(each -> each.end().value()));
+    }
+
+    @Override
+    public Turn nextTurn() {
+        return new Turn(++turns);
+    }
+
+    @Override
+    public Set<String> withWaitingEvents(Collection<String> ids) {
+        return ids.stream().filter(spill::holds).collect(Collectors.toSet());
+    }
+
+    @Override
+    public Map<String, Transaction> transactions(Collection<String> ids) {
+        return ids.stream()
+                .filter(transactions::containsKey)
+                .collect(Collectors.toMap(Function.identity(), transactions::get));
+    }
+
+    @Override
+    public void publish(Selection selection, Review review) {
+        spill.drain(selection).forEach(event -> review.judge(event, this));
+    }
+
+    @Override
+    public void startOver(TableName table, SnapshotMark snapshot) {
+        mirrors.fill(table.table(), List.of(), new Coverage(null, snapshot));
+    }
+
+    @Override
+    public void warn(Doubt doubt) {
+        require(producer.late, "It warned with no cause: " + doubt.warning());
+    }
+
+    @Override
+    public void keep(List<Transaction> kept) {
+        kept.forEach(each -> transactions.put(each.id(), each));
+    }
+
+    @Override
+    public void forget(List<Transaction> forgotten) {
+        forgotten.forEach(
+                each -> transactions.computeIfPresent(each.id(), (id, stored) -> stored.repeated() ? stored : null));
+    }
+
+    @Override
+    public void forgetOld(Position published) {}
+
+    @Override
+    public void apply(SpilledEvent event, Position committed) {
+        if (!mirrors.apply(event.changes().get(0), committed, progress.published)) {
+            halt = "A new snapshot began below the published position";
+        }
+    }
+
+    @Override
+    public void applyOnce(SpilledEvent event, String causeIfRepeated) {
+        throw new AssertionError("No history swaps tables");
+    }
+
+    @Override
+    public void halt(SpilledEvent event, Position committed, String cause) {
+        if (!mirrors.coverages.get(event.changes().get(0).table().table()).holds(committed)) {
+            halt = cause;
+        }
+    }
+}
