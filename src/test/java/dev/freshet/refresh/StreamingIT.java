@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
-class StreamingTest {
+class StreamingIT {
     @Test
     void viewsCreatedWhileRowsStreamInAndTheLogIsTrimmedMissNothing() {
         try (Feed feed = Feed.of("freshet-json")) {

@@ -9,7 +9,7 @@ import dev.freshet.scenario.Expected;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-class DetachTest {
+class DetachIT {
     private static final String TABLE =
             "{\"op\":\"create_table\",\"table\":\"shop.t\",\"columns\":[{\"name\":\"n\",\"type\":\"int\"}]}";
     private static final String ROW = "{\"op\":\"insert\",\"table\":\"shop.t\",\"after\":{\"n\":1}}";

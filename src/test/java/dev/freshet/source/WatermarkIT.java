@@ -7,7 +7,7 @@ import dev.freshet.rig.Service;
 import dev.freshet.rig.Ticdc;
 import org.junit.jupiter.api.Test;
 
-class WatermarkTest {
+class WatermarkIT {
     @Test
     void waitsForEveryPartitionAndKeepsRowsBelowTheHighestCommitSeen() {
         try (Feed feed = new Feed(Service.shared(), 2, Ticdc.SOURCE)) {
