@@ -62,7 +62,8 @@ public sealed interface Position {
         if (!text.matches("\\d{1,18}")) {
             throw new FreshetException(
                     ErrorCode.INVALID_REQUEST,
-                    "The position '" + text + "' is neither a commitTs nor an LSN, such as 16/B374D848.");
+                    "The position '" + text
+                            + "' is neither a commitTs nor an LSN, such as 16/B374D848, nor a binlog position, such as binlog.000002:157.");
         }
         return new Plain(Long.parseLong(text));
     }

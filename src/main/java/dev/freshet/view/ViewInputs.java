@@ -67,7 +67,7 @@ public final class ViewInputs {
         lockSources(inputs(view));
     }
 
-    /** Holds the view's revisions read, and nothing else. */
+    /** Makes the view a reader of the tables that its revisions read, and of no others. */
     public void store(View view) {
         Map<TableName, List<Revision.Input>> byTable =
                 inputs(view).collect(Collectors.groupingBy(Revision.Input::table, TreeMap::new, Collectors.toList()));

@@ -117,12 +117,14 @@ public final class CountedTransactions implements Ordering {
         return facts.lastOpen().map(open -> {
             Position lastChange =
                     facts.held(List.of(open), any -> Set.of()).get(0).lastChange();
-            long last = Stream.of(progress.published, facts.lastEnd(), lastChange)
+            // MySQL's rows have binlog positions, and its ENDs are numbered as they arrive.
+            boolean numbered = !open.id().chars().allMatch(Character::isDigit);
+            long last = Stream.of(progress.published, facts.lastEnd(), numbered ? null : lastChange)
                     .filter(Objects::nonNull)
                     .mapToLong(Position::value)
                     .max()
                     .orElse(0);
-            return open.endedUncounted(new Position.Lsn(last + 1));
+            return open.endedUncounted(numbered ? new Position.Arrival(last + 1) : new Position.Lsn(last + 1));
         });
     }
 
@@ -154,12 +156,19 @@ public final class CountedTransactions implements Ordering {
         if (facts.firstTurn().isPresent()) {
             return false;
         }
-        return oldest.isEmpty()
-                ? ofEnds || progress.isSnapshotting()
-                : !ofEnds
-                        && !facts.cursors()
-                                .getOrDefault(partition, Cursor.START)
-                                .isPast(oldest.get(0).position());
+        Cursor cursor = facts.cursors().getOrDefault(partition, Cursor.START);
+        Progress.SnapshotState snapshot = progress.snapshot;
+        if (snapshot != null && !snapshot.finished()) {
+            // No transaction goes before the snapshot's end, which may lie far past the oldest one.
+            return !cursor.isPast(snapshot.snapshot().takenAt());
+        }
+        if (oldest.isEmpty()) {
+            return ofEnds;
+        }
+        return ofEnds
+                ? oldest.get(0).repeated()
+                        || facts.held(oldest, any -> Set.of()).get(0).renumbered()
+                : !cursor.isPast(oldest.get(0).position());
     }
 
     private Subscription subscription(Facts facts) {

@@ -94,6 +94,11 @@ public final class Snapshots {
             if (own != null && wasAbandoned(own, state.earlier())) {
                 // A table that is empty by now sent no row to say that it starts over.
                 decision.add(steps -> steps.startOver(table.name(), new SnapshotMark(state.snapshot(), true, false)));
+                // Or the earlier one did end, with a row of a table that the source leaves out.
+                decision.add(steps -> steps.warn(new Doubt(
+                        table.name(),
+                        "A snapshot began before the last one was seen to end, and brought no row of the table, which is now empty here. If it has rows at the source, load it.",
+                        false)));
             } else if (own != null
                     && (progress.published != null || state.snapshot().isAfter(own))) {
                 decision.add(steps ->

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param begunAt when each BEGIN was sent; a connector that restarts sends another
  * @param end its commit position, once its END has come
- * @param endedAt when its first END was sent
+ * @param endedAt when its latest END was sent
  * @param repeated whether its BEGIN or its END came more than once
  * @param lastChange of a repeated one that is published: the position of its last row, past which no row is a replay
  */
@@ -62,7 +62,7 @@ public record Transaction(
         return end != null && !(end instanceof Position.Arrival);
     }
 
-    /** When each run of the connector that is known began to send it. What is sent after the END is of a later run. */
+    /** When each run of the connector that is known began to send it. What is sent after the latest END is of a later run. */
     public List<Long> runsBegunAt() {
         return endedAt == Long.MAX_VALUE
                 ? begunAt
@@ -83,7 +83,7 @@ public record Transaction(
     /** The first END counts. After a restart, a second one may count only the rows that were sent again. */
     Transaction ended(Event.End event, Position position, long at) {
         if (end != null && !(hasSourcePosition() && position.value() > end.value() + ID_REUSED_AFTER)) {
-            return new Transaction(id, begunAt, end, endedAt, counts, committedAt, true, lastChange);
+            return new Transaction(id, begunAt, end, at, counts, committedAt, true, lastChange);
         }
         Counts counted = new Counts(event.tables(), event.messages());
         return new Transaction(

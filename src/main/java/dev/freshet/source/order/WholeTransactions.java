@@ -28,12 +28,15 @@ final class WholeTransactions {
 
     private final ReadMark beforeFirst;
     private final ReadMark afterRestart;
+    private final ReadMark afterRenumbering;
     private final ReadMark beforeEnd;
     private @Nullable Position first;
 
     WholeTransactions(String transactionTopic) {
         this.beforeFirst = new ReadMark(Duration.ZERO, transactionTopic);
         this.afterRestart = new ReadMark(RESTART_GRACE, transactionTopic);
+        // Telling its copies apart takes every BEGIN, so this one waits for the transaction topic too.
+        this.afterRenumbering = new ReadMark(RESTART_GRACE, null);
         this.beforeEnd = new ReadMark(Duration.ZERO, transactionTopic);
     }
 
@@ -135,7 +138,11 @@ final class WholeTransactions {
         }
         // The rows that a mark waited for may have been stored after they were counted.
         List<Counted> counted =
-                waited ? count(whole.stream().map(Counted::transaction).toList(), subscription, facts) : whole;
+                waited ? count(facts.endedAfter(progress.published, whole.size()), subscription, facts) : whole;
+        if (!counted.isEmpty() && counted.get(0).isRenumbered() && !whole.get(0).isRenumbered()) {
+            decision.lookAgain(Decision.Pace.SHORTLY);
+            return Optional.empty();
+        }
         int together =
                 (int) counted.stream().takeWhile(each -> !each.goesAlone()).count();
         return counted.isEmpty()
@@ -149,6 +156,7 @@ final class WholeTransactions {
             // The source may have been reset, with new topics.
             first = transaction.position();
             afterRestart.lift();
+            afterRenumbering.lift();
             beforeEnd.lift();
         }
         return beforeFirst.isPassed(transaction.position(), null, facts);
@@ -156,7 +164,7 @@ final class WholeTransactions {
 
     private Optional<ReadMark> markFor(Counted counted) {
         if (counted.isDoubtful()) {
-            return Optional.of(afterRestart);
+            return Optional.of(counted.isRenumbered() ? afterRenumbering : afterRestart);
         }
         // An incremental snapshot's row is sent, and then its partition is dropped.
         // Read in the other order, the row would come back.

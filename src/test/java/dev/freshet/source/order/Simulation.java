@@ -48,6 +48,9 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
     private final Producers producer;
     private final Supplier<Ordering> replica;
     private final boolean hasPositions;
+    /** How many events the spill takes before back-pressure sets in. */
+    private final int room;
+
     private final Map<KafkaPartition, List<Sent>> kafka = new LinkedHashMap<>();
     private final Map<KafkaPartition, Cursor> cursors = new HashMap<>();
     private final Map<String, Transaction> transactions = new HashMap<>();
@@ -70,6 +73,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
         this.producer = new Producers(commits, random);
         int kind = random.nextInt(6);
         this.hasPositions = kind > 0;
+        this.room = random.nextInt(4) == 0 ? 3 : Integer.MAX_VALUE;
         if (kind == 0) {
             producer.freshetJson();
             replica = () -> new ArrivalOrder(ArrivalOrder.Marks.COMMITS);
@@ -86,8 +90,12 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
     /** Returns what went wrong, if anything did. */
     Optional<String> run() {
         try {
-            while (halt == null
-                    && (sent < producer.sends.size() || unread().findAny().isPresent())) {
+            for (int steps = 0;
+                    halt == null
+                            && (sent < producer.sends.size()
+                                    || unread().findAny().isPresent());
+                    steps++) {
+                require(steps < 20_000, "Back-pressure stalled it");
                 step();
             }
             for (int rounds = 0;
@@ -128,7 +136,10 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
     private void deliver(boolean maySkip) {
         List<KafkaPartition> behind = unread().toList();
         if (!behind.isEmpty() && random.nextInt(3) > 0) {
-            poll(behind.get(random.nextInt(behind.size())), maySkip);
+            KafkaPartition partition = behind.get(random.nextInt(behind.size()));
+            if (spill.rows.size() < room || (!deciding && ordering.awaits(partition, progress, this))) {
+                poll(partition, maySkip);
+            }
             return;
         }
         for (int left = 1 + random.nextInt(20); left > 0 && sent < producer.sends.size(); left--) {
@@ -384,7 +395,11 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public void warn(Doubt doubt) {
-        require(producer.late, "It warned with no cause: " + doubt.warning());
+        require(
+                producer.late
+                        || (producer.snapshotted > 0
+                                && mirrors.rows.get(doubt.table().table()).isEmpty()),
+                "It warned with no cause: " + doubt.warning());
     }
 
     @Override
