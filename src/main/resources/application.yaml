@@ -50,7 +50,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, prometheus, views, refreshes, schedules, barriers, plans, audits, sources, deadletters
+        include: health, metrics, prometheus, views, refreshes, schedules, barriers, plans, audits, sources, deadletters, sourcescript
   endpoint:
     health:
       probes:

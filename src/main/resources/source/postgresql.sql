@@ -33,6 +33,47 @@ LANGUAGE sql STABLE SET search_path = pg_catalog AS $$
     FROM pg_type t WHERE t.oid = type
 $$;
 
+-- Why a view on the mirror may answer otherwise than on the source, in words that follow the column's name.
+CREATE OR REPLACE FUNCTION freshet_source.mismatch(a pg_attribute) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog AS $$
+    WITH RECURSIVE parts AS (
+        SELECT t.*, false AS element FROM pg_type t WHERE t.oid = a.atttypid
+        UNION ALL SELECT t.*, p.element OR p.typtype <> 'd' FROM parts p JOIN pg_type t ON t.oid = CASE WHEN p.typtype = 'd' THEN p.typbasetype WHEN p.typcategory = 'A' THEN p.typelem END)
+    SELECT CASE
+        WHEN a.attgenerated <> '' THEN 'has an expression, whose values the stream does not carry'
+        WHEN a.attndims > 1 OR bool_or(element AND (typtype = 'd' OR typname = 'numeric'))
+            THEN format('has the type %s, some of whose values Debezium loses', format_type(a.atttypid, a.atttypmod))
+        WHEN bool_or(typtype <> 'd' AND typcategory <> 'A' AND (typname = 'point' OR (typname NOT IN ('text', 'xml') AND freshet_source.mirror_type(oid, -1) = 'text')))
+            THEN format('has the type %s, which it lacks here, so it may compare differently', format_type(a.atttypid, a.atttypmod))
+        WHEN a.attcollation NOT IN (0, '"default"'::regcollation) THEN 'has a collation that it lacks here, so it may sort differently'
+    END || '. Give the source a database connection'
+    FROM parts
+$$;
+
+-- The lists of columns that tell all of a table's rows apart: at every moment, or at least between transactions.
+CREATE OR REPLACE FUNCTION freshet_source.unique_keys(root oid, at_every_moment boolean) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog AS $$
+    SELECT coalesce(jsonb_agg(k.names ORDER BY i.indexrelid), '[]')
+    FROM pg_index i, LATERAL (
+        SELECT jsonb_agg(a.attname ORDER BY k.place) AS names, bool_and(a.attnotnull) AS required
+        FROM unnest(i.indkey) WITH ORDINALITY k (number, place) JOIN pg_attribute a ON a.attrelid = root AND a.attnum = k.number
+        WHERE k.place <= i.indnkeyatts) k
+    WHERE i.indrelid = root AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL AND k.required
+      AND (i.indimmediate OR NOT at_every_moment)
+$$;
+
+-- Of a table that this role may not read, whether it has ever had any.
+CREATE OR REPLACE FUNCTION freshet_source.has_rows(member regclass) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog SET row_security = off AS $$
+DECLARE
+    found boolean;
+BEGIN
+    EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s)', member) INTO found;
+    RETURN found;
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN pg_relation_size(member) > 0;
+END $$;
+
 -- FOR VALUES FROM (a) TO (b), FOR VALUES IN (a, b) or DEFAULT, on one column.
 CREATE OR REPLACE FUNCTION freshet_source.bounds(clause text, kind text) RETURNS jsonb
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog AS $$
@@ -56,16 +97,19 @@ SET standard_conforming_strings = on AS $$
         'columns', (
             SELECT coalesce(jsonb_agg(jsonb_build_object(
                 'number', a.attnum, 'name', a.attname, 'type', freshet_source.mirror_type(a.atttypid, a.atttypmod),
-                'sourceType', format_type(a.atttypid, a.atttypmod),
+                'sourceType', format_type(a.atttypid, a.atttypmod), 'generated', a.attgenerated <> '', 'mismatch', freshet_source.mismatch(a),
                 'labels', (SELECT coalesce(jsonb_object_agg(e.oid, e.enumlabel), '{}') FROM pg_type t JOIN pg_enum e
                            ON e.enumtypid IN (t.oid, t.typelem, t.typbasetype) WHERE t.oid = a.atttypid)) ORDER BY a.attnum), '[]')
-            FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''),
-        -- A delete brings the columns of the replica identity, and only those.
+            FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped),
+        -- A delete brings the columns of the replica identity, and only those. A deferrable key is not unique inside a transaction.
         'key', coalesce((
             SELECT (SELECT jsonb_agg(a.attname ORDER BY k.place) FROM unnest(i.indkey) WITH ORDINALITY k (number, place)
                     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = k.number WHERE k.place <= i.indnkeyatts)
-            FROM pg_index i WHERE i.indrelid = c.oid AND (i.indisprimary OR i.indisreplident)
+            FROM pg_index i WHERE i.indrelid = c.oid AND (i.indisprimary OR i.indisreplident) AND i.indimmediate
             ORDER BY i.indisreplident DESC LIMIT 1), '[]'),
+        'unique', freshet_source.unique_keys(c.oid, true),
+        'uniqueAtCommit', freshet_source.unique_keys(c.oid, false),
+        'inherited', c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
         'partitionBy', p.attname,
         'partitionKind', p.kind,
         'partitions', (
@@ -93,6 +137,17 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog AS $$
     SELECT jsonb_build_object('op', 'unreproducible', 'cause', cause, 'harmlessIfEmpty', harmless_if_empty)
 $$;
 
+-- Where no view reads the column, the mirror goes on without it.
+CREATE OR REPLACE FUNCTION freshet_source.lost_column(cause text, name text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog AS $$
+    SELECT freshet_source.lost(format(cause, name), true) || jsonb_build_object('ofColumn', name)
+$$;
+
+CREATE OR REPLACE FUNCTION freshet_source.warn(cause text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog AS $$
+    SELECT jsonb_build_object('op', 'warn', 'cause', cause)
+$$;
+
 -- The operations that take a table's columns from one state to the next.
 -- "rewritten" is 'no', 'cast' (by a plain ALTER TYPE), 'using' (perhaps by an expression) or 'unknown' (by anything).
 CREATE OR REPLACE FUNCTION freshet_source.column_changes(members oid[], old jsonb, new jsonb, rewritten text) RETURNS SETOF jsonb
@@ -111,6 +166,9 @@ BEGIN
     LOOP
         IF now IS NULL THEN
             RETURN NEXT jsonb_build_object('op', 'drop_column', 'column', was);
+        ELSIF was IS NULL AND (now -> 'generated')::boolean THEN
+            -- The table's description brings it, with its mismatch.
+            CONTINUE;
         ELSIF was IS NULL THEN
             -- PostgreSQL notes the one value that older rows take, and rewrites the table where there is no such value.
             SELECT max(CASE WHEN a.atttypid = 'money'::regtype THEN (a.attmissingval::text::money[])[1]::numeric::text
@@ -121,10 +179,10 @@ BEGIN
             FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
             LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
             WHERE a.attrelid = ANY (members) AND a.attname = now ->> 'name';
-            IF computed THEN
-                RETURN NEXT freshet_source.lost(format('The column %s was added with a default that differs from row to row', now ->> 'name'), true);
-            END IF;
             RETURN NEXT jsonb_build_object('op', 'add_column', 'column', now || jsonb_build_object('defaultText', filled));
+            IF computed THEN
+                RETURN NEXT freshet_source.lost_column('The column %s was added with a default that differs from row to row', now ->> 'name');
+            END IF;
         ELSE
             IF was -> 'name' <> now -> 'name' THEN
                 RETURN NEXT jsonb_build_object('op', 'rename_column', 'column', was, 'to', now -> 'name');
@@ -134,11 +192,14 @@ BEGIN
                 IF rewritten IN ('using', 'unknown') OR (rewritten = 'cast' AND NOT (
                         was ->> 'sourceType' ~ '^(smallint|integer|bigint|numeric|text|character varying)'
                         AND now ->> 'sourceType' ~ '^(smallint|integer|bigint|numeric|text|character varying|double precision)')) THEN
-                    RETURN NEXT freshet_source.lost(format('ALTER TYPE computed new values for the column %s', now ->> 'name'), true);
+                    RETURN NEXT freshet_source.lost_column('ALTER TYPE computed new values for the column %s', now ->> 'name');
                 END IF;
                 RETURN NEXT jsonb_build_object('op', 'alter_column', 'column', now);
             ELSIF NOT now -> 'labels' @> (was -> 'labels') THEN
-                RETURN NEXT freshet_source.lost(format('A label of the enum in the column %s was renamed', now ->> 'name'), true);
+                RETURN NEXT freshet_source.lost_column('A label of the enum in the column %s was renamed', now ->> 'name');
+            END IF;
+            IF (was -> 'generated')::boolean AND NOT (now -> 'generated')::boolean THEN
+                RETURN NEXT freshet_source.lost_column('The column %s has kept the values of its expression, which were never sent', now ->> 'name');
             END IF;
         END IF;
     END LOOP;
@@ -172,6 +233,29 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- Debezium skips truncates unless told otherwise, and never sends that of a partition. Returns whether the member has the trigger.
+CREATE OR REPLACE FUNCTION freshet_source.watch_truncates(member regclass, root oid) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = member AND tgname = 'freshet_truncate') THEN
+        EXECUTE format('CREATE TRIGGER freshet_truncate %s TRUNCATE ON %s EXECUTE FUNCTION freshet_source.on_truncate()',
+            CASE WHEN member = root OR (SELECT relkind = 'p' FROM pg_class WHERE oid = member) THEN 'BEFORE' ELSE 'AFTER' END, member);
+    END IF;
+    BEGIN
+        -- For sessions in replica mode. It takes the table's owner.
+        IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = member AND tgname = 'freshet_truncate' AND tgenabled = 'O') THEN
+            PERFORM set_config('freshet_source.busy', 'on', true);
+            EXECUTE format('ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER freshet_truncate', member);
+            PERFORM set_config('freshet_source.busy', 'off', true);
+        END IF;
+    EXCEPTION WHEN insufficient_privilege OR object_in_use THEN
+        NULL;
+    END;
+    RETURN true;
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN false;
+END $$;
+
 -- Announces what has changed in one table since it was last announced. With "restate", also what has not.
 CREATE OR REPLACE FUNCTION freshet_source.sync(root oid, restate boolean, rewrite text, created boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog AS $$
@@ -182,6 +266,7 @@ DECLARE
     part jsonb;
     member regclass;
     filled boolean;
+    unwatched boolean := false;
 BEGIN
     SELECT * INTO old FROM freshet_source.known WHERE relid = root FOR UPDATE;
     new.state := freshet_source.describe(root);
@@ -218,37 +303,39 @@ BEGIN
             operations := operations || freshet_source.lost('A sub-partition was dropped or detached', true);
         END IF;
     END IF;
+    filled := new.published AND (restate OR (old.published IS NOT TRUE AND NOT created))
+        AND EXISTS (SELECT FROM pg_class WHERE oid = ANY (new.members) AND relkind = 'r' AND CASE WHEN oid = ANY (new.members) THEN freshet_source.has_rows(oid) END);
     IF restate OR new.state IS DISTINCT FROM old.state THEN
-        operations := operations || (new.state || '{"op": "create_table", "ifAbsent": true}');
+        operations := operations || (new.state || jsonb_build_object('op', 'create_table', 'ifAbsent', true, 'filled', restate AND filled));
+        IF (new.state -> 'inherited')::boolean THEN
+            operations := operations || freshet_source.warn('Other tables inherit from it, and their changes do not reach its mirror. Give the source a database connection.');
+        END IF;
         IF new.state ->> 'partitionKind' IS NOT NULL THEN
             operations := operations || (new.state - 'columns' || '{"op": "set_partitions"}');
         END IF;
     END IF;
 
     IF old.published AND NOT new.published THEN
-        operations := operations || '{"op": "warn", "cause": "The table has left the publication, so its changes are no longer sent."}'::jsonb;
-    ELSIF new.published AND old.published IS NOT TRUE AND NOT restate AND NOT created THEN
-        EXECUTE format('SELECT EXISTS (SELECT FROM %s)', root::regclass) INTO filled;
-        IF filled THEN
-            operations := operations || '{"op": "warn", "cause": "The table was published with rows in it, which only a snapshot or a load brings."}'::jsonb;
-        END IF;
+        operations := operations || freshet_source.warn('The table has left the publication, so its changes are no longer sent.');
+    ELSIF filled AND NOT restate THEN
+        operations := operations || freshet_source.warn('The table was published with rows in it, which only a snapshot or a load brings.');
     END IF;
 
-    FOREACH member IN ARRAY new.members LOOP
+    FOR member IN SELECT oid FROM pg_class WHERE oid = ANY (new.members) AND relkind IN ('r', 'p') ORDER BY oid LOOP
         IF member <> ALL (old.members) THEN
-            EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s)', member) INTO filled;
-            IF filled THEN
+            IF freshet_source.has_rows(member) THEN
                 operations := operations || freshet_source.lost(format('The table %s was attached with rows, which Debezium never sends', member), false);
             END IF;
         END IF;
-        -- Debezium skips truncates unless told otherwise, and never sends that of a partition.
         IF (new.published OR new.state ->> 'partitionKind' IS NOT NULL)
-           AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = member AND tgname = 'freshet_truncate')
-           AND (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = member) THEN
-            EXECUTE format('CREATE TRIGGER freshet_truncate %s TRUNCATE ON %s EXECUTE FUNCTION freshet_source.on_truncate()',
-                CASE WHEN member = root OR (SELECT relkind = 'p' FROM pg_class WHERE oid = member) THEN 'BEFORE' ELSE 'AFTER' END, member);
+           AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = member AND tgname = 'freshet_truncate' AND tgenabled <> 'O') THEN
+            unwatched := (NOT freshet_source.watch_truncates(member, root) AND member <> root) OR unwatched;
         END IF;
     END LOOP;
+    IF unwatched THEN
+        operations := operations || freshet_source.warn(format(
+            'The role %I may not put a trigger on its partitions, so their truncates go unnoticed. Grant it TRIGGER on them, and announce the table.', current_user));
+    END IF;
 
     IF (new.published OR old.published) AND cardinality(operations) > 0 THEN
         PERFORM freshet_source.emit(new.state, operations);
@@ -268,7 +355,7 @@ BEGIN
     FOR root IN
         SELECT relid FROM (
             SELECT relid FROM freshet_source.known
-            UNION SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition AND oid >= 16384 AND pg_has_role(relowner, 'USAGE')) tables
+            UNION SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition AND oid >= 16384) tables
         WHERE only_table IS NULL OR relid = coalesce(pg_partition_root(only_table), only_table)
         ORDER BY EXISTS (SELECT FROM pg_class WHERE oid = relid), relid
     LOOP
@@ -284,7 +371,9 @@ DECLARE
     stack text;
     rewrite text := 'no';
 BEGIN
-    IF TG_EVENT = 'table_rewrite' THEN
+    IF current_setting('freshet_source.busy', true) = 'on' THEN
+        RETURN;
+    ELSIF TG_EVENT = 'table_rewrite' THEN
         -- The reason 4 is a change of a column's type.
         IF pg_event_trigger_table_rewrite_reason() & 4 <> 0 THEN
             PERFORM set_config('freshet_source.rewritten', 'on', true);
@@ -307,10 +396,22 @@ BEGIN
     FOR root IN
         SELECT relid FROM freshet_source.known WHERE members && touched
         UNION SELECT coalesce(pg_partition_root(oid), oid) FROM pg_class WHERE oid = ANY (touched) AND relkind IN ('r', 'p') AND relpersistence = 'p'
+        -- A table's heirs change with it, and its parents gain an heir.
+        UNION SELECT unnest(ARRAY[inhrelid, inhparent]) FROM pg_inherits JOIN pg_class ON oid = inhrelid
+              WHERE (inhparent = ANY (touched) OR inhrelid = ANY (touched)) AND relkind = 'r' AND NOT relispartition
         ORDER BY 1
     LOOP
-        PERFORM freshet_source.sync(root, false, rewrite, TG_TAG IN ('CREATE TABLE AS', 'SELECT INTO'));
+        -- The user's statement must not fail for this. The mirror is told that it has missed something.
+        BEGIN
+            PERFORM freshet_source.sync(root, false, rewrite, TG_TAG IN ('CREATE TABLE AS', 'SELECT INTO'));
+        EXCEPTION WHEN OTHERS THEN
+            RAISE WARNING 'Freshet''s script could not announce a change of %: %', root::regclass, SQLERRM;
+            PERFORM freshet_source.emit(named, ARRAY[freshet_source.lost('The source script could not announce DDL: ' || SQLERRM, false)])
+            FROM (SELECT state FROM freshet_source.known WHERE relid = root AND published) k (named);
+        END;
     END LOOP;
+EXCEPTION WHEN OTHERS THEN
+    RAISE WARNING 'Freshet''s script has failed, so its views may miss this change: %', SQLERRM;
 END $$;
 
 DO $$
@@ -324,6 +425,10 @@ BEGIN
         EXECUTE FUNCTION freshet_source.on_ddl();
     CREATE EVENT TRIGGER freshet_drop ON sql_drop EXECUTE FUNCTION freshet_source.on_ddl();
     CREATE EVENT TRIGGER freshet_rewrite ON table_rewrite EXECUTE FUNCTION freshet_source.on_ddl();
+    -- Also for sessions in replica mode, as restores and migration tools use.
+    ALTER EVENT TRIGGER freshet_ddl ENABLE ALWAYS;
+    ALTER EVENT TRIGGER freshet_drop ENABLE ALWAYS;
+    ALTER EVENT TRIGGER freshet_rewrite ENABLE ALWAYS;
 EXCEPTION WHEN insufficient_privilege THEN
     RAISE WARNING 'This role may not create event triggers. Call freshet_source.announce() after each DDL statement, in its transaction.';
 END $$;

@@ -1,6 +1,7 @@
 package dev.freshet;
 
 import java.time.Clock;
+import java.util.List;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.context.properties.ConfigurationPropertiesScan;
@@ -11,7 +12,11 @@ import org.springframework.context.annotation.Bean;
 @ConfigurationPropertiesScan
 public class Freshet {
     public static void main(String[] arguments) {
-        SpringApplication.run(Freshet.class, arguments);
+        if (List.of(arguments).equals(List.of("source-script"))) {
+            System.out.print(Resources.text(Resources.SOURCE_SCRIPT));
+        } else {
+            SpringApplication.run(Freshet.class, arguments);
+        }
     }
 
     @Bean

@@ -8,17 +8,20 @@ import dev.freshet.mirror.Mirrors;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.CatchUp;
+import dev.freshet.source.CopyRequests;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.Plans;
 import dev.freshet.view.partition.PartitionLayout;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
@@ -33,25 +36,46 @@ public final class Requests {
     private final Mirrors mirrors;
     private final Tasks tasks;
     private final CatchUp catchingUp;
+    private final CopyRequests connections;
 
-    Requests(Database database, Views views, Plans plans, Mirrors mirrors, Tasks tasks, CatchUp catchingUp) {
+    Requests(
+            Database database,
+            Views views,
+            Plans plans,
+            Mirrors mirrors,
+            Tasks tasks,
+            CatchUp catchingUp,
+            CopyRequests connections) {
         this.database = database;
         this.views = views;
         this.plans = plans;
         this.mirrors = mirrors;
         this.tasks = tasks;
         this.catchingUp = catchingUp;
+        this.connections = connections;
     }
 
     public TaskReport start(View view, Task.Trigger trigger, TaskRequest request, boolean catchUp) {
         if (catchUp) {
-            catchingUp.with(Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
-                    .flatMap(each -> each.revision().inputs().stream())
-                    .map(Revision.Input::table)
-                    .collect(Collectors.toSet()));
+            catchingUp.with(inputs(view));
         }
         partitions(view, request.partitions());
         return tasks.submit(view, trigger, request);
+    }
+
+    /** Waits for all that the view's sources have committed. */
+    public void awaitSources(View view, String upTo) {
+        if (!upTo.strip().equalsIgnoreCase("now")) {
+            throw new FreshetException(ErrorCode.INVALID_REQUEST, "upTo can only be \"now\".");
+        }
+        connections.awaitNow(inputs(view));
+    }
+
+    private Set<TableName> inputs(View view) {
+        return Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
+                .flatMap(each -> each.revision().inputs().stream())
+                .map(Revision.Input::table)
+                .collect(Collectors.toSet());
     }
 
     /** The view's partitions with these names, as its next task will have them. */

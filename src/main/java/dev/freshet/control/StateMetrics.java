@@ -79,6 +79,23 @@ final class StateMetrics extends Background {
         // It loses digits, and serves to see that the position moves.
         found.add("freshet.source.published", tags, Double.valueOf(requireNonNullElse(source.published(), "0")));
         found.add("freshet.source.waiting", tags, source.waitingFor() == null ? 0 : 1);
+        found.add("freshet.source.age.seconds", tags, seconds(source.ageMillis()));
+        for (SourceReport.Table table : source.tables()) {
+            Tags own = tags.and("table", table.name());
+            found.add("freshet.table.differences", own, table.differences());
+            found.add(
+                    "freshet.table.verified.seconds",
+                    own,
+                    table.verifiedAt() == null
+                            ? null
+                            : Long.valueOf(table.verifiedAt().getEpochSecond()));
+            found.add(
+                    "freshet.table.copied.rows",
+                    own,
+                    table.progress() == null
+                            ? null
+                            : Long.valueOf(table.progress().rows()));
+        }
         for (SourceReport.State state : SourceReport.State.values()) {
             found.add("freshet.source.state", tags.and("state", state.name()), source.state() == state ? 1 : 0);
         }
@@ -86,12 +103,11 @@ final class StateMetrics extends Background {
 
     private static void add(ViewReport view, Gauges found) {
         Tags tags = Tags.of("view", view.name());
-        found.add(
-                "freshet.view.staleness.seconds",
-                tags.and(
-                        "trigger",
-                        view.paused() ? "PAUSED" : view.options().trigger().name()),
-                view.stalenessMillis() == null ? null : view.stalenessMillis() / 1000.0);
+        Tags triggered = tags.and(
+                "trigger", view.paused() ? "PAUSED" : view.options().trigger().name());
+        found.add("freshet.view.staleness.seconds", triggered, seconds(view.stalenessMillis()));
+        found.add("freshet.view.age.seconds", triggered, seconds(view.ageMillis()));
+        found.add("freshet.view.caveats", tags, view.caveats().size());
         found.add("freshet.view.pending.changes", tags, view.pendingChanges());
         found.add("freshet.view.barriers", tags, view.barriers());
         found.add("freshet.view.stale.partitions", tags, view.stalePartitions().size());
@@ -99,6 +115,10 @@ final class StateMetrics extends Background {
         for (ViewReport.State state : ViewReport.State.values()) {
             found.add("freshet.view.state", tags.and("state", state.name()), view.state() == state ? 1 : 0);
         }
+    }
+
+    private static @Nullable Double seconds(@Nullable Long millis) {
+        return millis == null ? null : millis / 1000.0;
     }
 
     private interface Gauges {

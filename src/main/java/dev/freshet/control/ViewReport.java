@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param stalenessMillis 0 if it has nothing to take; otherwise the time since its last refresh, an upper bound
  * @param pendingChanges rows of its inputs' change logs that it has not seen
  * @param warnings every reason why its rows may not be the query's on the source as of one commit
+ * @param caveats those of the warnings that follow from how a source is set up, and call for no action
+ * @param asOf the source's time up to which it is known to be whole
  */
 public record ViewReport(
         String name,
@@ -24,11 +26,14 @@ public record ViewReport(
         List<String> reads,
         @Nullable Instant refreshedAt,
         @Nullable Long stalenessMillis,
+        @Nullable Instant asOf,
+        @Nullable Long ageMillis,
         long pendingChanges,
         int barriers,
         List<PartitionStatus> partitions,
         List<String> stalePartitions,
         List<String> warnings,
+        List<String> caveats,
         @Nullable String error,
         @Nullable Instant nextRefresh,
         @Nullable Instant retryAt,

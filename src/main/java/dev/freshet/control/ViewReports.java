@@ -9,6 +9,7 @@ import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.SourceReports;
+import dev.freshet.source.TableWarnings;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.barrier.BarrierEntry;
@@ -18,9 +19,11 @@ import dev.freshet.view.partition.PartitionReport;
 import dev.freshet.view.storage.Backlogs;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
+import dev.freshet.view.storage.ViewTimes;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,13 +31,18 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Tells how views stand, with the same few statements however many there are. */
 @Component
 public final class ViewReports {
+
     private final Database database;
     private final Views views;
     private final Baselines baselines;
@@ -46,6 +54,11 @@ public final class ViewReports {
     private final ConfiguredViews configured;
     private final Clock clock;
 
+    /** When each view was last seen to have nothing to take. Its baseline knows only of its last task, which may be long ago. */
+    private final Map<Integer, Instant> lastWhole = new ConcurrentHashMap<>();
+
+    private final ViewTimes times;
+
     ViewReports(
             Database database,
             Views views,
@@ -56,7 +69,8 @@ public final class ViewReports {
             Tasks tasks,
             SourceReports sources,
             ConfiguredViews configured,
-            Clock clock) {
+            Clock clock,
+            ViewTimes times) {
         this.database = database;
         this.views = views;
         this.baselines = baselines;
@@ -67,6 +81,7 @@ public final class ViewReports {
         this.sources = sources;
         this.configured = configured;
         this.clock = clock;
+        this.times = times;
     }
 
     public ViewReport named(String name) {
@@ -93,8 +108,11 @@ public final class ViewReports {
                             List.of(),
                             null,
                             null,
+                            null,
+                            null,
                             0,
                             0,
+                            List.of(),
                             List.of(),
                             List.of(),
                             List.of(),
@@ -103,6 +121,7 @@ public final class ViewReports {
                             null,
                             null)));
             snapshot.byName.values().forEach(view -> reports.put(view.name(), snapshot.report(view)));
+            lastWhole.keySet().retainAll(snapshot.built.keySet());
             return List.copyOf(reports.values());
         });
     }
@@ -118,7 +137,8 @@ public final class ViewReports {
         final Map<Integer, Backlogs.Backlog> behindBy = backlogs.all();
         final Map<Integer, Schedules.State> scheduled = schedules.all();
         final Map<Integer, Task> lastTasks = tasks.lastFinished();
-        final Map<TableName, List<String>> tableWarnings = sources.warnings();
+        final Map<TableName, TableWarnings> tableWarnings = sources.warnings();
+        final Map<Integer, Instant> inputTimes = times.ofInputs();
         final Map<String, ViewReport> reports = new HashMap<>();
         final Map<String, ConfiguredViews.Waiting> waiting;
 
@@ -163,6 +183,7 @@ public final class ViewReports {
                                     ? ViewReport.State.BROKEN
                                     : behind ? ViewReport.State.STALE : ViewReport.State.FRESH;
             Instant refreshedAt = baseline.refreshedAt();
+            Instant asOf = asOf(view, baseline, changes == 0 && stale.isEmpty() && raised.isEmpty(), upstream);
             return new ViewReport(
                     view.name(),
                     state,
@@ -179,6 +200,11 @@ public final class ViewReports {
                                     ? Duration.between(refreshedAt, clock.instant())
                                             .toMillis()
                                     : Long.valueOf(0),
+                    asOf,
+                    asOf == null
+                            ? null
+                            : Long.valueOf(Math.max(
+                                    0, Duration.between(asOf, clock.instant()).toMillis())),
                     changes,
                     raised.size(),
                     baseline.partitions().partitions().stream()
@@ -186,10 +212,38 @@ public final class ViewReports {
                             .toList(),
                     stale,
                     warnings(view, baseline, stale, upstream),
+                    Stream.concat(
+                                    ofInputs(view).flatMap(table -> table.caveats().stream()),
+                                    upstream.stream().flatMap(other -> other.caveats().stream()))
+                            .distinct()
+                            .toList(),
                     failed ? requireNonNull(lastTask).error() : null,
                     schedule.nextRefresh(),
                     schedule.retryAt(),
                     lastTask);
+        }
+
+        /** Nothing is known to be whole while a table is being loaded. */
+        private @Nullable Instant asOf(View view, Baseline baseline, boolean settled, List<ViewReport> upstream) {
+            Instant inputs = inputTimes.get(view.id());
+            if (inputs == null
+                    || !baseline.isBuiltFor(view.revision())
+                    || ofInputs(view).anyMatch(TableWarnings::loading)
+                    || upstream.stream().anyMatch(other -> other.asOf() == null)) {
+                return null;
+            }
+            if (settled) {
+                return lastWhole.merge(view.id(), inputs, BinaryOperator.maxBy(Comparator.naturalOrder()));
+            }
+            return Stream.of(baseline.asOf(), lastWhole.get(view.id()))
+                    .filter(Objects::nonNull)
+                    .max(Comparator.naturalOrder())
+                    .orElse(null);
+        }
+
+        private Stream<TableWarnings> ofInputs(View view) {
+            return view.revision().inputs().stream()
+                    .flatMap(input -> Stream.ofNullable(tableWarnings.get(input.table())));
         }
 
         /** Whether a schedule refreshes it: its own, or that of a view whose tasks take it along. */
@@ -222,7 +276,9 @@ public final class ViewReports {
             }
             view.revision()
                     .inputs()
-                    .forEach(input -> warnings.addAll(tableWarnings.getOrDefault(input.table(), List.of())));
+                    .forEach(input -> Stream.ofNullable(tableWarnings.get(input.table()))
+                            .flatMap(table -> table.concerning(input.columns()))
+                            .forEach(warnings::add));
             for (ViewReport other : upstream) {
                 if (other.paused()) {
                     warnings.add("The view " + other.name() + ", which it reads, is paused.");

@@ -3,6 +3,7 @@ package dev.freshet.event;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What one Kafka record says: changes, or something about their order. */
@@ -42,6 +43,10 @@ public sealed interface Event {
             visitor.changes(this);
         }
 
+        public Changes and(Change last) {
+            return new Changes(Stream.concat(changes.stream(), Stream.of(last)).toList(), order, statement);
+        }
+
         public static Changes of(Change change, Order order) {
             return new Changes(List.of(change), order);
         }
@@ -63,6 +68,11 @@ public sealed interface Event {
             @Nullable String collection) {
         public Order(@Nullable String transaction, long ordinal, @Nullable Position position, @Nullable UUID identity) {
             this(transaction, ordinal, position, identity, null);
+        }
+
+        /** Whether Debezium's END counts it. One that is not counted may still name its transaction. */
+        public boolean isCounted() {
+            return transaction != null && ordinal > 0;
         }
 
         public static final Order ARRIVAL = new Order(null, 0, null, null);

@@ -7,6 +7,9 @@ import java.util.Set;
 
 /** Roughly the memory that some changes take. Rows of one shape share it, and a wide table's partial rows may each have their own. */
 public final class Footprint {
+    /** Of the changes that are written to the mirrors at once. */
+    public static final long CHUNK_BYTES = 12 << 20;
+
     private static final int CHANGE_BYTES = 64;
     private static final int VALUE_BYTES = 56;
 

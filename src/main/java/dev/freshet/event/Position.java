@@ -15,7 +15,12 @@ public sealed interface Position {
     record Lsn(long value) implements Position {}
 
     /** TiDB's commit timestamp. */
-    record CommitTs(long value) implements Position {}
+    record CommitTs(long value) implements Position {
+        /** It begins with the time, and ends in a counter of 18 bits. */
+        public static long millis(Position commit) {
+            return commit.value() >> 18;
+        }
+    }
 
     /** A file of MySQL's binlog, and an offset in it. */
     record Binlog(long value) implements Position {

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(name = "DropColumn", value = TableChange.DropColumn.class),
     @JsonSubTypes.Type(name = "ChangeKey", value = TableChange.ChangeKey.class),
     @JsonSubTypes.Type(name = "Unreproducible", value = TableChange.Unreproducible.class),
+    @JsonSubTypes.Type(name = "Marker", value = TableChange.Marker.class),
     @JsonSubTypes.Type(name = "Warning", value = TableChange.Warning.class),
     @JsonSubTypes.Type(name = "Unreadable", value = TableChange.Unreadable.class)
 })
@@ -70,6 +71,8 @@ public sealed interface TableChange extends Change {
         void warning(Warning change);
 
         void unreadable(Unreadable change);
+
+        void marker(Marker change);
     }
 
     void accept(Visitor visitor);
@@ -88,8 +91,25 @@ public sealed interface TableChange extends Change {
             @JsonProperty("table") TableName table,
             @JsonProperty("definition") TableDefinition definition,
             @JsonProperty("partitions") List<Partition> partitions,
-            @JsonProperty("ifAbsent") boolean ifAbsent)
+            @JsonProperty("ifAbsent") boolean ifAbsent,
+            @JsonProperty("announced") @Nullable Announced announced)
             implements TableChange {
+        public CreateTable(TableName table, TableDefinition definition, List<Partition> partitions, boolean ifAbsent) {
+            this(table, definition, partitions, ifAbsent, null);
+        }
+
+        /**
+         * What the source script adds, from the source's catalog. It outranks what the rows suggest.
+         *
+         * @param unique the lists of columns that tell all rows apart at every moment
+         * @param uniqueAtCommit those that do so between transactions
+         * @param filled whether the table had rows before the stream could tell of them
+         */
+        public record Announced(
+                @JsonProperty("unique") List<List<String>> unique,
+                @JsonProperty("uniqueAtCommit") List<List<String>> uniqueAtCommit,
+                @JsonProperty("filled") boolean filled) {}
+
         @Override
         public void accept(Visitor visitor) {
             visitor.createTable(this);
@@ -245,12 +265,17 @@ public sealed interface TableChange extends Change {
         }
     }
 
-    /** Rows came, went or changed in a way that the stream does not tell. Only a load mends the table. */
+    /** Rows came, went or changed in a way that the stream does not tell. Only a load mends the table, or the one column if that is given. */
     record Unreproducible(
             @JsonProperty("table") TableName table,
             @JsonProperty("cause") String cause,
-            @JsonProperty("matters") Matters matters)
+            @JsonProperty("matters") Matters matters,
+            @JsonProperty("column") @Nullable String column)
             implements TableChange {
+        public Unreproducible(TableName table, String cause, Matters matters) {
+            this(table, cause, matters, null);
+        }
+
         @Override
         public void accept(Visitor visitor) {
             visitor.unreproducible(this);
@@ -270,6 +295,29 @@ public sealed interface TableChange extends Change {
         @Override
         public void accept(Visitor visitor) {
             visitor.warning(this);
+        }
+    }
+
+    /**
+     * A message that the service has sent down the source's own log. Whatever was committed before it has come before it.
+     *
+     * @param position where the log stood when it was sent
+     * @param sentAt by the source's clock, in milliseconds
+     */
+    record Marker(
+            @JsonProperty("position") long position,
+            @JsonProperty("sentAt") long sentAt) implements TableChange {
+        /** Of its logical message, whose content is the position and the time, with a blank between. */
+        public static final String PREFIX = "freshet.marker";
+
+        @Override
+        public TableName table() {
+            return new TableName("freshet", "marker");
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.marker(this);
         }
     }
 

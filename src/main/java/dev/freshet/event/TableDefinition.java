@@ -54,6 +54,12 @@ public record TableDefinition(
         return new TableDefinition(newColumns, key, partitioning);
     }
 
+    public TableDefinition withColumn(String name, ColumnDefinition replacement) {
+        return withColumns(columns.stream()
+                .map(column -> column.name().equals(name) ? replacement : column)
+                .toList());
+    }
+
     public TableDefinition withKey(List<String> newKey) {
         return new TableDefinition(columns, newKey, partitioning);
     }

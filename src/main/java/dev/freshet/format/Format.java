@@ -39,5 +39,19 @@ public interface Format {
         return true;
     }
 
+    /** How well a column's values survive the stream. */
+    enum Fidelity {
+        EXACT,
+        /** In an update, NULL may stand for a large value that has not changed. */
+        NULL_MAY_HIDE,
+        /** A value that comes as a JSON object equals the source's, and may be spelt otherwise: 1.5 for 1.50. */
+        RESPELT,
+        LOSSY
+    }
+
+    default Fidelity fidelity(Shape.Field field, ColumnDefinition column) {
+        return Fidelity.EXACT;
+    }
+
     ValueReader reader(Shape.Field field, ColumnDefinition column);
 }

@@ -56,7 +56,11 @@ final class LocalizeChange implements TableChange.Visitor {
                 .filter(column -> !skipped.contains(column.name()))
                 .toList();
         becomes(new CreateTable(
-                table, change.definition().withColumns(columns), leaves(change.partitions()), change.ifAbsent()));
+                table,
+                change.definition().withColumns(columns),
+                leaves(change.partitions()),
+                change.ifAbsent(),
+                change.announced()));
     }
 
     @Override
@@ -159,7 +163,10 @@ final class LocalizeChange implements TableChange.Visitor {
 
     @Override
     public void unreproducible(Unreproducible change) {
-        becomes(new Unreproducible(table, change.cause(), change.matters()));
+        becomes(
+                change.column() != null && skipped.contains(change.column())
+                        ? null
+                        : new Unreproducible(table, change.cause(), change.matters(), change.column()));
     }
 
     @Override
@@ -170,6 +177,11 @@ final class LocalizeChange implements TableChange.Visitor {
     @Override
     public void unreadable(Unreadable change) {
         becomes(new Unreadable(table, change.cause()));
+    }
+
+    @Override
+    public void marker(TableChange.Marker change) {
+        local = change;
     }
 
     private void becomes(@Nullable TableChange change) {

@@ -1,5 +1,7 @@
 package dev.freshet.format;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.freshet.event.Value;
 import dev.freshet.format.json.JsonInput;
 import java.math.BigInteger;
@@ -26,11 +28,18 @@ public final class PostgresText {
                 text.add(array(value, true, element));
             } else {
                 String read = value.isNull() ? null : element.read(value);
-                text.add(
-                        read == null ? "NULL" : '"' + read.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+                text.add(read == null ? "NULL" : quoted(read));
             }
         }
         return text.toString();
+    }
+
+    public static String array(List<String> texts) {
+        return texts.stream().map(PostgresText::quoted).collect(joining(",", "{", "}"));
+    }
+
+    private static String quoted(String element) {
+        return '"' + element.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 
     public static String bytes(byte[] bytes) {

@@ -24,7 +24,6 @@ import dev.freshet.event.TableChange.TruncateTable;
 import dev.freshet.event.TableChange.Unreadable;
 import dev.freshet.event.TableChange.Unreproducible;
 import dev.freshet.event.TableChange.Warning;
-import dev.freshet.event.TableDefinition;
 import dev.freshet.format.Format;
 import dev.freshet.format.ValueRules;
 import dev.freshet.postgres.TableName;
@@ -39,12 +38,14 @@ import java.util.stream.Stream;
  * after the change. It still takes what an export cannot have brought: partitions, keys and labels.
  */
 final class ApplyDdl implements TableChange.Visitor {
+
     private final SourceMirrors mirrors;
     private final TableDdl tables;
     private final ColumnDdl columns;
     private final PartitionDdl partitions;
     private final Format format;
     private final Predicate<Mirror> overtaken;
+    private final DescribeTable description;
 
     ApplyDdl(
             SourceMirrors mirrors,
@@ -52,21 +53,20 @@ final class ApplyDdl implements TableChange.Visitor {
             ColumnDdl columns,
             PartitionDdl partitions,
             Format format,
-            Predicate<Mirror> overtaken) {
+            Predicate<Mirror> overtaken,
+            DescribeTable description) {
         this.mirrors = mirrors;
         this.tables = tables;
         this.columns = columns;
         this.partitions = partitions;
         this.format = format;
         this.overtaken = overtaken;
+        this.description = description;
     }
 
     @Override
     public void createTable(CreateTable change) {
-        mirrors.find(change.table())
-                .ifPresentOrElse(
-                        mirror -> describe(mirror, change),
-                        () -> partitions.createTable(change.table(), change.definition(), change.partitions(), true));
+        description.apply(change, overtaken);
     }
 
     @Override
@@ -219,11 +219,19 @@ final class ApplyDdl implements TableChange.Visitor {
     public void unreproducible(Unreproducible change) {
         boolean unmirrored = change.matters() == Unreproducible.Matters.ALWAYS
                 && mirrors.find(change.table()).isEmpty();
-        if (unmirrored
-                || behind(change)
-                        .filter(mirror ->
-                                change.matters() != Unreproducible.Matters.IF_ANY_ROWS || !mirrors.isEmpty(mirror))
-                        .isPresent()) {
+        Mirror mirror = unmirrored
+                ? null
+                : behind(change)
+                        .filter(found ->
+                                change.matters() != Unreproducible.Matters.IF_ANY_ROWS || !mirrors.isEmpty(found))
+                        .orElse(null);
+        String column = change.column();
+        if (mirror != null
+                && column != null
+                && mirror.definition().column(column).isPresent()
+                && columns.canBeDoubted(mirror, column)) {
+            mirrors.doubt(mirror, column, "cannot be trusted until the table is loaded. " + change.cause());
+        } else if (unmirrored || mirror != null) {
             throw MirrorWriter.unreproducible(change.table(), change.cause());
         }
     }
@@ -237,6 +245,9 @@ final class ApplyDdl implements TableChange.Visitor {
     public void unreadable(Unreadable change) {
         throw new FreshetException(ErrorCode.BAD_RECORD, change.cause());
     }
+
+    @Override
+    public void marker(TableChange.Marker change) {}
 
     /** Where a table can still be made from its first row, DDL before then is no error. */
     private Optional<Mirror> known(TableChange change) {
@@ -253,45 +264,6 @@ final class ApplyDdl implements TableChange.Visitor {
 
     private String spelt(Mirror mirror, String column) {
         return format.ignoresColumnCase() ? mirror.definition().spelt(column) : column;
-    }
-
-    /** A table that exists learns from its CREATE what its rows did not tell. */
-    private void describe(Mirror mirror, CreateTable create) {
-        TableDefinition stated = create.definition();
-        boolean blank = !mirror.described()
-                && mirror.loadedAt() == null
-                && mirror.snapshot() == null
-                && mirrors.isEmpty(mirror);
-        if (blank && new Declaration(stated, create.partitions()).isWhole()) {
-            // After a reset the stream is read from its beginning, where the table may have been another.
-            tables.drop(mirror);
-            partitions.createTable(create.table(), stated, create.partitions(), true);
-            return;
-        }
-        if (!create.ifAbsent()
-                && !(stated.typed().equals(mirror.definition().typed())
-                        && stated.key().equals(mirror.definition().key()))) {
-            throw ValueRules.refusal(mirror.name() + " exists with other columns or another key. Drop it first.");
-        }
-        List<ColumnDefinition> merged = mirror.definition().columns().stream()
-                .map(column -> stated.column(column.name())
-                        .filter(given -> column.sourceType() == null && given.sourceType() != null)
-                        .map(given -> new ColumnDefinition(
-                                column.name(), column.type(), column.defaultValue(), given.sourceType()))
-                        .orElse(column))
-                .toList();
-        Mirror described = mirrors.save(
-                mirror.with(mirror.definition().withColumns(merged)).described(true));
-        if (!mirror.described() && !stated.key().isEmpty()) {
-            described = tables.changeKey(described, stated.key());
-        }
-        Partitioning known = mirror.definition().partitioning();
-        if (stated.partitioning() != null
-                && (known == null
-                        || (known.equals(Partitioning.OPAQUE)
-                                && mirror.partitions().isEmpty()))) {
-            partitions.restate(described, stated.partitioning(), create.partitions());
-        }
     }
 
     private static FreshetException unknown(TableName table) {

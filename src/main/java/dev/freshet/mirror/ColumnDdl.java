@@ -11,10 +11,12 @@ import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** Changes a mirror's columns, and its change log's with them. A change that has been made already changes nothing. */
@@ -51,7 +53,12 @@ final class ColumnDdl {
 
     Mirror alter(Mirror mirror, ColumnDefinition column) {
         ColumnDefinition old = required(mirror, column.name());
-        TableDefinition definition = replaced(mirror.definition(), old.name(), column);
+        if (old.kept() != null || (old.doubt() != null && canBeDoubted(mirror, old.name()))) {
+            // The values are not to be trusted anyway, or the mirror's type is one that the stream cannot name.
+            return restate(
+                    mirror, column.doubted(requireNonNullElse(old.doubt(), "changed its type, and must be loaded")));
+        }
+        TableDefinition definition = mirror.definition().withColumn(old.name(), column.doubted(old.doubt()));
 
         if (column.sourceType() != null && !Conversions.isSameInMysql(old, column) && !mirrors.isEmpty(mirror)) {
             throw MirrorWriter.unreproducible(
@@ -74,6 +81,52 @@ final class ColumnDdl {
         return change(mirror, definition, retype + using, retype + " USING NULL", old.name(), "changed its type");
     }
 
+    /** Gives a column this definition, where a load follows or the column is doubted. Values that do not convert are lost. */
+    Mirror restate(Mirror mirror, ColumnDefinition column) {
+        ColumnDefinition old = required(mirror, column.name());
+        TableDefinition definition = mirror.definition().withColumn(old.name(), column);
+        // A type that was dropped and made again has its old name.
+        boolean remade = old.origin() != null
+                && column.origin() != null
+                && column.kept() != null
+                && !old.origin().declared().equals(column.origin().declared());
+        if (old.typed().equals(column.typed()) && !remade) {
+            return old.equals(column) ? mirror : mirrors.save(mirror.with(definition));
+        }
+        String name = Sql.name(old.name());
+        String retype = "ALTER %1$s DROP DEFAULT, ALTER %1$s TYPE %2$s USING "
+                .formatted(name, column.typed().type().sql());
+        Function<String, Mirror> using =
+                value -> change(mirror, definition, retype + value, retype + "NULL", old.name(), "changed its type");
+        tables.lock(mirror);
+        dropPlanIndexes(mirror, old.name());
+        try {
+            return database.attempt(
+                    () -> using.apply(name + "::text::" + column.typed().type().name()));
+        } catch (RuntimeException error) {
+            if (!SqlErrors.isPermanent(error)) {
+                throw error;
+            }
+            if (definition.key().contains(old.name())) {
+                tables.empty(mirror, "The key's type changed");
+            }
+            return using.apply("NULL");
+        }
+    }
+
+    void reinterpret(Mirror mirror, String column) {
+        readers.columnChanged(mirror.name(), column, "The type of the column " + column + " changed");
+    }
+
+    /** Whether the mirror can go on with wrong values in this column: no view reads it, and no row is found by it. */
+    boolean canBeDoubted(Mirror mirror, String column) {
+        TableDefinition definition = mirror.definition();
+        return !definition.key().isEmpty()
+                && !definition.key().contains(column)
+                && !definition.partitionColumns().contains(column)
+                && !readers.anyUses(mirror.name(), column);
+    }
+
     /** For DDL that a load has overtaken. The export has the values, but not an enum's labels, and perhaps no exact type. */
     void learn(Mirror mirror, ColumnDefinition stated) {
         mirror.definition()
@@ -82,7 +135,7 @@ final class ColumnDdl {
                 .ifPresent(known -> {
                     ColumnDefinition labelled =
                             new ColumnDefinition(known.name(), known.type(), known.defaultValue(), stated.sourceType());
-                    Mirror learnt = mirrors.save(mirror.with(replaced(mirror.definition(), known.name(), labelled)));
+                    Mirror learnt = mirrors.save(mirror.with(mirror.definition().withColumn(known.name(), labelled)));
                     if (Conversions.isWider(known.type(), stated.type())) {
                         mirrors.warn(
                                 alter(learnt, stated),
@@ -104,7 +157,8 @@ final class ColumnDdl {
                 .map(name -> name.equals(old.name()) ? renamed.name() : name)
                 .toList();
         Partitioning by = definition.partitioning();
-        TableDefinition changed = replaced(definition, old.name(), renamed)
+        TableDefinition changed = definition
+                .withColumn(old.name(), renamed)
                 .withKey(follow.apply(definition.key()))
                 .withPartitioning(
                         by == null ? null : new Partitioning(by.kind(), follow.apply(by.columns()), by.function()));
@@ -174,12 +228,6 @@ final class ColumnDdl {
                 .query(String.class)
                 .list()
                 .forEach(index -> database.execute("DROP INDEX " + index));
-    }
-
-    private static TableDefinition replaced(TableDefinition definition, String name, ColumnDefinition with) {
-        return definition.withColumns(definition.columns().stream()
-                .map(column -> column.name().equals(name) ? with : column)
-                .toList());
     }
 
     private static ColumnDefinition required(Mirror mirror, String column) {

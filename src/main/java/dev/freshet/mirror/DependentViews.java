@@ -9,6 +9,9 @@ public interface DependentViews {
     /** Whether any view reads the table, and so needs its change log. */
     boolean any(TableName table);
 
+    /** Whether any view uses the column, by its name or as part of the whole row. */
+    boolean anyUses(TableName table, String column);
+
     /** Rows within explicit bounds came or went without row events. */
     void partitionChanged(TableName table, Partition partition, String reason);
 

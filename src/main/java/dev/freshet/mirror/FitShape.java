@@ -16,6 +16,9 @@ import java.util.stream.Collectors;
  * can be done without guessing.
  */
 final class FitShape {
+    static final String UNSENT =
+            "is not in the rows that the stream sends, so its values may be wrong. Give the source a database connection, or name it in skip-columns";
+
     private final SourceMirrors mirrors;
     private final TableDdl tables;
     private final ColumnDdl columns;
@@ -47,7 +50,7 @@ final class FitShape {
     boolean fits(Mirror mirror, Shape shape) {
         return !needsKey(mirror, shape)
                 && shape.fields().stream().allMatch(field -> fits(mirror, field))
-                && unsent(mirror, shape).stream().allMatch(mirror.warnings()::contains);
+                && unsent(mirror, shape).stream().allMatch(column -> column.doubt() != null);
     }
 
     Mirror fit(Mirror mirror, Shape shape) {
@@ -62,8 +65,8 @@ final class FitShape {
         if (needsKey(fitted, shape)) {
             fitted = tables.changeKey(fitted, requireNonNull(shape.key()));
         }
-        for (String warning : unsent(fitted, shape)) {
-            fitted = mirrors.warn(fitted, warning);
+        for (ColumnDefinition column : unsent(fitted, shape)) {
+            fitted = mirrors.doubt(fitted, column.name(), UNSENT);
         }
         return fitted;
     }
@@ -72,13 +75,22 @@ final class FitShape {
         if (field.type() == null) {
             throw ValueRules.refusal("%s has no column %s.".formatted(mirror.name(), field.name()));
         }
+        if (mirrors.isEmpty(mirror)) {
+            return columns.add(mirror, column(field));
+        }
         // Beside a column that is no longer sent, it may be that column under a new name.
-        if (!(field.filledWithNull() && unsent(mirror, shape).isEmpty()) && !mirrors.isEmpty(mirror)) {
+        if (!(field.filledWithNull() && unsent(mirror, shape).isEmpty())
+                && !columns.canBeDoubted(mirror, field.name())) {
             throw MirrorWriter.unreproducible(
                     mirror,
                     "The column " + field.name() + " appeared with no DDL to say what the older rows hold in it");
         }
-        return columns.add(mirror, column(field));
+        // Even one with no default now may have had one when it was added.
+        return columns.add(
+                mirror,
+                column(field)
+                        .doubted(
+                                "appeared with no DDL to say what the older rows hold in it. Here they hold NULL: acknowledge that, or load the table"));
     }
 
     private static boolean fits(Mirror mirror, Shape.Field field) {
@@ -93,17 +105,17 @@ final class FitShape {
 
     private static boolean needsKey(Mirror mirror, Shape shape) {
         List<String> key = mirror.definition().key();
-        return shape.key() != null
+        return mirror.origin() == null
+                && shape.key() != null
                 && !shape.key().isEmpty()
                 && (key.isEmpty() || !mirror.described())
                 && !Set.copyOf(key).equals(Set.copyOf(shape.key()));
     }
 
-    private static List<String> unsent(Mirror mirror, Shape shape) {
+    private static List<ColumnDefinition> unsent(Mirror mirror, Shape shape) {
         Set<String> sent = shape.fields().stream().map(Shape.Field::name).collect(Collectors.toSet());
-        return mirror.definition().names().stream()
-                .filter(column -> shape.describesTable() && !sent.contains(column))
-                .map(column -> "The stream sends rows without the column " + column + ", so its values may be wrong.")
+        return mirror.definition().columns().stream()
+                .filter(column -> shape.describesTable() && !sent.contains(column.name()))
                 .toList();
     }
 

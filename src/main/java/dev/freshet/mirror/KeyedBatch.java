@@ -1,7 +1,7 @@
 package dev.freshet.mirror;
 
-import dev.freshet.FreshetException;
 import dev.freshet.event.RowChange;
+import dev.freshet.event.Value;
 import dev.freshet.format.ValueRules;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.RowReader.Row;
@@ -14,6 +14,7 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +31,9 @@ final class KeyedBatch implements RowBatch {
     }
 
     private final Database database;
-    private final ChangeLogs logs;
+    private final StagedRows staged;
+    private final Gaps gaps;
+    private final OldRows oldRows;
     private final Mirror mirror;
     private final List<TypedColumn> columns;
     private final List<Integer> key;
@@ -38,9 +41,11 @@ final class KeyedBatch implements RowBatch {
     private @Nullable List<String> lastDeleted;
     private int changes;
 
-    KeyedBatch(Database database, ChangeLogs logs, Mirror mirror) {
+    KeyedBatch(Database database, ChangeLogs logs, Gaps gaps, Mirror mirror) {
         this.database = database;
-        this.logs = logs;
+        this.staged = new StagedRows(database, logs, mirror);
+        this.gaps = gaps;
+        this.oldRows = new OldRows(database, gaps, mirror);
         this.mirror = mirror;
         this.columns = mirror.definition().typed();
         this.key = mirror.definition().key().stream()
@@ -49,15 +54,33 @@ final class KeyedBatch implements RowBatch {
     }
 
     @Override
-    public void add(RowChange change, RowReader reader) {
+    public void add(RowChange change, RowReader reader, boolean once) {
         changes++;
+        if (once && oldRows.hasRoom()) {
+            sample(change, reader);
+        }
         switch (change.kind()) {
             case INSERT -> {
                 Row row = reader.withDefaults(reader.read(change.after()));
+                noteLost(row, row.lost(), reader);
                 states.put(required(row), new State(row, required(row), false));
             }
             case DELETE -> delete(required(reader.readKey(change.before())));
             case UPDATE, MOVE -> update(change, reader);
+        }
+    }
+
+    /** Only an update's old row is sure to be whole where it is sent at all. */
+    private void sample(RowChange change, RowReader reader) {
+        boolean insert = change.kind() == RowChange.Kind.INSERT;
+        Row row = insert
+                ? reader.readKey(change.after())
+                : change.kind() == RowChange.Kind.UPDATE && !change.before().isEmpty()
+                        ? reader.read(change.before())
+                        : null;
+        List<String> found = row == null ? null : keyOf(row);
+        if (row != null && found != null && !states.containsKey(found)) {
+            oldRows.expect(found, insert ? null : row);
         }
     }
 
@@ -77,7 +100,25 @@ final class KeyedBatch implements RowBatch {
         }
         State base = stateOf(old);
         if (base.deleted() && !move && !row.absent().isEmpty()) {
-            throw missing();
+            gaps.lacksRow(mirror, required(row));
+            return;
+        }
+        BitSet doubtful = (BitSet) row.lost().clone();
+        if (reader.fetches() && (move || !old.equals(keyOf(row)))) {
+            // The old key's row may itself be waiting to be fetched, under a key that is gone by then.
+            doubtful.or(row.absent());
+            reader.hidden(row).forEach(doubtful::set);
+        } else if (reader.mayHide()
+                && (move
+                        || change.before().isEmpty()
+                        || !reader.read(change.before()).absent().isEmpty())) {
+            for (int column : reader.hidden(row).toArray()) {
+                if (base.row().absent().get(column)) {
+                    oldRows.expectNull(base.origin(), required(row), column);
+                } else if (base.row().values()[column] != null) {
+                    doubtful.set(column);
+                }
+            }
         }
         for (int column = row.absent().nextSetBit(0);
                 column >= 0;
@@ -88,7 +129,14 @@ final class KeyedBatch implements RowBatch {
         if (!move && !required(row).equals(old)) {
             delete(old);
         }
+        noteLost(row, doubtful, reader);
         states.put(required(row), new State(row, base.origin(), false));
+    }
+
+    private void noteLost(Row row, BitSet lost, RowReader reader) {
+        if (!lost.isEmpty()) {
+            gaps.inColumns(mirror, required(row), reader.names(lost));
+        }
     }
 
     /** For a key that this batch has not met, the mirror's row. */
@@ -97,7 +145,7 @@ final class KeyedBatch implements RowBatch {
         if (known != null) {
             return known;
         }
-        Row row = new Row(new String[columns.size()], new BitSet());
+        Row row = new Row(columns.size());
         row.absent().set(0, columns.size());
         for (int part = 0; part < key.size(); part++) {
             row.values()[key.get(part)] = wanted.get(part);
@@ -117,42 +165,9 @@ final class KeyedBatch implements RowBatch {
         if (!absent.isEmpty()) {
             fillAbsent(stage, absent);
         }
-        String names = TypedColumn.names(columns);
-        String log = mirror.log()
-                .append(
-                        names,
-                        Sql.of("""
-                SELECT -1, ${oldColumns} FROM found WHERE "freshet$place" IS NOT NULL
-                UNION ALL SELECT 1, ${columns} FROM found WHERE NOT "freshet$deleted\"""")
-                                .with("oldColumns", Sql.list(columns, column -> column.of("(\"freshet$old\")")))
-                                .with("columns", names)
-                                .text());
-        logs.advance(mirror.log(), database.execute(changes(stage, logged) + (logged ? log : "SELECT")));
-    }
-
-    /** A WITH clause that writes the mirror. Each key is looked up once, in the index's order, for the log too. */
-    private String changes(String stage, boolean withOld) {
-        return Sql.of("""
-                WITH found AS MATERIALIZED (
-                  SELECT * FROM (SELECT * FROM ${stage} ORDER BY ${key}) s LEFT JOIN LATERAL (
-                    SELECT ctid AS "freshet$place"${oldRow} FROM ${mirror} m WHERE ${sameKey} OFFSET 0) m ON true),
-                gone AS (DELETE FROM ${mirror} WHERE ctid = ANY (ARRAY(SELECT "freshet$place" FROM found WHERE "freshet$deleted" AND "freshet$place" IS NOT NULL))),
-                changed AS (UPDATE ${mirror} m SET ${assignments} FROM found s WHERE m.ctid = s."freshet$place" AND NOT s."freshet$deleted"),
-                came AS (INSERT INTO ${mirror} (${columns}) SELECT ${columns} FROM found WHERE "freshet$place" IS NULL AND NOT "freshet$deleted")
-                """)
-                .with("mirror", mirror.name().sql())
-                .with("stage", stage)
-                .with("key", Sql.names(mirror.definition().key()))
-                .with("oldRow", withOld ? ", coalesce(m.*) AS \"freshet$old\"" : "")
-                .with(
-                        "sameKey",
-                        Sql.all(
-                                key,
-                                column -> columns.get(column).of("m") + " = "
-                                        + columns.get(column).of("s")))
-                .with("assignments", Sql.list(columns, column -> column.sql() + " = " + column.of("s")))
-                .with("columns", TypedColumn.names(columns))
-                .text();
+        oldRows.check();
+        staged.generate(stage, "NOT " + StagedRows.DELETED);
+        staged.byKey(stage, logged);
     }
 
     private String stage() {
@@ -210,14 +225,24 @@ final class KeyedBatch implements RowBatch {
                         .with("column", columns.get(column).sql())
                         .with("bit", String.valueOf(column))
                         .text());
+        String sameKey = Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column));
         long filled = database.execute(Sql.of("UPDATE ${stage} s SET ${assignments} FROM ${mirror} m WHERE ${sameKey}")
                 .with("stage", stage)
                 .with("assignments", assignments)
                 .with("mirror", mirror.name().sql())
-                .with("sameKey", Sql.all(key, column -> columns.get(column).of("m") + " = s." + origin(column)))
+                .with("sameKey", sameKey)
                 .text());
         if (filled < states.values().stream().filter(State::isPartial).count()) {
-            throw missing();
+            database.query(
+                            Sql.of("""
+                    DELETE FROM ${stage} s WHERE "freshet$absent" IS NOT NULL AND NOT EXISTS (SELECT FROM ${mirror} m WHERE ${sameKey}) RETURNING ${key}""")
+                                    .with("stage", stage)
+                                    .with("mirror", mirror.name().sql())
+                                    .with("sameKey", sameKey)
+                                    .with("key", Keys.asText(mirror, "s"))
+                                    .text(),
+                            Keys::read)
+                    .forEach(lacking -> gaps.lacksRow(mirror, lacking));
         }
     }
 
@@ -247,8 +272,17 @@ final class KeyedBatch implements RowBatch {
         return values;
     }
 
-    private FreshetException missing() {
-        return ValueRules.refusal("An update of " + mirror.name() + " leaves columns out, and the mirror has no row to "
-                + "take them from. Load the table, or have the producer send whole rows (REPLICA IDENTITY FULL).");
+    /** The keys that a change concerns, or null if one cannot be read. */
+    @Nullable
+    List<List<String>> keysOf(RowChange change, RowReader reader) {
+        List<List<String>> keys = new ArrayList<>();
+        for (List<Value> image : List.of(change.before(), change.after())) {
+            List<String> read = keyOf(reader.readKey(image));
+            if (read == null && !image.isEmpty()) {
+                return null;
+            }
+            Optional.ofNullable(read).ifPresent(keys::add);
+        }
+        return keys;
     }
 }

@@ -71,7 +71,7 @@ final class LoadExport {
         for (String column : mirror.definition().names()) {
             mirror = names.contains(column) ? mirror : columns.drop(mirror, column);
         }
-        mirrors.save(mirror.restarted(position, null));
+        mirrors.save(mirror.restarted(position, null).vouchedFor());
         TableDefinition definition = mirror.definition();
         // A time without an offset is in the source's zone. PostgreSQL counts a bare offset westwards.
         database.execute(

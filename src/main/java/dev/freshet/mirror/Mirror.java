@@ -1,13 +1,16 @@
 package dev.freshet.mirror;
 
+import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Position;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableDefinition;
+import dev.freshet.event.TableOrigin;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param described whether DDL or configuration gave its columns, rather than the rows that arrived
  * @param loadedAt the source position of the export that it was loaded from
  * @param snapshot the newest snapshot whose rows it holds
+ * @param origin what a PostgreSQL source's catalog has said of the table
  */
 public record Mirror(
         ChangeLog log,
@@ -27,7 +31,26 @@ public record Mirror(
         boolean described,
         @Nullable Position loadedAt,
         @Nullable SnapshotMark snapshot,
-        List<String> warnings) {
+        List<String> warnings,
+        @Nullable TableOrigin origin) {
+    /** Null until a connection has read the source's catalog. */
+    public @Nullable TableOrigin catalogued() {
+        return origin == null || origin.oid() == 0 ? null : origin;
+    }
+
+    public Mirror from(@Nullable TableOrigin described) {
+        return new Mirror(
+                log, sourceId, name, definition, partitions, this.described, loadedAt, snapshot, warnings, described);
+    }
+
+    public Mirror withWarnings(List<String> all) {
+        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, snapshot, all, origin);
+    }
+
+    Mirror withColumns(UnaryOperator<ColumnDefinition> change) {
+        return with(
+                definition.withColumns(definition.columns().stream().map(change).toList()));
+    }
 
     public Optional<Partition> partition(String label) {
         return partitions.stream()
@@ -39,35 +62,44 @@ public record Mirror(
     }
 
     Mirror named(TableName newName) {
-        return new Mirror(log, sourceId, newName, definition, partitions, described, loadedAt, snapshot, warnings);
+        return new Mirror(
+                log, sourceId, newName, definition, partitions, described, loadedAt, snapshot, warnings, origin);
     }
 
     Mirror with(TableDefinition newDefinition) {
-        return new Mirror(log, sourceId, name, newDefinition, partitions, described, loadedAt, snapshot, warnings);
+        return new Mirror(
+                log, sourceId, name, newDefinition, partitions, described, loadedAt, snapshot, warnings, origin);
     }
 
     Mirror withPartitions(List<Partition> newPartitions) {
-        return new Mirror(log, sourceId, name, definition, newPartitions, described, loadedAt, snapshot, warnings);
+        return new Mirror(
+                log, sourceId, name, definition, newPartitions, described, loadedAt, snapshot, warnings, origin);
     }
 
     Mirror described(boolean byDdl) {
-        return new Mirror(log, sourceId, name, definition, partitions, byDdl, loadedAt, snapshot, warnings);
+        return new Mirror(log, sourceId, name, definition, partitions, byDdl, loadedAt, snapshot, warnings, origin);
     }
 
     /** With all of its rows replaced, nothing that was doubtful about the old ones holds. */
     public Mirror restarted(@Nullable Position newLoadedAt, @Nullable SnapshotMark newSnapshot) {
-        return new Mirror(log, sourceId, name, definition, partitions, described, newLoadedAt, newSnapshot, List.of());
+        return new Mirror(
+                log, sourceId, name, definition, partitions, described, newLoadedAt, newSnapshot, List.of(), origin);
+    }
+
+    /** With no warning about its values. */
+    public Mirror vouchedFor() {
+        return withWarnings(List.of()).withColumns(column -> column.doubted(null));
     }
 
     public Mirror changedSinceSnapshot() {
         SnapshotMark changed =
                 snapshot == null ? null : new SnapshotMark(snapshot.of(), snapshot.fromPartitions(), true);
-        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, changed, warnings);
+        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, changed, warnings, origin);
     }
 
     Mirror withWarning(String warning) {
         List<String> all =
                 Stream.concat(warnings.stream(), Stream.of(warning)).distinct().toList();
-        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, snapshot, all);
+        return withWarnings(all);
     }
 }

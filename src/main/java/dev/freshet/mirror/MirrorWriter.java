@@ -13,6 +13,7 @@ import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
 import java.time.ZoneId;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,6 +43,7 @@ public final class MirrorWriter {
     private final PartitionDdl partitions;
     private final FitShape shapes;
     private final IdentityHashMap<Shape, RowReader> rowReaders = new IdentityHashMap<>();
+    private final Map<TableName, IdentityHashMap<Shape, RowReader>> fetchingReaders = new HashMap<>();
     private final Map<TableName, RowBatch> batches = new LinkedHashMap<>();
     private long cells;
 
@@ -65,11 +67,9 @@ public final class MirrorWriter {
         this.shapes = new FitShape(mirrors, tables, columns, partitions);
     }
 
-    public void write(RowChange row) {
-        // The second half of a key change takes values from the first.
-        if (cells >= GATHERED_CELLS && row.kind() != RowChange.Kind.MOVE) {
-            flush();
-        }
+    /** A row that comes {@code once}, and in its place, must agree with what the mirror holds. */
+    public void write(RowChange row, boolean once) {
+        makeRoom(row);
         if (row.kind() == RowChange.Kind.DELETE
                 && format.rowsDescribeTables()
                 && row.shape().key() == null
@@ -78,15 +78,26 @@ public final class MirrorWriter {
             return;
         }
         RowReader known = rowReaders.get(row.shape());
-        RowReader reader = known != null ? known : fit(row);
-        Mirror target = reader.mirror();
-        cells += target.definition().columns().size();
-        batches.computeIfAbsent(
-                        target.name(),
-                        name -> target.definition().key().isEmpty()
-                                ? new MultisetBatch(database, logs, mirrors, target)
-                                : new KeyedBatch(database, logs, target))
-                .add(row, reader);
+        gather(row, known != null ? known : fit(row), new WarnOfGaps(mirrors), once);
+    }
+
+    /** For a source whose catalog says what each mirror is. The row changes no mirror's columns, and what it lacks is told to {@code gaps}. */
+    public void write(RowChange row, Mirror target, Gaps gaps) {
+        makeRoom(row);
+        gather(row, fetchingReader(row, target), gaps, false);
+    }
+
+    /** The keys of a mirror that a change concerns. Empty where it has no key, or one cannot be read. */
+    public Optional<List<List<String>>> keysOf(RowChange row, Mirror target) {
+        return Optional.of(target)
+                .filter(mirror -> !mirror.definition().key().isEmpty())
+                .map(mirror -> new KeyedBatch(database, logs, new WarnOfGaps(mirrors), mirror)
+                        .keysOf(row, fetchingReader(row, mirror)));
+    }
+
+    public FitCatalog catalog() {
+        flush();
+        return new FitCatalog(database, mirrors, tables, columns, partitions);
     }
 
     /** {@code overtaken} says whether a load or a snapshot has already brought a mirror the rows as they were after this change. */
@@ -97,7 +108,14 @@ public final class MirrorWriter {
                         .isPresent();
         if (!known) {
             flush();
-            change.accept(new ApplyDdl(mirrors, tables, columns, partitions, format, overtaken));
+            change.accept(new ApplyDdl(
+                    mirrors,
+                    tables,
+                    columns,
+                    partitions,
+                    format,
+                    overtaken,
+                    new DescribeTable(database, mirrors, tables, columns, partitions, this::declared)));
         }
     }
 
@@ -136,6 +154,13 @@ public final class MirrorWriter {
         mirrors.save(change.apply(mirrors.find(table).orElseThrow()));
     }
 
+    /** Before a mirror's first change since its snapshot is written. */
+    public void noteFirstChange(Mirror mirror) {
+        flush();
+        new UnannouncedPartitions(database, mirrors).warnOfParents(mirror);
+        update(mirror.name(), known -> UnannouncedPartitions.cleared(known).changedSinceSnapshot());
+    }
+
     /** For columns that the configuration has come to skip. */
     public void dropColumns(TableName table, Set<String> names) {
         names.forEach(name -> mirrors.find(table).ifPresent(mirror -> columns.drop(mirror, name)));
@@ -152,7 +177,7 @@ public final class MirrorWriter {
 
     /** Somebody vouches for the tables. */
     public void clearWarnings() {
-        mirrors.all().forEach(mirror -> mirrors.save(mirror.restarted(mirror.loadedAt(), mirror.snapshot())));
+        mirrors.all().forEach(mirror -> mirrors.save(mirror.vouchedFor()));
     }
 
     /** Empties every mirror, and lets the stream say anew what each table is. */
@@ -168,7 +193,7 @@ public final class MirrorWriter {
             if (snapshot == null || !mirrors.isEmpty(mirror)) {
                 tables.empty(mirror, reason);
             }
-            return mirror.restarted(null, snapshot);
+            return mirror.restarted(null, snapshot).vouchedFor();
         });
     }
 
@@ -190,6 +215,30 @@ public final class MirrorWriter {
                         .formatted(cause, table));
     }
 
+    /** The second half of a key change takes values from the first, so the two stay together. */
+    private void makeRoom(RowChange row) {
+        if (cells >= GATHERED_CELLS && row.kind() != RowChange.Kind.MOVE) {
+            flush();
+        }
+    }
+
+    private void gather(RowChange row, RowReader reader, Gaps gaps, boolean once) {
+        Mirror target = reader.mirror();
+        cells += target.definition().columns().size();
+        batches.computeIfAbsent(
+                        target.name(),
+                        name -> target.definition().key().isEmpty()
+                                ? new MultisetBatch(database, logs, gaps, target)
+                                : new KeyedBatch(database, logs, gaps, target))
+                .add(row, reader, once);
+    }
+
+    private RowReader fetchingReader(RowChange row, Mirror target) {
+        return fetchingReaders
+                .computeIfAbsent(target.name(), name -> new IdentityHashMap<>())
+                .computeIfAbsent(row.shape(), shape -> new RowReader(target, shape, format, true));
+    }
+
     private RowReader fit(RowChange row) {
         Shape shape = row.shape();
         Mirror mirror = mirrors.receiving(shape.table()).orElse(null);
@@ -197,11 +246,20 @@ public final class MirrorWriter {
             flush();
             mirror = mirrors.save(
                     shapes.create(shape, declared(shape.table())).restarted(null, SnapshotMark.of(row, shape.table())));
+            if (row.snapshot() == null) {
+                new UnannouncedPartitions(database, mirrors).warnOfParents(mirror);
+            }
         } else if (!shapes.fits(mirror, shape)) {
             flush();
             mirror = shapes.fit(mirrors.receiving(shape.table()).orElseThrow(), shape);
         }
-        RowReader reader = new RowReader(mirror, shape, format);
+        RowReader reader = new RowReader(mirror, shape, format, false);
+        for (String column : reader.lossy()) {
+            mirrors.mismatch(
+                    mirror,
+                    column,
+                    "has a type whose values Debezium changes, at least as it is set up. Give the source a database connection");
+        }
         rowReaders.put(shape, reader);
         return reader;
     }
@@ -209,6 +267,7 @@ public final class MirrorWriter {
     private void discardGathered() {
         batches.clear();
         rowReaders.clear();
+        fetchingReaders.clear();
         cells = 0;
     }
 

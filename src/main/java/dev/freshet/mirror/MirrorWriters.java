@@ -48,6 +48,15 @@ public final class MirrorWriters {
         return new MirrorWriter(database, logs, readers, own, tables(own), format, declarations);
     }
 
+    /** The number tells its tables from those of an earlier attempt. */
+    public CopiedRows copy(Mirror mirror, long attempt) {
+        return new CopiedRows(database, logs, readers, mirror, attempt);
+    }
+
+    public void sweepCopies(int sourceId) {
+        CopiedRows.sweep(database, sourceId);
+    }
+
     /** Under the source's lock. Refused while a view reads one of its mirrors. */
     public void dropAll(int sourceId) {
         SourceMirrors own = new SourceMirrors(database, mirrors, sourceId);
@@ -61,6 +70,7 @@ public final class MirrorWriters {
         }
         try {
             own.all().forEach(tables(own)::drop);
+            sweepCopies(sourceId);
         } catch (RuntimeException error) {
             throw SqlErrors.isPermanent(error)
                     ? new FreshetException(

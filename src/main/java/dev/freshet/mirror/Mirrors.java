@@ -4,6 +4,7 @@ import dev.freshet.event.Partition;
 import dev.freshet.event.Position;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableDefinition;
+import dev.freshet.event.TableOrigin;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -22,6 +23,7 @@ public final class Mirrors {
     private static final StoredFormat<TableDefinition> DEFINITION = StoredFormat.of("table", 1, TableDefinition.class);
     private static final StoredFormat<List<Partition>> PARTITIONS =
             StoredFormat.listOf("partitions", 1, Partition.class);
+    private static final StoredFormat<TableOrigin> ORIGIN = StoredFormat.of("origin", 1, TableOrigin.class);
     private static final StoredFormat<SnapshotMark> SNAPSHOT = StoredFormat.of("snapshot", 1, SnapshotMark.class);
     private static final StoredFormat<List<String>> WARNINGS = StoredFormat.listOf("warnings", 1, String.class);
 
@@ -65,11 +67,11 @@ public final class Mirrors {
     void save(Mirror mirror) {
         String partitions = PARTITIONS.write(mirror.partitions());
         database.sql("""
-                        INSERT INTO freshet.mirror VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                        INSERT INTO freshet.mirror VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                         ON CONFLICT (log_id) DO UPDATE SET
-                            (schema_name, table_name, definition, partitions, described, loaded_at, snapshot, warnings, partitions_version) =
+                            (schema_name, table_name, definition, partitions, described, loaded_at, snapshot, warnings, partitions_version, origin) =
                             (excluded.schema_name, excluded.table_name, excluded.definition, excluded.partitions,
-                             excluded.described, excluded.loaded_at, excluded.snapshot, excluded.warnings, excluded.partitions_version)""")
+                             excluded.described, excluded.loaded_at, excluded.snapshot, excluded.warnings, excluded.partitions_version, excluded.origin)""")
                 .params(
                         mirror.log().id(),
                         mirror.sourceId(),
@@ -79,6 +81,7 @@ public final class Mirrors {
                 .param(Position.toStored(mirror.loadedAt()))
                 .param(mirror.snapshot() == null ? null : SNAPSHOT.write(mirror.snapshot()))
                 .params(WARNINGS.write(mirror.warnings()), Sql.digest(partitions))
+                .param(mirror.origin() == null ? null : ORIGIN.write(mirror.origin()))
                 .update();
     }
 
@@ -89,6 +92,7 @@ public final class Mirrors {
 
     public static Mirror read(ResultSet row, int number) throws SQLException {
         String snapshot = row.getString("snapshot");
+        String origin = row.getString("origin");
         return new Mirror(
                 new ChangeLog(row.getInt("log_id")),
                 row.getInt("source_id"),
@@ -98,6 +102,7 @@ public final class Mirrors {
                 row.getBoolean("described"),
                 Position.ofStored(row.getObject("loaded_at", Long.class)),
                 snapshot == null ? null : SNAPSHOT.read(snapshot),
-                WARNINGS.read(row.getString("warnings")));
+                WARNINGS.read(row.getString("warnings")),
+                origin == null ? null : ORIGIN.read(origin));
     }
 }

@@ -4,7 +4,8 @@ import dev.freshet.event.RowChange;
 
 /** Row changes of one mirror that are written together, by a few set-based statements. */
 interface RowBatch {
-    void add(RowChange change, RowReader reader);
+    /** A change that comes {@code once}, and in its place, must agree with what the mirror holds. */
+    void add(RowChange change, RowReader reader, boolean once);
 
     /**
      * Writes the mirror, and its change log if a view reads it. A batch of several changes may be refused where they

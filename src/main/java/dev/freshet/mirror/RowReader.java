@@ -1,7 +1,6 @@
 package dev.freshet.mirror;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
@@ -15,45 +14,81 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the images of one shape into the columns of its mirror. */
+/**
+ * Reads the images of one shape into the columns of its mirror. A reader that {@code fetches} leaves out whatever the stream does not
+ * carry exactly, since the source can be asked for it.
+ */
 final class RowReader {
-    /** A row in the mirror's column order; {@code absent} marks the columns that the record left out. */
+    /** A row in the mirror's column order. {@code absent} marks the columns that the record left out, and {@code lost} those that must be fetched. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record Row(@Nullable String[] values, BitSet absent) {}
+    record Row(@Nullable String[] values, BitSet absent, BitSet lost) {
+        Row(int columns) {
+            this(new String[columns], new BitSet(), new BitSet(0));
+        }
+    }
 
     private final Mirror mirror;
     private final List<ColumnDefinition> columns;
+    private final boolean fetches;
     private final int[] fieldOf;
     private final List<Format.@Nullable ValueReader> readers = new ArrayList<>();
     private final BitSet keyColumns = new BitSet();
     private final BitSet dateColumns = new BitSet();
+    private final BitSet generated = new BitSet();
+    private final BitSet nullMayHide = new BitSet();
+    private final BitSet lossy = new BitSet();
+    private final BitSet respelt = new BitSet();
     private final boolean typed;
 
-    RowReader(Mirror mirror, Shape shape, Format format) {
+    RowReader(Mirror mirror, Shape shape, Format format, boolean fetches) {
         this.mirror = mirror;
         this.columns = mirror.definition().columns();
+        this.fetches = fetches;
         this.fieldOf = new int[columns.size()];
         this.typed = shape.describesTable();
         List<String> sent = shape.fields().stream().map(Shape.Field::name).toList();
-        for (int column = 0; column < columns.size(); column++) {
-            int field = sent.indexOf(columns.get(column).name());
-            fieldOf[column] = field;
-            readers.add(field < 0 ? null : format.reader(shape.fields().get(field), columns.get(column)));
+        for (int at = 0; at < columns.size(); at++) {
+            ColumnDefinition column = columns.get(at);
+            int field = column.generated() == null ? sent.indexOf(column.name()) : -1;
+            Format.Fidelity fidelity = field < 0
+                    ? Format.Fidelity.EXACT
+                    : format.fidelity(shape.fields().get(field), column);
+            lossy.set(at, fidelity == Format.Fidelity.LOSSY);
+            respelt.set(at, fetches && fidelity == Format.Fidelity.RESPELT);
+            nullMayHide.set(at, fidelity == Format.Fidelity.NULL_MAY_HIDE);
+            generated.set(at, column.generated() != null);
+            fieldOf[at] = fetches && lossy.get(at) ? -1 : field;
+            readers.add(fieldOf[at] < 0 ? null : format.reader(shape.fields().get(field), column));
             dateColumns.set(
-                    column,
-                    field >= 0
-                            && AmbiguousDates.canBeIn(
-                                    columns.get(column).typed().type()));
-            keyColumns.set(
-                    column,
-                    mirror.definition().key().contains(columns.get(column).name()));
+                    at, field >= 0 && AmbiguousDates.canBeIn(column.typed().type()));
+            keyColumns.set(at, mirror.definition().key().contains(column.name()));
         }
     }
 
     Mirror mirror() {
         return mirror;
+    }
+
+    boolean fetches() {
+        return fetches;
+    }
+
+    /** The columns whose values the stream changes. */
+    List<String> lossy() {
+        return names(lossy);
+    }
+
+    /** The columns in which the row's NULL may stand for a value that has not changed. */
+    IntStream hidden(Row row) {
+        return nullMayHide.stream()
+                .filter(column -> row.values()[column] == null && !row.absent().get(column));
+    }
+
+    boolean mayHide() {
+        return !nullMayHide.isEmpty();
     }
 
     Row read(List<Value> image) {
@@ -75,7 +110,7 @@ final class RowReader {
 
     /** A column that the producer never sends is what an insert made of it. */
     Row withUnsent(Row row) {
-        for (int column = 0; typed && column < fieldOf.length; column++) {
+        for (int column = 0; typed && !fetches && column < fieldOf.length; column++) {
             if (fieldOf[column] < 0) {
                 row.values()[column] = columns.get(column).defaultValue();
                 row.absent().clear(column);
@@ -84,36 +119,42 @@ final class RowReader {
         return row;
     }
 
-    String absentNames(Row row) {
-        return row.absent().stream()
-                .mapToObj(column -> columns.get(column).name())
-                .collect(joining(", "));
+    List<String> names(BitSet among) {
+        return among.stream().mapToObj(column -> columns.get(column).name()).toList();
     }
 
     private Row read(List<Value> image, IntPredicate wanted) {
-        Row row = new Row(new String[columns.size()], new BitSet());
+        Row row = new Row(columns.size());
         for (int column = 0; column < fieldOf.length; column++) {
             boolean sent = fieldOf[column] >= 0 && !image.isEmpty() && wanted.test(column);
             Value value = sent ? image.get(fieldOf[column]) : Value.ABSENT;
             if (value.isAbsent()) {
-                row.absent().set(column);
+                row.absent().set(column, !generated.get(column));
+                row.lost().set(column, fetches && fieldOf[column] < 0 && !generated.get(column));
             } else if (!value.isNull()) {
-                row.values()[column] = read(column, value);
+                read(row, column, value);
             }
         }
         return row;
     }
 
-    private @Nullable String read(int column, Value value) {
+    private void read(Row row, int column, Value value) {
         try {
             String text = requireNonNull(readers.get(column)).read(value);
             if (text != null && dateColumns.get(column)) {
                 AmbiguousDates.refuse(text);
             }
-            return text;
+            row.values()[column] = text;
+            if (respelt.get(column) && value.isObject()) {
+                row.lost().set(column);
+            }
         } catch (FreshetException | IllegalArgumentException | ArithmeticException | DateTimeException error) {
-            throw ValueRules.refusal("The column %s of %s cannot take its value: %s."
-                    .formatted(columns.get(column).name(), mirror.name(), error.getMessage()));
+            if (!fetches) {
+                throw ValueRules.refusal("The column %s of %s cannot take its value: %s."
+                        .formatted(columns.get(column).name(), mirror.name(), error.getMessage()));
+            }
+            row.absent().set(column);
+            row.lost().set(column);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.freshet.mirror;
 
+import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
@@ -7,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The control records of one source's mirrors, as one transaction sees them. */
@@ -63,6 +65,21 @@ final class SourceMirrors {
     Mirror warn(Mirror mirror, String warning) {
         Mirror current = find(mirror.name()).orElse(mirror);
         return current.warnings().contains(warning) ? current : save(current.withWarning(warning));
+    }
+
+    /** Marks a column as not to be trusted. The first cause stands. */
+    Mirror doubt(Mirror mirror, String column, String cause) {
+        return change(mirror, column, known -> known.doubt() == null ? known.doubted(cause) : known);
+    }
+
+    Mirror mismatch(Mirror mirror, String column, String cause) {
+        return change(mirror, column, known -> known.mismatch() == null ? known.mismatched(cause) : known);
+    }
+
+    private Mirror change(Mirror mirror, String column, UnaryOperator<ColumnDefinition> change) {
+        Mirror current = find(mirror.name()).orElse(mirror);
+        Mirror changed = current.withColumns(each -> each.name().equals(column) ? change.apply(each) : each);
+        return changed.equals(current) ? current : save(changed);
     }
 
     void delete(Mirror mirror) {

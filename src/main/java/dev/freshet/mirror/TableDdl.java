@@ -16,12 +16,9 @@ import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Creates, empties, renames and drops mirror tables. */
 final class TableDdl {
-    private static final Pattern RESERVED_SCHEMA =
-            Pattern.compile("freshet|freshet_data|views|information_schema|pg_.*");
 
     private final Database database;
     private final SourceMirrors mirrors;
@@ -54,8 +51,8 @@ final class TableDdl {
         database.execute("CREATE TABLE %s (%s) WITH (fillfactor = 90)"
                 .formatted(name.sql(), Sql.list(definition.typed(), TypedColumn::definition)));
         ChangeLog log = logs.create(definition.typed());
-        Mirror mirror =
-                new Mirror(log, mirrors.sourceId(), name, definition, List.of(), described, null, null, List.of());
+        Mirror mirror = new Mirror(
+                log, mirrors.sourceId(), name, definition, List.of(), described, null, null, List.of(), null);
         indexRows(mirror);
         readers.tableReplaced(name, log, "The table was created");
         return mirrors.save(mirror);
@@ -159,9 +156,7 @@ final class TableDdl {
     }
 
     private void claim(TableName name) {
-        if (RESERVED_SCHEMA.matcher(name.schema()).matches()) {
-            throw taken("A source cannot write to the schema " + name.schema());
-        }
+        MirrorSchemas.make(database, name.schema());
         if (mirrors.find(name).isPresent()) {
             throw taken(name + " is already the mirror of a table");
         }
@@ -171,11 +166,6 @@ final class TableDdl {
         });
         if (database.hasRelation(name)) {
             throw taken(name + " exists, and the service did not create it");
-        }
-        // Not IF NOT EXISTS, which asks for the right to create a schema even where there is one.
-        if (!database.exists("SELECT FROM pg_namespace WHERE nspname = " + Sql.literal(name.schema()))) {
-            database.execute("SELECT pg_advisory_xact_lock(hashtext(%s)); CREATE SCHEMA IF NOT EXISTS %s"
-                    .formatted(Sql.literal(name.schema()), Sql.name(name.schema())));
         }
     }
 
@@ -191,7 +181,7 @@ final class TableDdl {
         }
     }
 
-    private static FreshetException taken(String cause) {
+    static FreshetException taken(String cause) {
         return new FreshetException(
                 ErrorCode.NAME_TAKEN,
                 cause + ". Mirror the schema under another name with schemas, or exclude the table.");

@@ -1,5 +1,6 @@
 package dev.freshet.postgres;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -12,8 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param name as {@code format_type} prints it
  * @param collation quoted, where it is not the type's default
  * @param deterministic whether the collation tells all different strings apart
+ * @param underlying a domain's base type; for any other type, its own name
  */
-public record ColumnType(String name, @Nullable String collation, boolean deterministic) {
+public record ColumnType(
+        @JsonProperty("name") String name,
+        @JsonProperty("collation") @Nullable String collation,
+        @JsonProperty("deterministic") boolean deterministic,
+        @JsonProperty("underlying") String underlying,
+        @JsonProperty("enumerated") boolean enumerated) {
     private static final Pattern MODIFIER = Pattern.compile("\\((\\d+)(?:,(-?\\d+))?\\)");
     /** Few enough characters that several such columns fit one b-tree entry. */
     private static final int SHORT_TEXT = 128;
@@ -41,27 +48,28 @@ public record ColumnType(String name, @Nullable String collation, boolean determ
     private static final Set<String> UNHASHABLE = Set.of("money", "bit", "bit varying", "tsvector");
 
     public static ColumnType of(String name) {
-        return new ColumnType(name, null, true);
+        return new ColumnType(name, null, true, name, false);
     }
 
     public boolean isArray() {
-        return name.endsWith("[]");
+        return underlying.endsWith("[]");
     }
 
     public ColumnType element() {
-        return isArray() ? new ColumnType(name.substring(0, name.length() - 2), collation, deterministic) : this;
+        String element = underlying.replaceFirst("\\[]$", "");
+        return isArray() ? new ColumnType(element, collation, deterministic, element, false) : this;
     }
 
-    /** The name without its modifier. */
+    /** The underlying type's name, without its modifier. */
     public String base() {
-        return name.startsWith("interval") && !isArray()
+        return underlying.startsWith("interval") && !isArray()
                 ? "interval"
-                : MODIFIER.matcher(name).replaceFirst("");
+                : MODIFIER.matcher(underlying).replaceFirst("");
     }
 
     /** The numbers in parentheses: a length, or a precision and a scale. */
     public List<Integer> modifiers() {
-        Matcher found = MODIFIER.matcher(name);
+        Matcher found = MODIFIER.matcher(underlying);
         if (!found.find()) {
             return List.of();
         }
@@ -74,11 +82,11 @@ public record ColumnType(String name, @Nullable String collation, boolean determ
     }
 
     public boolean isInteger() {
-        return Set.of("smallint", "integer", "bigint").contains(name);
+        return Set.of("smallint", "integer", "bigint").contains(underlying);
     }
 
     public boolean isJson() {
-        return name.equals("json") || name.equals("jsonb");
+        return underlying.equals("json") || underlying.equals("jsonb");
     }
 
     /** Whether equal values always look the same. They do not where 1.0 equals 1.00, or 1 day 24 hours. */
@@ -87,7 +95,8 @@ public record ColumnType(String name, @Nullable String collation, boolean determ
         if (base.equals("numeric")) {
             return !modifiers().isEmpty();
         }
-        return FIXED.contains(base)
+        return enumerated
+                || FIXED.contains(base)
                 || UNHASHABLE.contains(base)
                 || base.equals("bytea")
                 || (STRINGS.contains(base) && deterministic && !base.equals("bpchar"));
@@ -100,7 +109,9 @@ public record ColumnType(String name, @Nullable String collation, boolean determ
 
     public boolean isHashable() {
         String base = element().base();
-        return FIXED.contains(base)
+        return enumerated
+                || FIXED.contains(base)
+                || base.endsWith(".citext")
                 || STRINGS.contains(base)
                 || NUMBERS.contains(base)
                 || base.equals("bytea")
@@ -109,7 +120,8 @@ public record ColumnType(String name, @Nullable String collation, boolean determ
 
     /** Whether every value fits a b-tree entry, which holds about 2.7 kB. */
     public boolean isShort() {
-        return FIXED.contains(base())
+        return enumerated
+                || FIXED.contains(base())
                 || NUMBERS.contains(base())
                 || (isString() && !modifiers().isEmpty() && modifiers().get(0) <= SHORT_TEXT);
     }

@@ -1,6 +1,7 @@
 package dev.freshet.postgres;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import jakarta.persistence.EntityManager;
 import java.io.ByteArrayInputStream;
@@ -15,7 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
 import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -110,6 +113,23 @@ public final class Database {
         });
     }
 
+    /** Sends rows in COPY's text format as they come, until there are no more. */
+    public long copy(String target, Supplier<byte @Nullable []> rows) {
+        return onConnection(connection -> {
+            CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY " + target + " FROM STDIN");
+            try {
+                for (byte[] next = rows.get(); next != null; next = rows.get()) {
+                    copy.writeToCopy(next, 0, next.length);
+                }
+                return copy.endCopy();
+            } finally {
+                if (copy.isActive()) {
+                    copy.cancelCopy();
+                }
+            }
+        });
+    }
+
     public <T> T inTransaction(Supplier<T> work) {
         return requireNonNull(transactions.execute(status -> work.get()));
     }
@@ -200,7 +220,10 @@ public final class Database {
                                 format_type(a.atttypid, a.atttypmod)),
                             CASE WHEN a.attcollation <> t.typcollation
                                 THEN concat(nullif(c.collnamespace, 'pg_catalog'::regnamespace)::regnamespace || '.', quote_ident(c.collname)) END,
-                       coalesce(c.collisdeterministic, true)
+                       coalesce(c.collisdeterministic, true),
+                            CASE WHEN t.typtype = 'd' AND (SELECT typnamespace FROM pg_type WHERE oid = t.typbasetype) = 'pg_catalog'::regnamespace
+                                 THEN format_type(t.typbasetype, t.typtypmod) END,
+                            t.typtype = 'e'
                 FROM pg_attribute a
                 JOIN pg_type t ON t.oid = a.atttypid
                 LEFT JOIN pg_collation c ON c.oid = a.attcollation
@@ -208,7 +231,13 @@ public final class Database {
                 ORDER BY a.attnum""")
                 .param(relation)
                 .query((row, number) -> new TypedColumn(
-                        row.getString(1), new ColumnType(row.getString(2), row.getString(3), row.getBoolean(4))))
+                        row.getString(1),
+                        new ColumnType(
+                                row.getString(2),
+                                row.getString(3),
+                                row.getBoolean(4),
+                                requireNonNullElse(row.getString(5), row.getString(2)),
+                                row.getBoolean(6))))
                 .list();
     }
 

@@ -74,6 +74,22 @@ public final class Lexer {
         return plain.toString();
     }
 
+    /** Whether the text stays inside the parentheses that are put around it. It has no comment either, which could swallow one. */
+    public static boolean isEnclosable(String text) {
+        int depth = 0;
+        int end = 0;
+        for (Token token : tokens(text)) {
+            depth += token.text().equals("(") ? 1 : token.text().equals(")") ? -1 : 0;
+            if (depth < 0
+                    || token.text().equals(";")
+                    || !text.substring(end, token.start()).isBlank()) {
+                return false;
+            }
+            end = token.end();
+        }
+        return depth == 0 && text.substring(end).isBlank();
+    }
+
     private static boolean isOddBlank(int character) {
         return character > 127 && (Character.isSpaceChar(character) || "\u200B\u2060\uFEFF".indexOf(character) >= 0);
     }

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Map;
 
 /** What every session of the service sets, so that no result depends on the server's or the role's settings. */
-final class SessionSettings {
-    static final String STATEMENTS = """
+public final class SessionSettings {
+    public static final String STATEMENTS = """
             SET freshet.schema_version = %d;
             SET standard_conforming_strings = on; SET array_nulls = on; SET transform_null_equals = off;
             SET quote_all_identifiers = off; SET search_path = pg_catalog, public;

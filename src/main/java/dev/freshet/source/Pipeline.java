@@ -6,6 +6,8 @@ import dev.freshet.Signal;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.intake.SourceListener;
 import dev.freshet.source.order.Decision;
+import dev.freshet.source.postgres.SourceConnection;
+import dev.freshet.source.postgres.SourceConnections;
 import dev.freshet.source.publish.Publisher;
 import java.time.Duration;
 import java.util.Collection;
@@ -29,9 +31,11 @@ final class Pipeline {
     final Signal stored;
 
     private final SourceListener listener;
+    private final Signal published = new Signal();
     private final Loop loop;
 
     private volatile @Nullable String startFailure;
+    private volatile @Nullable SourceConnection connection;
 
     Pipeline(Source source, SourceListener listener, Publisher publisher, Signal stored) {
         this.source = source;
@@ -41,11 +45,15 @@ final class Pipeline {
         this.loop = new Loop("publisher-" + source.name(), IDLE, stored, this::step);
     }
 
-    void start(Liveness liveness) {
+    void start(Liveness liveness, SourceConnections connections) {
+        connection = source.isConnected() ? connections.start(source, published) : null;
         loop.start(liveness);
     }
 
     static void stop(Collection<Pipeline> pipelines) {
+        pipelines.stream()
+                .flatMap(pipeline -> Stream.ofNullable(pipeline.connection))
+                .forEach(SourceConnection::stop);
         Loop.stop(pipelines.stream().map(pipeline -> pipeline.loop).toList(), Duration.ofSeconds(10));
         CompletableFuture.allOf(pipelines.stream().map(Pipeline::stopListener).toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, 10, TimeUnit.SECONDS)
@@ -72,6 +80,7 @@ final class Pipeline {
             keepListening();
             long start = System.nanoTime();
             Publisher.Result result = publisher.publish(false);
+            published.raise();
             if (result.events() == 0 && result.pace() != Decision.Pace.AT_ONCE) {
                 // Counting a large transaction that is still arriving must not take the time that storing it needs.
                 Duration spent = Duration.ofNanos(System.nanoTime() - start);

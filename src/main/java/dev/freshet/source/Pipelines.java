@@ -7,8 +7,10 @@ import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.intake.BackPressure;
 import dev.freshet.source.intake.Intake;
+import dev.freshet.source.intake.LostRecords;
 import dev.freshet.source.intake.SourceListener;
 import dev.freshet.source.kafka.Consumers;
+import dev.freshet.source.postgres.SourceConnections;
 import dev.freshet.source.publish.Decisions;
 import dev.freshet.source.publish.Publisher;
 import dev.freshet.source.spill.Spill;
@@ -19,6 +21,7 @@ import org.springframework.stereotype.Component;
 /** Puts together and starts the running parts of a source. */
 @Component
 final class Pipelines {
+
     private final Consumers consumers;
     private final Intake intake;
     private final Spill spill;
@@ -28,6 +31,8 @@ final class Pipelines {
     private final Scheduler scheduler;
     private final Limits limits;
     private final Liveness liveness;
+    private final SourceConnections connections;
+    private final LostRecords lostRecords;
 
     Pipelines(
             Consumers consumers,
@@ -38,7 +43,9 @@ final class Pipelines {
             SourceStates states,
             Scheduler scheduler,
             Limits limits,
-            Liveness liveness) {
+            Liveness liveness,
+            SourceConnections connections,
+            LostRecords lostRecords) {
         this.consumers = consumers;
         this.intake = intake;
         this.spill = spill;
@@ -48,6 +55,8 @@ final class Pipelines {
         this.scheduler = scheduler;
         this.limits = limits;
         this.liveness = liveness;
+        this.connections = connections;
+        this.lostRecords = lostRecords;
     }
 
     Pipeline start(Source source) {
@@ -55,10 +64,17 @@ final class Pipelines {
         BackPressure backPressure = new BackPressure(source, spill, facts, states, limits.spillEvents());
         Pipeline pipeline = new Pipeline(
                 source,
-                new SourceListener(source, intake, states, backPressure, consumers, stored, liveness),
+                new SourceListener(
+                        source,
+                        intake,
+                        halt -> lostRecords.haltOrGoOn(source, halt),
+                        backPressure,
+                        consumers,
+                        stored,
+                        liveness),
                 new Publisher(source, decisions, states, scheduler),
                 stored);
-        pipeline.start(liveness);
+        pipeline.start(liveness, connections);
         return pipeline;
     }
 }

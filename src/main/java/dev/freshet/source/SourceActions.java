@@ -11,16 +11,17 @@ import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.source.config.Source;
+import dev.freshet.source.intake.LostRecords;
 import dev.freshet.source.kafka.Cursors;
-import dev.freshet.source.kafka.Topics;
-import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.spill.AppliedSwaps;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.spill.StoredFacts;
 import dev.freshet.source.spill.TransactionRecords;
+import dev.freshet.source.state.Copies;
 import dev.freshet.source.state.DeadLetters;
 import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
+import dev.freshet.source.state.Watches;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -41,8 +42,10 @@ public final class SourceActions {
     private final StoredFacts facts;
     private final DeadLetters deadLetters;
     private final Cursors cursors;
-    private final Topics topics;
     private final Scheduler scheduler;
+    private final LostRecords lostRecords;
+    private final Copies copies;
+    private final Watches watches;
 
     SourceActions(
             Sources sources,
@@ -56,8 +59,10 @@ public final class SourceActions {
             StoredFacts facts,
             DeadLetters deadLetters,
             Cursors cursors,
-            Topics topics,
-            Scheduler scheduler) {
+            Scheduler scheduler,
+            LostRecords lostRecords,
+            Copies copies,
+            Watches watches) {
         this.sources = sources;
         this.states = states;
         this.locks = locks;
@@ -69,8 +74,10 @@ public final class SourceActions {
         this.facts = facts;
         this.deadLetters = deadLetters;
         this.cursors = cursors;
-        this.topics = topics;
         this.scheduler = scheduler;
+        this.lostRecords = lostRecords;
+        this.copies = copies;
+        this.watches = watches;
     }
 
     public void pause(String name) {
@@ -93,10 +100,8 @@ public final class SourceActions {
                         "The source " + name + " is not halted at a record, so there is nothing to skip.");
             }
             states.set(source, false, null);
-            if (halt.code() == ErrorCode.STREAM_BROKEN && !halt.stored()) {
-                deadLetters.addGap(source, halt);
-                forgetLostCursors(source, halt.place());
-                state.progress().acceptLostEvents();
+            if (LostRecords.isLoss(halt)) {
+                lostRecords.giveUp(source, halt, state.progress());
             } else {
                 deadLetters.add(source, halt);
                 if (!halt.stored()) {
@@ -121,6 +126,7 @@ public final class SourceActions {
             state.progress().acceptLostEvents();
             state.progress()
                     .warn("The source was released from waiting for " + awaited + ", so its tables may be wrong.");
+            copies.loadAll(pipeline.source, "The source was released from waiting for events");
             states.save(pipeline.source, state.progress());
         });
     }
@@ -140,6 +146,7 @@ public final class SourceActions {
             Source source = pipeline.source;
             states.set(source, true, null);
             writer(source).reset();
+            copies.loadAll(source, "The source was reset");
             forgetStream(source.id());
             states.save(source, state.progress().afterReset());
         });
@@ -159,6 +166,7 @@ public final class SourceActions {
         spill.clear(sourceId);
         transactions.clear(sourceId);
         swaps.clear(sourceId);
+        watches.clear(sourceId);
         deadLetters.clear(sourceId);
         cursors.deleteAll(cursors.findBySourceId(sourceId));
     }
@@ -167,6 +175,11 @@ public final class SourceActions {
     public void load(String name, TableName table, TableName from, @Nullable String position) {
         locked(name, (pipeline, state) -> {
             Source source = pipeline.source;
+            if (source.isConnected()) {
+                throw new FreshetException(
+                        ErrorCode.INVALID_REQUEST,
+                        "The source " + name + " has a connection. Leave from out, and the table is copied from it.");
+            }
             if (state.reads()) {
                 throw new FreshetException(
                         ErrorCode.CONFLICT, "The source " + name + " is running. Pause it before a load.");
@@ -210,14 +223,6 @@ public final class SourceActions {
             }
             deadLetters.mend(source, table);
         });
-    }
-
-    /** A partition with no cursor is read from its beginning. */
-    private void forgetLostCursors(Source source, KafkaPlace place) {
-        var topic = topics.describe(List.of(place.topic())).get(place.topic());
-        cursors.deleteAll(cursors.findBySourceId(source.id()).stream()
-                .filter(cursor -> cursor.partition().equals(place.kafkaPartition()) || cursor.isOfEarlier(topic))
-                .toList());
     }
 
     private MirrorWriter writer(Source source) {

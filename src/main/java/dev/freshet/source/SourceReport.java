@@ -1,8 +1,11 @@
 package dev.freshet.source;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.freshet.ErrorCode;
+import dev.freshet.mirror.Differences;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.view.partition.PartitionReport;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param error why it has halted
  * @param retrying what this replica is trying again, with no need of help
  * @param published the commit position that the mirrors reflect, as text because it may pass 2^53
+ * @param asOf the source's time up to which its commits are published
+ * @param ageMillis how long ago that is; null where an idle source cannot be told from a stopped stream
+ * @param caveats those of the warnings that follow from the set-up, and call for no action
  */
 public record SourceReport(
         String name,
@@ -28,8 +34,11 @@ public record SourceReport(
         @Nullable String retrying,
         @Nullable String waitingFor,
         @Nullable String published,
+        @Nullable Instant asOf,
+        @Nullable Long ageMillis,
         long deadLetters,
         List<String> warnings,
+        List<String> caveats,
         List<Table> tables) {
 
     public enum State {
@@ -41,11 +50,32 @@ public record SourceReport(
 
     public record Column(String name, String type) {}
 
+    public record Findings(@JsonUnwrapped Differences found, boolean repaired) {}
+
+    /** {@code trouble} says why it does not go on at the moment. */
+    public record CopyProgress(
+            Kind kind,
+            @Nullable String cause,
+            long rows,
+            @Nullable Long estimatedRows,
+            @Nullable String trouble) {
+        public enum Kind {
+            LOAD,
+            VERIFY
+        }
+    }
+
+    /** {@code differences} counts the rows that the last verify found wrong. */
     public record Table(
             String name,
             List<Column> columns,
             List<String> key,
             List<String> partitionBy,
             List<PartitionReport> partitions,
-            List<String> warnings) {}
+            List<String> warnings,
+            List<String> caveats,
+            @Nullable Instant verifiedAt,
+            @Nullable Long differences,
+            @Nullable Findings findings,
+            @Nullable CopyProgress progress) {}
 }

@@ -5,26 +5,33 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.FreshetException;
 import dev.freshet.event.TableDefinition;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.config.WireFormat;
 import dev.freshet.source.kafka.Cursors;
 import dev.freshet.source.kafka.Topics;
 import dev.freshet.source.order.Cursor;
 import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.spill.StoredFacts;
+import dev.freshet.source.state.Copies;
+import dev.freshet.source.state.Copy;
 import dev.freshet.source.state.DeadLetters;
 import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
+import dev.freshet.source.state.WantedKeys;
+import dev.freshet.source.state.Watches;
 import dev.freshet.view.partition.PartitionReport;
-import java.util.ArrayList;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -42,6 +49,10 @@ public final class SourceReports {
     private final DeadLetters deadLetters;
     private final Cursors cursors;
     private final Topics topics;
+    private final Copies copies;
+    private final WantedKeys wantedKeys;
+    private final Watches watches;
+    private final Clock clock;
 
     SourceReports(
             Sources sources,
@@ -52,7 +63,11 @@ public final class SourceReports {
             StoredFacts facts,
             DeadLetters deadLetters,
             Cursors cursors,
-            Topics topics) {
+            Topics topics,
+            Copies copies,
+            WantedKeys wantedKeys,
+            Watches watches,
+            Clock clock) {
         this.sources = sources;
         this.database = database;
         this.states = states;
@@ -62,6 +77,10 @@ public final class SourceReports {
         this.deadLetters = deadLetters;
         this.cursors = cursors;
         this.topics = topics;
+        this.copies = copies;
+        this.wantedKeys = wantedKeys;
+        this.watches = watches;
+        this.clock = clock;
     }
 
     public List<SourceReport> all() {
@@ -77,34 +96,33 @@ public final class SourceReports {
     }
 
     /** For each mirror, every reason why it may not be the source's table as of one commit. */
-    public Map<TableName, List<String>> warnings() {
-        Map<TableName, List<String>> warnings = new HashMap<>();
+    public Map<TableName, TableWarnings> warnings() {
+        Map<TableName, TableWarnings> warnings = new HashMap<>();
         mirrors.all()
                 .forEach(mirror -> warnings.put(
                         mirror.name(),
-                        List.of("The source of " + mirror.name() + " is no longer in the configuration.")));
+                        new TableWarnings(
+                                List.of("The source of " + mirror.name() + " is no longer in the configuration."),
+                                List.of(),
+                                Map.of(),
+                                false)));
         for (Pipeline pipeline : sources.all()) {
-            Source source = pipeline.source;
-            SourceStates.State stored = states.of(source);
-            List<Mirror> tables = mirrors.ofSource(source.id());
-            SourceReport.State state = state(source, stored, tables);
-            Map<String, Long> letters = deadLetters.open(source.id());
-            List<String> shared = new ArrayList<>(warnings(source, stored));
-            if (state != SourceReport.State.RUNNING) {
-                shared.add("The source %s is %s.".formatted(source.name(), state));
-            }
-            if (state != SourceReport.State.SNAPSHOTTING && isSnapshotting(source, stored, tables)) {
-                shared.add("The source %s has not finished its snapshot.".formatted(source.name()));
-            }
-            tables.forEach(mirror -> warnings.put(
-                    mirror.name(),
-                    Stream.concat(
-                                    shared.stream(),
-                                    warnings(source, mirror, letters).stream()
-                                            .map(warning -> mirror.name() + ": " + warning))
-                            .toList()));
+            SourceStanding standing = standing(pipeline.source);
+            standing.tables().forEach(mirror -> warnings.put(mirror.name(), standing.forViews(mirror)));
         }
         return warnings;
+    }
+
+    private SourceStanding standing(Source source) {
+        Map<ChangeLog, Copy> copied = copies.of(source.id());
+        return new SourceStanding(
+                source,
+                states.of(source),
+                mirrors.ofSource(source.id()),
+                deadLetters.open(source.id()),
+                copied,
+                copied.isEmpty() ? Map.of() : wantedKeys.columns(),
+                source.isConnected() ? watches.of(source) : null);
     }
 
     /** The end offsets come first, and cursors and spill from one snapshot: when both counts are 0, nothing is on its way. */
@@ -144,21 +162,29 @@ public final class SourceReports {
                                 - (cursor == null ? beginnings.getOrDefault(end.getKey(), 0L) : cursor.nextOffset()));
             }
             long spilled = spill.count(source);
-            SourceStates.State state = states.of(source);
+            SourceStanding standing = standing(source);
+            SourceStates.State state = standing.stored();
             Halt halt = state.halt();
-            List<Mirror> tables = mirrors.ofSource(source.id());
-            Map<String, Long> letters = deadLetters.open(source.id());
+            Instant asOf = state.progress().asOf();
             return new SourceReport(
                     source.name(),
                     requireNonNull(source.options().format()).label(),
-                    state(source, state, tables),
+                    standing.state(),
                     unreachable == null ? Long.valueOf(lag) : null,
                     spilled,
                     halt == null ? null : halt.message(),
                     halt == null ? null : halt.code(),
                     halt == null ? null : halt.place(),
                     withRecord && halt != null && halt.place() != null ? deadLetters.peek(source, halt.place()) : null,
-                    unreachable == null ? pipeline.failure() : unreachable,
+                    Stream.of(
+                                    unreachable,
+                                    pipeline.failure(),
+                                    standing.watch() == null
+                                            ? null
+                                            : standing.watch().failure())
+                            .filter(Objects::nonNull)
+                            .findFirst()
+                            .orElse(null),
                     spilled == 0 || unreachable != null || !state.reads()
                             ? null
                             : pipeline.publisher
@@ -170,75 +196,49 @@ public final class SourceReports {
                     state.progress().published() == null
                             ? null
                             : Long.toString(state.progress().published().value()),
-                    letters.values().stream().mapToLong(Long::longValue).sum(),
-                    warnings(source, state),
-                    tables.stream()
-                            .map(mirror -> table(mirror, warnings(source, mirror, letters)))
+                    asOf,
+                    asOf == null || !source.keepsTime()
+                            ? null
+                            : Long.valueOf(Math.max(
+                                    0, Duration.between(asOf, clock.instant()).toMillis())),
+                    standing.letters().values().stream()
+                            .mapToLong(Long::longValue)
+                            .sum(),
+                    standing.warnings(),
+                    standing.caveats(),
+                    standing.tables().stream()
+                            .map(mirror -> table(mirror, standing.of(mirror), standing.copy(mirror)))
                             .toList());
         });
     }
 
-    private static SourceReport.State state(Source source, SourceStates.State state, List<Mirror> tables) {
-        if (state.halt() != null) {
-            return SourceReport.State.HALTED;
-        }
-        return state.paused()
-                ? SourceReport.State.PAUSED
-                : isSnapshotting(source, state, tables) ? SourceReport.State.SNAPSHOTTING : SourceReport.State.RUNNING;
-    }
-
-    private static boolean isSnapshotting(Source source, SourceStates.State state, List<Mirror> tables) {
-        return state.progress().isSnapshotting()
-                || (source.options().hasCommitPositions()
-                        && tables.stream()
-                                .anyMatch(mirror -> mirror.loadedAt() != null
-                                        && mirror.loadedAt()
-                                                .isAfter(state.progress().published())));
-    }
-
-    private static List<String> warnings(Source source, SourceStates.State state) {
-        List<String> warnings = new ArrayList<>(state.progress().notes().warnings());
-        if (state.detached()) {
-            warnings.add("The source " + source.name()
-                    + " is detached. Take it out of the configuration, or resume it to read its topics anew.");
-        }
-        if (!source.options().hasCommitPositions() && source.options().format() != WireFormat.FRESHET_JSON) {
-            warnings.add(
-                    "The source " + source.name()
-                            + " marks no transactions, so a view may show part of one, and nothing orders its Kafka partitions.");
-        }
-        return warnings;
-    }
-
-    private static List<String> warnings(Source source, Mirror mirror, Map<String, Long> letters) {
-        List<String> warnings = new ArrayList<>(mirror.warnings());
-        if (mirror.definition().key().isEmpty() && !source.options().hasCommitPositions()) {
-            warnings.add(
-                    "The table has no key and its stream no commit positions, so a producer's replay would double rows.");
-        }
-        long skipped = Stream.concat(
-                        Stream.of("", mirror.name().toString()),
-                        mirror.partitions().stream().map(partition -> String.valueOf(partition.leaf())))
-                .distinct()
-                .mapToLong(name -> letters.getOrDefault(name, 0L))
-                .sum();
-        if (skipped > 0) {
-            warnings.add(
-                    skipped + " skipped records (dead letters) may have changed the table, so its rows may be wrong.");
-        }
-        return warnings;
-    }
-
-    private static SourceReport.Table table(Mirror mirror, List<String> warnings) {
+    private static SourceReport.Table table(Mirror mirror, TableWarnings warnings, Copy copy) {
         TableDefinition definition = mirror.definition();
+        Copy.Verified verified = copy.verified();
+        Copy.Run run = copy.run();
         return new SourceReport.Table(
                 mirror.name().toString(),
                 definition.columns().stream()
-                        .map(column -> new SourceReport.Column(column.name(), column.type()))
+                        .map(column -> new SourceReport.Column(
+                                column.name(), column.typed().type().name().replaceAll("\"([a-z_][a-z0-9_]*)\"", "$1")))
                         .toList(),
                 definition.key(),
                 definition.partitionColumns(),
                 mirror.partitions().stream().map(PartitionReport::of).toList(),
-                warnings);
+                warnings.concerning(List.of("*")).toList(),
+                warnings.caveats(),
+                verified == null ? null : Instant.ofEpochMilli(verified.at()),
+                verified == null ? null : Long.valueOf(verified.found().total()),
+                verified == null ? null : new SourceReport.Findings(verified.found(), verified.repaired()),
+                !copy.isPending()
+                        ? null
+                        : new SourceReport.CopyProgress(
+                                copy.load() == null
+                                        ? SourceReport.CopyProgress.Kind.VERIFY
+                                        : SourceReport.CopyProgress.Kind.LOAD,
+                                copy.load(),
+                                run == null ? 0 : run.rows(),
+                                run == null ? null : Long.valueOf(Math.max(run.rows(), run.estimate())),
+                                copy.trouble() == null ? null : copy.trouble().cause()));
     }
 }

@@ -113,7 +113,8 @@ public final class Sources implements SmartLifecycle {
 
     /** Once each: a table that the stream has dropped since does not come back. What cannot be made halts the source. */
     void declareTables(Source source) {
-        if (source.declarations().isEmpty()) {
+        // With a connection, the catalog says what the tables are.
+        if (source.declarations().isEmpty() || source.isConnected()) {
             return;
         }
         try {

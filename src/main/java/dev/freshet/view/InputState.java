@@ -3,6 +3,7 @@ package dev.freshet.view;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.TableName;
+import java.time.Instant;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param rows an estimate
  * @param mirror null for a view
  * @param partitionsVersion changes whenever the mirror's partitions do
+ * @param asOf the source's time up to which it is whole, if that is known
  */
 public record InputState(
         TableName name,
@@ -22,4 +24,5 @@ public record InputState(
         String shape,
         long rows,
         @Nullable Mirror mirror,
-        @Nullable UUID partitionsVersion) {}
+        @Nullable UUID partitionsVersion,
+        @Nullable Instant asOf) {}

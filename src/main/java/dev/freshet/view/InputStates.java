@@ -6,12 +6,16 @@ import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
+import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.Template;
+import java.sql.Timestamp;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -20,22 +24,23 @@ import org.springframework.stereotype.Component;
 /** Reads the state of views' inputs, in one statement. */
 @Component
 public final class InputStates {
-    private static final String STATES = Sql.of("""
-        SELECT m.*, t.nspname, t.relname, l.id, l.head, l.trimmed, c.oid,
+    private static final Template STATES =
+            Sql.of("""
+        SELECT m.*, t.nspname, t.relname, l.id, l.head, l.trimmed, c.oid, s.as_of,
             CASE WHEN c.relpages > 0 THEN c.reltuples / c.relpages ELSE 80 END * pg_relation_size(c.oid) / 8192 AS rows
         FROM unnest(?::text[], ?::text[]) t (nspname, relname)
         LEFT JOIN (${mirrors}) m ON m.schema_name = t.nspname AND m.table_name = t.relname
         LEFT JOIN (${views}) v ON t.nspname = 'views' AND v.name = t.relname
-        JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
-        JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', t.nspname, t.relname))""")
-            .with("mirrors", Mirrors.ALL)
-            .with("views", Views.ALL)
-            .with("logs", ChangeLogs.EXTENTS)
-            .text();
+        LEFT JOIN (${sources}) s ON s.source_id = m.source_id
+JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
+        JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', t.nspname, t.relname))""").with("mirrors", Mirrors.ALL).with("views", Views.ALL).with("logs", ChangeLogs.EXTENTS);
 
     private final Database database;
 
-    InputStates(Database database) {
+    private final String states;
+
+    InputStates(Database database, SourceNames sources) {
+        this.states = STATES.with("sources", sources.times()).text();
         this.database = database;
     }
 
@@ -61,8 +66,8 @@ public final class InputStates {
 
     /** Leaves out what is neither a mirror nor a view. */
     public Map<TableName, InputState> of(Collection<TableName> tables) {
-        Map<TableName, InputState> states = new TreeMap<>();
-        database.sql(STATES)
+        Map<TableName, InputState> found = new TreeMap<>();
+        database.sql(states)
                 .param(tables.stream().map(TableName::schema).toArray(String[]::new))
                 .param(tables.stream().map(TableName::table).toArray(String[]::new))
                 .query(row -> {
@@ -70,7 +75,7 @@ public final class InputStates {
                     // A view whose columns change gets a new table.
                     String shape = row.getLong("oid") + requireNonNullElse(row.getString("definition"), "");
                     Mirror mirror = row.getString("definition") == null ? null : Mirrors.read(row, 0);
-                    states.put(
+                    found.put(
                             name,
                             new InputState(
                                     name,
@@ -80,8 +85,11 @@ public final class InputStates {
                                     shape,
                                     row.getLong("rows"),
                                     mirror,
-                                    row.getObject("partitions_version", UUID.class)));
+                                    row.getObject("partitions_version", UUID.class),
+                                    Optional.ofNullable(row.getTimestamp("as_of"))
+                                            .map(Timestamp::toInstant)
+                                            .orElse(null)));
                 });
-        return states;
+        return found;
     }
 }

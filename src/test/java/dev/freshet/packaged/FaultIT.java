@@ -26,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
@@ -34,6 +35,7 @@ import org.springframework.core.task.SimpleAsyncTaskExecutor;
  * PostgreSQL and Kafka fail. {@code -Dfaults} and {@code -Dseed} set the run; the seed fixes the faults and the transactions,
  * but not how they interleave.
  */
+@Tag("long")
 class FaultIT {
     private enum Fault {
         KILL,

@@ -17,9 +17,11 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** At its default limits, in its 256 MB heap, the jar takes what is within them and refuses what is not. It prints no secret. */
+@Tag("long")
 class HeapIT {
     private static final int MEGABYTE = 1 << 20;
 

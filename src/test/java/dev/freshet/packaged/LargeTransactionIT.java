@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One TiCDC transaction shifts every key by one, over three Kafka partitions, with a {@code kill -9} and a replay in its middle. */
+@Tag("long")
 class LargeTransactionIT {
     @Test
     void isAppliedOnceAndWhole() {
@@ -22,7 +23,6 @@ class LargeTransactionIT {
     }
 
     @Test
-    @Tag("long")
     void takesTimeInLineWithItsRows() {
         Duration small = shift(200_000);
         Duration large = shift(2_000_000);

@@ -1,5 +1,6 @@
 package dev.freshet.rig;
 
+import dev.freshet.Resources;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
@@ -11,8 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -26,8 +29,8 @@ public final class Debezium implements AutoCloseable {
     private final String prefix;
     private final Path folder = Folders.temporary("debezium");
     private final Properties settings = new Properties();
-    private final JsonConverter keys = converter(true);
-    private final JsonConverter values = converter(false);
+    private final JsonConverter keys;
+    private final JsonConverter values;
     private final AtomicLong sent = new AtomicLong();
     private UnaryOperator<String> route = UnaryOperator.identity();
     private volatile long acknowledgeUpTo = Long.MAX_VALUE;
@@ -35,7 +38,24 @@ public final class Debezium implements AutoCloseable {
     private DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> engine;
     private Thread thread;
 
-    /** The settings are those of the manual, and then these. */
+    /** What takes the manual's settings back to Debezium's own. */
+    public static final Map<String, String> DEFAULTS = Map.of(
+            "publish.via.partition.root",
+            "",
+            "provide.transaction.metadata",
+            "",
+            "skipped.operations",
+            "",
+            "column.propagate.source.type",
+            "",
+            "interval.handling.mode",
+            "",
+            "decimal.handling.mode",
+            "",
+            "replace.null.with.default",
+            "");
+
+    /** The settings are those of the manual, and then these. An empty one is left out. The converters take the same. */
     public Debezium(Kafka kafka, Db source, String prefix, Map<String, String> more) {
         this.kafka = kafka;
         this.source = source;
@@ -73,11 +93,15 @@ public final class Debezium implements AutoCloseable {
                 "interval.handling.mode", "string",
                 "decimal.handling.mode", "string",
                 "record.processing.threads", "1"));
+        settings.put("replace.null.with.default", "false");
         settings.putAll(more);
+        settings.values().removeIf(""::equals);
+        this.keys = converter(true);
+        this.values = converter(false);
     }
 
     public static String script() {
-        return Folders.resource("source/postgresql.sql");
+        return Resources.text(Resources.SOURCE_SCRIPT);
     }
 
     /** Sends every table's rows to one topic, so that a new table needs no new one. */
@@ -86,9 +110,15 @@ public final class Debezium implements AutoCloseable {
         return this;
     }
 
+    public boolean marksTransactions() {
+        return settings.containsKey("provide.transaction.metadata");
+    }
+
     /** Returns once the snapshot is through and the connector streams. */
     public Debezium start() {
-        kafka.topic(prefix + ".transaction", 1);
+        if (marksTransactions()) {
+            kafka.topic(prefix + ".transaction", 1);
+        }
         kafka.topic(prefix + ".message", 1);
         acknowledgeUpTo = Long.MAX_VALUE;
         sendUpTo = Long.MAX_VALUE;
@@ -169,9 +199,12 @@ public final class Debezium implements AutoCloseable {
         kafka.send(out);
     }
 
-    private static JsonConverter converter(boolean key) {
+    private JsonConverter converter(boolean key) {
         JsonConverter converter = new JsonConverter();
-        converter.configure(Map.of("replace.null.with.default", "false"), key);
+        converter.configure(
+                settings.stringPropertyNames().stream()
+                        .collect(Collectors.toMap(Function.identity(), settings::getProperty)),
+                key);
         return converter;
     }
 }

@@ -11,10 +11,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -79,6 +82,21 @@ public final class Kafka implements AutoCloseable {
                             != null);
         }
         return name;
+    }
+
+    /** Deletes all that a topic of three partitions holds. Returns how many records it has ever had. */
+    public long expire(String topic) {
+        return admin
+                .deleteRecords(IntStream.range(0, 3)
+                        .boxed()
+                        .collect(Collectors.toMap(
+                                number -> new TopicPartition(topic, number),
+                                number -> RecordsToDelete.beforeOffset(-1))))
+                .lowWatermarks()
+                .values()
+                .stream()
+                .mapToLong(deleted -> done(deleted).lowWatermark())
+                .sum();
     }
 
     public void delete(String topic) {

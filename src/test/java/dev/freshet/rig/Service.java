@@ -73,7 +73,11 @@ public final class Service implements AutoCloseable {
 
     /** Starts a source from YAML, as it would stand under its name in the configuration. */
     public void source(String name, String yaml) {
-        bean(Sources.class).add(name, bound(yaml, SourceOptions.class));
+        bean(Sources.class).add(name, sourceOptions(yaml));
+    }
+
+    public static SourceOptions sourceOptions(String yaml) {
+        return bound(yaml, SourceOptions.class);
     }
 
     /** A view's options, from YAML. */

@@ -56,9 +56,13 @@ class RefreshesEndpoint {
             @Nullable Boolean fallback,
             @Nullable String partitions,
             @Nullable Boolean catchUp,
+            @Nullable String upTo,
             @Nullable Boolean wait) {
         View found = views.named(view);
         TaskRequest request = TaskRequest.overriding(found, method, fallback, Fields.partitions(partitions));
+        if (upTo != null) {
+            requests.awaitSources(found, upTo);
+        }
         TaskReport task = requests.start(found, Task.Trigger.MANUAL, request, Boolean.TRUE.equals(catchUp));
         return Boolean.TRUE.equals(wait) ? tasks.await(found, task.id()) : task;
     }

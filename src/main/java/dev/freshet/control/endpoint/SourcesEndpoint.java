@@ -4,6 +4,7 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.control.Fields;
 import dev.freshet.postgres.TableName;
+import dev.freshet.source.CopyRequests;
 import dev.freshet.source.SourceActions;
 import dev.freshet.source.SourceReport;
 import dev.freshet.source.SourceReports;
@@ -25,6 +26,7 @@ class SourcesEndpoint {
         SKIP,
         RESET,
         LOAD,
+        VERIFY,
         RELEASE,
         ACKNOWLEDGE,
         DETACH
@@ -36,10 +38,12 @@ class SourcesEndpoint {
 
     private final SourceReports reports;
     private final SourceActions actions;
+    private final CopyRequests copies;
 
-    SourcesEndpoint(SourceReports reports, SourceActions actions) {
+    SourcesEndpoint(SourceReports reports, SourceActions actions, CopyRequests copies) {
         this.reports = reports;
         this.actions = actions;
+        this.copies = copies;
     }
 
     @ReadOperation
@@ -59,19 +63,29 @@ class SourcesEndpoint {
             @Nullable String confirm,
             @Nullable String table,
             @Nullable String from,
-            @Nullable String position) {
+            @Nullable String position,
+            @Nullable Boolean repair,
+            @Nullable Boolean wait) {
         switch (Fields.required(action, "action")) {
             case PAUSE -> actions.pause(name);
             case RESUME -> actions.resume(name);
             case SKIP -> actions.skip(name);
             case RELEASE -> actions.release(name);
             case ACKNOWLEDGE -> actions.acknowledge(name);
-            case LOAD ->
-                actions.load(
+            case LOAD -> {
+                TableName loaded = TableName.parse(Fields.required(table, "table"));
+                if (from == null) {
+                    copies.load(name, loaded, Boolean.TRUE.equals(wait));
+                } else {
+                    actions.load(name, loaded, TableName.parse(from), position);
+                }
+            }
+            case VERIFY ->
+                copies.verify(
                         name,
-                        TableName.parse(Fields.required(table, "table")),
-                        TableName.parse(Fields.required(from, "from")),
-                        position);
+                        table == null ? null : TableName.parse(table),
+                        !Boolean.FALSE.equals(repair),
+                        Boolean.TRUE.equals(wait));
             case RESET -> {
                 requireConfirmed(name, confirm, "reset empties every mirror of the source");
                 actions.reset(name);

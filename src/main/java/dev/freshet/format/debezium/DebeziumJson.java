@@ -1,5 +1,6 @@
 package dev.freshet.format.debezium;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.FreshetException;
@@ -22,11 +23,13 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +41,8 @@ public final class DebeziumJson implements Format {
     /** END names a logical message by a Java object's default text. */
     private static final Pattern MESSAGE_COLLECTION =
             Pattern.compile(".*LogicalDecodingMessage.*|LOGICAL_DECODING_MESSAGE");
+
+    private static final Pattern MARKER = Pattern.compile("(\\d{1,18}) (\\d{1,18})");
 
     private final TableRules tables;
     private final ValueRules values;
@@ -95,7 +100,20 @@ public final class DebeziumJson implements Format {
 
     @Override
     public ValueReader reader(Shape.Field field, ColumnDefinition column) {
-        return Encodings.reader(field.encoding(), ColumnType.of(column.type()), values);
+        ColumnType type = ColumnType.of(column.type());
+        if (column.origin() == null || !field.encoding().isEmpty() || type.isArray()) {
+            return Encodings.reader(field.encoding(), type, values);
+        }
+        ColumnType carried = ColumnType.of(column.origin().carried());
+        Map<String, ValueReader> readers = new HashMap<>();
+        return value -> readers.computeIfAbsent(
+                        InferredEncodings.of(value, carried), encoding -> Encodings.reader(encoding, type, values))
+                .read(value);
+    }
+
+    @Override
+    public Fidelity fidelity(Shape.Field field, ColumnDefinition column) {
+        return Fidelities.of(field, column);
     }
 
     /** Returns a declared encoding, if it is one. */
@@ -190,6 +208,13 @@ public final class DebeziumJson implements Format {
             changes = announcements.announcement(
                     content(payload), table -> subscribed.test(topic(payload.topicPrefix + ".", table.toString())));
         }
+        if (TableChange.Marker.PREFIX.equals(payload.prefix)) {
+            // Anybody may send a message with any prefix, so one that is no marker is passed over.
+            Matcher marker = MARKER.matcher(new String(content(payload), UTF_8));
+            changes = marker.matches()
+                    ? List.of(new TableChange.Marker(Long.parseLong(marker.group(1)), Long.parseLong(marker.group(2))))
+                    : changes;
+        }
         return new Event.Changes(changes, order(payload, payload.prefix + ":" + payload.content));
     }
 
@@ -210,7 +235,8 @@ public final class DebeziumJson implements Format {
         boolean incomplete = placeholders.markAbsent(after);
         RowChange.Kind kind = switch (String.valueOf(payload.op)) {
             case "r" -> RowChange.Kind.INSERT;
-            case "c" -> incomplete ? RowChange.Kind.MOVE : RowChange.Kind.INSERT;
+            case "c" ->
+                incomplete || message.header("__debezium.oldkey") != null ? RowChange.Kind.MOVE : RowChange.Kind.INSERT;
             case "u" -> RowChange.Kind.UPDATE;
             case "d" -> RowChange.Kind.DELETE;
             default -> throw JsonInput.bad("The op '" + payload.op + "' is not one of Debezium's");
@@ -269,7 +295,10 @@ public final class DebeziumJson implements Format {
 
     private static Event.Order order(Payload payload, Object content) {
         if (payload.transaction == null || payload.totalOrder == null) {
-            return Event.Order.ARRIVAL;
+            // A copy from the source goes by the id.
+            return payload.transactionNumber == null
+                    ? Event.Order.ARRIVAL
+                    : new Event.Order(payload.transactionNumber.toString(), 0, null, null);
         }
         String collection = "m".equals(payload.op) ? null : payload.namespace() + "." + payload.table;
         return new Event.Order(

@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +67,7 @@ final class Operation {
     TableChange tableChange(ValueRules rules) {
         return switch (name()) {
             case "create_table" ->
-                new TableChange.CreateTable(table(), definition(rules), partitions(), flag("ifAbsent"));
+                new TableChange.CreateTable(table(), definition(rules), partitions(), flag("ifAbsent"), announced());
             case "truncate_table" -> new TableChange.TruncateTable(table());
             case "drop_table" -> new TableChange.DropTable(table());
             case "rename_table" -> new TableChange.RenameTable(table(), table("to", "toSchema"));
@@ -93,7 +94,8 @@ final class Operation {
                         required("cause"),
                         flag("harmlessIfEmpty")
                                 ? TableChange.Unreproducible.Matters.IF_ANY_ROWS
-                                : TableChange.Unreproducible.Matters.IF_MIRRORED);
+                                : TableChange.Unreproducible.Matters.IF_MIRRORED,
+                        text("ofColumn"));
             default -> throw JsonInput.bad("The op '" + name() + "' is not one of freshet-json's");
         };
     }
@@ -112,7 +114,16 @@ final class Operation {
         String value = given.isNull()
                 ? text("defaultText")
                 : FreshetJson.reader(ColumnType.of(type), rules).read(given);
-        return new ColumnDefinition(required("name"), type, value, null);
+        return new ColumnDefinition(required("name"), type, value, null).mismatched(text("mismatch"));
+    }
+
+    private TableChange.CreateTable.@Nullable Announced announced() {
+        Function<String, List<List<String>>> keys =
+                field -> JsonInput.read(required(field), json -> json.list(json::names));
+        return text("unique") == null
+                ? null
+                : new TableChange.CreateTable.Announced(
+                        keys.apply("unique"), keys.apply("uniqueAtCommit"), flag("filled"));
     }
 
     private @Nullable Partitioning partitioning() {

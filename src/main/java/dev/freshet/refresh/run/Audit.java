@@ -102,7 +102,7 @@ public final class Audit {
     private void forgiveRounding(List<TypedColumn> columns) {
         Map<Boolean, List<TypedColumn>> floating = columns.stream()
                 .collect(
-                        Collectors.partitioningBy(column -> column.type().name().matches("real|double precision")));
+                        Collectors.partitioningBy(column -> column.type().base().matches("real|double precision")));
         List<TypedColumn> inexact = requireNonNull(floating.get(true));
         List<TypedColumn> others = requireNonNull(floating.get(false));
         if (inexact.isEmpty()) {
@@ -130,7 +130,7 @@ public final class Audit {
                         "(${wanted} IS NOT DISTINCT FROM ${stored} OR (abs(${wanted} / 2 - ${stored} / 2) <= ${tolerance} / 2 * greatest(abs(${wanted}), abs(${stored})) AND greatest(abs(${wanted}), abs(${stored})) < 'Infinity'))")
                 .with("wanted", column.of("q"))
                 .with("stored", column.of("v"))
-                .with("tolerance", column.type().name().equals("real") ? 1e-4 : TOLERANCE)
+                .with("tolerance", column.type().base().equals("real") ? 1e-4 : TOLERANCE)
                 .text();
     }
 

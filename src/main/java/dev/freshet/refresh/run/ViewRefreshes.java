@@ -14,6 +14,7 @@ import dev.freshet.view.storage.Baselines;
 import dev.freshet.view.storage.PlanIndexes;
 import dev.freshet.view.storage.StoredRows;
 import dev.freshet.view.storage.UnappliedChanges;
+import dev.freshet.view.storage.ViewTimes;
 import java.time.Clock;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,7 @@ import org.springframework.stereotype.Component;
 /** Brings one view up to date in a task's snapshot, and stores what it has come to. */
 @Component
 final class ViewRefreshes {
+
     private final Database database;
     private final Baselines baselines;
     private final LogReaders logReaders;
@@ -30,6 +32,7 @@ final class ViewRefreshes {
     private final PlanIndexes indexes;
     private final Audit audit;
     private final Clock clock;
+    private final ViewTimes times;
 
     ViewRefreshes(
             Database database,
@@ -39,7 +42,8 @@ final class ViewRefreshes {
             StoredRows.Opener rows,
             PlanIndexes indexes,
             Audit audit,
-            Clock clock) {
+            Clock clock,
+            ViewTimes times) {
         this.database = database;
         this.baselines = baselines;
         this.logReaders = logReaders;
@@ -48,6 +52,7 @@ final class ViewRefreshes {
         this.indexes = indexes;
         this.audit = audit;
         this.clock = clock;
+        this.times = times;
     }
 
     static Postponed laterRelease(View view) {
@@ -86,7 +91,7 @@ final class ViewRefreshes {
                 indexes.onOwnTables(planned);
             }
             logReaders.advance(view.id(), changes.heads());
-            refresh.advanceBaseline(clock.instant());
+            refresh.advanceBaseline(clock.instant(), times.ofInputs(view, inputs.values()));
             return Optional.of(refresh.outcome(
                     request.audit()
                             ? audit.compare(planned, baseline.partitions().stale())

@@ -67,6 +67,16 @@ public record Source(
                 declarations);
     }
 
+    /** Whether the service can read the source's own database. */
+    public boolean isConnected() {
+        return options.database() != null;
+    }
+
+    /** Whether its published time moves while the source is idle, so that a view's age means something. */
+    public boolean keepsTime() {
+        return isConnected() || options.watermarks();
+    }
+
     public Set<String> skippedColumns() {
         return tables.skipped().values().stream().flatMap(Set::stream).collect(Collectors.toSet());
     }

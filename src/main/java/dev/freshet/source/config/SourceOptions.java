@@ -3,6 +3,7 @@ package dev.freshet.source.config;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.format.ValueRules;
+import dev.freshet.view.Schedule;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param tables what the stream does not describe
  * @param timeZone of MySQL TIMESTAMP values that come without an offset
  * @param unavailableValue Debezium's unavailable.value.placeholder
+ * @param publication the one that the connector reads, where that is not Debezium's default
  */
 public record SourceOptions(
         @Nullable WireFormat format,
@@ -38,7 +40,16 @@ public record SourceOptions(
         @DefaultValue("halt") ValueRules.ZeroDates zeroDates,
         @DefaultValue("halt") ValueRules.NulCharacters nulCharacters,
         @DefaultValue("UTC") ZoneId timeZone,
-        @DefaultValue(ValueRules.DEBEZIUM_UNAVAILABLE) String unavailableValue) {
+        @DefaultValue(ValueRules.DEBEZIUM_UNAVAILABLE) String unavailableValue,
+        @Nullable DatabaseOptions database,
+        @Nullable Types types,
+        @Nullable String publication,
+        @Nullable String verifySchedule) {
+    /** Whether mirrors have the source's own types and collations, or built-in types only. */
+    public enum Types {
+        SOURCE,
+        PLAIN
+    }
 
     public enum OnError {
         HALT,
@@ -75,6 +86,18 @@ public record SourceOptions(
         }
         if (transactionTopic != null && format != WireFormat.DEBEZIUM_JSON) {
             throw new IllegalArgumentException("transaction-topic is for debezium-json only");
+        }
+        if (database == null && (types == Types.SOURCE || verifySchedule != null || publication != null)) {
+            throw new IllegalArgumentException("types: source, verify-schedule and publication need database.url");
+        }
+        if (database != null) {
+            if (format != WireFormat.DEBEZIUM_JSON) {
+                throw new IllegalArgumentException("database is for debezium-json from PostgreSQL only");
+            }
+            database.check();
+        }
+        if (verifySchedule != null) {
+            Schedule.parse(verifySchedule);
         }
         if (watermarks && format != WireFormat.CANAL_JSON) {
             throw new IllegalArgumentException("watermarks is for canal-json only");

@@ -8,8 +8,11 @@ import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.event.Event;
 import dev.freshet.event.Footprint;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.TableChange;
 import dev.freshet.format.Format;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.kafka.Cursors;
 import dev.freshet.source.kafka.KafkaCursor;
@@ -30,6 +33,7 @@ import dev.freshet.source.state.SourceStates;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -117,6 +121,7 @@ public final class Intake {
                 decoded.add(decode(source, record, footprint));
             }
         }
+        warnOfExpiredStarts(source, decoded, from);
         // Asked after the records were fetched: if a topic is still the same one now, they came from it.
         Map<String, TopicDescription> described = topics.describe(
                 polledTo.keySet().stream().map(KafkaPartition::topic).collect(Collectors.toSet()));
@@ -154,6 +159,35 @@ public final class Intake {
                 reading && !topicsToCheck.isEmpty()
                         ? checkTopics(source, topics.describe(topicsToCheck), stored)
                         : null);
+    }
+
+    /** The first records that are read of a partition may not be its first. A later snapshot or a load ends the warning. */
+    private void warnOfExpiredStarts(Source source, List<Decoded> decoded, Map<KafkaPartition, Long> from) {
+        Set<KafkaPartition> unread = decoded.stream()
+                .map(record -> record.place().kafkaPartition())
+                .filter(partition -> !from.containsKey(partition))
+                .collect(Collectors.toSet());
+        Map<KafkaPartition, Long> beginnings = source.isConnected() ? Map.of() : topics.beginnings(unread);
+        Set<TableName> warned = new HashSet<>();
+        for (Decoded record : decoded) {
+            if (beginnings.getOrDefault(record.place().kafkaPartition(), 0L) > 0) {
+                record.events()
+                        .replaceAll(received -> received.event() instanceof Event.Changes event
+                                        && !event.changes().isEmpty()
+                                        && event.changes().get(0) instanceof RowChange row
+                                        && warned.add(row.table())
+                                ? new Received(
+                                        event.and(
+                                                new TableChange.Warning(
+                                                        row.table(),
+                                                        "The start of the topic "
+                                                                + record.place().topic()
+                                                                + " had expired when it was first read, so the table may lack rows. Load it, or acknowledge that it is whole.")),
+                                        received.place(),
+                                        received.producedAt())
+                                : received);
+            }
+        }
     }
 
     /** Gathers the events before the first record that halts the source, and takes the offsets back to there. */

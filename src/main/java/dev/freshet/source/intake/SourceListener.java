@@ -12,7 +12,6 @@ import dev.freshet.source.kafka.Consumers;
 import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.state.Halt;
-import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -57,7 +56,7 @@ public final class SourceListener
 
     private final Source source;
     private final Intake intake;
-    private final SourceStates states;
+    private final java.util.function.Consumer<Halt> onHalt;
     private final BackPressure backPressure;
     private final Signal stored;
     private final KafkaMessageListenerContainer<byte[], byte[]> container;
@@ -69,14 +68,14 @@ public final class SourceListener
     public SourceListener(
             Source source,
             Intake intake,
-            SourceStates states,
+            java.util.function.Consumer<Halt> onHalt,
             BackPressure backPressure,
             Consumers consumers,
             Signal stored,
             Liveness liveness) {
         this.source = source;
         this.intake = intake;
-        this.states = states;
+        this.onHalt = onHalt;
         this.backPressure = backPressure;
         this.stored = stored;
         ContainerProperties properties =
@@ -199,7 +198,7 @@ public final class SourceListener
             rewind(consumer, consumer.assignment());
         }
         if (result.halt() != null) {
-            states.halt(source, result.halt());
+            onHalt.accept(result.halt());
         }
         if (!result.reading() || result.halt() != null) {
             container.pause();

@@ -33,6 +33,7 @@ public final class ArrivalOrder implements Ordering {
 
     private final Marks marks;
     private final Snapshots snapshots = new Snapshots(null);
+    private final Markers markers = new Markers();
 
     public ArrivalOrder(Marks marks) {
         this.marks = marks;
@@ -59,8 +60,17 @@ public final class ArrivalOrder implements Ordering {
     @Override
     public Decision decide(Progress progress, Facts facts, Scope scope) {
         Decision decision = new Decision();
-        snapshots.publishArrived(
-                progress, facts, scope.most(), (event, verdicts) -> judge(event, verdicts, progress), decision);
+        boolean read = markers.isRead(progress, facts);
+        boolean clear = snapshots.publishArrived(
+                progress,
+                facts,
+                scope.most(),
+                (event, verdicts) -> {
+                    Markers.in(event).forEach(marker -> Markers.note(marker, progress, decision));
+                    judge(event, verdicts, progress);
+                },
+                decision);
+        Markers.follow(read && clear, progress, decision);
         return decision;
     }
 
@@ -76,10 +86,11 @@ public final class ArrivalOrder implements Ordering {
 
     /** Replayed rows converge. A replayed exchange or swap of names would put the old rows back. */
     private static void judge(SpilledEvent event, Review.Verdicts verdicts, Progress progress) {
+
         boolean swap = false;
         for (Change change : event.changes()) {
             swap |= change instanceof TableChange.ExchangePartition || change instanceof TableChange.RenameTable;
-            if (change instanceof RowChange row && row.snapshot() == null) {
+            if (change instanceof TableChange.Marker || (change instanceof RowChange row && row.snapshot() == null)) {
                 Snapshots.noteSent(progress);
             }
         }
@@ -124,7 +135,13 @@ public final class ArrivalOrder implements Ordering {
                                 received.place(),
                                 received.producedAt())
                         : received;
-                placement.events().add(new Placement.Placed(kept, placement.earlier.nextTurn(), 0, null));
+                placement
+                        .events()
+                        .add(new Placement.Placed(
+                                kept,
+                                placement.earlier.nextTurn(),
+                                0,
+                                transaction == null ? null : Transaction.id(transaction)));
             }
         }
 

@@ -52,7 +52,7 @@ public final class CountedTransactions implements Ordering {
     public void check(List<Event> events) {
         for (Event event : events) {
             if (event instanceof Event.Changes changes
-                    && changes.order().transaction() == null
+                    && !changes.order().isCounted()
                     && changes.changes().stream()
                             .anyMatch(change -> change instanceof RowChange row
                                     && row.kind() != RowChange.Kind.INSERT
@@ -166,7 +166,8 @@ public final class CountedTransactions implements Ordering {
             return ofEnds;
         }
         return ofEnds
-                ? oldest.get(0).repeated()
+                ? progress.lostEvents > 0
+                        || oldest.get(0).repeated()
                         || facts.held(oldest, any -> Set.of()).get(0).renumbered()
                 : !cursor.isPast(oldest.get(0).position());
     }
@@ -177,9 +178,7 @@ public final class CountedTransactions implements Ordering {
         }
         return new Subscription(
                 rules,
-                transactionTopic,
-                subscribes,
-                topics,
+                TopicNames.beside(transactionTopic, subscribes, topics),
                 facts.tables().stream().collect(Collectors.toMap(Facts.Table::name, Facts.Table::coverage)));
     }
 
@@ -220,7 +219,7 @@ public final class CountedTransactions implements Ordering {
         @Override
         public void changes(Event.Changes event) {
             Event.Order order = event.order();
-            if (order.transaction() == null) {
+            if (order.transaction() == null || !order.isCounted()) {
                 placement.events().add(new Placement.Placed(received, placement.earlier.nextTurn(), 0, null));
                 return;
             }

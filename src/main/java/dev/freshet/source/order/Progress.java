@@ -5,7 +5,9 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
+import dev.freshet.event.TableChange;
 import dev.freshet.postgres.TableName;
+import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +28,8 @@ public final class Progress {
      * @param committedAt the latest commit time that has been published; no replay has a later one
      * @param declared the tables of the configuration that have been made once, and so stay away when the stream drops them
      * @param removals when the producer last sent DDL by which rows left each table
+     * @param marked the position of the last marker before which everything is published
+     * @param markers those that have come, and may have overtaken rows
      */
     public record Notes(
             @JsonProperty("snapshot") @Nullable SnapshotState snapshot,
@@ -35,8 +39,13 @@ public final class Progress {
             @JsonProperty("warnings") List<String> warnings,
 
             @JsonProperty("removals") @JsonSetter(nulls = Nulls.AS_EMPTY)
-            Map<String, Long> removals) {
-        public static final Notes NONE = new Notes(null, 0, 0, List.of(), List.of(), Map.of());
+            Map<String, Long> removals,
+
+            @JsonProperty("marked") long marked,
+
+            @JsonProperty("markers") @JsonSetter(nulls = Nulls.AS_EMPTY)
+            List<TableChange.Marker> markers) {
+        public static final Notes NONE = new Notes(null, 0, 0, List.of(), List.of(), Map.of(), 0, List.of());
     }
 
     /**
@@ -60,7 +69,9 @@ public final class Progress {
 
     int lostEvents;
     long committedAt;
+    List<TableChange.Marker> markers;
     final Map<String, Long> removals;
+    private long marked;
     private final Set<String> declared;
     private final Set<String> warnings;
 
@@ -68,6 +79,8 @@ public final class Progress {
         this.published = published;
         this.snapshot = notes.snapshot();
         this.lostEvents = notes.lostEvents();
+        this.marked = notes.marked();
+        this.markers = notes.markers();
         this.committedAt = notes.committedAt();
         this.removals = new TreeMap<>(notes.removals());
         this.declared = new TreeSet<>(notes.declared());
@@ -85,7 +98,26 @@ public final class Progress {
                 committedAt,
                 List.copyOf(declared),
                 List.copyOf(warnings),
-                new TreeMap<>(removals));
+                new TreeMap<>(removals),
+                marked,
+                List.copyOf(markers));
+    }
+
+    /** The source's time up to which all of its commits are published. */
+    public @Nullable Instant asOf() {
+
+        return committedAt == 0 ? null : Instant.ofEpochMilli(committedAt);
+    }
+
+    /** Whether all that was committed before the marker is published. Where no marker can come, the commit that carried it must do. */
+    public boolean isPast(TableChange.Marker marker, boolean markersCome) {
+        return markersCome ? marked >= marker.position() : published != null && published.value() > marker.position();
+    }
+
+    void reach(TableChange.Marker marker) {
+        marked = Math.max(marked, marker.position());
+        // A stream with positions has the times of its commits, and judges replays by them.
+        committedAt = published == null ? Math.max(committedAt, marker.sentAt()) : committedAt;
     }
 
     public boolean isSnapshotting() {
@@ -112,6 +144,6 @@ public final class Progress {
 
     /** For reading the stream again from its beginning. */
     public Progress afterReset() {
-        return new Progress(null, new Notes(null, 0, 0, List.copyOf(declared), List.of(), Map.of()));
+        return new Progress(null, new Notes(null, 0, 0, List.copyOf(declared), List.of(), Map.of(), 0, List.of()));
     }
 }

@@ -1,27 +1,17 @@
 package dev.freshet.source.order;
 
 import dev.freshet.format.TableRules;
-import dev.freshet.format.debezium.DebeziumJson;
 import dev.freshet.postgres.TableName;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
  * Which events of a Debezium transaction will reach this source. END counts all that the connector captures.
  *
- * @param subscribes whether the source would read a topic of this name
- * @param topics those that it reads now
  */
-record Subscription(
-        TableRules rules,
-        String transactionTopic,
-        Predicate<String> subscribes,
-        Set<String> topics,
-        Map<TableName, Coverage> mirrors) {
+record Subscription(TableRules rules, TopicNames topics, Map<TableName, Coverage> mirrors) {
     /** The tables whose rows a transaction does not wait for: they will not come, or a load has brought them. */
     Set<String> notAwaited(Transaction transaction) {
         return transaction.counts().tables().keySet().stream()
@@ -43,12 +33,11 @@ record Subscription(
     }
 
     boolean hasMessages() {
-        return subscribes.test(prefix() + "message") || topics.stream().anyMatch(topic -> topic.endsWith(".message"));
+        return topics.hasMessages();
     }
 
     private boolean delivers(String table) {
-        return rules.includes(table)
-                && (coverage(table).isPresent() || subscribes.test(DebeziumJson.topic(prefix(), table)) || isRouted());
+        return rules.includes(table) && (coverage(table).isPresent() || topics.delivers(table));
     }
 
     private boolean isLoaded(String table, Transaction transaction) {
@@ -60,17 +49,5 @@ record Subscription(
 
     private Optional<Coverage> coverage(String table) {
         return Optional.ofNullable(table.contains(".") ? mirrors.get(rules.mirror(TableName.parse(table))) : null);
-    }
-
-    private String prefix() {
-        return transactionTopic.substring(0, transactionTopic.lastIndexOf('.') + 1);
-    }
-
-    /** Topics that are not named after tables may carry any table. */
-    private boolean isRouted() {
-        Pattern usual = Pattern.compile(Pattern.quote(prefix()) + "(message|.+\\..+)|__debezium.*");
-        return topics.stream()
-                .anyMatch(topic ->
-                        !topic.equals(transactionTopic) && !usual.matcher(topic).matches());
     }
 }

@@ -64,6 +64,7 @@ public final class Watermarks implements Ordering {
                 .orElse(new Turn(below.value() - 1))
                 .asCommitTs();
         progress.published = reached.value() >= 0 && reached.isAfter(before) ? reached : before;
+        progress.committedAt = Math.max(progress.committedAt, Position.CommitTs.millis(reached));
         decision.lookAgain(cutShort.isPresent() ? Decision.Pace.AT_ONCE : Decision.Pace.IDLE);
         return decision;
     }

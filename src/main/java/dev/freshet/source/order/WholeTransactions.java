@@ -41,10 +41,10 @@ final class WholeTransactions {
     }
 
     /** A whole transaction, with what the spill holds of it. */
-    private record Counted(Transaction transaction, Facts.Held held, long missing) {
-        /** More events than the END counts show it too, where the record that would have shown it was skipped. */
+    private record Counted(Transaction transaction, Facts.Held held, long missing, boolean eventsLost) {
+        /** The record that would have shown it may be one that was skipped. Two events at one position are then reason enough. */
         boolean isRenumbered() {
-            return held.renumbered() || (missing < 0 && transaction.repeated() && transaction.hasSourcePosition());
+            return held.renumbered() || (eventsLost && held.sharesPositions() && transaction.hasSourcePosition());
         }
 
         boolean isDoubtful() {
@@ -82,6 +82,7 @@ final class WholeTransactions {
                 Transaction of = requireNonNull(byId.get(event.transaction()));
                 if (!isCopy.test(event)) {
                     incremental.noteRemovals(event);
+                    Markers.in(event).forEach(progress::reach);
                     verdicts.apply(event, of.hasSourcePosition() ? of.position() : event.position());
                 }
             }));
@@ -124,7 +125,7 @@ final class WholeTransactions {
         }
         List<Counted> whole = new ArrayList<>();
         boolean waited = false;
-        for (Counted next : count(aboutOnePublish(ended, subscription), subscription, facts)) {
+        for (Counted next : count(aboutOnePublish(ended, subscription), subscription, progress, facts)) {
             if (next.missing() > progress.lostEvents) {
                 break;
             }
@@ -137,8 +138,9 @@ final class WholeTransactions {
             whole.add(next);
         }
         // The rows that a mark waited for may have been stored after they were counted.
-        List<Counted> counted =
-                waited ? count(facts.endedAfter(progress.published, whole.size()), subscription, facts) : whole;
+        List<Counted> counted = waited
+                ? count(facts.endedAfter(progress.published, whole.size()), subscription, progress, facts)
+                : whole;
         if (!counted.isEmpty() && counted.get(0).isRenumbered() && !whole.get(0).isRenumbered()) {
             decision.lookAgain(Decision.Pace.SHORTLY);
             return Optional.empty();
@@ -185,14 +187,16 @@ final class WholeTransactions {
     }
 
     /** A table is loaded past a transaction that has a row of it and one of another. Counted, its row would stand in for the other's. */
-    private static List<Counted> count(List<Transaction> transactions, Subscription subscription, Facts facts) {
+    private static List<Counted> count(
+            List<Transaction> transactions, Subscription subscription, Progress progress, Facts facts) {
         List<Facts.Held> held = facts.held(transactions, subscription::notAwaited);
         return IntStream.range(0, held.size())
                 .mapToObj(at -> new Counted(
                         transactions.get(at),
                         held.get(at),
                         subscription.awaitedEvents(transactions.get(at))
-                                - held.get(at).events()))
+                                - held.get(at).events(),
+                        progress.lostEvents > 0))
                 .toList();
     }
 

@@ -8,6 +8,7 @@ import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.mirror.MirrorInUse;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.SpilledEvent;
@@ -23,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChunkWriter {
     private static final int CHUNK_CHANGES = 20_000;
-    private static final long CHUNK_BYTES = 12 << 20;
 
     /** {@code preceding} counts the source's transactions before its own. */
     private record Entry(Change change, @Nullable Position committed, SpilledEvent event, int preceding) {
@@ -35,11 +35,11 @@ final class ChunkWriter {
     private final Source source;
     private final Database database;
     private final DeadLetters deadLetters;
-    private final CoveredWriter writer;
+    private final ChangeWriter writer;
     private final List<Entry> chunk = new ArrayList<>();
     private Footprint footprint = new Footprint();
 
-    ChunkWriter(Source source, Database database, DeadLetters deadLetters, CoveredWriter writer) {
+    ChunkWriter(Source source, Database database, DeadLetters deadLetters, ChangeWriter writer) {
         this.source = source;
         this.database = database;
         this.deadLetters = deadLetters;
@@ -50,7 +50,7 @@ final class ChunkWriter {
         for (Change change : event.changes()) {
             Entry entry = new Entry(change, committed, event, preceding);
             // The second half of a key change takes values from the first, so the two stay in one chunk.
-            if ((chunk.size() >= CHUNK_CHANGES || footprint.bytes() >= CHUNK_BYTES) && !entry.isMove()) {
+            if ((chunk.size() >= CHUNK_CHANGES || footprint.bytes() >= Footprint.CHUNK_BYTES) && !entry.isMove()) {
                 flush();
             }
             chunk.add(entry);
@@ -94,6 +94,9 @@ final class ChunkWriter {
             }
             if (middle == 0) {
                 Entry culprit = entries.get(0);
+                if (writer.recover(culprit.change(), SqlErrors.message(error))) {
+                    return;
+                }
                 refuse(
                         ErrorPolicy.halt(
                                 error,
@@ -111,7 +114,7 @@ final class ChunkWriter {
 
     private void write(Entry entry) {
         try {
-            writer.apply(entry.change(), entry.committed());
+            writer.apply(entry.change(), entry.event(), entry.committed());
         } catch (MirrorInUse inUse) {
             throw new CutShort.Blocked(inUse, entry.event().place(), entry.preceding());
         }

@@ -9,42 +9,65 @@ import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.MirrorWriter;
 import dev.freshet.postgres.TableName;
 import dev.freshet.source.order.Coverage;
+import dev.freshet.source.order.SpilledEvent;
 import dev.freshet.source.spill.StoredFacts;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Writes to each mirror what its {@link Coverage} says it does not hold yet. */
-final class CoveredWriter {
+/** For a source with no connection. Writes to each mirror what its {@link Coverage} says it does not hold yet. */
+final class CoveredWriter implements ChangeWriter {
+    /** An incremental snapshot's rows are published ahead of the transactions. For about so long, a mirror may be newer than a change. */
+    static final Duration INCREMENTAL_LEAD = Duration.ofHours(1);
+
     private final MirrorWriter writer;
+    private final AtomicLong incrementalRowAt;
     private final @Nullable Position published;
 
     /** The position is the one that was published before this transaction. */
-    CoveredWriter(MirrorWriter writer, @Nullable Position published) {
+    CoveredWriter(MirrorWriter writer, @Nullable Position published, AtomicLong incrementalRowAt) {
+        this.incrementalRowAt = incrementalRowAt;
         this.writer = writer;
         this.published = published;
     }
 
-    void apply(Change change, @Nullable Position committed) {
+    @Override
+    public void apply(Change change, SpilledEvent event, @Nullable Position committed) {
         if (!(change instanceof RowChange row)) {
             writer.apply(
                     (TableChange) change, mirror -> StoredFacts.coverage(mirror).holds(committed));
         } else if (writer.receiving(row)
                 .map(mirror -> admit(row, committed, mirror))
                 .orElse(true)) {
-            writer.write(row);
+            // Only Debezium's counted transactions have no turn.
+            if (event.turn() != null && row.snapshot() == null) {
+                incrementalRowAt.set(System.nanoTime());
+            }
+            writer.write(
+                    row,
+                    event.turn() == null && System.nanoTime() - incrementalRowAt.get() > INCREMENTAL_LEAD.toNanos());
         }
     }
 
-    boolean holds(TableName table, @Nullable Position committed) {
+    @Override
+    public boolean recover(Change change, String cause) {
+        return false;
+    }
+
+    @Override
+    public boolean holds(TableName table, @Nullable Position committed) {
         return writer.receiving(table)
                 .filter(mirror -> StoredFacts.coverage(mirror).holds(committed))
                 .isPresent();
     }
 
-    void flush() {
+    @Override
+    public void flush() {
         writer.flush();
     }
 
-    void forget() {
+    @Override
+    public void forget() {
         writer.forget();
     }
 
@@ -61,7 +84,7 @@ final class CoveredWriter {
                                 .toList());
         switch (admission) {
             case WRITE, DROP -> {}
-            case FIRST_CHANGE -> writer.update(mirror.name(), Mirror::changedSinceSnapshot);
+            case FIRST_CHANGE -> writer.noteFirstChange(mirror);
             case START_OVER -> writer.startOver(mirror.name(), snapshot, "A new snapshot began");
             case JOIN_SNAPSHOT -> writer.update(mirror.name(), known -> known.restarted(null, snapshot));
             case HALT ->

@@ -38,6 +38,7 @@ import org.springframework.stereotype.Component;
 /** Asks a source's ordering what to publish, and carries that out, in one transaction under the source's lock. */
 @Component
 public final class Decisions {
+
     private final Database database;
     private final Locks locks;
     private final Mirrors mirrors;
@@ -48,6 +49,7 @@ public final class Decisions {
     private final StoredFacts facts;
     private final SourceStates states;
     private final DeadLetters deadLetters;
+    private final ChangeWriters changeWriters;
 
     Decisions(
             Database database,
@@ -59,7 +61,8 @@ public final class Decisions {
             AppliedSwaps swaps,
             StoredFacts facts,
             SourceStates states,
-            DeadLetters deadLetters) {
+            DeadLetters deadLetters,
+            ChangeWriters changeWriters) {
         this.database = database;
         this.locks = locks;
         this.mirrors = mirrors;
@@ -70,6 +73,7 @@ public final class Decisions {
         this.facts = facts;
         this.states = states;
         this.deadLetters = deadLetters;
+        this.changeWriters = changeWriters;
     }
 
     /** {@code blocks} are the mirrors to lock before anything is written. Those that are no longer needed leave the list. */
@@ -116,7 +120,7 @@ public final class Decisions {
         Carrying(Source source, MirrorWriter writer, @Nullable Position published) {
             this.source = source;
             this.writer = writer;
-            this.chunks = new ChunkWriter(source, database, deadLetters, new CoveredWriter(writer, published));
+            this.chunks = new ChunkWriter(source, database, deadLetters, changeWriters.open(source, writer, published));
         }
 
         @Override
@@ -132,12 +136,16 @@ public final class Decisions {
 
         @Override
         public void startOver(TableName table, SnapshotMark snapshot) {
-            writer.startOver(table, snapshot, "The snapshot started over");
+            if (!source.isConnected()) {
+                writer.startOver(table, snapshot, "The snapshot started over");
+            }
         }
 
         @Override
         public void warn(Doubt doubt) {
+            // With a connection, no mirror has a snapshot's rows.
             writer.receiving(doubt.table())
+                    .filter(mirror -> !source.isConnected())
                     .filter(mirror ->
                             !doubt.onlyIfKeyless() || mirror.definition().key().isEmpty())
                     .ifPresent(mirror -> writer.warn(mirror, doubt.warning()));

@@ -168,8 +168,9 @@ public final class Spill {
     }
 
     public void pruneShapes() {
-        shapes.prune("SELECT found[1]::uuid FROM freshet.spill, regexp_matches(changes, %s, 'g') found"
-                .formatted(Sql.literal(SpillCodec.SHAPE_REFERENCE)));
+        shapes.prune(
+                "SELECT found[1]::uuid FROM (SELECT changes FROM freshet.spill UNION ALL %s) stored, regexp_matches(changes, %s, 'g') found"
+                        .formatted(HeldChanges.TEXTS, Sql.literal(SpillCodec.SHAPE_REFERENCE)));
     }
 
     public void clear(int sourceId) {

@@ -12,6 +12,7 @@ import dev.freshet.source.config.SourceOptions;
 import dev.freshet.source.order.Progress;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Timestamp;
 import java.util.Optional;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +82,7 @@ public final class SourceStates implements SourceNames {
     public void detach(int id) {
         database.execute("""
             UPDATE freshet.source SET paused = true, detached = true, halt = NULL WHERE id = %1$d;
-            UPDATE freshet.source_progress SET published = NULL, notes = NULL WHERE source_id = %1$d""".formatted(id));
+            UPDATE freshet.source_progress SET published = NULL, as_of = NULL, notes = NULL WHERE source_id = %1$d""".formatted(id));
     }
 
     public State of(Source source) {
@@ -127,6 +128,11 @@ public final class SourceStates implements SourceNames {
     }
 
     @Override
+    public String times() {
+        return "SELECT source_id, as_of FROM freshet.source_progress";
+    }
+
+    @Override
     public String nameOf(int sourceId) {
         return database.sql("SELECT name FROM freshet.source WHERE id = ?")
                 .param(sourceId)
@@ -135,8 +141,11 @@ public final class SourceStates implements SourceNames {
     }
 
     public void save(Source source, Progress progress) {
-        database.sql("UPDATE freshet.source_progress SET published = ?, notes = ? WHERE source_id = ?")
+        database.sql("UPDATE freshet.source_progress SET published = ?, as_of = ?, notes = ? WHERE source_id = ?")
                 .param(Position.toStored(progress.published()))
+                .param(Optional.ofNullable(source.keepsTime() ? progress.asOf() : null)
+                        .map(Timestamp::from)
+                        .orElse(null))
                 .params(NOTES.write(progress.notes()), source.id())
                 .update();
     }

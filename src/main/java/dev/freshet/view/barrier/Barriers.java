@@ -105,6 +105,11 @@ public final class Barriers implements DependentViews {
     }
 
     @Override
+    public boolean anyUses(TableName table, String column) {
+        return !readers(table, column).isEmpty();
+    }
+
+    @Override
     public void partitionChanged(TableName table, Partition partition, String reason) {
         readers(table, null)
                 .forEach(reader -> raise(

@@ -85,6 +85,7 @@ final class QueryInspector {
                 }
             }
             List<InputState> inputs = inputs(tree);
+            refuseOnly(tokens, inputs);
             Map<TableName, InputTable> tables = new TreeMap<>();
             inputs.forEach(input -> tables.put(input.name(), table(input, readsWholeRows(tokens))));
             Catalog catalog = new Catalog(
@@ -175,6 +176,28 @@ final class QueryInspector {
                 new TreeSet<>(used),
                 definition == null ? List.of() : definition.key(),
                 partitioning == null ? null : partitioning.followable().orElse(null));
+    }
+
+    /** A mirror holds the rows of its table's heirs and partitions too, and cannot tell them from its own. */
+    private static void refuseOnly(List<Lexer.Token> tokens, List<InputState> inputs) {
+        for (int at = 0; at + 1 < tokens.size(); at++) {
+            // A schema that is on the search path is not printed.
+            int name = at + 3 < tokens.size() && tokens.get(at + 2).text().equals(".") ? at + 3 : at + 1;
+            String printed = tokens.get(name).text();
+            if (tokens.get(at).text().equals("ONLY")
+                    && inputs.stream()
+                            .flatMap(input -> Stream.ofNullable(input.mirror()))
+                            .filter(mirror -> mirror.definition().partitioning() != null
+                                    || (mirror.origin() != null
+                                            && mirror.origin().hasHeirs()))
+                            .anyMatch(mirror -> printed.equals(mirror.name().table())
+                                    || printed.equals(Sql.name(mirror.name().table())))) {
+                throw QueryFault.invalid(
+                        "ONLY cannot be used on " + printed
+                                + ", whose mirror holds the rows of its heirs or partitions too",
+                        "ONLY");
+            }
+        }
     }
 
     private static boolean readsWholeRows(List<Lexer.Token> tokens) {

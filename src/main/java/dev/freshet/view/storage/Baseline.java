@@ -41,6 +41,9 @@ public class Baseline {
 
     private @Nullable Instant refreshedAt;
 
+    /** The source's time up to which its inputs were whole then, if that was known. */
+    private @Nullable Instant asOf;
+
     @Version
     private @Nullable Long version;
 
@@ -92,7 +95,18 @@ public class Baseline {
         return refreshedAt;
     }
 
-    public void advance(PlannedView planned, @Nullable UUID partitionsVersion, PartitionState state, Instant now) {
+    public @Nullable Instant asOf() {
+        return asOf;
+    }
+
+    public void advance(
+            PlannedView planned,
+            @Nullable UUID partitionsVersion,
+            PartitionState state,
+            Instant now,
+            @Nullable Instant inputsAsOf) {
+        // Stale partitions are as old as they were.
+        asOf = state.stale().isEmpty() ? inputsAsOf : asOf;
         meaning = planned.view().revision().meaning();
         layout = Delta.LAYOUT;
         structure = planned.structure();

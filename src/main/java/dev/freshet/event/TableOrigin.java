@@ -1,0 +1,60 @@
+package dev.freshet.event;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a PostgreSQL source's catalog says of a table, besides its columns, its key and its partitions.
+ *
+ * @param oid 0 where only the source script has described the table
+ * @param members the table itself, and its partitions and heirs at any depth
+ * @param wholeOldRows whether every member's updates and deletes carry the whole old row
+ * @param scripted whether the source script announces its DDL, in order with the rows
+ * @param filter the publication's condition on its rows, in the source's SQL
+ * @param unmirrored its columns that the mirror leaves out
+ * @param warnings what is wrong with how it is published
+ * @param keepsTypes whether the mirror still has the types that the stream gave it before there was a connection
+ * @param writes the source's count of rows written, until the stream has brought one; then null
+ */
+public record TableOrigin(
+        @JsonProperty("oid") long oid,
+        @JsonProperty("members") List<Member> members,
+        @JsonProperty("wholeOldRows") boolean wholeOldRows,
+        @JsonProperty("scripted") boolean scripted,
+        @JsonProperty("filter") @Nullable String filter,
+        @JsonProperty("unmirrored") List<String> unmirrored,
+        @JsonProperty("warnings") List<String> warnings,
+        @JsonProperty("keepsTypes") boolean keepsTypes,
+        @JsonProperty("writes") @Nullable Long writes) {
+    public static final TableOrigin ANNOUNCED =
+            new TableOrigin(0, List.of(), false, false, null, List.of(), List.of(), false, null);
+
+    /**
+     * @param name under which its rows may come
+     * @param file changes when it is truncated or rewritten
+     * @param attachment changes when it is detached and attached again
+     * @param heir whether it inherits from the table, and is no partition
+     * @param publication changes when it leaves the publication and comes back
+     */
+    public record Member(
+            @JsonProperty("oid") long oid,
+            @JsonProperty("name") TableName name,
+            @JsonProperty("file") long file,
+            @JsonProperty("attachment") long attachment,
+            @JsonProperty("heir") boolean heir,
+            @JsonProperty("publication") long publication) {
+        public boolean isSameAs(Member other) {
+            return oid == other.oid && attachment == other.attachment;
+        }
+    }
+
+    public boolean hasHeirs() {
+        return members.stream().anyMatch(Member::heir);
+    }
+
+    public TableOrigin with(boolean typesKept, @Nullable Long written) {
+        return new TableOrigin(oid, members, wholeOldRows, scripted, filter, unmirrored, warnings, typesKept, written);
+    }
+}

@@ -1,0 +1,167 @@
+package dev.freshet.mirror;
+
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Partitioning;
+import dev.freshet.event.TableChange;
+import dev.freshet.event.TableDefinition;
+import dev.freshet.event.TableOrigin;
+import dev.freshet.format.ValueRules;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** A table that exists learns from its CREATE what its rows did not tell. What the source script announces outranks them. */
+final class DescribeTable {
+    private final Database database;
+    private final SourceMirrors mirrors;
+    private final TableDdl tables;
+    private final ColumnDdl columns;
+    private final PartitionDdl partitions;
+    private final Function<TableName, Declaration> declared;
+
+    DescribeTable(
+            Database database,
+            SourceMirrors mirrors,
+            TableDdl tables,
+            ColumnDdl columns,
+            PartitionDdl partitions,
+            Function<TableName, Declaration> declared) {
+        this.database = database;
+        this.mirrors = mirrors;
+        this.tables = tables;
+        this.columns = columns;
+        this.partitions = partitions;
+        this.declared = declared;
+    }
+
+    /** A mirror that a load or a snapshot has overtaken has the columns of a later moment. */
+    void apply(TableChange.CreateTable create, Predicate<Mirror> overtaken) {
+        Mirror mirror = mirrors.find(create.table()).orElse(null);
+        TableDefinition stated = create.definition();
+        boolean blank = mirror != null
+                && !mirror.described()
+                && mirror.loadedAt() == null
+                && mirror.snapshot() == null
+                && mirrors.isEmpty(mirror);
+        if (mirror == null || (blank && new Declaration(stated, create.partitions()).isWhole())) {
+            // After a reset the stream is read from its beginning, where the table may have been another.
+            Optional.ofNullable(mirror).ifPresent(tables::drop);
+            partitions.createTable(create.table(), stated, create.partitions(), true);
+        } else {
+            if (create.announced() != null && !overtaken.test(mirror)) {
+                mirror = correctColumns(correctKey(mirror, stated.key(), create.announced()), stated);
+            }
+            describe(mirror, create);
+        }
+        if (create.announced() != null) {
+            Mirror known = mirrors.find(create.table()).orElseThrow();
+            known = known.origin() == null ? mirrors.save(known.from(TableOrigin.ANNOUNCED)) : known;
+            if (create.announced().filled()
+                    && known.snapshot() == null
+                    && known.loadedAt() == null
+                    && mirrors.isEmpty(known)) {
+                mirrors.warn(
+                        known,
+                        "The table has rows on the source, and none has come. Check that the connector captures it, then take a snapshot of it or load it.");
+            }
+        }
+    }
+
+    private void describe(Mirror mirror, TableChange.CreateTable create) {
+        TableDefinition stated = create.definition();
+        if (!create.ifAbsent()
+                && !(stated.typed().equals(mirror.definition().typed())
+                        && stated.key().equals(mirror.definition().key()))) {
+            throw ValueRules.refusal(mirror.name() + " exists with other columns or another key. Drop it first.");
+        }
+        List<ColumnDefinition> merged = mirror.definition().columns().stream()
+                .map(column -> stated.column(column.name())
+                        .filter(given -> column.sourceType() == null && given.sourceType() != null)
+                        .map(given -> new ColumnDefinition(
+                                column.name(),
+                                column.type(),
+                                column.defaultValue(),
+                                given.sourceType(),
+                                column.origin(),
+                                column.mismatch(),
+                                column.doubt()))
+                        .orElse(column))
+                .toList();
+        Mirror described = mirrors.save(UnannouncedPartitions.cleared(mirror)
+                .with(mirror.definition().withColumns(merged))
+                .described(true));
+        if (!mirror.described() && !stated.key().isEmpty()) {
+            described = tables.changeKey(described, stated.key());
+        }
+        Partitioning known = mirror.definition().partitioning();
+        if (stated.partitioning() != null
+                && (known == null
+                        || (known.equals(Partitioning.OPAQUE)
+                                && mirror.partitions().isEmpty()))) {
+            partitions.restate(described, stated.partitioning(), create.partitions());
+        }
+    }
+
+    /** Debezium's record key may be a partial, a nullable or a deferrable index. A key in the configuration is its author's word. */
+    private Mirror correctKey(Mirror mirror, List<String> stated, TableChange.CreateTable.Announced announced) {
+        Set<String> own = Set.copyOf(mirror.definition().key());
+        Predicate<List<List<String>>> holds = keys -> keys.stream().anyMatch(own::containsAll);
+        if (own.isEmpty()
+                || holds.test(announced.unique())
+                || !declared.apply(mirror.name()).definition().key().isEmpty()) {
+            return mirror;
+        }
+        boolean onlySnapshot = mirror.snapshot() != null && !mirror.snapshot().changedSince();
+        Mirror corrected = tables.changeKey(mirror, stated);
+        return mirrors.isEmpty(corrected) || (onlySnapshot && holds.test(announced.uniqueAtCommit()))
+                ? corrected
+                : mirrors.warn(
+                        corrected,
+                        "Its rows were told apart by (%s), which is not unique on the source, so some may be lost. Load the table."
+                                .formatted(String.join(", ", mirror.definition().key())));
+    }
+
+    private Mirror correctColumns(Mirror mirror, TableDefinition stated) {
+        Mirror corrected = mirror;
+        for (ColumnDefinition column : stated.columns()) {
+            ColumnDefinition own = corrected.definition().column(column.name()).orElse(null);
+            String mismatch = column.mismatch();
+            if (own == null) {
+                corrected = columns.add(corrected, column);
+                if (!mirrors.isEmpty(corrected)) {
+                    mirrors.doubt(corrected, column.name(), FitShape.UNSENT);
+                }
+            } else if (own.typed().type().element().isString()
+                    && !column.typed().type().element().isString()
+                    && !retype(corrected, own, column)) {
+                mismatch = "is text here and " + column.type()
+                        + " on the source, so it may compare differently. Give the source a database connection";
+            }
+            corrected = mirrors.find(mirror.name()).orElseThrow();
+            corrected = mismatch == null ? corrected : mirrors.mismatch(corrected, column.name(), mismatch);
+        }
+        return corrected;
+    }
+
+    /** A number that came as a string, as a domain's does. Other types stay, and so does one that has been described: views may rely on them. */
+    private boolean retype(Mirror mirror, ColumnDefinition own, ColumnDefinition stated) {
+        try {
+            return !mirror.described()
+                    && stated.typed().type().base().equals("numeric")
+                    && database.attempt(() -> columns.alter(mirror, stated))
+                            .definition()
+                            .column(own.name())
+                            .isPresent();
+        } catch (RuntimeException error) {
+            if (!SqlErrors.isPermanent(error)) {
+                throw error;
+            }
+            return false;
+        }
+    }
+}

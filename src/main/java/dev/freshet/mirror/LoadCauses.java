@@ -1,0 +1,105 @@
+package dev.freshet.mirror;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.Partition;
+import dev.freshet.event.TableOrigin;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether what has changed in a table's catalog entry has changed rows in a way that the stream does not tell. */
+public final class LoadCauses {
+    private final Set<Long> filled;
+    private final Set<String> strays;
+
+    /**
+     * @param filled those of the tables' new members that hold rows
+     * @param strays the tables whose rows came while no mirror took them
+     */
+    public LoadCauses(Set<Long> filled, Set<String> strays) {
+        this.filled = filled;
+        this.strays = strays;
+    }
+
+    Optional<String> of(Mirror mirror, CatalogTable table) {
+        TableOrigin known = mirror.catalogued();
+        if (!Set.copyOf(mirror.definition().key())
+                .equals(Set.copyOf(table.definition().key()))) {
+            return Optional.of("The table's key is another than the mirror's");
+        }
+        return Stream.of(
+                        table.definition().columns().stream().map(column -> ofColumn(column, mirror)),
+                        table.origin().members().stream().map(member -> ofMember(member, known, table)),
+                        Stream.of(known == null ? null : ofLosses(mirror, known, table)))
+                .flatMap(Function.identity())
+                .filter(Objects::nonNull)
+                .findFirst();
+    }
+
+    private static @Nullable String ofColumn(ColumnDefinition column, Mirror mirror) {
+        ColumnDefinition own = CatalogTable.mirrored(column, mirror).orElse(null);
+        if (own == null) {
+            return "The column " + column.name() + " is new";
+        }
+        if (!own.name().equals(column.name())) {
+            return "The column " + own.name() + " was renamed";
+        }
+        // A column that the script has brought has the script's type, which is right for a plain one.
+        boolean same = own.origin() == null
+                ? mirror.catalogued() == null
+                        || (own.warning().isEmpty() && own.typed().equals(column.typed()))
+                : own.origin().declared().equals(requireNonNull(column.origin()).declared());
+        return same ? null : "The column " + column.name() + " has another type or expression";
+    }
+
+    private @Nullable String ofMember(TableOrigin.Member member, @Nullable TableOrigin known, CatalogTable table) {
+        if (strays.contains(member.name().toString())) {
+            return "Rows of " + member.name() + " came before the table was known";
+        }
+        if (known == null) {
+            return null;
+        }
+        TableOrigin.Member was =
+                known.members().stream().filter(member::isSameAs).findFirst().orElse(null);
+        boolean told = table.isScripted(known) && !member.heir();
+        if (was == null) {
+            return filled.contains(member.oid()) && !told
+                    ? member.name() + " has joined the table, and has rows"
+                    : null;
+        }
+        if (was.publication() != member.publication() && member.publication() != 0) {
+            return member.name() + " was added to the publication";
+        }
+        return was.file() == member.file() || told ? null : member.name() + " was truncated or rewritten";
+    }
+
+    private static @Nullable String ofLosses(Mirror mirror, TableOrigin known, CatalogTable table) {
+        if (!Objects.equals(known.filter(), table.origin().filter())) {
+            return "The publication's row filter has changed";
+        }
+        List<Partition> dropped = table.goneFrom(mirror);
+        // The range of a dropped partition may since have got rows in the default one, which go with the drop here.
+        boolean plain = mirror.partitions().stream()
+                        .allMatch(partition -> partition.bounds().isExplicit())
+                && table.partitions().stream()
+                        .allMatch(partition -> partition.bounds().isExplicit());
+        if (!dropped.isEmpty() && (!plain || table.isScripted(known))) {
+            return "The partition " + dropped.get(0).name() + " is gone";
+        }
+        return known.members().stream()
+                .filter(member -> table.origin().members().stream().noneMatch(member::isSameAs))
+                .filter(member -> member.heir()
+                        || (!table.isScripted(known)
+                                && dropped.stream()
+                                        .noneMatch(partition -> member.name().equals(partition.leaf()))))
+                .map(member -> member.name() + " has left the table")
+                .findFirst()
+                .orElse(null);
+    }
+}

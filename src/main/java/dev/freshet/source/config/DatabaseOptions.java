@@ -1,0 +1,37 @@
+package dev.freshet.source.config;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The connection to a PostgreSQL source.
+ *
+ * @param checkInterval how often its catalog is read, and how old an idle source may look
+ * @param copyRows the most rows that one snapshot of a copy reads from a table with a key
+ */
+public record DatabaseOptions(
+        @Nullable String url,
+        @Nullable String username,
+        @Nullable String password,
+        @DefaultValue("5s") Duration checkInterval,
+        @DefaultValue("200000") int copyRows) {
+    /** The messages quote nothing, since the URL may hold a password. */
+    void check() {
+        if (url == null
+                || !url.strip().startsWith("jdbc:postgresql://")
+                || url.replaceFirst("(?s)\\?.*", "").contains("@")) {
+            throw new IllegalArgumentException(
+                    "database.url must be like jdbc:postgresql://host:5432/shop, with the role in database.username and database.password");
+        }
+        if (checkInterval.toMillis() < 100 || copyRows < 1) {
+            throw new IllegalArgumentException(
+                    "database.check-interval must be 100ms or more, and database.copy-rows 1 or more");
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "a connection as " + username;
+    }
+}

@@ -1,0 +1,151 @@
+package dev.freshet.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.ColumnOrigin;
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.TypeNames;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * Which type each of the source's columns has in its mirror.
+ *
+ * @param names of the source's own types that the views' database has too, by oid
+ * @param collations the same for collations, with "" for one that is the default of the views' database
+ * @param plain whether mirrors are to have built-in types only
+ */
+record KeptTypes(
+        Map<Long, SourceCatalog.Type> types, Map<Long, String> names, Map<Long, Collation> collations, boolean plain) {
+    record Collation(String name, boolean deterministic) {}
+
+    private static final Pattern MODIFIER = Pattern.compile("\\(\\d+\\)(?=(\\[])?$)");
+
+    /** The types that the first release gave a mirror as they are. */
+    private static final Pattern PLAIN = Pattern.compile(
+            "(boolean|smallint|integer|bigint|real|double|numeric|text|character|bpchar|bytea|uuid|date|time|interval|jsonb?|inet|cidr|macaddr|bit|tsvector).*|(int[48]|num|ts|tstz)range");
+
+    /** With none of the source's own types. */
+    static KeptTypes none(SourceCatalog catalog, boolean plain) {
+        return new KeptTypes(
+                catalog.types().stream().collect(Collectors.toMap(SourceCatalog.Type::oid, Function.identity())),
+                new HashMap<>(),
+                new HashMap<>(),
+                plain);
+    }
+
+    ColumnDefinition column(SourceCatalog.Column column) {
+        SourceCatalog.Type type = type(column.type());
+        String carried = carried(column.type(), column.printed());
+        String builtIn = builtIn(carried);
+        String name = name(column.type(), column.printed()).orElse(null);
+        Collation collation = column.collation() == 0 ? new Collation("", true) : collations.get(column.collation());
+        boolean collated = collation != null
+                && !collation.name().isEmpty()
+                && (name != null || ColumnType.of(builtIn).element().isString());
+        ColumnType kept = (name == null || name.equals(builtIn)) && !collated
+                ? null
+                : new ColumnType(
+                        requireNonNullElse(name, builtIn),
+                        collated ? requireNonNull(collation).name() : null,
+                        collation == null || collation.deterministic(),
+                        name == null
+                                        || (type.kind() == SourceCatalog.Type.Kind.DOMAIN
+                                                && TypeNames.find(type.parts()
+                                                                .get(0)
+                                                                .printed())
+                                                        .isPresent())
+                                ? builtIn
+                                : name,
+                        name != null && type.kind() == SourceCatalog.Type.Kind.ENUM);
+        String mismatch =
+                name == null && !TypeNames.find(carried).equals(Optional.of(builtIn)) && !carried.matches("money|oid")
+                        ? "has the type " + column.printed() + ", which is " + builtIn
+                                + " here, so it may compare differently"
+                        : collation == null ? "has a collation that it lacks here, so it may sort differently" : null;
+        String declared = column.printed() + " " + column.type() + " " + column.collation() + " "
+                + requireNonNullElse(column.generated(), "");
+        return new ColumnDefinition(
+                column.name(),
+                builtIn,
+                null,
+                null,
+                new ColumnOrigin(column.number(), declared, carried, kept, column.generated()),
+                mismatch == null || !plain ? mismatch : mismatch + ". Set types: source, and load the table",
+                null);
+    }
+
+    /** The type's name in the views' database, if it has it. */
+    Optional<String> name(long oid, String printed) {
+        SourceCatalog.Type type = type(oid);
+        if (plain) {
+            return Optional.empty();
+        }
+        return TypeNames.find(printed)
+                .filter(known -> type.schema().equals("pg_catalog"))
+                .or(() -> type.kind() == SourceCatalog.Type.Kind.ARRAY
+                        ? name(type.parts().get(0).type(), element(printed)).map(element -> element + "[]")
+                        : Optional.ofNullable(names.get(oid))
+                                .map(name -> name
+                                        + MODIFIER.matcher(type.extension() == null ? "" : printed)
+                                                .results()
+                                                .map(MatchResult::group)
+                                                .collect(joining())));
+    }
+
+    /** Whether it is, or holds, one of these types. */
+    boolean reaches(long oid, Set<Long> among) {
+        return among.contains(oid) || type(oid).parts().stream().anyMatch(part -> reaches(part.type(), among));
+    }
+
+    SourceCatalog.Type type(long oid) {
+        return requireNonNull(types.get(oid));
+    }
+
+    /** See {@link ColumnOrigin#carried}. */
+    private String carried(long oid, String printed) {
+        SourceCatalog.Type type = type(oid);
+        return switch (type.kind()) {
+            case BUILT_IN -> TypeNames.find(printed).orElse("other");
+            case DOMAIN ->
+                carried(type.parts().get(0).type(), type.parts().get(0).printed());
+            case ARRAY ->
+                (type(type.parts().get(0).type()).kind() == SourceCatalog.Type.Kind.DOMAIN
+                                ? "other"
+                                : carried(type.parts().get(0).type(), element(printed)))
+                        + "[]";
+            case ENUM -> "enum";
+            case COMPOSITE -> "other";
+            case OTHER -> type.name().matches("citext|hstore|ltree") ? type.name() : "other";
+        };
+    }
+
+    private String builtIn(String carried) {
+        if (carried.endsWith("[]")) {
+            String element = builtIn(element(carried));
+            return (element.equals("jsonb") && !carried.startsWith("jsonb") ? "text" : element) + "[]";
+        }
+        if (!plain || PLAIN.matcher(carried).matches()) {
+            return TypeNames.find(carried).orElse("text");
+        }
+        return switch (carried) {
+            case "money" -> "numeric";
+            case "oid" -> "bigint";
+            case "point", "hstore" -> "jsonb";
+            default -> "text";
+        };
+    }
+
+    private static String element(String array) {
+        return array.replaceFirst("\\[]$", "");
+    }
+}

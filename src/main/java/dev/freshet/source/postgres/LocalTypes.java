@@ -1,0 +1,268 @@
+package dev.freshet.source.postgres;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.mirror.MirrorSchemas;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.config.SourceOptions;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives the views' database the source's enums, domains, composites, collations and extensions, in one transaction. Only names and labels
+ * come over. A domain's checks and default do not: they are the source's code, and its rows have passed them.
+ */
+final class LocalTypes {
+    private static final Set<String> EXTENSIONS = Set.of("citext", "hstore", "ltree", "vector");
+
+    private final Database database;
+    private final Source source;
+    private final KeptTypes kept;
+    private final Set<Long> tried = new HashSet<>();
+    private final Set<Long> changed = new HashSet<>();
+
+    /** The comment by which the service knows a type as this source's. It changes no other. */
+    private final String ours;
+
+    LocalTypes(Database database, Source source, SourceCatalog catalog) {
+        this.database = database;
+        this.source = source;
+        this.kept = KeptTypes.none(catalog, source.options().types() == SourceOptions.Types.PLAIN);
+        this.ours = "Freshet keeps this type for its source number " + source.id() + ".";
+    }
+
+    /** For these columns. What cannot be made is left out. */
+    KeptTypes make(List<SourceCatalog.Column> columns, List<SourceCatalog.Collation> collations) {
+        SourceCatalog.Collation own = ownDefault();
+        for (SourceCatalog.Collation collation : collations) {
+            if (collation.isDefault() && locale(collation).equals(locale(own))) {
+                kept.collations().put(collation.oid(), new KeptTypes.Collation("", true));
+            } else if (!kept.plain() && columns.stream().anyMatch(column -> column.collation() == collation.oid())) {
+                attempt(() -> collation(collation))
+                        .ifPresent(name -> kept.collations()
+                                .put(collation.oid(), new KeptTypes.Collation(name, collation.deterministic())));
+            }
+        }
+        columns.stream().filter(column -> !kept.plain()).forEach(column -> make(column.type()));
+        return kept;
+    }
+
+    /** The types whose stored values have come to mean something else. */
+    Set<Long> changed() {
+        return changed;
+    }
+
+    private void make(long oid) {
+        SourceCatalog.Type type = kept.type(oid);
+        if (!tried.add(oid)) {
+            return;
+        }
+        type.parts().forEach(part -> make(part.type()));
+        boolean partsMade = type.parts().stream()
+                .allMatch(part -> kept.name(part.type(), part.printed()).isPresent());
+        Optional<String> name = switch (type.kind()) {
+            case BUILT_IN, ARRAY -> Optional.empty();
+            case OTHER ->
+                Optional.ofNullable(type.extension())
+                        .filter(EXTENSIONS::contains)
+                        .flatMap(extension -> attempt(() -> ofExtension(extension, type)));
+            case DOMAIN, ENUM, COMPOSITE -> partsMade ? attempt(() -> own(type)) : Optional.empty();
+        };
+        name.ifPresent(made -> kept.names().put(oid, made));
+    }
+
+    /** In public, where a view's query finds its operators. */
+    private String ofExtension(String extension, SourceCatalog.Type type) {
+        database.execute("CREATE EXTENSION IF NOT EXISTS " + extension + " SCHEMA public");
+        return texts(
+                        "SELECT format('%s.%I', extnamespace::regnamespace, typname) FROM pg_extension JOIN pg_type ON typnamespace = extnamespace WHERE extname = '"
+                                + extension + "' AND typname = " + Sql.literal(type.name()))
+                .stream()
+                .findFirst()
+                .orElseThrow(() -> unfit(type.name()));
+    }
+
+    private String own(SourceCatalog.Type type) {
+        TableName local = inSchema(type.schema(), type.name());
+        String name = local.sql();
+        String found = "to_regtype(" + Sql.literal(name) + ")";
+        String kind = type.kind().name().substring(0, 1).toLowerCase(Locale.ROOT);
+        Function<SourceCatalog.Part, String> partType =
+                part -> kept.name(part.type(), part.printed()).orElseThrow();
+        boolean exists = database.exists("SELECT FROM pg_type WHERE oid = " + found);
+        if (exists) {
+            boolean isOurs =
+                    database.exists("SELECT WHERE obj_description(" + found + ", 'pg_type') = " + Sql.literal(ours));
+            boolean sameKind = database.exists("SELECT FROM pg_type WHERE oid = " + found + " AND typtype = '" + kind
+                    + "'"
+                    + (type.kind() == SourceCatalog.Type.Kind.DOMAIN
+                            ? " AND typbasetype = "
+                                    + Sql.literal(partType.apply(type.parts().get(0))) + "::regtype"
+                                    + " AND (format_type(typbasetype, typtypmod) = "
+                                    + Sql.literal(type.parts().get(0).printed()) + " OR typtypmod < 0 AND "
+                                    + !type.parts().get(0).printed().contains("(") + ")"
+                            : ""));
+            List<String> alterations = !sameKind
+                    ? List.of()
+                    : type.kind() == SourceCatalog.Type.Kind.ENUM
+                            ? relabel(type, found)
+                            : refield(type, name, partType);
+            if (!isOurs && (!sameKind || !alterations.isEmpty())) {
+                throw unfit(name);
+            }
+            if (sameKind) {
+                alterations.forEach(alteration -> database.execute("ALTER TYPE " + name + " " + alteration));
+                return name;
+            }
+            // The source has dropped the type and made another. Columns here still have the old one.
+            database.execute("ALTER TYPE " + name + " RENAME TO "
+                    + Sql.name("freshet$old_" + database.number("SELECT " + found + "::oid")));
+        }
+        database.execute(
+                switch (type.kind()) {
+                    case ENUM -> "CREATE TYPE " + name + " AS ENUM (" + Sql.list(type.labels(), Sql::literal) + ")";
+                    case DOMAIN ->
+                        "CREATE DOMAIN " + name + " AS "
+                                + partType.apply(type.parts().get(0));
+                    default ->
+                        "CREATE TYPE " + name + " AS ("
+                                + Sql.list(type.parts(), part -> Sql.name(part.name()) + " " + partType.apply(part))
+                                + ")";
+                });
+        database.execute("COMMENT ON TYPE " + name + " IS " + Sql.literal(ours));
+        return name;
+    }
+
+    private List<String> relabel(SourceCatalog.Type type, String found) {
+        EnumLabels labels = EnumLabels.between(
+                texts("SELECT enumlabel FROM pg_enum WHERE enumtypid = " + found + " ORDER BY enumsortorder"),
+                type.labels());
+        if (labels.renames()) {
+            changed.add(type.oid());
+        }
+        return labels.alterations();
+    }
+
+    /** The fields from the first that differs on are dropped and added again. */
+    private List<String> refield(SourceCatalog.Type type, String name, Function<SourceCatalog.Part, String> partType) {
+        if (type.kind() != SourceCatalog.Type.Kind.COMPOSITE) {
+            return List.of();
+        }
+        List<TypedColumn> own = database.columns(name);
+        List<TypedColumn> wanted = database.tentatively(() -> {
+            database.execute("CREATE TEMP TABLE fields ("
+                    + Sql.list(type.parts(), part -> Sql.name(part.name()) + " " + partType.apply(part)) + ")");
+            return database.columns("pg_temp.fields");
+        });
+        int same = (int) IntStream.range(0, Math.min(own.size(), wanted.size()))
+                .takeWhile(at -> own.get(at).equals(wanted.get(at)))
+                .count();
+        if (!own.equals(wanted)) {
+            changed.add(type.oid());
+        }
+        return Stream.concat(
+                        own.stream().skip(same).map(field -> "DROP ATTRIBUTE " + field.sql()),
+                        wanted.stream().skip(same).map(field -> "ADD ATTRIBUTE " + field.definition()))
+                .toList();
+    }
+
+    private String collation(SourceCatalog.Collation collation) {
+        if (collation.schema().equals("pg_catalog") && !collation.isDefault()) {
+            database.execute("SELECT '' COLLATE pg_catalog." + Sql.name(collation.name()));
+            return Sql.name(collation.name());
+        }
+        String settings = switch (collation.provider()) {
+                    case "i" ->
+                        "provider = icu, locale = " + Sql.literal(collation.collate())
+                                + (collation.rules() == null ? "" : ", rules = " + Sql.literal(collation.rules()));
+                    case "b" -> "provider = builtin, locale = " + Sql.literal(collation.collate());
+                    default ->
+                        "lc_collate = " + Sql.literal(collation.collate()) + ", lc_ctype = "
+                                + Sql.literal(collation.ctype());
+                }
+                + ", deterministic = " + collation.deterministic();
+        // Under the source's name, for queries that say it, unless that stands for another collation here.
+        TableName digested =
+                TableName.data("collation_" + Sql.digest(settings).toString().substring(0, 8));
+        TableName named = collation.isDefault() ? digested : inSchema(collation.schema(), collation.name());
+        String found = "to_regcollation(" + Sql.literal(named.sql()) + ")";
+        String name = (database.exists("SELECT WHERE " + found + " IS NOT NULL AND obj_description(" + found
+                                + ", 'pg_collation') IS DISTINCT FROM " + Sql.literal(settings))
+                        ? digested
+                        : named)
+                .sql();
+        database.execute("CREATE COLLATION IF NOT EXISTS " + name + " (" + settings + "); COMMENT ON COLLATION " + name
+                + " IS " + Sql.literal(settings));
+        return name;
+    }
+
+    private SourceCatalog.Collation ownDefault() {
+        return database.query(
+                        """
+                SELECT datlocprovider, coalesce(f ->> 'datlocale', f ->> 'daticulocale', datcollate), datctype, f ->> 'daticurules'
+                FROM pg_database d, to_jsonb(d) f WHERE datname = current_database()""",
+                        (row, number) -> new SourceCatalog.Collation(
+                                0,
+                                "",
+                                "",
+                                true,
+                                row.getString(1),
+                                row.getString(2),
+                                row.getString(3),
+                                row.getString(4)))
+                .get(0);
+    }
+
+    /** en_US.UTF-8 is en_US.utf8. */
+    private static String locale(SourceCatalog.Collation collation) {
+        return (collation.provider() + collation.collate() + collation.ctype() + collation.rules())
+                .toLowerCase(Locale.ROOT)
+                .replace("-", "");
+    }
+
+    private TableName inSchema(String schema, String name) {
+        TableName local = source.tables().mirror(schema, name);
+        MirrorSchemas.make(database, local.schema());
+        return local;
+    }
+
+    private <T> Optional<T> attempt(Supplier<T> work) {
+        try {
+            return Optional.of(database.attempt(work));
+        } catch (RuntimeException error) {
+            // 58P01: the extension's files are not there.
+            if (!(error instanceof FreshetException
+                    || SqlErrors.isPermanent(error)
+                    || SqlErrors.state(error).equals("58P01"))) {
+                throw error;
+            }
+            LoggerFactory.getLogger(LocalTypes.class)
+                    .warn(
+                            "A type or a collation of the source {} cannot be made here: {}",
+                            source.name(),
+                            SqlErrors.message(error));
+            return Optional.empty();
+        }
+    }
+
+    private List<String> texts(String select) {
+        return database.query(select, (row, number) -> row.getString(1));
+    }
+
+    private static FreshetException unfit(String name) {
+        return new FreshetException(ErrorCode.NAME_TAKEN, "the type " + name + " is another than the source's");
+    }
+}

@@ -1,0 +1,67 @@
+package dev.freshet.source.postgres;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.postgres.SqlErrors;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.RowMapperResultSetExtractor;
+
+/** One connection to a source. Its errors say that they are the source's. */
+final class Session {
+    interface Call<T> {
+        T on(Connection connection) throws SQLException;
+    }
+
+    private final Connection connection;
+
+    Session(Connection connection) {
+        this.connection = connection;
+    }
+
+    static FreshetException failure(SQLException error) {
+        // The pool's own error has the driver's as its cause.
+        Throwable told = error.getCause() instanceof SQLException cause ? cause : error;
+        return new FreshetException(ErrorCode.UNAVAILABLE, "The source's database: " + SqlErrors.message(told), told);
+    }
+
+    <T> T call(Call<T> call) {
+        try {
+            return call.on(connection);
+        } catch (SQLException error) {
+            throw failure(error);
+        }
+    }
+
+    void execute(String statements) {
+        call(open -> {
+            try (Statement statement = open.createStatement()) {
+                statement.setEscapeProcessing(false);
+                return statement.execute(statements);
+            }
+        });
+    }
+
+    <T> List<T> query(String select, RowMapper<T> mapper) {
+        return call(open -> {
+            try (Statement statement = open.createStatement()) {
+                statement.setEscapeProcessing(false);
+                try (ResultSet rows = statement.executeQuery(select)) {
+                    return new RowMapperResultSetExtractor<>(mapper).extractData(rows);
+                }
+            }
+        });
+    }
+
+    List<String> texts(String select) {
+        return query(select, (row, number) -> row.getString(1));
+    }
+
+    long number(String select) {
+        return Long.parseLong(texts(select).get(0));
+    }
+}

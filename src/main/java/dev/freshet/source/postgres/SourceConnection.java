@@ -1,0 +1,34 @@
+package dev.freshet.source.postgres;
+
+import dev.freshet.Loop;
+import java.time.Duration;
+import java.util.List;
+import org.slf4j.LoggerFactory;
+
+/** The two threads that work with one source's database on this replica. Neither holds up its stream. */
+public final class SourceConnection {
+    private final SourceDatabase remote;
+    private final Marking marking;
+    private final List<Loop> loops;
+    private final Runnable giveUpLease;
+
+    SourceConnection(SourceDatabase remote, Marking marking, List<Loop> loops, Runnable giveUpLease) {
+        this.remote = remote;
+        this.marking = marking;
+        this.loops = loops;
+        this.giveUpLease = giveUpLease;
+    }
+
+    public void stop() {
+        marking.stop();
+        Loop.stop(loops, Duration.ofSeconds(1));
+        // That ends a copy which is still reading.
+        remote.close();
+        Loop.stop(loops, Duration.ofSeconds(3));
+        try {
+            giveUpLease.run();
+        } catch (RuntimeException error) {
+            LoggerFactory.getLogger(SourceConnection.class).debug("The lease will run out by itself", error);
+        }
+    }
+}

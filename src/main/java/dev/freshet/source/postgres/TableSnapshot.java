@@ -1,0 +1,183 @@
+package dev.freshet.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.FreshetException;
+import dev.freshet.event.ColumnDefinition;
+import dev.freshet.event.TableOrigin;
+import dev.freshet.mirror.Keys;
+import dev.freshet.mirror.Mirror;
+import dev.freshet.postgres.Sql;
+import dev.freshet.source.order.Visibility;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+import org.slf4j.LoggerFactory;
+
+/** One of the source's tables in one snapshot, from which a copy reads. */
+final class TableSnapshot {
+    private static final Duration GUARD_INTERVAL = Duration.ofMillis(100);
+
+    private final Session session;
+    private final Mirror mirror;
+    private final String from;
+    private final Visibility visibility;
+    private long bytes;
+
+    /** The table is no longer as its mirror was fitted to it. A partition that is gone must become a drop, and not deleted rows. */
+    static final class TableChanged extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        TableChanged() {
+            super("The table is not as the catalog was last read");
+        }
+    }
+
+    private TableSnapshot(Session session, Mirror mirror, String from, Visibility visibility) {
+        this.session = session;
+        this.mirror = mirror;
+        this.from = from;
+        this.visibility = visibility;
+    }
+
+    /** {@code current} says whether a catalog has the table as the mirror does. */
+    static <T> T read(
+            SourceDatabase source, Mirror mirror, Predicate<SourceCatalog> current, Function<TableSnapshot, T> work) {
+        TableOrigin origin = requireNonNull(mirror.catalogued());
+        return source.withExpendable(session -> {
+            String name = session.texts("SELECT oid::regclass::text FROM pg_class WHERE oid = " + origin.oid()).stream()
+                    .findFirst()
+                    .orElseThrow(TableChanged::new);
+            long pid = session.number("SELECT pg_backend_pid()");
+            AtomicBoolean gaveWay = new AtomicBoolean();
+            ScheduledExecutorService guard = Executors.newSingleThreadScheduledExecutor();
+            try {
+                ScheduledFuture<?> unused = guard.scheduleWithFixedDelay(
+                        () -> giveWay(source, pid, gaveWay),
+                        GUARD_INTERVAL.toMillis(),
+                        GUARD_INTERVAL.toMillis(),
+                        TimeUnit.MILLISECONDS);
+                // The lock comes before the snapshot. A truncate or a rewrite between the two would leave the snapshot
+                // an empty table.
+                session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK TABLE " + name
+                        + " IN ACCESS SHARE MODE");
+                Visibility visibility = Visibility.parse(
+                        session.texts("SELECT pg_current_snapshot()").get(0));
+                if (!current.test(source.catalog(session, origin.oid()))) {
+                    throw new TableChanged();
+                }
+                // A key of the type citext is compared by its extension's operators.
+                session.execute(
+                        "SELECT set_config('search_path', concat('pg_catalog', string_agg(', ' || extnamespace::regnamespace, '')), true) FROM pg_extension WHERE extname IN ('citext', 'ltree')");
+                // ATTACH needs no lock that this one keeps off, and shows its rows to older snapshots too.
+                String members = origin.members().size() == 1
+                                && mirror.definition().partitioning() == null
+                        ? "ONLY " + name + " WHERE true"
+                        : name + " WHERE tableoid = ANY ("
+                                + SourceDatabase.oids(origin.members().stream()
+                                        .map(TableOrigin.Member::oid)
+                                        .toList()) + ")";
+                T result = work.apply(new TableSnapshot(
+                        session,
+                        mirror,
+                        members + " AND (" + requireNonNullElse(origin.filter(), "true") + ")",
+                        visibility));
+                session.execute("COMMIT");
+                return result;
+            } catch (RuntimeException error) {
+                throw gaveWay.get() ? new TableChanged() : error;
+            } finally {
+                guard.shutdown();
+            }
+        });
+    }
+
+    Visibility visibility() {
+        return visibility;
+    }
+
+    /** Of the rows that have been read. */
+    long bytes() {
+        return bytes;
+    }
+
+    /** The last key of a range of so many rows, or null if no more follow it. */
+    @Nullable
+    List<String> lastKey(@Nullable List<String> after, int rows) {
+        return session
+                .query(
+                        Sql.of(
+                                        "SELECT ${text} FROM (SELECT ${key} FROM ${from} AND ${range} ORDER BY ${key} OFFSET ${skipped} LIMIT 1) last")
+                                .with("text", Keys.asText(mirror, "last"))
+                                .with("key", Sql.names(mirror.definition().key()))
+                                .with("from", from)
+                                .with("range", Keys.between(mirror, after, null))
+                                .with("skipped", rows - 1)
+                                .text(),
+                        Keys::read)
+                .stream()
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The rows that meet a condition, one at a time in COPY's text format, and then null. */
+    Supplier<byte @Nullable []> rows(String condition) {
+        String copy = "COPY (SELECT " + Sql.list(mirror.definition().columns(), TableSnapshot::asMirrored) + " FROM "
+                + from + " AND " + condition + ") TO STDOUT";
+        CopyOut out = session.call(
+                connection -> connection.unwrap(PGConnection.class).getCopyAPI().copyOut(copy));
+        return () -> {
+            try {
+                byte[] row = out.readFromCopy();
+                bytes += row == null ? 0 : row.length;
+                return row;
+            } catch (SQLException error) {
+                throw Session.failure(error);
+            }
+        };
+    }
+
+    /** Any other value is read from the text that the source prints. That of money depends on the locale. */
+    private static String asMirrored(ColumnDefinition column) {
+        String name = Sql.name(column.name());
+        return switch (requireNonNull(column.origin()).carried()
+                + (column.type().equals("jsonb") ? " as jsonb" : "")) {
+            case "money" -> name + "::numeric";
+            case "money[]" -> name + "::numeric[]";
+            case "hstore as jsonb" -> name + "::jsonb";
+            case "point as jsonb" ->
+                "CASE WHEN %1$s IS NOT NULL THEN jsonb_build_object('x', %1$s[0], 'y', %1$s[1]) END".formatted(name);
+            default -> name;
+        };
+    }
+
+    /** DDL waits for the snapshot's lock, and the application's writers then wait for the DDL. */
+    private static void giveWay(SourceDatabase source, long pid, AtomicBoolean gaveWay) {
+        try {
+            source.with(session -> {
+                if (session.number("SELECT count(*) FROM pg_locks WHERE NOT granted AND " + pid
+                                + " = ANY (pg_blocking_pids(pid))")
+                        > 0) {
+                    gaveWay.set(true);
+                    session.execute("SELECT pg_terminate_backend(" + pid + ")");
+                }
+                return true;
+            });
+        } catch (FreshetException error) {
+            LoggerFactory.getLogger(TableSnapshot.class)
+                    .debug("The guard of a copy will try again: {}", error.getMessage());
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The connection to a PostgreSQL source: its catalog, and copies of its rows. docs/connection.md explains both. */
+@NullMarked
+package dev.freshet.source.postgres;
+
+import org.jspecify.annotations.NullMarked;

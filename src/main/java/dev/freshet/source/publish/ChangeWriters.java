@@ -1,0 +1,42 @@
+package dev.freshet.source.publish;
+
+import dev.freshet.event.Position;
+import dev.freshet.mirror.MirrorWriter;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.spill.HeldChanges;
+import dev.freshet.source.state.Copies;
+import dev.freshet.source.state.WantedKeys;
+import dev.freshet.source.state.Watches;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Picks the writer for one transaction of a source's publisher. */
+@Component
+final class ChangeWriters {
+    private final Copies copies;
+    private final WantedKeys wantedKeys;
+    private final HeldChanges heldChanges;
+    private final Watches watches;
+    private final Map<Integer, AtomicLong> incrementalRowsAt = new ConcurrentHashMap<>();
+
+    ChangeWriters(Copies copies, WantedKeys wantedKeys, HeldChanges heldChanges, Watches watches) {
+        this.copies = copies;
+        this.wantedKeys = wantedKeys;
+        this.heldChanges = heldChanges;
+        this.watches = watches;
+    }
+
+    ChangeWriter open(Source source, MirrorWriter writer, @Nullable Position published) {
+        return source.isConnected()
+                ? new ConnectedWriter(source, writer, copies, wantedKeys, heldChanges, watches)
+                : new CoveredWriter(
+                        writer,
+                        published,
+                        incrementalRowsAt.computeIfAbsent(
+                                source.id(),
+                                id -> new AtomicLong(System.nanoTime() - CoveredWriter.INCREMENTAL_LEAD.toNanos())));
+    }
+}

@@ -1,0 +1,240 @@
+package dev.freshet.source.publish;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.freshet.event.Change;
+import dev.freshet.event.Position;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.Shape;
+import dev.freshet.event.TableChange;
+import dev.freshet.event.TableOrigin;
+import dev.freshet.log.ChangeLog;
+import dev.freshet.mirror.Gaps;
+import dev.freshet.mirror.Mirror;
+import dev.freshet.mirror.MirrorWriter;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.source.config.Source;
+import dev.freshet.source.order.SpilledEvent;
+import dev.freshet.source.spill.HeldChanges;
+import dev.freshet.source.state.Copies;
+import dev.freshet.source.state.Copy;
+import dev.freshet.source.state.WantedKeys;
+import dev.freshet.source.state.Watches;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * For a source with a connection, whose mirrors are made from its catalog and filled by copies. The stream only keeps them up. A change
+ * that it cannot carry halts nothing: the row is wanted by its key, or the table is due for a load.
+ */
+final class ConnectedWriter implements ChangeWriter, Gaps {
+    /** Finding each refused row takes many statements. Past so many, a load is quicker. */
+    private static final int MOST_REFUSALS = 20;
+
+    private final Source source;
+    private final MirrorWriter writer;
+    private final Copies copies;
+    private final WantedKeys wantedKeys;
+    private final HeldChanges heldChanges;
+    private final Watches watches;
+    private final IdentityHashMap<Shape, List<Mirror>> targets = new IdentityHashMap<>();
+    private final Map<ChangeLog, Copy> states = new HashMap<>();
+    private final Map<ChangeLog, Integer> refusals = new HashMap<>();
+    private final List<HeldChanges.Held> held = new ArrayList<>();
+    private final Set<WantedKeys.Wanted> wanted = new LinkedHashSet<>();
+
+    ConnectedWriter(
+            Source source,
+            MirrorWriter writer,
+            Copies copies,
+            WantedKeys wantedKeys,
+            HeldChanges heldChanges,
+            Watches watches) {
+        this.source = source;
+        this.writer = writer;
+        this.copies = copies;
+        this.wantedKeys = wantedKeys;
+        this.heldChanges = heldChanges;
+        this.watches = watches;
+    }
+
+    @Override
+    public void apply(Change change, SpilledEvent event, @Nullable Position committed) {
+        if (!(change instanceof RowChange row)) {
+            apply((TableChange) change);
+            return;
+        }
+        for (Mirror target : targets.computeIfAbsent(row.shape(), this::meet)) {
+            if (row.snapshot() != null) {
+                // Its rows are no better than a copy's. But a connector takes one when it has lost its place.
+                load(target, "The connector has taken a new snapshot", true);
+            } else if (event.transaction() != null) {
+                // That leaves out the rows of an incremental snapshot, which nothing orders against a copy.
+                Copy copy = state(target);
+                if (copy.holding()) {
+                    held.add(new HeldChanges.Held(target.log(), event.transaction(), row));
+                }
+                if (!copy.frozen()) {
+                    writer.write(row, target, this);
+                }
+            }
+        }
+    }
+
+    @Override
+    public boolean holds(TableName table, @Nullable Position committed) {
+        return false;
+    }
+
+    @Override
+    public boolean recover(Change change, String cause) {
+        for (Mirror target : containing(change.table())) {
+            Optional<List<List<String>>> keys =
+                    change instanceof RowChange row && refusals.merge(target.log(), 1, Integer::sum) <= MOST_REFUSALS
+                            ? writer.keysOf(row, target)
+                            : Optional.empty();
+            keys.ifPresentOrElse(
+                    all -> all.forEach(key -> lacksRow(target, key)),
+                    () -> load(target, cause.replaceFirst("(?s)\\.( The rows of .*)?$", ""), true));
+        }
+        // An enum may have a new label.
+        watches.ask(source);
+        flush();
+        return true;
+    }
+
+    @Override
+    public void flush() {
+        writer.flush();
+        heldChanges.add(held);
+        wantedKeys.add(wanted);
+        if (!wanted.isEmpty()) {
+            watches.wake(source);
+        }
+        held.clear();
+        wanted.clear();
+    }
+
+    @Override
+    public void forget() {
+        writer.forget();
+        targets.clear();
+        states.clear();
+        held.clear();
+        wanted.clear();
+    }
+
+    @Override
+    public void inColumns(Mirror mirror, List<String> key, List<String> columns) {
+        wanted.add(new WantedKeys.Wanted(
+                mirror.log(), key.stream().map(Sql::storable).toList(), columns));
+    }
+
+    @Override
+    public void lacksRow(Mirror mirror, List<String> key) {
+        inColumns(mirror, key, List.of(WantedKeys.WHOLE_ROW));
+    }
+
+    @Override
+    public void inTable(Mirror mirror, String cause) {
+        if (state(mirror).load() == null) {
+            load(mirror, cause, false);
+        }
+    }
+
+    /** The script's DDL is applied where it stands in order with the rows, which spares a load. The catalog has the last word. */
+    private void apply(TableChange change) {
+        if (change instanceof TableChange.Marker) {
+            return;
+        }
+        // These tell of what the catalog shows better.
+        boolean describes = change instanceof TableChange.CreateTable || change instanceof TableChange.Warning;
+        boolean ordered = source.options().hasCommitPositions();
+        for (Mirror target : describes ? List.<Mirror>of() : containing(change.table())) {
+            TableOrigin origin = requireNonNullElse(target.origin(), TableOrigin.ANNOUNCED);
+            boolean own = writer.receiving(change.table())
+                    .filter(mirror -> mirror.log().equals(target.log()))
+                    .isPresent();
+            if (change instanceof TableChange.Unreproducible lost) {
+                load(target, lost.cause(), false);
+            } else if (ordered && own && !origin.hasHeirs() && !state(target).frozen()) {
+                flush();
+                change(target, Copy::released);
+                writer.apply(change, mirror -> false);
+                targets.clear();
+            } else if (ordered
+                    || change instanceof TableChange.TruncateTable
+                    || change instanceof TableChange.Unreadable) {
+                load(target, "DDL has changed " + change.table(), state(target).frozen());
+            }
+        }
+        watches.ask(source);
+    }
+
+    /** For the first row of a shape. */
+    private List<Mirror> meet(Shape shape) {
+        watches.noteShape(source, shape);
+        for (Mirror target : containing(shape.table())) {
+            TableOrigin origin = requireNonNullElse(target.origin(), TableOrigin.ANNOUNCED);
+            if (origin.writes() != null) {
+                writer.update(
+                        target.name(),
+                        mirror -> mirror.from(origin.with(origin.keepsTypes(), null))
+                                .vouchedFor());
+            }
+            // An heir has columns of its own.
+            boolean heir = origin.hasHeirs() && !shape.table().equals(target.name());
+            shape.fields().stream()
+                    .map(Shape.Field::name)
+                    .filter(name -> !heir
+                            && target.definition().column(name).isEmpty()
+                            && !origin.unmirrored().contains(name))
+                    .findFirst()
+                    .ifPresent(name -> load(target, "The column " + name + " is new", false));
+        }
+        List<Mirror> found = containing(shape.table());
+        if (found.isEmpty()) {
+            watches.noteStray(source, shape.table());
+        }
+        return found;
+    }
+
+    /** The mirrors that hold a table's rows: its own, that of the table it is a partition of, and those of the tables it inherits from. */
+    private List<Mirror> containing(TableName table) {
+        Optional<ChangeLog> own = writer.receiving(table).map(Mirror::log);
+        return writer.mirrors().stream()
+                .filter(mirror -> own.equals(Optional.of(mirror.log()))
+                        || (mirror.origin() != null
+                                && mirror.origin().members().stream()
+                                        .anyMatch(member -> member.oid()
+                                                        != requireNonNull(mirror.origin())
+                                                                .oid()
+                                                && member.name().equals(table))))
+                .toList();
+    }
+
+    private void load(Mirror mirror, String cause, boolean freeze) {
+        if (!state(mirror).needingLoad(cause, freeze).equals(state(mirror))) {
+            change(mirror, copy -> copy.needingLoad(Sql.storable(cause), freeze));
+            watches.wake(source);
+        }
+    }
+
+    private void change(Mirror mirror, UnaryOperator<Copy> change) {
+        states.put(mirror.log(), copies.change(mirror, change));
+    }
+
+    private Copy state(Mirror mirror) {
+        return states.computeIfAbsent(mirror.log(), log -> copies.of(mirror));
+    }
+}

@@ -1,0 +1,113 @@
+package dev.freshet.source.state;
+
+import dev.freshet.format.PostgresText;
+import dev.freshet.log.ChangeLog;
+import dev.freshet.mirror.Keys;
+import dev.freshet.postgres.CopyRows;
+import dev.freshet.postgres.Database;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.springframework.stereotype.Component;
+
+/**
+ * The rows that are to be copied from the source by key. A key may be there more than once: a copy takes away only the entries that it
+ * began with, and so keeps one that a later change has added.
+ */
+@Component
+public final class WantedKeys {
+    /** In place of a column's name. */
+    public static final String WHOLE_ROW = "*";
+
+    /** Entries with no columns are a verify's suspects: they differed once, and count only if they do again. */
+    public record Batch(List<Long> ids, Set<List<String>> keys, boolean suspects) {}
+
+    public record Wanted(ChangeLog log, List<String> key, List<String> columns) {}
+
+    private final Database database;
+
+    WantedKeys(Database database) {
+        this.database = database;
+    }
+
+    public void add(Collection<Wanted> all) {
+        CopyRows rows = new CopyRows();
+        all.forEach(wanted -> rows.add(wanted.log().id())
+                .add(PostgresText.array(wanted.key()))
+                .add(PostgresText.array(wanted.columns()))
+                .endRow());
+        if (!rows.isEmpty()) {
+            database.copy("freshet.wanted_key (log_id, key, columns)", rows);
+        }
+    }
+
+    public void addSuspects(ChangeLog log, String keys) {
+        database.execute("INSERT INTO freshet.wanted_key (log_id, key, columns) SELECT " + log.id()
+                + ", key, '{}' FROM (" + keys + ") suspects");
+    }
+
+    /** A SELECT of the keys that the stream is known to have left wrong. */
+    public String known(ChangeLog log) {
+        return "SELECT key FROM freshet.wanted_key WHERE columns <> '{}' AND log_id = " + log.id();
+    }
+
+    /** The oldest entries, as far as they are of one kind. */
+    public Batch oldest(ChangeLog log, int most) {
+        List<Long> ids = new ArrayList<>();
+        Set<List<String>> keys = new LinkedHashSet<>();
+        List<Boolean> kinds = new ArrayList<>();
+        database.stream(
+                "SELECT key, id, columns = '{}' FROM freshet.wanted_key WHERE log_id = " + log.id()
+                        + " ORDER BY id LIMIT " + most,
+                0,
+                row -> {
+                    kinds.add(row.getBoolean(3));
+                    if (row.getBoolean(3) == kinds.get(0)) {
+                        keys.add(Keys.read(row, 0));
+                        ids.add(row.getLong(2));
+                    }
+                });
+        return new Batch(ids, keys, !kinds.isEmpty() && kinds.get(0));
+    }
+
+    public void remove(ChangeLog log, Batch batch) {
+        database.sql("DELETE FROM freshet.wanted_key WHERE log_id = ? AND id = ANY (?::bigint[])")
+                .param(log.id())
+                .param(batch.ids().toArray(Long[]::new))
+                .update();
+    }
+
+    public void clear(ChangeLog log, boolean onlySuspects) {
+        database.execute("DELETE FROM freshet.wanted_key WHERE log_id = " + log.id()
+                + (onlySuspects ? " AND columns = '{}'" : ""));
+    }
+
+    /** The number of the newest entry, or 0. */
+    public long last(ChangeLog log) {
+        return database.number("SELECT coalesce(max(id), 0) FROM freshet.wanted_key WHERE log_id = " + log.id());
+    }
+
+    public boolean anyUpTo(ChangeLog log, long id) {
+        return database.exists("SELECT FROM freshet.wanted_key WHERE log_id = " + log.id() + " AND id <= " + id);
+    }
+
+    public boolean exceed(ChangeLog log, int count) {
+        return database.exists("SELECT FROM freshet.wanted_key WHERE log_id = " + log.id() + " OFFSET " + count);
+    }
+
+    /** For each log that has entries, the columns that they name. */
+    public Map<ChangeLog, Set<String>> columns() {
+        Map<ChangeLog, Set<String>> columns = new HashMap<>();
+        database.stream(
+                "SELECT DISTINCT columns, log_id FROM freshet.wanted_key",
+                0,
+                row -> columns.computeIfAbsent(new ChangeLog(row.getInt(2)), log -> new TreeSet<>())
+                        .addAll(Keys.read(row, 0)));
+        return columns;
+    }
+}

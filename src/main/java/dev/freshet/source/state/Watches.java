@@ -1,0 +1,153 @@
+package dev.freshet.source.state;
+
+import dev.freshet.Signal;
+import dev.freshet.event.Shape;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.source.config.Source;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Which replica watches each source's database, who has asked it to read the catalog, and what it has to say. */
+@Component
+public final class Watches {
+    private static final int REMEMBERED_SHAPES = 10_000;
+
+    /**
+     * @param looked the last request that a reading of the catalog has met; 0 before the first
+     * @param setup what is wrong with the source's set-up, with the cure
+     * @param failedAt the last request at which a reading has failed
+     */
+    public record Watch(
+            long asked,
+            long looked,
+            Set<String> strays,
+            List<String> setup,
+            @Nullable String failure,
+            long failedAt) {}
+
+    private final Database database;
+    private final UUID replica = UUID.randomUUID();
+    private final Set<Shape> shapes = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, Signal> signals = new ConcurrentHashMap<>();
+
+    Watches(Database database) {
+        this.database = database;
+    }
+
+    /** Raised on this replica when there may be work for the watcher or the copier. */
+    public Signal signal(Source source) {
+        return signals.computeIfAbsent(source.id(), id -> new Signal());
+    }
+
+    /** Once the transaction has committed. */
+    public void wake(Source source) {
+        database.afterCommit(signal(source)::raise);
+    }
+
+    public void register(Source source) {
+        database.execute(
+                "INSERT INTO freshet.source_watch (source_id) VALUES (" + source.id() + ") ON CONFLICT DO NOTHING");
+    }
+
+    public Watch of(Source source) {
+        return database.query(
+                        "SELECT asked, looked, strays, setup, failure, failed_at FROM freshet.source_watch WHERE source_id = "
+                                + source.id(),
+                        (row, number) -> new Watch(
+                                row.getLong(1),
+                                row.getLong(2),
+                                Set.of((String[]) row.getArray(3).getArray()),
+                                List.of((String[]) row.getArray(4).getArray()),
+                                row.getString(5),
+                                row.getLong(6)))
+                .get(0);
+    }
+
+    /** The lease only spares the source double work. What two replicas might both write is fenced by {@link Copy#attempt}. */
+    public boolean lease(Source source) {
+        String mine = "holder = '" + replica + "'";
+        return database.exists("SELECT FROM freshet.source_watch WHERE source_id = " + source.id() + " AND " + mine
+                        + " AND held_until > now() + interval '7 s'")
+                || update(
+                        source,
+                        "holder = '" + replica + "', held_until = now() + interval '10 s'",
+                        "(" + mine + " OR held_until > now() IS NOT TRUE)");
+    }
+
+    public void giveUp(Source source) {
+        update(source, "held_until = NULL", "holder = '" + replica + "'");
+    }
+
+    /** Asks for the catalog to be read, and for the stream to catch up with it. Returns the request's number. */
+    public long ask(Source source) {
+        return database.inTransaction(() -> {
+            wake(source);
+            return database.number("UPDATE freshet.source_watch SET asked = asked + 1 WHERE source_id = " + source.id()
+                    + " RETURNING asked");
+        });
+    }
+
+    /** A record with other columns than any before may be the first after DDL. */
+    public void noteShape(Source source, Shape shape) {
+        if (shapes.size() > REMEMBERED_SHAPES) {
+            shapes.clear();
+        }
+        if (shapes.add(shape)) {
+            ask(source);
+        }
+    }
+
+    /** Under the source's lock. */
+    public void noteStray(Source source, TableName table) {
+        String name = Sql.literal(Sql.storable(table.toString())) + "::text";
+        if (update(source, "strays = strays || " + name, name + " <> ALL (strays)")) {
+            ask(source);
+        }
+    }
+
+    /** Under the source's lock, once the mirrors that the strays belong to are due for a load. */
+    public void forgetStrays(Source source, Collection<String> strays) {
+        update(source, "strays = ARRAY(SELECT unnest(strays) EXCEPT SELECT unnest(" + Sql.array(strays) + "))", "true");
+    }
+
+    public void looked(Source source, long request, List<String> setup) {
+        String values = "(greatest(looked, " + request + "), " + Sql.array(setup) + ", NULL::text)";
+        update(source, "(looked, setup, failure) = " + values, "(looked, setup, failure) IS DISTINCT FROM " + values);
+    }
+
+    public void failed(Source source, long request, String cause) {
+        update(source, "failed_at = " + request + ", failure = " + Sql.literal(Sql.storable(cause)), "true");
+    }
+
+    /** Whether the time for a scheduled verify has come, which then moves on. A new schedule counts from now. */
+    public boolean takeVerify(Source source, String schedule, Instant now, Instant next) {
+        String due = "verify_due = '" + next + "'";
+        return !update(
+                        source,
+                        due + ", verify_schedule = " + Sql.literal(schedule),
+                        "verify_schedule IS DISTINCT FROM " + Sql.literal(schedule))
+                && update(source, due, "verify_due <= '" + now + "'");
+    }
+
+    /** For a source that reads its stream anew. */
+    public void clear(int sourceId) {
+        database.execute(
+                "UPDATE freshet.source_watch SET asked = asked + 1, looked = 0, strays = '{}', setup = '{}', failure = NULL WHERE source_id = "
+                        + sourceId);
+    }
+
+    private boolean update(Source source, String assignments, String condition) {
+        return database.execute("UPDATE freshet.source_watch SET " + assignments + " WHERE source_id = " + source.id()
+                        + " AND " + condition)
+                > 0;
+    }
+}

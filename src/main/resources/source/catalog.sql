@@ -1,0 +1,98 @@
+-- What a PostgreSQL source's catalog says of its tables, as one document for SourceCatalog. It locks no table, except to print a
+-- generated column's expression or a row filter. Catalog columns that only some versions have are read through to_jsonb.
+WITH RECURSIVE
+chosen AS (
+    SELECT * FROM pg_publication
+    WHERE pubname = coalesce(${publication}, (SELECT pubname FROM pg_publication WHERE pubname = 'dbz_publication'), pubname)),
+in_schemas (publication, namespace, stamp) AS (${inSchemas}),
+-- The oid of the row by which each table is published.
+published (relid, stamp) AS (
+    SELECT c.oid, min(s.stamp::bigint) FROM pg_class c, LATERAL (
+        SELECT oid FROM chosen WHERE puballtables
+        UNION ALL SELECT stamp FROM in_schemas WHERE namespace = c.relnamespace AND publication IN (SELECT oid FROM chosen)
+        UNION ALL SELECT oid FROM pg_publication_rel WHERE prrelid = c.oid AND prpubid IN (SELECT oid FROM chosen)) s (stamp)
+    WHERE c.relkind IN ('r', 'p') AND c.relpersistence = 'p' AND c.oid >= 16384 GROUP BY c.oid),
+roots AS (
+    SELECT c.oid, c.relname, n.nspname, n.oid AS namespace FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence = 'p' AND c.oid = coalesce(${table}, c.oid)
+      AND n.nspname !~ '^(pg_|information_schema$|freshet_source$)'),
+members (root, oid, parent, attachment, heir, stamp) AS (
+    SELECT oid, oid, 0::oid, 0::bigint, false, stamp FROM roots LEFT JOIN published ON relid = oid
+    UNION
+    SELECT m.root, c.oid, m.oid, i.xmin::text::bigint, NOT c.relispartition,
+        coalesce(CASE WHEN c.relispartition AND c.relpersistence = 'p' AND c.relkind <> 'f' THEN m.stamp END, (SELECT stamp FROM published WHERE relid = c.oid))
+    FROM members m JOIN pg_inherits i ON i.inhparent = m.oid AND NOT i.inhdetachpending JOIN pg_class c ON c.oid = i.inhrelid AND c.relpersistence <> 't'),
+used (oid) AS (
+    SELECT atttypid FROM pg_attribute WHERE attrelid IN (SELECT oid FROM roots) AND attnum > 0 AND NOT attisdropped
+    UNION
+    SELECT part FROM used JOIN pg_type t USING (oid), LATERAL (
+        SELECT t.typbasetype UNION ALL SELECT t.typelem WHERE t.typcategory = 'A'
+        UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped) parts (part)
+    WHERE part <> 0)
+SELECT jsonb_build_object(
+    'scripted', EXISTS (SELECT FROM pg_event_trigger WHERE evtname = 'freshet_ddl' AND evtenabled <> 'D'),
+    'publications', (
+        SELECT coalesce(jsonb_agg(jsonb_build_object('name', pubname, 'rows', pubinsert AND pubupdate AND pubdelete) ORDER BY pubname), '[]') FROM chosen),
+    'collations', (
+        SELECT jsonb_agg(jsonb_build_object(
+            'oid', c.oid::bigint, 'schema', c.collnamespace::regnamespace::text, 'name', c.collname, 'deterministic', c.collisdeterministic,
+            'provider', coalesce(nullif(c.collprovider::text, 'd'), d.fields ->> 'datlocprovider', 'c'),
+            'collate', coalesce(f ->> 'colllocale', f ->> 'colliculocale', f ->> 'collcollate', d.fields ->> 'datlocale', d.fields ->> 'daticulocale', d.fields ->> 'datcollate'),
+            'ctype', coalesce(f ->> 'collctype', d.fields ->> 'datctype'),
+            'rules', coalesce(f ->> 'collicurules', d.fields ->> 'daticurules')) ORDER BY c.oid)
+        FROM pg_collation c CROSS JOIN to_jsonb(c) f
+        LEFT JOIN (SELECT to_jsonb(d) AS fields FROM pg_database d WHERE datname = current_database()) d ON c.collprovider = 'd'
+        WHERE c.collprovider = 'd' OR c.oid IN (SELECT attcollation FROM pg_attribute WHERE attrelid IN (SELECT oid FROM roots))),
+    'types', (
+        SELECT coalesce(jsonb_agg(jsonb_build_object(
+            'oid', t.oid::bigint, 'schema', n.nspname, 'name', t.typname,
+            'kind', CASE WHEN t.typtype = 'd' THEN 'DOMAIN' WHEN n.nspname = 'pg_catalog' AND t.typcategory <> 'A' THEN 'BUILT_IN'
+                         WHEN t.typcategory = 'A' AND t.typelem <> 0 AND t.typname ~ '^_' THEN 'ARRAY' WHEN t.typtype = 'e' THEN 'ENUM'
+                         WHEN (SELECT relkind = 'c' FROM pg_class WHERE oid = t.typrelid) THEN 'COMPOSITE' ELSE 'OTHER' END,
+            'extension', (
+                SELECT e.extname FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
+                WHERE d.classid = 'pg_type'::regclass AND d.objid = t.oid AND d.deptype = 'e'),
+            'labels', ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
+            'parts', (
+                SELECT coalesce(jsonb_agg(jsonb_build_object('name', name, 'type', type::bigint, 'printed', format_type(type, modifier)) ORDER BY place), '[]') FROM (
+                    SELECT 0, '', t.typbasetype, t.typtypmod WHERE t.typtype = 'd'
+                    UNION ALL SELECT 0, '', t.typelem, NULL WHERE t.typtype <> 'd' AND t.typcategory = 'A'
+                    UNION ALL SELECT attnum, attname::text, atttypid, atttypmod FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped
+                ) parts (place, name, type, modifier))) ORDER BY t.oid), '[]')
+        FROM used JOIN pg_type t USING (oid) JOIN pg_namespace n ON n.oid = t.typnamespace),
+    'tables', (
+        SELECT coalesce(jsonb_agg(jsonb_build_object(
+            'oid', r.oid::bigint, 'schema', r.nspname, 'name', r.relname,
+            'readable', has_table_privilege(r.oid, 'SELECT') AND has_schema_privilege(r.namespace, 'USAGE'),
+            'columns', (
+                SELECT coalesce(jsonb_agg(jsonb_build_object(
+                    'number', a.attnum, 'name', a.attname, 'type', a.atttypid::bigint, 'printed', format_type(a.atttypid, a.atttypmod),
+                    'collation', a.attcollation::bigint,
+                    'generated', (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE a.attgenerated <> '' AND adrelid = r.oid AND adnum = a.attnum))
+                    ORDER BY a.attnum), '[]')
+                FROM pg_attribute a WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped),
+            -- A delete brings the columns of the replica identity. A deferrable key is not unique inside a transaction.
+            'key', coalesce((
+                SELECT (SELECT jsonb_agg(a.attname ORDER BY k.place) FROM unnest(i.indkey) WITH ORDINALITY k (number, place)
+                        JOIN pg_attribute a ON a.attrelid = r.oid AND a.attnum = k.number WHERE k.place <= i.indnkeyatts)
+                FROM pg_index i WHERE i.indrelid = r.oid AND (i.indisprimary OR i.indisreplident) AND i.indimmediate AND i.indisvalid AND NOT i.indisexclusion
+                ORDER BY i.indisreplident DESC LIMIT 1), '[]'),
+            'strategy', p.partstrat,
+            'partitionBy', (SELECT attname FROM pg_attribute WHERE p.partnatts = 1 AND attrelid = r.oid AND attnum = p.partattrs[0]),
+            'filter', listed.filter,
+            'listsColumns', coalesce(listed.columns, false),
+            'members', m.members) ORDER BY r.oid), '[]')
+        FROM roots r
+        LEFT JOIN pg_partitioned_table p ON p.partrelid = r.oid
+        LEFT JOIN LATERAL (
+            SELECT ${filter} AS filter, to_jsonb(l) ->> 'prattrs' IS NOT NULL AS columns
+            FROM pg_publication_rel l WHERE l.prrelid = r.oid AND l.prpubid IN (SELECT oid FROM chosen) AND (SELECT count(*) FROM chosen) = 1) listed ON true
+        JOIN (
+            SELECT m.root, jsonb_agg(jsonb_build_object(
+                'oid', c.oid::bigint, 'schema', n.nspname, 'name', c.relname, 'file', c.relfilenode::bigint, 'attachment', m.attachment,
+                'heir', m.heir, 'publication', coalesce(m.stamp, 0), 'stores', c.relkind <> 'p', 'wholeOldRows', c.relreplident = 'f',
+                'bound', CASE WHEN m.parent = m.root THEN pg_get_expr(c.relpartbound, 0) END,
+                'rows', greatest(c.reltuples, 0)::bigint * (c.relkind <> 'p')::int,
+                'writes', pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid))
+                ORDER BY c.oid, m.attachment) AS members
+            FROM members m JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = c.relnamespace GROUP BY m.root) m ON m.root = r.oid))

@@ -1,0 +1,134 @@
+package dev.freshet.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.postgres.TableName;
+import dev.freshet.source.CopyRequests;
+import dev.freshet.source.Sources;
+import java.util.Map;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** A source database that real Debezium reads, and to which a service has a connection as a role that can only SELECT. */
+public final class Connected implements AutoCloseable {
+    public static final String PASSWORD = "source-secret";
+
+    public final String name = Servers.name("con");
+    public final Db db = Servers.newDatabase();
+    public final Debezium debezium;
+    public final Service service;
+    public final Api api;
+    private boolean started;
+
+    /** With no service, it is for a jar to read. */
+    public Connected(Service service, Map<String, String> connector) {
+        this.service = service;
+        this.api = service == null ? null : service.api;
+        this.debezium = new Debezium(Servers.kafka(), db, name, connector).routed();
+        Servers.kafka().topic(name + ".rows", 3);
+        addReader(db);
+        db.execute("CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE EXTENSION ltree; CREATE SCHEMA " + name);
+    }
+
+    public static void addReader(Db db) {
+        db.execute("""
+                DO $$ BEGIN
+                    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = 'reader') THEN
+                        CREATE ROLE reader LOGIN PASSWORD '%s' IN ROLE pg_read_all_data;
+                    END IF;
+                END $$""".formatted(PASSWORD));
+    }
+
+    /** Starts the connector, and then the source. The options are YAML in flow style: those of the source, and those of its database. */
+    public Connected start(boolean script, String options, String databaseOptions) {
+        startConnector(script);
+        configure(options, databaseOptions);
+        return this;
+    }
+
+    public void startConnector(boolean script) {
+        if (script) {
+            db.execute(Debezium.script());
+        }
+        debezium.start();
+        started = true;
+        if (script) {
+            db.execute("SELECT freshet_source.announce()");
+        }
+    }
+
+    /** As a restart with another configuration would. With null for the database's options, the source has no connection. */
+    public void configure(String options, String databaseOptions) {
+        service.bean(Sources.class).remove(name);
+        String url = databaseOptions != null && databaseOptions.contains("url:") ? "" : "url: '" + url() + "', ";
+        service.source(
+                name,
+                "{format: debezium-json, topic-pattern: '" + name + "\\..*', "
+                        + (debezium.marksTransactions() ? "transaction-topic: " + name + ".transaction, " : "")
+                        + (databaseOptions == null
+                                ? ""
+                                : "database: {" + url + "username: reader, password: " + PASSWORD + ", "
+                                        + databaseOptions + "}, ")
+                        + options + "}");
+    }
+
+    public String url() {
+        return db.url().replaceFirst("\\?.*", "");
+    }
+
+    /** With {@code shop} for the source's own schema. */
+    public String own(String text) {
+        return text.replaceAll("\\bshop\\b", name);
+    }
+
+    public void execute(String statements) {
+        db.execute(own(statements));
+    }
+
+    /** Waits until the mirrors of these tables have all that the source has committed. */
+    public void sync(String... tables) {
+        Wait.until(
+                "the source has been looked at",
+                () -> !api.get("sources/" + name).path("tables").isEmpty());
+        service.bean(CopyRequests.class)
+                .awaitNow(Stream.of(tables).map(this::own).map(TableName::parse).toList());
+    }
+
+    public void assertMirrored(String table) {
+        sync(table);
+        assertThat(service.db.rows(own("TABLE " + table))).as(table).isEqualTo(db.rows(own("TABLE " + table)));
+    }
+
+    /** Returns the table's report. */
+    public JsonNode verify(String table, boolean repair) {
+        return table(
+                api.post(
+                        "sources/" + name,
+                        own("{action: 'verify', wait: true, repair: " + repair + ", table: '" + table + "'}")),
+                own(table));
+    }
+
+    public JsonNode table(String table) {
+        return table(api.get("sources/" + name), own(table));
+    }
+
+    public static JsonNode table(JsonNode source, String table) {
+        return source.path("tables")
+                .valueStream()
+                .filter(each -> each.path("name").asString().equals(table))
+                .findFirst()
+                .orElseThrow(() -> new AssertionError("No " + table + " in " + source));
+    }
+
+    @Override
+    public void close() {
+        if (service != null) {
+            service.dropViews();
+            service.bean(Sources.class).remove(name);
+        }
+        if (started) {
+            debezium.close();
+        }
+        db.close();
+    }
+}

@@ -1,0 +1,64 @@
+package dev.freshet.source.postgres;
+
+import dev.freshet.rig.Db;
+import dev.freshet.rig.Folders;
+import dev.freshet.rig.Servers;
+import dev.freshet.rig.Service;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** One case of {@code corpus/sources.sql}, in a schema of its own. Its view has the schema's name. */
+record SourceCase(
+        String title,
+        String schema,
+        String setUp,
+        List<String> steps,
+        String query,
+        boolean needsVerify,
+        boolean plain) {
+    static List<SourceCase> all() {
+        return Stream.of(Folders.resource("corpus/sources.sql").split("(?m)^-- case: ", -1))
+                .skip(1)
+                .map(SourceCase::read)
+                .filter(each -> each.title.contains(System.getProperty("case", "")))
+                .toList();
+    }
+
+    private static SourceCase read(String written) {
+        String schema = Servers.name("case");
+        String[] parts = written.replaceAll("\\bs\\.", schema + ".").split("(?m)^-- (stream\n|view: )", -1);
+        return new SourceCase(
+                written.lines().findFirst().orElseThrow(),
+                schema,
+                "CREATE SCHEMA " + schema + ";" + parts[0].substring(parts[0].indexOf('\n')),
+                parts[1].lines().toList(),
+                parts[2].lines().findFirst().orElseThrow(),
+                parts[2].contains("-- verify"),
+                parts[2].contains("-- plain"));
+    }
+
+    /** Refreshes the view. Returns what is wrong with it, or with {@code orWarns} what is wrong in silence. */
+    Optional<String> fault(Service service, Db source, boolean orWarns) {
+        // Only a barrier excuses a fallback.
+        JsonNode task = service.api.refresh(
+                schema,
+                "{fallback: "
+                        + (service.api.get("views/" + schema).path("barriers").asInt() > 0) + "}");
+        JsonNode view = service.api.get("views/" + schema);
+        List<String> warnings = view.path("warnings")
+                .valueStream()
+                .filter(warning -> view.path("caveats").valueStream().noneMatch(warning::equals))
+                .map(JsonNode::asString)
+                .toList();
+        boolean failed = !task.path("status").asString().equals("SUCCESS");
+        if (failed || !warnings.isEmpty()) {
+            return orWarns ? Optional.empty() : Optional.of(title + ": " + warnings + " " + task.path("error"));
+        }
+        List<String> rows = service.db.rows("TABLE views." + schema);
+        return rows.equals(source.rows(query))
+                ? Optional.empty()
+                : Optional.of(title + ": " + rows + " for " + source.rows(query));
+    }
+}

@@ -1,0 +1,155 @@
+package dev.freshet.source.postgres;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.freshet.rig.Connected;
+import dev.freshet.rig.Db;
+import dev.freshet.rig.Debezium;
+import dev.freshet.rig.Service;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Tables of every type, through real Debezium and a connection, against the source. {@code -Dseed} and {@code -Drounds} set the random run. */
+class SourceTypesIT {
+    private static final String VIEW = "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}";
+
+    private final Service service = Service.shared();
+
+    static Stream<Map<String, String>> connectors() {
+        return Stream.of(
+                Map.of(),
+                Debezium.DEFAULTS,
+                Map.of("schemas.enable", "false", "decimal.handling.mode", "", "interval.handling.mode", ""));
+    }
+
+    /** With no verify: what the stream changes must be known, and fetched. */
+    @ParameterizedTest
+    @MethodSource("connectors")
+    void everyValueArrivesOrIsFetched(Map<String, String> connector) {
+        try (Connected source = new Connected(service, connector)) {
+            List<RandomTable.Type> types = RandomTable.ALL;
+            source.execute(RandomTable.TYPES + "CREATE TABLE shop.t (id int PRIMARY KEY, n int, "
+                    + IntStream.range(0, types.size())
+                            .mapToObj(at -> "c" + at + " " + types.get(at).name())
+                            .collect(joining(", "))
+                    + ")");
+            // A row that is fetched for one column would hide what the stream did to another, so each has a table of
+            // its own too.
+            List<String> tables = new ArrayList<>(List.of("shop.t"));
+            for (int at = 0; at < types.size(); at++) {
+                tables.add("shop.t" + at);
+                source.execute("CREATE TABLE shop.t" + at + " (id int PRIMARY KEY, n int, v "
+                        + types.get(at).name() + ")");
+            }
+            source.start(false, "", "").sync(tables.toArray(String[]::new));
+            for (int at = 0; at < types.size(); at++) {
+                List<String> values = types.get(at).values();
+                for (int id = 0; id < values.size(); id++) {
+                    String value =
+                            "(" + values.get(id) + ")::" + types.get(at).name().replaceFirst(" COLLATE .*", "");
+                    source.execute(
+                            "INSERT INTO shop.t%d VALUES (%d, 0, %s); INSERT INTO shop.t (id, c%1$d) VALUES (%2$d, %3$s) ON CONFLICT (id) DO UPDATE SET c%1$d = excluded.c%1$d"
+                                    .formatted(at, id, value));
+                }
+            }
+            assertThat(differing(source, tables)).isEmpty();
+            tables.forEach(table -> source.execute("UPDATE " + table + " SET n = 1"));
+            assertThat(differing(source, tables)).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void randomTablesEqualTheSource(boolean script) {
+        Random random = new Random(Long.getLong("seed", 1) * 2 + (script ? 1 : 0));
+        try (Connected source = new Connected(service, script ? Map.of() : Debezium.DEFAULTS)) {
+            source.execute(RandomTable.TYPES);
+            List<RandomTable> tables = IntStream.range(0, 10)
+                    .mapToObj(at -> new RandomTable("shop.t" + at, random))
+                    .toList();
+            List<String> names = tables.stream().map(table -> table.name).toList();
+            List<String> history = new ArrayList<>();
+            Consumer<String> run = statement -> {
+                history.add(statement);
+                source.execute(statement);
+            };
+            tables.forEach(table -> run.accept(table.create()));
+            write(tables, run, 5);
+            source.start(script, "", "copy-rows: 4").sync(names.toArray(String[]::new));
+            IntStream.range(0, tables.size()).forEach(at -> service.api.define("v" + at, source.own(query(at)), VIEW));
+            for (int round = 0; round < Integer.getInteger("rounds", 4); round++) {
+                write(tables, run, 3);
+                tables.stream().filter(any -> random.nextInt(3) == 0).forEach(table -> run.accept(table.alter()));
+                write(tables, run, 3);
+                if (!script) {
+                    // At its defaults, Debezium sends a column's default for NULL, and nothing orders a key's changes
+                    // across its topics.
+                    source.sync(names.toArray(String[]::new));
+                    names.stream()
+                            .map(name -> source.verify(name, true))
+                            .filter(table -> table.path("differences").asLong() > 0
+                                    && table.path("key").isEmpty())
+                            .forEach(table -> service.api.post(
+                                    "sources/" + source.name,
+                                    "{action: 'load', wait: true, table: " + table.path("name") + "}"));
+                }
+                List<String> differing = differing(source, names);
+                assertThat(differing)
+                        .as(() -> history.stream()
+                                .filter(statement -> differing.stream()
+                                        .anyMatch(fault -> statement.contains(fault.substring(0, "shop.t0".length()))))
+                                .collect(joining(";\n")))
+                        .isEmpty();
+                for (int at = 0; at < tables.size(); at++) {
+                    service.api.refreshed(
+                            "v" + at,
+                            "{fallback: "
+                                    + (service.api
+                                                    .get("views/v" + at)
+                                                    .path("barriers")
+                                                    .asInt()
+                                            > 0) + "}");
+                    assertThat(service.db.rows("TABLE views.v" + at)).isEqualTo(source.db.rows(source.own(query(at))));
+                }
+            }
+        }
+    }
+
+    private static String query(int table) {
+        return "SELECT id % 4 AS rest, count(*), sum(id) FROM shop.t" + table + " GROUP BY 1";
+    }
+
+    private static void write(List<RandomTable> tables, Consumer<String> run, int times) {
+        for (int left = times; left > 0; left--) {
+            for (RandomTable table : tables) {
+                run.accept("DO $do$ BEGIN " + table.write() + "; EXCEPTION WHEN unique_violation THEN NULL; END $do$");
+            }
+        }
+    }
+
+    private List<String> differing(Connected source, List<String> tables) {
+        source.sync(tables.toArray(String[]::new));
+        BiFunction<Db, String, String> rows = (db, table) -> db.rows(source.own("TABLE " + table)).stream()
+                .map(row -> row.length() > 300 ? row.substring(0, 200) + row.hashCode() : row)
+                .toList()
+                .toString();
+        return tables.stream()
+                .filter(table -> !rows.apply(service.db, table).equals(rows.apply(source.db, table)))
+                .map(table -> table + " "
+                        + source.table(table).path("columns").findValuesAsString("type").stream()
+                                .limit(8)
+                                .toList() + ": " + rows.apply(service.db, table) + " for "
+                        + rows.apply(source.db, table))
+                .toList();
+    }
+}
