@@ -301,7 +301,7 @@
       <properties>
         <skipTests>true</skipTests>
         <run.class>dev.freshet.benchmark.Benchmark</run.class>
-        <parts>refresh,ingest,latency,partition,auto,tpch,idle</parts>
+        <parts>refresh,ingest,latency,partition,auto,tpch,idle,copy</parts>
         <orders>2000000</orders>
         <server/>
         <spring-boot.test-run.optimizedLaunch>false</spring-boot.test-run.optimizedLaunch>

@@ -12,6 +12,7 @@ freshet:
       format: debezium-json
       topic-pattern: 'src\..*'
       transaction-topic: src.transaction
+      database: {url: 'jdbc:postgresql://postgres:5432/shop', username: reader, password: reader}
   views:
     daily_revenue:
       query: SELECT dt, count(*) AS orders, sum(amount) AS revenue FROM shop.orders GROUP BY dt

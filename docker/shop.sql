@@ -1,5 +1,6 @@
 CREATE ROLE freshet LOGIN PASSWORD 'freshet';
 CREATE DATABASE freshet OWNER freshet;
+CREATE ROLE reader LOGIN PASSWORD 'reader' IN ROLE pg_read_all_data;
 
 CREATE SCHEMA shop;
 CREATE TABLE shop.orders (id bigserial, dt date, amount numeric(12,2), PRIMARY KEY (id, dt)) PARTITION BY RANGE (dt);

@@ -40,7 +40,8 @@ security:
   adminPasswordKey: admin-password
   viewerPasswordKey: viewer-password
 
-# As under freshet.sources and freshet.views in the service's configuration.
+# As under freshet.sources and freshet.views in the service's configuration. In place of a source's database.password,
+# give database.passwordSecret: {name: NAME, key: password}.
 sources: {}
 views: {}
 
@@ -107,6 +108,7 @@ alerts:
   lagRecords: 100000
   spilledEvents: 10000000
   stalenessSeconds: 300
+  ageSeconds: 300
 
 dashboard:
   enabled: false

@@ -18,7 +18,7 @@
   expr: max by (source) (freshet_source_retrying{$own}) == 1
   for: 5m
   labels: {severity: warning}
-  annotations: {summary: "The source {{ $labels.source }} cannot read Kafka or store its records."}
+  annotations: {summary: "The source {{ $labels.source }} cannot read Kafka or its database, or store its records."}
 - alert: FreshetSourceLagging
   expr: max by (source) (freshet_source_lag_records{$own}) > $lagRecords
   for: 10m
@@ -33,6 +33,17 @@
   for: 5m
   labels: {severity: warning}
   annotations: {summary: "A transaction of the source {{ $labels.source }} does not become whole."}
+- alert: FreshetSourceOld
+  expr: min by (source) (freshet_source_age_seconds{$own}) > $ageSeconds
+  for: 1m
+  labels: {severity: warning}
+  annotations: {summary: "The mirrors of the source {{ $labels.source }} are {{ $value }} seconds behind it."}
+- alert: FreshetMirrorDiffered
+  expr: >-
+    max by (source, table) (freshet_table_differences{$own}) > 0
+    and time() - max by (source, table) (freshet_table_verified_seconds{$own}) < 3600
+  labels: {severity: critical}
+  annotations: {summary: "A verify found {{ $value }} rows of {{ $labels.table }} that differed from the source."}
 - alert: FreshetSpillLarge
   expr: max by (source) (freshet_source_spilled_events{$own}) > $spilledEvents
   for: 10m
@@ -57,6 +68,17 @@
   for: 5m
   labels: {severity: warning}
   annotations: {summary: "The view {{ $labels.view }} has changes to take and has not been refreshed."}
+- alert: FreshetViewOld
+  expr: min by (view) (freshet_view_age_seconds{$own,trigger="ON_COMMIT"}) > $ageSeconds
+  for: 5m
+  labels: {severity: warning}
+  annotations: {summary: "The view {{ $labels.view }} is {{ $value }} seconds behind its source."}
+- alert: FreshetViewWarns
+  # Caveats follow from how a source is set up, and call for no action.
+  expr: max by (view) (freshet_view_warnings{$own} - freshet_view_caveats{$own}) > 0
+  for: 30m
+  labels: {severity: warning}
+  annotations: {summary: "The view {{ $labels.view }} may differ from its query on the source."}
 - alert: FreshetAuditMismatch
   expr: sum by (view) (freshet_audit_mismatches_total{$own} unless freshet_audit_mismatches_total{$own} offset 1h == freshet_audit_mismatches_total{$own}) > 0
   labels: {severity: critical}

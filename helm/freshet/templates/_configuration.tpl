@@ -40,6 +40,10 @@ freshet:
   {{- if $entries }}
   {{ $kind }}:
     {{- range $name, $options := $entries }}
+    {{- if and (eq $kind "sources") (dig "database" "passwordSecret" "name" "" $options) }}
+    {{- $password := printf "${%s}" (include "freshet.sourcePassword" $name) }}
+    {{- $options = set (deepCopy $options) "database" (set (omit $options.database "passwordSecret") "password" $password) }}
+    {{- end }}
     {{- /* In brackets, Spring keeps every character of a name. */}}
     {{ printf "[%s]" $name | quote }}:
       {{- toYaml $options | nindent 6 }}

@@ -35,3 +35,8 @@ labels:
   valueFrom:
     secretKeyRef: {name: {{ index . 1 | quote }}, key: {{ index . 2 | quote }}, optional: {{ index . 3 }}}
 {{- end }}
+
+{{/* The variable that holds a source's password. Two names may differ only in what a variable's name cannot hold. */}}
+{{- define "freshet.sourcePassword" -}}
+SOURCE_PASSWORD_{{ sha256sum . | trunc 8 | upper }}
+{{- end }}

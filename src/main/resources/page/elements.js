@@ -12,7 +12,7 @@ export const Badge = ({ state }) => h('span', { class: `badge ${STATES[state]?.t
 
 export const Problem = ({ text }) => text && h('p', { class: 'notice bad', role: 'alert' }, text);
 
-export const Warnings = ({ texts }) => texts.map(text => h('p', { class: 'notice warn' }, text));
+export const Warnings = ({ texts, caveats = [] }) => texts.map(text => h('p', { class: caveats.includes(text) ? 'muted' : 'notice warn' }, text));
 
 export const Code = ({ text }) => h('pre', { tabindex: 0 }, text);
 

@@ -1,7 +1,7 @@
 // Sources, their tables and the views, with what reads what.
 import { h, link, Title } from './elements.js';
 import { Graph } from './graph.js';
-import { count, lag, staleness } from './words.js';
+import { alarms, count, lag, staleness } from './words.js';
 
 const { useState } = preactHooks;
 
@@ -10,19 +10,19 @@ function nodesOf(sources, views) {
     {
       id: `source ${source.name}`, kind: 'source', name: source.name, href: link('sources', source.name), reads: [],
       state: source.state, detail: source.waitingFor ? `waiting, ${source.spilled.toLocaleString('en')} spilled` : lag(source),
-      troubled: source.state !== 'RUNNING' || source.retrying != null || source.waitingFor != null,
+      troubled: source.state !== 'RUNNING' || source.retrying != null || source.waitingFor != null || alarms(source) > 0 || source.ageMillis > 60000,
     },
     ...source.tables.map(table => ({
       id: table.name, kind: 'table', name: table.name, href: link('sources', source.name), reads: [`source ${source.name}`],
       detail: count(table.partitions.length || table.columns.length, table.partitions.length ? 'partition' : 'column'),
-      warnings: table.warnings.length, troubled: table.warnings.length > 0,
+      warnings: alarms(table), troubled: alarms(table) > 0,
     })),
   ]);
   return nodes.concat(views.map(view => ({
     id: `views.${view.name}`, kind: view.paused ? 'paused view' : 'view', name: view.name, href: link('views', view.name), reads: view.reads,
-    state: view.state, detail: staleness(view), warnings: view.warnings.length,
+    state: view.state, detail: staleness(view), warnings: alarms(view),
     // One that refreshes on commit is stale for a moment after every change.
-    troubled: view.warnings.length > 0 || (view.state === 'STALE' ? view.stalenessMillis > 5000 : view.state !== 'FRESH'),
+    troubled: alarms(view) > 0 || (view.state === 'STALE' ? view.stalenessMillis > 5000 : view.state !== 'FRESH'),
   })));
 }
 

@@ -2,7 +2,7 @@
 import { call, route, usePolled } from './api.js';
 import { Actions, Badge, Code, Facts, h, Problem, Section, Table, Title, Warnings } from './elements.js';
 import { LagChart } from './lag-chart.js';
-import { count, lag, time } from './words.js';
+import { age, alarms, copying, count, lag, time } from './words.js';
 
 const { useState } = preactHooks;
 
@@ -12,7 +12,7 @@ const place = ({ topic, partition, offset }) => `topic ${topic}, partition ${par
 
 function actionsOn(source) {
   const act = (action, more) => () => call('POST', route('sources', source.name), { action, ...more }).then(now => `The source is ${now.state.toLowerCase()}.`);
-  const warns = [source, ...source.tables].some(each => each.warnings.length > 0);
+  const warns = [source, ...source.tables].some(each => alarms(each) > 0);
   const stopped = source.state === 'PAUSED' || source.state === 'HALTED';
   return [
     { key: 'pause', label: stopped ? 'Resume' : 'Pause', run: act(stopped ? 'resume' : 'pause') },
@@ -23,6 +23,7 @@ function actionsOn(source) {
         : 'Skip the record at which the source has halted? Its change is never applied, so views may be wrong until the table is loaded again.',
       run: act('skip'),
     },
+    source.connected && !stopped && { label: 'Verify', run: act('verify') },
     warns && { label: 'Acknowledge', question: 'State that the tables are right? Their views then stop warning of what was skipped or lost.', run: act('acknowledge') },
     {
       label: 'Reset',
@@ -62,9 +63,10 @@ export const Source = ({ source, history }) => [
   h(Problem, { text: source.error && `${source.errorCode}: ${source.error}` }),
   h(Warnings, {
     texts: [source.retrying && `It keeps trying: ${source.retrying}`, source.waitingFor && `It is waiting for ${source.waitingFor}.`, ...source.warnings].filter(Boolean),
+    caveats: source.caveats,
   }),
   h(Actions, { actions: actionsOn(source) }),
-  h(Facts, { facts: { Lag: lag(source), Spill: count(source.spilled, 'event'), 'Published up to': source.published, Format: source.format } }),
+  h(Facts, { facts: { Age: age(source), Lag: lag(source), Spill: count(source.spilled, 'event'), 'Published up to': source.published, Format: source.format } }),
   source.haltedAt && h(HaltingRecord, { key: place(source.haltedAt), name: source.name }),
   h(Section, { title: 'Lag and spill since this page was opened' }, h(LagChart, { history })),
   h(Section, { title: 'Tables' }, source.tables.length === 0 ? h('p', null, 'None has arrived.') : h(Table, {
@@ -74,6 +76,7 @@ export const Source = ({ source, history }) => [
       Columns: table => table.columns.map(column => `${column.name} ${column.type}`).join(', '),
       Key: table => table.key.join(', ') || 'none',
       Partitions: table => table.partitions.length,
+      Verified: copying,
       Warnings: table => table.warnings.join(' '),
     },
   })),

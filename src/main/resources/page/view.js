@@ -3,7 +3,7 @@ import { call, route, usePolled } from './api.js';
 import { Actions, Badge, Code, Facts, h, link, Problem, Section, Table, Title, Warnings } from './elements.js';
 import { Plan } from './plan.js';
 import { Tasks } from './tasks.js';
-import { audited, holdUp, lag, staleness, STATES, time, TRIGGERS } from './words.js';
+import { age, audited, holdUp, lag, staleness, STATES, time, TRIGGERS } from './words.js';
 
 function actionsOn(view, isRead) {
   const post = (endpoint, body) => call('POST', route(endpoint, view.name), body);
@@ -68,11 +68,12 @@ export function View({ view, views, sources }) {
     h(Title, { text: name }, h(Badge, { state: view.state }), view.paused && h(Badge, { state: 'PAUSED' })),
     h('p', null, STATES[view.state].means, ' ', holdUp(view)),
     h(Problem, { text: view.error }),
-    h(Warnings, { texts: view.warnings }),
+    h(Warnings, { texts: view.warnings, caveats: view.caveats }),
     exists && h(Actions, { actions: actionsOn(view, views.some(other => other.reads.includes(`views.${name}`))) }),
     h(Facts, {
       facts: {
         Staleness: staleness(view),
+        Age: age(view),
         'Pending changes': view.pendingChanges.toLocaleString('en'),
         'Last refresh': time(view.refreshedAt),
         Method: view.method + (view.fallback ? ' with fallback' : ''),

@@ -70,6 +70,20 @@ export function staleness(view) {
   return view.stalenessMillis === 0 ? 'up to date' : `refreshed ${duration(view.stalenessMillis)} ago`;
 }
 
+export const age = ({ ageMillis }) => (ageMillis == null ? 'not known' : duration(ageMillis));
+
+/** How many of the warnings call for action. The caveats among them only follow from how a source is set up. */
+export const alarms = ({ warnings, caveats }) => warnings.length - caveats.length;
+
+export function copying({ progress, verifiedAt, differences, findings }) {
+  if (progress) {
+    const of = progress.estimatedRows ? ` of about ${progress.estimatedRows.toLocaleString('en')}` : '';
+    return `${progress.kind === 'LOAD' ? 'Loading' : 'Verifying'}: ${count(progress.rows, 'row')}${of}. ${progress.trouble ?? ''}`;
+  }
+  if (!verifiedAt) return 'never';
+  return `${time(verifiedAt)}: ${differences === 0 ? 'equal' : `${count(differences, 'row')} differed${findings.repaired ? ', now mended' : ''}`}`;
+}
+
 export function audited({ equal, missing, extra, skippedPartitions }) {
   const scope = skippedPartitions.length > 0 ? `, outside the stale partitions ${skippedPartitions.join(', ')}` : '';
   return equal ? `The view equals its query${scope}.` : `The view lacked ${count(missing, 'row')} and had ${extra} too many${scope}.`;

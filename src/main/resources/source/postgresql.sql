@@ -158,7 +158,9 @@ DECLARE
     now jsonb;
     filled text;
     computed boolean;
-    retyped boolean := false;
+    retyped text[] := '{}';
+    touched text[];
+    named text[];
 BEGIN
     FOR was, now IN
         SELECT o, n FROM jsonb_array_elements(old -> 'columns') o FULL JOIN jsonb_array_elements(new -> 'columns') n
@@ -188,7 +190,7 @@ BEGIN
                 RETURN NEXT jsonb_build_object('op', 'rename_column', 'column', was, 'to', now -> 'name');
             END IF;
             IF was -> 'sourceType' <> now -> 'sourceType' THEN
-                retyped := true;
+                retyped := retyped || (now ->> 'name');
                 IF rewritten IN ('using', 'unknown') OR (rewritten = 'cast' AND NOT (
                         was ->> 'sourceType' ~ '^(smallint|integer|bigint|numeric|text|character varying)'
                         AND now ->> 'sourceType' ~ '^(smallint|integer|bigint|numeric|text|character varying|double precision)')) THEN
@@ -203,8 +205,13 @@ BEGIN
             END IF;
         END IF;
     END LOOP;
-    IF rewritten = 'using' AND NOT retyped THEN
-        RETURN NEXT freshet_source.lost('ALTER TYPE ... USING computed new values for a column', true);
+    IF rewritten = 'using' THEN
+        -- A column that keeps its type shows only by its catalog row, which this transaction has written. So has the rewrite those
+        -- of columns that were added with a default; the statement's text tells them apart, where it can be seen.
+        touched := ARRAY(SELECT DISTINCT attname::text FROM pg_attribute WHERE attrelid = ANY (members) AND attnum > 0 AND NOT attisdropped AND age(xmin) <= 0);
+        named := ARRAY(SELECT t FROM unnest(touched) t WHERE current_query() ~* ('\m' || regexp_replace(t, '\W', '.', 'g') || '"?\s+(set\s+data\s+)?type\M'));
+        RETURN QUERY SELECT freshet_source.lost_column('ALTER TYPE ... USING computed new values for the column %s', t)
+            FROM unnest(CASE WHEN named = '{}' THEN touched ELSE named END) t WHERE t <> ALL (retyped);
     END IF;
 END $$;
 

@@ -399,3 +399,19 @@ alter table s.child inherit s.t;
 insert into s.child values (5, 'y', 5);
 alter table s.child no inherit s.t;
 -- view: select * from s.t
+
+-- case: USING keeps the type of a column that no view reads
+create table s.t (id int primary key, v text);
+insert into s.t values (1, 'a');
+alter table s.t add n int default 5;
+-- stream
+alter table s.t alter column v type text using v || 'x';
+-- view: select id, n from s.t
+-- plain
+
+-- case: One statement changes a type, and computes another column anew
+create table s.t (id int primary key, v text, n int);
+insert into s.t values (1, '7', 1);
+-- stream
+alter table s.t alter v type int using v::int, alter n type int using n + 1;
+-- view: select id, n from s.t

@@ -31,7 +31,8 @@ public record TableOrigin(
     public static final TableOrigin ANNOUNCED =
             new TableOrigin(0, List.of(), false, false, null, List.of(), List.of(), false, null);
 
-    /**
+    /** A table of the source that holds some of the rows.
+     *
      * @param name under which its rows may come
      * @param file changes when it is truncated or rewritten
      * @param attachment changes when it is detached and attached again

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record SourceReport(
         String name,
         String format,
+        boolean connected,
         State state,
         @Nullable Long lag,
         long spilled,

@@ -169,6 +169,7 @@ public final class SourceReports {
             return new SourceReport(
                     source.name(),
                     requireNonNull(source.options().format()).label(),
+                    source.isConnected(),
                     standing.state(),
                     unreachable == null ? Long.valueOf(lag) : null,
                     spilled,

@@ -23,6 +23,7 @@ public final class Benchmark {
                     case "auto" -> new AutoChoice(bench, new Orders(bench, "choice", orders / 10)).run();
                     case "tpch" -> new TpchViews(bench).run();
                     case "idle" -> new IdleViews(bench).run();
+                    case "copy" -> new CopyRate(bench, orders).run();
                     default -> throw new IllegalArgumentException("The benchmark has no part '" + part + "'");
                 }
                 bench.dropViews();

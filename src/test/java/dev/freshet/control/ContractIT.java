@@ -10,6 +10,7 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.refresh.queue.Outcome;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.rig.Api;
+import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Feed;
 import dev.freshet.rig.Folders;
@@ -24,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -40,8 +42,8 @@ import tools.jackson.databind.JsonNode;
 class ContractIT {
     private static final List<String> RELEASED =
             Folders.resource("released.txt").lines().toList();
-    private static final List<String> ENDPOINTS =
-            List.of("views", "refreshes", "schedules", "barriers", "plans", "audits", "sources", "deadletters");
+    private static final List<String> ENDPOINTS = List.of(
+            "views", "refreshes", "schedules", "barriers", "plans", "audits", "sources", "deadletters", "sourcescript");
 
     private final Set<String> found = new TreeSet<>();
     private final Api api = Service.shared().api;
@@ -49,6 +51,7 @@ class ContractIT {
     @Test
     void everyReleasedNameIsStillThere() throws IOException {
         routes();
+        ofAConnection();
         answers();
         properties("freshet", FreshetProperties.class);
         JsonNode chart = Api.JSON.readTree(Folders.read(Path.of("helm/freshet/values.schema.json")));
@@ -177,6 +180,34 @@ class ContractIT {
             fields("dropped", api.call("DELETE", "views/v", null).ok());
             fields("refusal", api.call("GET", "views/v", null).json());
             fields("detached", api.post("sources/" + feed.name, feed.own("{action: 'detach', confirm: 'shop'}")));
+        }
+    }
+
+    /** The fields and metrics that only a source with a connection fills. */
+    private void ofAConnection() {
+        try (Connected source = new Connected(Service.shared(), Map.of());
+                Db writer = source.db.another()) {
+            source.execute("CREATE TABLE shop.t (id int PRIMARY KEY)");
+            source.start(false, "", "").sync("shop.t");
+            api.define("v", source.own("TABLE shop.t"), "{}");
+            api.refreshed("v", "{upTo: 'now'}");
+            fields("view", api.get("views/v"));
+            source.verify("shop.t", true);
+            writer.execute(source.own("BEGIN; INSERT INTO shop.t VALUES (1)"));
+            api.post("sources/" + source.name, source.own("{action: 'load', table: 'shop.t'}"));
+            fields(
+                    "source",
+                    api.awaitSource(
+                            source.name,
+                            report -> report.at("/tables/0/progress/trouble").isString()));
+            Wait.asserted(
+                    () -> assertThat(api.call("GET", "prometheus", null).text()).contains("freshet_table_copied_rows"));
+            writer.execute("COMMIT");
+            metrics(source.name);
+            source.sync("shop.t");
+            Wait.asserted(
+                    () -> assertThat(api.call("GET", "prometheus", null).text()).contains("freshet_view_age_seconds"));
+            metrics(source.name);
         }
     }
 

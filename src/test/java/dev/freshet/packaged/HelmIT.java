@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.ErrorCode;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Broker;
+import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Folders;
 import dev.freshet.rig.Jar;
@@ -44,12 +45,18 @@ class HelmIT {
             security: {secret: secrets}
             sources:
               shop.eu: {format: freshet-json, topics: [%3$s], tables: [{name: shop.t, columns: [{name: id, type: int}], key: [id]}]}
-            views:
+            connected:
+                format: debezium-json
+                topic-pattern: '%4$s\\..*'
+                transaction-topic: %4$s.transaction
+                database: {url: "%5$s", username: reader, passwordSecret: {name: secrets}}
+views:
               Total_ids:
                 query: |
                   SELECT sum(id) AS "it's: #1"
                   FROM shop.t
                 method: INCREMENTAL
+              aged: {query: TABLE %4$s.t}
             config: {freshet: {limits: {log-rows: 90000000}}}
             """;
     private static final String[] OPTIONAL = {
@@ -66,12 +73,21 @@ class HelmIT {
         Broker broker = Servers.broker().orElseThrow();
         String topic = Servers.kafka().topic(Servers.name("helm"), 1);
         try (Kubernetes cluster = new Kubernetes();
+                Connected source = new Connected(null, Map.of());
                 Db db = Servers.newDatabase()) {
+
+            source.execute("CREATE TABLE shop.t (id int PRIMARY KEY)");
+            source.startConnector(false);
             Service.own(db);
             String values = "--values="
                     + Folders.write(
                             folder.resolve("values.yaml"),
-                            VALUES.formatted(db.url().replaceFirst("\\?.*", ""), broker.saslAddress(), topic));
+                            VALUES.formatted(
+                                    db.url().replaceFirst("\\?.*", ""),
+                                    broker.saslAddress(),
+                                    topic,
+                                    source.name,
+                                    source.url()));
             cluster.helm("lint", "--strict", CHART, values, OPTIONAL[0], OPTIONAL[1])
                     .ok();
             assertThat(cluster.helm("template", CHART, values, "--set=views.v.querry=1")
@@ -101,6 +117,8 @@ class HelmIT {
             Map<String, String> secrets = Map.of(
                     "database",
                     "database-secret",
+                    "password",
+                    Connected.PASSWORD,
                     "admin-password",
                     Api.ADMIN_PASSWORD,
                     "viewer-password",
@@ -117,6 +135,15 @@ class HelmIT {
                 Wait.asserted(() -> jar.api.refreshed("Total_ids", "{catchUp: true, method: 'COMPLETE'}"));
                 assertThat(db.rows("TABLE views.\"Total_ids\"")).containsExactly("(7)");
                 jar.api.post("audits/Total_ids", "{}");
+                jar.api.post("sources/connected", "{action: 'verify', wait: true}");
+                assertThat(Folders.read(folder.resolve("application.yaml")))
+                        .contains("password: ${"
+                                + environment(pod, secrets).entrySet().stream()
+                                        .filter(variable -> Connected.PASSWORD.equals(variable.getValue()))
+                                        .findFirst()
+                                        .orElseThrow()
+                                        .getKey()
+                                + "}");
                 Wait.asserted(
                         () -> assertThat(jar.api.call("GET", "prometheus", null).text())
                                 .contains(metricsInTheChart()));

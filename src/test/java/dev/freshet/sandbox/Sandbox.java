@@ -3,6 +3,7 @@ package dev.freshet.sandbox;
 import dev.freshet.Freshet;
 import dev.freshet.Signal;
 import dev.freshet.rig.Broker;
+import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Debezium;
 import dev.freshet.rig.Kafka;
@@ -50,12 +51,19 @@ public final class Sandbox {
         }
         Db source = start(() -> new Db(postgres.url("source")));
         Shop shop = new Shop(source);
+        Connected.addReader(source);
         source.execute(Debezium.script());
         start(() -> new Debezium(
                         kafka,
                         source,
                         "src",
-                        Map.of("table.include.list", "shop\\..*", "publication.autocreate.mode", "filtered"))
+                        Map.of(
+                                "snapshot.mode",
+                                "no_data",
+                                "table.include.list",
+                                "shop\\..*",
+                                "publication.autocreate.mode",
+                                "filtered"))
                 .start());
         source.execute("SELECT freshet_source.announce()");
         Environment environment = start(() -> new SpringApplicationBuilder(Freshet.class)
@@ -70,6 +78,11 @@ public final class Sandbox {
                                 "freshet.sources.shop.format=debezium-json",
                                 "freshet.sources.shop.topic-pattern=src\\..*",
                                 "freshet.sources.shop.transaction-topic=src.transaction",
+                                "freshet.sources.shop.database.url=jdbc:postgresql://127.0.0.1:" + postgres.port()
+                                        + "/source",
+                                "freshet.sources.shop.database.username=reader",
+                                "freshet.sources.shop.database.password=" + Connected.PASSWORD,
+                                "freshet.sources.shop.include=shop\\..*",
                                 "freshet.views.daily_revenue.partition-by=dt",
                                 "freshet.views.daily_revenue.query=" + Shop.DAILY_REVENUE)
                         .run(arguments))
@@ -102,7 +115,7 @@ public final class Sandbox {
                   The page           http://127.0.0.1:%2$s/   as admin, with the password %4$s
                   Read the view      psql -h 127.0.0.1 -p %1$d -U postgres freshet -c 'TABLE views.daily_revenue ORDER BY 1, 2'
                   Its status         curl -u admin:%4$s http://127.0.0.1:%2$s/actuator/views/daily_revenue
-                  Refresh it         curl -u admin:%4$s -H 'Content-Type: application/json' -d '{"catchUp":true,"wait":true}' http://127.0.0.1:%2$s/actuator/refreshes/daily_revenue
+                  Refresh it         curl -u admin:%4$s -H 'Content-Type: application/json' -d '{"upTo":"now","wait":true}' http://127.0.0.1:%2$s/actuator/refreshes/daily_revenue
                   The source         psql -h 127.0.0.1 -p %1$d -U postgres source
                   Stop its writes    psql -h 127.0.0.1 -p %1$d -U postgres source -c 'UPDATE sandbox SET writing = false'
                   Kafka              %3$s

@@ -84,7 +84,7 @@ final class CopySteps {
     Copy change(Mirror mirror, UnaryOperator<Copy> change) {
         return database.inTransaction(() -> {
             mirrors.lockSource(mirror.sourceId());
-            mirrors.find(mirror.name())
+            boolean same = mirrors.find(mirror.name())
                     .filter(current -> current.log().equals(mirror.log())
                             && current.definition()
                                     .typed()
@@ -93,7 +93,10 @@ final class CopySteps {
                                     .key()
                                     .equals(mirror.definition().key())
                             && current.partitions().equals(mirror.partitions()))
-                    .orElseThrow(TableCopy.Superseded::new);
+                    .isPresent();
+            if (!same) {
+                throw new TableCopy.Superseded();
+            }
             database.afterCommit(scheduler::nudge);
             return copies.change(mirror, change);
         });

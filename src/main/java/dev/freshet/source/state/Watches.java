@@ -21,7 +21,8 @@ import org.springframework.stereotype.Component;
 public final class Watches {
     private static final int REMEMBERED_SHAPES = 10_000;
 
-    /**
+    /** What was asked of a source's catalog, and what was found.
+     *
      * @param looked the last request that a reading of the catalog has met; 0 before the first
      * @param setup what is wrong with the source's set-up, with the cure
      * @param failedAt the last request at which a reading has failed

@@ -66,7 +66,7 @@ class CopyTrapsIT {
                         .text())
                 .containsPattern(source.own("freshet_table_differences\\{.*table=\"shop.mend\".*} 3")));
         Expected.within(source.verify("shop.mend", true), "{differences: 3, findings: {repaired: true}, warnings: []}");
-        assertThat(Api.result(api.refreshed("v", "{}"))).isEqualTo("SUCCESS / PARTIAL / null");
+        assertThat(Api.result(api.refreshed("v", "{}"))).isEqualTo("SUCCESS / null / null");
         assertThat(service.db.rows("SELECT count, sum::int FROM views.v")).containsExactly("(9,45)");
         Expected.within(source.verify("shop.mend", true), "{differences: 0}");
     }
