@@ -45,12 +45,12 @@ class HelmIT {
             security: {secret: secrets}
             sources:
               shop.eu: {format: freshet-json, topics: [%3$s], tables: [{name: shop.t, columns: [{name: id, type: int}], key: [id]}]}
-            connected:
+              connected:
                 format: debezium-json
                 topic-pattern: '%4$s\\..*'
                 transaction-topic: %4$s.transaction
                 database: {url: "%5$s", username: reader, passwordSecret: {name: secrets}}
-views:
+            views:
               Total_ids:
                 query: |
                   SELECT sum(id) AS "it's: #1"
