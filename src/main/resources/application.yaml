@@ -70,3 +70,5 @@ logging:
     # Each prints a stack trace for every lost connection, which the service reports in a line.
     org.springframework.transaction.support.TransactionTemplate: "off"
     com.zaxxer.hikari.pool.ProxyConnection: "off"
+    # It quotes a URL that it cannot read, password and all.
+    org.postgresql.Driver: "off"

@@ -30,6 +30,7 @@ used (oid) AS (
         UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped) parts (part)
     WHERE part <> 0)
 SELECT jsonb_build_object(
+    'readAt', (extract(epoch FROM now()) * 1000)::bigint,
     'scripted', EXISTS (SELECT FROM pg_event_trigger WHERE evtname = 'freshet_ddl' AND evtenabled <> 'D'),
     'publications', (
         SELECT coalesce(jsonb_agg(jsonb_build_object('name', pubname, 'rows', pubinsert AND pubupdate AND pubdelete) ORDER BY pubname), '[]') FROM chosen),
@@ -53,6 +54,7 @@ SELECT jsonb_build_object(
                 SELECT e.extname FROM pg_depend d JOIN pg_extension e ON e.oid = d.refobjid
                 WHERE d.classid = 'pg_type'::regclass AND d.objid = t.oid AND d.deptype = 'e'),
             'labels', ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
+            'labelsByAge', ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY oid),
             'parts', (
                 SELECT coalesce(jsonb_agg(jsonb_build_object('name', name, 'type', type::bigint, 'printed', format_type(type, modifier)) ORDER BY place), '[]') FROM (
                     SELECT 0, '', t.typbasetype, t.typtypmod WHERE t.typtype = 'd'
@@ -91,6 +93,7 @@ SELECT jsonb_build_object(
             SELECT m.root, jsonb_agg(jsonb_build_object(
                 'oid', c.oid::bigint, 'schema', n.nspname, 'name', c.relname, 'file', c.relfilenode::bigint, 'attachment', m.attachment,
                 'heir', m.heir, 'publication', coalesce(m.stamp, 0), 'stores', c.relkind <> 'p', 'wholeOldRows', c.relreplident = 'f',
+                'trigger', coalesce((SELECT xmin::text::bigint FROM pg_trigger WHERE tgrelid = c.oid AND tgname = 'freshet_truncate' AND tgenabled IN ('A', 'O')), 0),
                 'bound', CASE WHEN m.parent = m.root THEN pg_get_expr(c.relpartbound, 0) END,
                 'rows', greatest(c.reltuples, 0)::bigint * (c.relkind <> 'p')::int,
                 'writes', pg_stat_get_tuples_inserted(c.oid) + pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid))

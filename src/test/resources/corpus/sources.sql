@@ -415,3 +415,19 @@ insert into s.t values (1, '7', 1);
 -- stream
 alter table s.t alter v type int using v::int, alter n type int using n + 1;
 -- view: select id, n from s.t
+
+-- case: Two mirrored tables swap their names
+create table s.t (id int primary key, n int);
+create table s.next (id int primary key, n int);
+insert into s.t values (1, 1); insert into s.next values (1, 2);
+-- stream
+alter table s.t rename to x; alter table s.next rename to t; alter table s.x rename to next; insert into s.t values (2, 2); update s.next set n = 0;
+-- view: select 't' as side, * from s.t union all select 'next', * from s.next
+
+-- case: A label is renamed, and its name is given out again
+create type s.state as enum ('a', 'b');
+create table s.t (id int primary key, v s.state);
+insert into s.t values (1, 'b');
+-- stream
+alter type s.state rename value 'b' to 'old'; alter type s.state add value 'b';
+-- view: select id, v::text from s.t

@@ -16,7 +16,9 @@ CREATE TABLE source_watch (
     -- The tables whose rows came while no mirror took them.
     strays text[] NOT NULL DEFAULT '{}',
     setup text[] NOT NULL DEFAULT '{}',
-        failure text,
+    -- When the catalog that the mirrors follow was read. Null where the script sends all DDL in order with the rows.
+    catalog_as_of timestamptz,
+    failure text,
     failed_at bigint NOT NULL DEFAULT 0,
     verify_schedule text,
     verify_due timestamptz
@@ -25,6 +27,7 @@ CREATE TABLE source_watch (
 CREATE TABLE mirror_copy (
     log_id integer PRIMARY KEY REFERENCES mirror ON DELETE CASCADE,
     source_id integer NOT NULL REFERENCES source,
+    loading boolean NOT NULL,
     state text NOT NULL
 );
 

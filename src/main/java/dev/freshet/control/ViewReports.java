@@ -23,6 +23,7 @@ import dev.freshet.view.storage.ViewTimes;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -223,22 +224,19 @@ public final class ViewReports {
                     lastTask);
         }
 
-        /** Nothing is known to be whole while a table is being loaded. */
         private @Nullable Instant asOf(View view, Baseline baseline, boolean settled, List<ViewReport> upstream) {
             Instant inputs = inputTimes.get(view.id());
             if (inputs == null
                     || !baseline.isBuiltFor(view.revision())
-                    || ofInputs(view).anyMatch(TableWarnings::loading)
                     || upstream.stream().anyMatch(other -> other.asOf() == null)) {
                 return null;
             }
             if (settled) {
                 return lastWhole.merge(view.id(), inputs, BinaryOperator.maxBy(Comparator.naturalOrder()));
             }
-            return Stream.of(baseline.asOf(), lastWhole.get(view.id()))
-                    .filter(Objects::nonNull)
-                    .max(Comparator.naturalOrder())
-                    .orElse(null);
+            // With no time of its own, its last task read a table that was being loaded.
+            Instant own = baseline.asOf();
+            return own == null ? null : Collections.max(List.of(own, lastWhole.getOrDefault(view.id(), own)));
         }
 
         private Stream<TableWarnings> ofInputs(View view) {

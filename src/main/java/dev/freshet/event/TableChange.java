@@ -291,7 +291,14 @@ public sealed interface TableChange extends Change {
     /** The mirror may lack rows that the stream can still bring. Its views say so. */
     record Warning(
             @JsonProperty("table") TableName table,
-            @JsonProperty("cause") String cause) implements TableChange {
+            @JsonProperty("cause") String cause,
+            @JsonProperty("column") @Nullable String column)
+            implements TableChange {
+        /** Of the whole table. With a column, the cause is words that follow its name. */
+        public Warning(TableName table, String cause) {
+            this(table, cause, null);
+        }
+
         @Override
         public void accept(Visitor visitor) {
             visitor.warning(this);

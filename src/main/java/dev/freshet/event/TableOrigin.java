@@ -38,6 +38,7 @@ public record TableOrigin(
      * @param attachment changes when it is detached and attached again
      * @param heir whether it inherits from the table, and is no partition
      * @param publication changes when it leaves the publication and comes back
+     * @param trigger changes when the script's trigger on truncates is switched off or on; 0 while it has none that fires
      */
     public record Member(
             @JsonProperty("oid") long oid,
@@ -45,7 +46,8 @@ public record TableOrigin(
             @JsonProperty("file") long file,
             @JsonProperty("attachment") long attachment,
             @JsonProperty("heir") boolean heir,
-            @JsonProperty("publication") long publication) {
+            @JsonProperty("publication") long publication,
+            @JsonProperty("trigger") long trigger) {
         public boolean isSameAs(Member other) {
             return oid == other.oid && attachment == other.attachment;
         }

@@ -238,7 +238,14 @@ final class ApplyDdl implements TableChange.Visitor {
 
     @Override
     public void warning(Warning change) {
-        behind(change).ifPresent(mirror -> mirrors.warn(mirror, change.cause()));
+        String column = change.column();
+        behind(change).ifPresent(mirror -> {
+            if (column == null) {
+                mirrors.warn(mirror, change.cause());
+            } else {
+                mirrors.doubt(mirror, column, change.cause());
+            }
+        });
     }
 
     @Override

@@ -76,12 +76,20 @@ public final class LoadCauses {
         if (was.publication() != member.publication() && member.publication() != 0) {
             return member.name() + " was added to the publication";
         }
-        return was.file() == member.file() || told ? null : member.name() + " was truncated or rewritten";
+        if (!was.name().equals(member.name()) && !told) {
+            // Rows go by name, and another table may have had this one meanwhile.
+            return was.name() + " was renamed";
+        }
+        boolean truncatesTold = told && member.trigger() != 0 && member.trigger() == was.trigger();
+        return was.file() == member.file() || truncatesTold ? null : member.name() + " was truncated or rewritten";
     }
 
     private static @Nullable String ofLosses(Mirror mirror, TableOrigin known, CatalogTable table) {
         if (!Objects.equals(known.filter(), table.origin().filter())) {
             return "The publication's row filter has changed";
+        }
+        if (!table.origin().warnings().containsAll(known.warnings())) {
+            return "Some of the table's changes did not come until now";
         }
         List<Partition> dropped = table.goneFrom(mirror);
         // The range of a dropped partition may since have got rows in the default one, which go with the drop here.

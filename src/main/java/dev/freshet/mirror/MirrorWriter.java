@@ -2,6 +2,7 @@ package dev.freshet.mirror;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
@@ -104,7 +105,12 @@ public final class MirrorWriter {
     public void apply(TableChange change, Predicate<Mirror> overtaken) {
         boolean known = change instanceof TableChange.Warning warning
                 && mirrors.find(change.table())
-                        .filter(mirror -> mirror.warnings().contains(warning.cause()))
+                        .filter(mirror -> warning.column() == null
+                                ? mirror.warnings().contains(warning.cause())
+                                : mirror.definition()
+                                        .column(warning.column())
+                                        .map(ColumnDefinition::doubt)
+                                        .isPresent())
                         .isPresent();
         if (!known) {
             flush();

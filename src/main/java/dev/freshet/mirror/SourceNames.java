@@ -4,6 +4,6 @@ package dev.freshet.mirror;
 public interface SourceNames {
     String nameOf(int sourceId);
 
-    /** A SELECT of each {@code source_id}, and the source's time {@code as_of} which its mirrors stand, if that is known. */
+    /** A SELECT of each mirror's {@code log_id}, and the source's time {@code as_of} which it is known to be whole, or null. */
     String times();
 }

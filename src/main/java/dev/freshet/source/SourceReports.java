@@ -104,8 +104,7 @@ public final class SourceReports {
                         new TableWarnings(
                                 List.of("The source of " + mirror.name() + " is no longer in the configuration."),
                                 List.of(),
-                                Map.of(),
-                                false)));
+                                Map.of())));
         for (Pipeline pipeline : sources.all()) {
             SourceStanding standing = standing(pipeline.source);
             standing.tables().forEach(mirror -> warnings.put(mirror.name(), standing.forViews(mirror)));
@@ -165,7 +164,7 @@ public final class SourceReports {
             SourceStanding standing = standing(source);
             SourceStates.State state = standing.stored();
             Halt halt = state.halt();
-            Instant asOf = state.progress().asOf();
+            Instant asOf = standing.asOf();
             return new SourceReport(
                     source.name(),
                     requireNonNull(source.options().format()).label(),

@@ -8,7 +8,9 @@ import dev.freshet.source.state.Copy;
 import dev.freshet.source.state.SourceStates;
 import dev.freshet.source.state.WantedKeys;
 import dev.freshet.source.state.Watches;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +42,14 @@ record SourceStanding(
         return stored.paused()
                 ? SourceReport.State.PAUSED
                 : loading || isSnapshotting() ? SourceReport.State.SNAPSHOTTING : SourceReport.State.RUNNING;
+    }
+
+    /** DDL that only the catalog shows is known up to the last reading of that. */
+    @Nullable
+    Instant asOf() {
+        Instant published = stored.progress().asOf();
+        Instant catalog = watch == null ? null : watch.catalogAsOf();
+        return published == null || catalog == null ? published : Collections.min(List.of(published, catalog));
     }
 
     Copy copy(Mirror mirror) {
@@ -123,8 +133,7 @@ record SourceStanding(
                         ? List.of(
                                 "The table has no key and its stream no commit positions, so a producer's replay would double rows.")
                         : List.of(),
-                columns,
-                copy.load() != null);
+                columns);
     }
 
     private List<String> ofAllTables() {

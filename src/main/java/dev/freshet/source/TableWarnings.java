@@ -12,8 +12,7 @@ import java.util.stream.Stream;
  * @param caveats what follows from how the source is set up, and stands whatever anybody does with the table
  * @param ofColumns by column; they concern only the views that use it
  */
-public record TableWarnings(
-        List<String> ofTable, List<String> caveats, Map<String, String> ofColumns, boolean loading) {
+public record TableWarnings(List<String> ofTable, List<String> caveats, Map<String, String> ofColumns) {
     /** For a view that uses these columns. A star stands for the whole row. */
     public Stream<String> concerning(List<String> columns) {
         return Stream.of(
@@ -33,7 +32,6 @@ public record TableWarnings(
                         .toList(),
                 Stream.concat(sharedCaveats.stream(), caveats.stream().map(prefix::concat))
                         .toList(),
-                columns,
-                loading);
+                columns);
     }
 }

@@ -31,7 +31,7 @@ public final class InputStates {
         FROM unnest(?::text[], ?::text[]) t (nspname, relname)
         LEFT JOIN (${mirrors}) m ON m.schema_name = t.nspname AND m.table_name = t.relname
         LEFT JOIN (${views}) v ON t.nspname = 'views' AND v.name = t.relname
-        LEFT JOIN (${sources}) s ON s.source_id = m.source_id
+        LEFT JOIN (${sources}) s ON s.log_id = m.log_id
 JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
         JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', t.nspname, t.relname))""").with("mirrors", Mirrors.ALL).with("views", Views.ALL).with("logs", ChangeLogs.EXTENTS);
 

@@ -110,6 +110,12 @@ public final class Debezium implements AutoCloseable {
         return this;
     }
 
+    /** For its next start. */
+    public Debezium set(String setting, String value) {
+        settings.put(setting, value);
+        return this;
+    }
+
     public boolean marksTransactions() {
         return settings.containsKey("provide.transaction.metadata");
     }

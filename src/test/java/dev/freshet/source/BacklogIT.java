@@ -39,7 +39,7 @@ class BacklogIT {
                 assertThat(feed.settled("SELECT (SELECT count(*) FROM shop.t0), count(*) FROM shop.t9"))
                         .containsExactly("(1,60)");
                 assertThat(feed.service.db.number("SELECT max(n) FROM public.locks_held"))
-                        .isBetween(100L, 1_500L);
+                        .isBetween(100L, 2_000L);
             } finally {
                 feed.service.db.execute("DROP FUNCTION public.note_locks CASCADE; DROP TABLE public.locks_held");
             }

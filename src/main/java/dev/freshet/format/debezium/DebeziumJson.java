@@ -179,23 +179,21 @@ public final class DebeziumJson implements Format {
             if (field.encoding().equals(Encodings.NAME)
                     && row.after().get(at).text().isEmpty()
                     && !"r".equals(payload.op)) {
-                changes.add(
-                        new TableChange.Warning(
-                                row.table(),
-                                "The column " + field.name()
-                                        + " has the type name and came empty, which is wrong unless the connector has include.unknown.datatypes."));
+                changes.add(new TableChange.Warning(
+                        row.table(),
+                        "has the type name and came empty, which is wrong unless the connector has include.unknown.datatypes",
+                        field.name()));
             }
             if (payload.binlogFile != null
                     && row.after().get(at).text().startsWith("-")
                     && field.encoding().equals("int64")
                     && "bigint".equals(field.type())
                     && !values.encodings().containsKey(row.table() + "." + field.name())) {
-                changes.add(
-                        new TableChange.Warning(
-                                row.table(),
-                                "The column " + field.name()
-                                        + " has a negative value, which is wrong if it is a BIGINT UNSIGNED. "
-                                        + "Set the connector's column.propagate.source.type, or declare the column's type and encoding."));
+                changes.add(new TableChange.Warning(
+                        row.table(),
+                        "has a negative value, which is wrong if it is a BIGINT UNSIGNED. "
+                                + "Set the connector's column.propagate.source.type, or declare the column's type and encoding",
+                        field.name()));
             }
         }
         return changes;

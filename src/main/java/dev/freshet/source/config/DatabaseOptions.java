@@ -2,6 +2,7 @@ package dev.freshet.source.config;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
@@ -20,7 +21,8 @@ public record DatabaseOptions(
     void check() {
         if (url == null
                 || !url.strip().startsWith("jdbc:postgresql://")
-                || url.replaceFirst("(?s)\\?.*", "").contains("@")) {
+                || url.replaceFirst("(?s)\\?.*", "").contains("@")
+                || Driver.parseURL(url.strip(), null) == null) {
             throw new IllegalArgumentException(
                     "database.url must be like jdbc:postgresql://host:5432/shop, with the role in database.username and database.password");
         }

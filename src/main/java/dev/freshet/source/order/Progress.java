@@ -114,6 +114,11 @@ public final class Progress {
         return markersCome ? marked >= marker.position() : published != null && published.value() > marker.position();
     }
 
+    /** For a source whose log has begun anew, as after a move to another server. */
+    public void forgetMarkers() {
+        marked = 0;
+    }
+
     void reach(TableChange.Marker marker) {
         marked = Math.max(marked, marker.position());
         // A stream with positions has the times of its commits, and judges replays by them.

@@ -23,6 +23,7 @@ import dev.freshet.source.state.Copies;
 import dev.freshet.source.state.Copy;
 import dev.freshet.source.state.ErrorPolicy;
 import dev.freshet.source.state.Watches;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -80,6 +81,7 @@ final class CatalogFollower {
         Watches.Watch watch = watches.of(source);
         boolean behind = catchUp || watch.asked() > watch.looked();
         List<String> setup;
+        Instant asOf;
         while (true) {
             List<Mirror> before = mirrors.ofSource(source.id());
             SourceCatalog catalog = remote.with(session -> remote.catalog(session, null));
@@ -99,22 +101,23 @@ final class CatalogFollower {
                                     .mapToLong(SourceCatalog.Member::rows)
                                     .sum()));
             setup = new ArrayList<>(SetupCheck.of(source, catalog, typed));
+            asOf = tables.stream().allMatch(typed::isTold) ? null : Instant.ofEpochMilli(catalog.readAt());
             CatalogChange change =
                     new CatalogChange(before, tables.stream().map(typed::table).toList(), loading());
             if (change.isEmpty() && !behind) {
                 break;
             }
-            Set<Long> filled = remote.filled(change.newMembers());
+            watches.noteSetup(source, setup);
             marking.catchUp();
             behind = false;
             Optional<List<String>> failures =
-                    change.isEmpty() ? Optional.of(List.of()) : locks.patiently(() -> apply(change, filled));
+                    change.isEmpty() ? Optional.of(List.of()) : locks.patiently(() -> apply(change));
             setup.addAll(failures.orElse(List.of()));
             if (failures.isPresent()) {
                 break;
             }
         }
-        watches.looked(source, watch.asked(), setup);
+        watches.looked(source, watch.asked(), setup, asOf);
     }
 
     boolean hasLooked() {
@@ -197,12 +200,15 @@ final class CatalogFollower {
     }
 
     /** Returns what could not be done; or nothing at all if the script's DDL has changed a mirror meanwhile, and so may be newer than the catalog. */
-    private Optional<List<String>> apply(CatalogChange change, Set<Long> filled) {
+    private Optional<List<String>> apply(CatalogChange change) {
         mirrors.lockSource(source.id());
         marking.going();
         if (!change.isOf(mirrors.ofSource(source.id()))) {
             return Optional.empty();
         }
+        // Asked under the lock. A new partition may take the range of a dropped one, and rows of it that are published
+        // by now go with the drop.
+        Set<Long> filled = remote.filled(change.newMembers());
         MirrorWriter writer = writer();
         Set<String> strays = watches.of(source).strays();
         List<String> failures = new ArrayList<>();

@@ -155,7 +155,7 @@ final class Copier {
         WantedKeys.Batch batch = runs.wanted(mirror, keyColumns == 1 ? KEY_VALUES_AT_ONCE : KEY_VALUES_AT_ONCE / 10);
         pace.keysNext = !pace.keysNext;
         if (run != null && !run.scanned() && (batch.ids().isEmpty() || !pace.keysNext)) {
-            return table.range(run, rangeRows, use(mirror, copy, true));
+            return table.range(run, rangeRows, use(mirror, copy, true), copy.frozen());
         }
         return batch.ids().isEmpty()
                 ? TableCopy.Rest.NONE
@@ -185,6 +185,14 @@ final class Copier {
         } catch (TableCopy.OpenWriters open) {
             runs.trouble(mirror, new Copy.Trouble(requireNonNull(open.getMessage()), false));
             pace(mirror).notBefore = System.nanoTime() + Duration.ofMillis(500).toNanos();
+        } catch (TableCopy.Overtaken overtaken) {
+            backOff(mirror);
+            // Whoever waits for the load hears of it only once the writes have gone on for a while.
+            runs.trouble(
+                    mirror,
+                    new Copy.Trouble(
+                            requireNonNull(overtaken.getMessage()),
+                            pace(mirror).retry.equals(LONGEST_RETRY)));
         } catch (TableCopy.Superseded superseded) {
             backOff(mirror);
         } catch (TableSnapshot.TableChanged changed) {

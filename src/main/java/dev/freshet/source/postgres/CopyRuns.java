@@ -1,10 +1,10 @@
 package dev.freshet.source.postgres;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.event.TableOrigin;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.MirrorWriters;
@@ -88,7 +88,9 @@ final class CopyRuns {
                 LOG.info("Loading {} from its source: {}.", mirror.name(), copy.load());
             }
             return copy.begun(
-                    load && !database.exists("SELECT FROM " + mirror.name().sql()), estimate);
+                    load && !database.exists("SELECT FROM " + mirror.name().sql()),
+                    !mirror.definition().key().isEmpty(),
+                    estimate);
         });
     }
 
@@ -106,10 +108,16 @@ final class CopyRuns {
                 throw new TableCopy.Superseded();
             }
             long found = run.found().total();
+            if (found > 0
+                    && copy.verify() == Copy.Verify.PROBE
+                    && mirrors.find(mirror.name())
+                            .map(Mirror::catalogued)
+                            .map(TableOrigin::writes)
+                            .isEmpty()) {
+                return copy.ended(clock.instant(), false).needingLoad(Copy.NEWLY_CAPTURED, false);
+            }
             writers.open(source.id(), source.format(), Map.of()).update(mirror.name(), current -> {
-                if (found > 0
-                        && copy.verify() == Copy.Verify.PROBE
-                        && requireNonNull(current.catalogued()).writes() != null) {
+                if (found > 0 && copy.verify() == Copy.Verify.PROBE) {
                     return current.withWarnings(List.of(
                             "The table has changed on the source, and the stream has never brought a row of it. "
                                     + "Add it to the connector's table.include.list, or exclude it here."));

@@ -2,6 +2,8 @@ package dev.freshet.source.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
 import dev.freshet.event.Footprint;
 import dev.freshet.event.RowChange;
 import dev.freshet.format.ValueRules;
@@ -143,6 +145,25 @@ final class CopySteps {
             copied.mend();
         }
         return found;
+    }
+
+    /** Under the source's lock, past the marker, for a frozen mirror with no key. If the held changes cannot be applied, it gets the copy without them, and this is false. */
+    boolean replace(Source source, Mirror mirror, CopiedRows copied, Visibility seen) {
+        boolean level;
+        try {
+            level = database.attempt(() -> {
+                bringUp(source, mirror, copied, seen);
+                return true;
+            });
+        } catch (FreshetException refused) {
+            if (refused.code() == ErrorCode.UNAVAILABLE) {
+                throw refused;
+            }
+            level = false;
+            copied.compare();
+        }
+        copied.mend();
+        return level;
     }
 
     /** Under the source's lock, past the marker: to the mirror itself, which was filled directly. */

@@ -98,6 +98,10 @@ final class DueCopies {
                 && copies.of(source.id()).values().stream().allMatch(copy -> copy.load() == null);
     }
 
+    void forgetMarkers(Source source) {
+        changeProgress(source, Progress::forgetMarkers);
+    }
+
     void endLenience(Source source) {
         changeProgress(source, progress -> {
             if (isLenientInVain(source)) {

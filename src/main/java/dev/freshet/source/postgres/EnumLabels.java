@@ -13,11 +13,13 @@ import java.util.List;
 record EnumLabels(List<String> alterations, boolean renames) {
     private static final String SPARE = "freshet$spare_";
 
-    static EnumLabels between(List<String> own, List<String> wanted) {
+    /** {@code byAge} has the wanted labels from the oldest on. It tells an added label from a renamed one whose name was given out again. */
+    static EnumLabels between(List<String> own, List<String> wanted, List<String> byAge) {
         List<String> used =
                 own.stream().filter(label -> !label.startsWith(SPARE)).toList();
         List<String> alterations = new ArrayList<>();
-        if (wanted.stream().filter(used::contains).toList().equals(used)) {
+        if (wanted.stream().filter(used::contains).toList().equals(used)
+                && byAge.subList(0, used.size()).containsAll(used)) {
             for (int at = wanted.size() - 1; at >= 0; at--) {
                 if (!used.contains(wanted.get(at))) {
                     alterations.add("ADD VALUE " + Sql.literal(wanted.get(at))

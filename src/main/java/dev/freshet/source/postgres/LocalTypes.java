@@ -149,7 +149,8 @@ final class LocalTypes {
     private List<String> relabel(SourceCatalog.Type type, String found) {
         EnumLabels labels = EnumLabels.between(
                 texts("SELECT enumlabel FROM pg_enum WHERE enumtypid = " + found + " ORDER BY enumsortorder"),
-                type.labels());
+                type.labels(),
+                type.labelsByAge());
         if (labels.renames()) {
             changed.add(type.oid());
         }

@@ -25,28 +25,33 @@ final class Marking {
     /** How long the stream may bring nothing at all. */
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
+    private volatile boolean stopped;
+
+    /** The signal is raised when this replica has published something. */
     private final Source source;
+
     private final SourceDatabase database;
     private final SourceStates states;
     private final Cursors cursors;
     private final Topics topics;
     private final Signal published;
-    private volatile boolean stopped;
+    private final DueCopies due;
 
-    /** The signal is raised when this replica has published something. */
     Marking(
             Source source,
             SourceDatabase database,
             SourceStates states,
             Cursors cursors,
             Topics topics,
-            Signal published) {
+            Signal published,
+            DueCopies due) {
         this.source = source;
         this.database = database;
         this.states = states;
         this.cursors = cursors;
         this.topics = topics;
         this.published = published;
+        this.due = due;
     }
 
     TopicNames topicNames() {
@@ -62,7 +67,13 @@ final class Marking {
     }
 
     void catchUp() {
+        long marked = going().notes().marked();
         TableChange.Marker marker = database.mark();
+        if (marked > marker.position()) {
+            // Or every marker would count as come. This one may have come already, so another is sent.
+            due.forgetMarkers(source);
+            marker = database.mark();
+        }
         boolean markersCome =
                 !source.options().hasCommitPositions() || topicNames().hasMessages();
         Progress progress = going();
@@ -72,7 +83,8 @@ final class Marking {
             published.await(published.count(), POLL);
             if (System.nanoTime() - since > PATIENCE.toNanos() / 2) {
                 Map<KafkaPartition, Cursor> now = cursors.of(source);
-                if (now.equals(read) && progress.notes().equals(noted)) {
+                if ((now.equals(read) && progress.notes().equals(noted))
+                        || (markersCome && !topicNames().hasMessages())) {
                     throw silence();
                 }
                 read = now;

@@ -45,6 +45,11 @@ record MirrorModel(
                         .anyMatch(member -> topics.delivers(member.qualified().toString()));
     }
 
+    /** Whether the stream tells of all that can happen to its rows. */
+    boolean isTold(SourceCatalog.Table table) {
+        return scripted && table.members().stream().allMatch(member -> member.trigger() != 0 && !member.heir());
+    }
+
     /** Why a table that is wanted gets no mirror. */
     Optional<String> obstacle(SourceCatalog.Table table) {
         if (table.stores().stream().allMatch(member -> member.publication() == 0)) {
@@ -91,7 +96,8 @@ record MirrorModel(
                                 member.file(),
                                 member.attachment(),
                                 member.heir(),
-                                member.publication()))
+                                member.publication(),
+                                member.trigger()))
                         .toList(),
                 table.stores().stream().allMatch(SourceCatalog.Member::wholeOldRows),
                 scripted,

@@ -37,6 +37,14 @@ final class Session {
         }
     }
 
+    /** From any thread. */
+    void abort() {
+        call(open -> {
+            open.abort(Runnable::run);
+            return true;
+        });
+    }
+
     void execute(String statements) {
         call(open -> {
             try (Statement statement = open.createStatement()) {

@@ -9,11 +9,12 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * A source's catalog at one moment, in its own names, as {@code source/catalog.sql} reads it. All of its text is data.
- *
+ * @param readAt the source's time, in milliseconds
  * @param scripted whether the source script's event trigger is there
  * @param publications those that the connector may be reading
  */
 record SourceCatalog(
+        long readAt,
         boolean scripted,
         List<Publication> publications,
         List<Collation> collations,
@@ -47,6 +48,7 @@ record SourceCatalog(
             Kind kind,
             @Nullable String extension,
             List<String> labels,
+            List<String> labelsByAge,
             List<Part> parts) {
         enum Kind {
             BUILT_IN,
@@ -111,6 +113,7 @@ record SourceCatalog(
             long attachment,
             boolean heir,
             long publication,
+            long trigger,
             boolean stores,
             boolean wholeOldRows,
             @Nullable String bound,

@@ -72,7 +72,7 @@ public final class SourceConnections {
     public SourceConnection start(Source source, Signal published) {
         watches.register(source);
         SourceDatabase remote = new SourceDatabase(source);
-        Marking marking = new Marking(source, remote, states, cursors, topics, published);
+        Marking marking = new Marking(source, remote, states, cursors, topics, published, due);
         CatalogFollower catalog =
                 new CatalogFollower(source, remote, marking, database, locks, mirrors, writers, copies, watches);
         BiFunction<String, BooleanSupplier, Loop> leased =

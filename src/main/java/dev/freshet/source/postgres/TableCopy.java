@@ -54,6 +54,16 @@ final class TableCopy {
         }
     }
 
+    /** The mirror has the rows of a snapshot, and the source has since made a change that only another load can bring. */
+    static final class Overtaken extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Overtaken() {
+            super(
+                    "It has no key and the stream cannot carry its changes, so it is loaded again for as long as it is written. Give it a key.");
+        }
+    }
+
     /** The transactions that an attempt still waits for. Those that began later must not join them, or the wait might never end. */
     static final class Awaited {
         private long attempt = -1;
@@ -100,7 +110,7 @@ final class TableCopy {
     }
 
     /** The next range of a load or a verify, of at most so many rows. A keyless table is one range: a row may move between any two. */
-    Rest range(Copy.Run run, int most, CopySteps.Use use) {
+    Rest range(Copy.Run run, int most, CopySteps.Use use, boolean frozen) {
         CopiedRows copied = hold(run.after() == null && !use.counts());
         boolean keyed = !mirror.definition().key().isEmpty();
         Read read = steps.inTransaction(() -> {
@@ -110,6 +120,9 @@ final class TableCopy {
             }
             return made;
         });
+        if (frozen) {
+            return rest(read, true, () -> replace(run, copied, read));
+        }
         return rest(read, copied.mayDiffer(), () -> {
             boolean mend =
                     copied.mayDiffer() && (keyed || steps.differsUnlocked(source, mirror, copied, read.visibility()));
@@ -120,6 +133,19 @@ final class TableCopy {
                 return copy.released().with(run.plus(found).past(read.last(), read.rows(), steps.lastWanted(mirror)));
             });
         });
+    }
+
+    private void replace(Copy.Run run, CopiedRows copied, Read read) {
+        Copy replaced = change(copy -> {
+            boolean level = steps.replace(source, mirror, copied, read.visibility());
+            steps.dropHeld(mirror);
+            return level
+                    ? copy.with(run.past(null, read.rows(), 0)).thawed(0)
+                    : copy.needingLoad(requireNonNull(copy.load()), true);
+        });
+        if (replaced.frozen()) {
+            throw new Overtaken();
+        }
     }
 
     /** The next range of a load into an empty mirror. The publisher has held the changes since the load began. */
@@ -232,13 +258,14 @@ final class TableCopy {
         return TableSnapshot.read(remote, mirror, read -> catalog.shows(read, mirror), work);
     }
 
-    private void change(UnaryOperator<Copy> change) {
-        attempt = steps.change(mirror, copy -> {
-                    if (copy.attempt() != attempt) {
-                        throw new Superseded();
-                    }
-                    return change.apply(copy);
-                })
-                .attempt();
+    private Copy change(UnaryOperator<Copy> change) {
+        Copy changed = steps.change(mirror, copy -> {
+            if (copy.attempt() != attempt) {
+                throw new Superseded();
+            }
+            return change.apply(copy);
+        });
+        attempt = changed.attempt();
+        return changed;
     }
 }

@@ -24,7 +24,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
-import org.slf4j.LoggerFactory;
 
 /** One of the source's tables in one snapshot, from which a copy reads. */
 final class TableSnapshot {
@@ -56,7 +55,8 @@ final class TableSnapshot {
     static <T> T read(
             SourceDatabase source, Mirror mirror, Predicate<SourceCatalog> current, Function<TableSnapshot, T> work) {
         TableOrigin origin = requireNonNull(mirror.catalogued());
-        return source.withExpendable(session -> {
+        // The guard's connection comes first, so that no lock is held without one.
+        return source.with(watching -> source.withExpendable(session -> {
             String name = session.texts("SELECT oid::regclass::text FROM pg_class WHERE oid = " + origin.oid()).stream()
                     .findFirst()
                     .orElseThrow(TableChanged::new);
@@ -65,7 +65,7 @@ final class TableSnapshot {
             ScheduledExecutorService guard = Executors.newSingleThreadScheduledExecutor();
             try {
                 ScheduledFuture<?> unused = guard.scheduleWithFixedDelay(
-                        () -> giveWay(source, pid, gaveWay),
+                        () -> giveWay(watching, session, pid, gaveWay),
                         GUARD_INTERVAL.toMillis(),
                         GUARD_INTERVAL.toMillis(),
                         TimeUnit.MILLISECONDS);
@@ -100,8 +100,12 @@ final class TableSnapshot {
                 throw gaveWay.get() ? new TableChanged() : error;
             } finally {
                 guard.shutdown();
+                // Until the guard has let go of its connection.
+                synchronized (gaveWay) {
+                    gaveWay.set(true);
+                }
             }
-        });
+        }));
     }
 
     Visibility visibility() {
@@ -164,20 +168,20 @@ final class TableSnapshot {
     }
 
     /** DDL waits for the snapshot's lock, and the application's writers then wait for the DDL. */
-    private static void giveWay(SourceDatabase source, long pid, AtomicBoolean gaveWay) {
-        try {
-            source.with(session -> {
-                if (session.number("SELECT count(*) FROM pg_locks WHERE NOT granted AND " + pid
-                                + " = ANY (pg_blocking_pids(pid))")
-                        > 0) {
-                    gaveWay.set(true);
-                    session.execute("SELECT pg_terminate_backend(" + pid + ")");
+    private static void giveWay(Session watching, Session reading, long pid, AtomicBoolean over) {
+        synchronized (over) {
+            try {
+                if (!over.get()
+                        && watching.number("SELECT count(*) FROM pg_locks WHERE NOT granted AND " + pid
+                                        + " = ANY (pg_blocking_pids(pid))")
+                                > 0) {
+                    over.set(true);
+                    watching.execute("SELECT pg_terminate_backend(" + pid + ")");
                 }
-                return true;
-            });
-        } catch (FreshetException error) {
-            LoggerFactory.getLogger(TableSnapshot.class)
-                    .debug("The guard of a copy will try again: {}", error.getMessage());
+            } catch (FreshetException blind) {
+                over.set(true);
+                reading.abort();
+            }
         }
     }
 }

@@ -2,7 +2,7 @@ package dev.freshet.source.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.FreshetException;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.state.Watches;
 
@@ -51,9 +51,9 @@ final class Watcher {
             if (!asked) {
                 remote.mark();
             }
-        } catch (FreshetException error) {
+        } catch (RuntimeException error) {
             marking.going();
-            watches.failed(source, watch.asked(), error.getMessage());
+            watches.failed(source, watch.asked(), SqlErrors.message(error));
             throw error;
         }
         lookAt = System.nanoTime()

@@ -52,6 +52,7 @@ final class ConnectedWriter implements ChangeWriter, Gaps {
     private final Map<ChangeLog, Integer> refusals = new HashMap<>();
     private final List<HeldChanges.Held> held = new ArrayList<>();
     private final Set<WantedKeys.Wanted> wanted = new LinkedHashSet<>();
+    private boolean snapshotMet;
 
     ConnectedWriter(
             Source source,
@@ -74,11 +75,17 @@ final class ConnectedWriter implements ChangeWriter, Gaps {
             apply((TableChange) change);
             return;
         }
+        if (row.snapshot() != null) {
+            // Its rows are no better than a copy's. But a connector takes one when it has lost its place, and a table
+            // that is empty by now sends none.
+            if (!snapshotMet) {
+                writer.mirrors().forEach(mirror -> load(mirror, "The connector has taken a new snapshot", true));
+            }
+            snapshotMet = true;
+            return;
+        }
         for (Mirror target : targets.computeIfAbsent(row.shape(), this::meet)) {
-            if (row.snapshot() != null) {
-                // Its rows are no better than a copy's. But a connector takes one when it has lost its place.
-                load(target, "The connector has taken a new snapshot", true);
-            } else if (event.transaction() != null) {
+            if (event.transaction() != null) {
                 // That leaves out the rows of an incremental snapshot, which nothing orders against a copy.
                 Copy copy = state(target);
                 if (copy.holding()) {
@@ -86,6 +93,9 @@ final class ConnectedWriter implements ChangeWriter, Gaps {
                 }
                 if (!copy.frozen()) {
                     writer.write(row, target, this);
+                    if (mayDeleteSuccessor(row, target)) {
+                        writer.keysOf(row, target).ifPresent(keys -> keys.forEach(key -> lacksRow(target, key)));
+                    }
                 }
             }
         }
@@ -130,6 +140,7 @@ final class ConnectedWriter implements ChangeWriter, Gaps {
         writer.forget();
         targets.clear();
         states.clear();
+        snapshotMet = false;
         held.clear();
         wanted.clear();
     }
@@ -181,16 +192,25 @@ final class ConnectedWriter implements ChangeWriter, Gaps {
         watches.ask(source);
     }
 
+    /** The key Ann becomes ANN, which is equal. The two halves take different Kafka partitions, and the delete may come last. */
+    private boolean mayDeleteSuccessor(RowChange row, Mirror target) {
+        return row.kind() == RowChange.Kind.DELETE
+                && !source.options().hasCommitPositions()
+                && target.definition().typed().stream()
+                        .anyMatch(column -> !column.type().isExact()
+                                && target.definition().key().contains(column.name()));
+    }
+
     /** For the first row of a shape. */
     private List<Mirror> meet(Shape shape) {
         watches.noteShape(source, shape);
         for (Mirror target : containing(shape.table())) {
             TableOrigin origin = requireNonNullElse(target.origin(), TableOrigin.ANNOUNCED);
             if (origin.writes() != null) {
-                writer.update(
-                        target.name(),
-                        mirror -> mirror.from(origin.with(origin.keepsTypes(), null))
-                                .vouchedFor());
+                writer.update(target.name(), mirror -> mirror.from(origin.with(origin.keepsTypes(), null)));
+                if (!target.warnings().isEmpty()) {
+                    load(target, Copy.NEWLY_CAPTURED, false);
+                }
             }
             // An heir has columns of its own.
             boolean heir = origin.hasHeirs() && !shape.table().equals(target.name());

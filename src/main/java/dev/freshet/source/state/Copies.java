@@ -14,6 +14,9 @@ import org.springframework.stereotype.Component;
 /** Stores each mirror's {@link Copy}. */
 @Component
 public final class Copies {
+    /** A SELECT of the {@code log_id} of each mirror that is due for a load. */
+    static final String LOADING = "SELECT log_id FROM freshet.mirror_copy WHERE loading";
+
     private static final StoredFormat<Copy> COPY = StoredFormat.of("copy", 1, Copy.class);
 
     private final Database database;
@@ -51,8 +54,8 @@ public final class Copies {
         Copy changed = change.apply(known);
         if (!changed.equals(known)) {
             database.sql(
-                            "INSERT INTO freshet.mirror_copy VALUES (?, ?, ?) ON CONFLICT (log_id) DO UPDATE SET state = excluded.state")
-                    .params(mirror.log().id(), mirror.sourceId(), COPY.write(changed))
+                            "INSERT INTO freshet.mirror_copy VALUES (?, ?, ?, ?) ON CONFLICT (log_id) DO UPDATE SET loading = excluded.loading, state = excluded.state")
+                    .params(mirror.log().id(), mirror.sourceId(), changed.load() != null, COPY.write(changed))
                     .update();
         }
         return changed;

@@ -28,6 +28,8 @@ public record Copy(
         @JsonProperty("verified") @Nullable Verified verified) {
     public static final Copy NONE = new Copy(null, null, false, false, 0, null, null, null);
 
+    public static final String NEWLY_CAPTURED = "The connector did not capture the table until now";
+
     public enum Verify {
         REPAIR,
         REPORT,
@@ -93,11 +95,12 @@ public record Copy(
                 : new Copy(null, wanted, false, false, attempt + 1, null, null, verified);
     }
 
-    public Copy begun(boolean direct, long estimate) {
+    /** A mirror with no key stays frozen: it is replaced all at once, and a change that it refuses would start the load over. */
+    public Copy begun(boolean direct, boolean keyed, long estimate) {
         return new Copy(
                 load,
                 verify,
-                direct,
+                direct || (frozen && !keyed),
                 direct,
                 attempt + 1,
                 new Run(direct, null, false, 0, 0, estimate, Differences.NONE),
@@ -123,7 +126,7 @@ public record Copy(
         return new Copy(load, verify, frozen, holding, attempt, run, standing, verified);
     }
 
-    /** The held changes of a direct load have been applied. */
+    /** The mirror has all of the copy, and the changes that were held. */
     public Copy thawed(long lastWanted) {
         Run done = requireNonNull(run);
         return new Copy(

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.event.Position;
+import dev.freshet.mirror.Mirrors;
 import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
@@ -129,7 +131,13 @@ public final class SourceStates implements SourceNames {
 
     @Override
     public String times() {
-        return "SELECT source_id, as_of FROM freshet.source_progress";
+        return Sql.of("""
+                SELECT m.log_id, CASE WHEN p.as_of IS NOT NULL AND m.log_id NOT IN (${loading}) THEN least(p.as_of, w.catalog_as_of) END AS as_of
+                FROM (${mirrors}) m JOIN freshet.source_progress p USING (source_id) LEFT JOIN (${catalogs}) w USING (source_id)""")
+                .with("loading", Copies.LOADING)
+                .with("mirrors", Mirrors.ALL)
+                .with("catalogs", Watches.CATALOG_TIMES)
+                .text();
     }
 
     @Override

@@ -6,10 +6,12 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.source.config.Source;
+import java.sql.Timestamp;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +21,9 @@ import org.springframework.stereotype.Component;
 /** Which replica watches each source's database, who has asked it to read the catalog, and what it has to say. */
 @Component
 public final class Watches {
+    /** A SELECT of each {@code source_id}, and the time {@code catalog_as_of} which DDL that the stream does not carry is known. */
+    static final String CATALOG_TIMES = "SELECT source_id, catalog_as_of FROM freshet.source_watch";
+
     private static final int REMEMBERED_SHAPES = 10_000;
 
     /** What was asked of a source's catalog, and what was found.
@@ -33,7 +38,8 @@ public final class Watches {
             Set<String> strays,
             List<String> setup,
             @Nullable String failure,
-            long failedAt) {}
+            long failedAt,
+            @Nullable Instant catalogAsOf) {}
 
     private final Database database;
     private final UUID replica = UUID.randomUUID();
@@ -61,7 +67,7 @@ public final class Watches {
 
     public Watch of(Source source) {
         return database.query(
-                        "SELECT asked, looked, strays, setup, failure, failed_at FROM freshet.source_watch WHERE source_id = "
+                        "SELECT asked, looked, strays, setup, failure, failed_at, catalog_as_of FROM freshet.source_watch WHERE source_id = "
                                 + source.id(),
                         (row, number) -> new Watch(
                                 row.getLong(1),
@@ -69,7 +75,10 @@ public final class Watches {
                                 Set.of((String[]) row.getArray(3).getArray()),
                                 List.of((String[]) row.getArray(4).getArray()),
                                 row.getString(5),
-                                row.getLong(6)))
+                                row.getLong(6),
+                                Optional.ofNullable(row.getTimestamp(7))
+                                        .map(Timestamp::toInstant)
+                                        .orElse(null)))
                 .get(0);
     }
 
@@ -120,9 +129,17 @@ public final class Watches {
         update(source, "strays = ARRAY(SELECT unnest(strays) EXCEPT SELECT unnest(" + Sql.array(strays) + "))", "true");
     }
 
-    public void looked(Source source, long request, List<String> setup) {
-        String values = "(greatest(looked, " + request + "), " + Sql.array(setup) + ", NULL::text)";
-        update(source, "(looked, setup, failure) = " + values, "(looked, setup, failure) IS DISTINCT FROM " + values);
+    /** The time is null where the stream carries all DDL. */
+    public void looked(Source source, long request, List<String> setup, @Nullable Instant catalogAsOf) {
+        String columns = "(looked, setup, failure, catalog_as_of)";
+        String values = "(greatest(looked, %d), %s, NULL::text, %s::timestamptz)"
+                .formatted(request, Sql.array(setup), Sql.literal(catalogAsOf == null ? null : catalogAsOf.toString()));
+        update(source, columns + " = " + values, columns + " IS DISTINCT FROM " + values);
+    }
+
+    /** Before a first reading waits for the stream: the notes may say why it will wait in vain. */
+    public void noteSetup(Source source, List<String> setup) {
+        update(source, "setup = " + Sql.array(setup), "looked = 0");
     }
 
     public void failed(Source source, long request, String cause) {

@@ -2,7 +2,6 @@ package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.mirror.Mirrors;
 import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -36,11 +35,10 @@ public final class ViewTimes {
                 SELECT r.view_id, min(coalesce(u.as_of, s.as_of))
                 FROM reached r JOIN inputs i ON i.view_id = r.through
                 LEFT JOIN states u ON u.view_id = i.upstream_id
-                LEFT JOIN (${mirrors}) m ON m.log_id = i.log_id LEFT JOIN (${sources}) s ON s.source_id = m.source_id
+                LEFT JOIN (${sources}) s ON s.log_id = i.log_id
                 WHERE u.settled IS NOT TRUE GROUP BY r.view_id HAVING count(*) = count(coalesce(u.as_of, s.as_of))""")
                 .with("backlogs", Backlogs.SELECT)
                 .with("inputs", ViewInputs.RESOLVED)
-                .with("mirrors", Mirrors.ALL)
                 .with("sources", sources.times())
                 .text();
     }

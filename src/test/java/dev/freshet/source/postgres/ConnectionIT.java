@@ -161,10 +161,62 @@ class ConnectionIT {
             source.start(false, "", "check-interval: 200ms").sync("shop.t", "shop.unseen");
             source.execute("INSERT INTO shop.unseen VALUES (1); SELECT pg_stat_force_next_flush()");
             Wait.asserted(() -> Expected.within(source.table("shop.unseen"), "{warnings: ['~table.include.list']}"));
+            source.debezium.stop();
+            source.debezium.set("table.exclude.list", "none\\.none").start();
+            source.execute("INSERT INTO shop.unseen VALUES (2)");
+            source.assertMirrored("shop.unseen");
+            Expected.within(source.table("shop.unseen"), "{warnings: []}");
+
             source.configure("verify-schedule: 500ms", "");
             service.db.execute(source.own("DELETE FROM shop.t"));
             Wait.asserted(() ->
                     assertThat(service.db.rows(source.own("TABLE shop.t"))).containsExactly("(1)"));
+        }
+    }
+
+    @Test
+    void whatWasNotPublishedOrNotAnnouncedIsLoaded() {
+        try (Connected source = new Connected(service, Map.of("skipped.operations", ""))) {
+            source.execute("CREATE TABLE shop.t (id int PRIMARY KEY); INSERT INTO shop.t VALUES (1), (2)");
+            source.start(true, "", "").sync("shop.t");
+            source.execute("ALTER PUBLICATION dbz_publication SET (publish = 'insert, update')");
+            source.execute("DELETE FROM shop.t WHERE id = 1");
+            source.sync("shop.t");
+            Expected.within(source.table("shop.t"), "{warnings: ['~leaves out']}");
+            source.execute("ALTER PUBLICATION dbz_publication SET (publish = 'insert, update, delete')");
+            source.assertMirrored("shop.t");
+
+            source.execute(
+                    "ALTER TABLE shop.t DISABLE TRIGGER ALL; TRUNCATE shop.t; ALTER TABLE shop.t ENABLE TRIGGER ALL");
+            source.assertMirrored("shop.t");
+        }
+    }
+
+    @Test
+    void aKeylessTableWhoseChangesCannotBeCarriedMovesOnUnderSteadyWrites() {
+        try (Connected source = new Connected(service, Map.of())) {
+            source.execute("CREATE TABLE shop.bag (v tsvector); INSERT INTO shop.bag VALUES ('a')");
+            source.start(false, "", "").sync("shop.bag");
+            Wait.until("the mirror has moved", () -> {
+                source.execute(
+                        "DO $$ BEGIN FOR n IN 1..50 LOOP INSERT INTO shop.bag VALUES ('b'); COMMIT; PERFORM pg_sleep(0.005); END LOOP; END $$");
+                return service.db.number(source.own("SELECT count(*) FROM shop.bag")) > 1;
+            });
+            source.assertMirrored("shop.bag");
+        }
+    }
+
+    @Test
+    void timeStandsWhileTheCatalogCannotBeRead() {
+        try (Connected source = new Connected(service, Map.of())) {
+            source.execute("CREATE TABLE shop.t (id int PRIMARY KEY)");
+            source.start(false, "", "").sync("shop.t");
+            source.configure("", "url: '" + source.url() + "_gone'");
+            Instant cutOff = Instant.now();
+            source.execute("INSERT INTO shop.t VALUES (1)");
+            Wait.asserted(() ->
+                    assertThat(service.db.rows(source.own("TABLE shop.t"))).containsExactly("(1)"));
+            assertThat(asOf("sources/" + source.name)).isBefore(cutOff);
         }
     }
 

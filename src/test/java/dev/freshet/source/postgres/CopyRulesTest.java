@@ -28,11 +28,15 @@ class CopyRulesTest {
 
     @Test
     void labelsAreAddedInTheirPlacesAndAnyOtherChangeRenames() {
-        assertThat(EnumLabels.between(List.of("b"), List.of("a", "b", "c'")))
+        assertThat(EnumLabels.between(List.of("b"), List.of("a", "b", "c'"), List.of("b", "c'", "a")))
                 .isEqualTo(new EnumLabels(List.of("ADD VALUE 'c'''", "ADD VALUE 'a' BEFORE 'b'"), false));
-        assertThat(EnumLabels.between(List.of("a", "b"), List.of("b", "a")).renames())
+        assertThat(EnumLabels.between(List.of("a", "b"), List.of("b", "a"), List.of("b", "a"))
+                        .renames())
                 .isTrue();
-        assertThat(EnumLabels.between(List.of("a", "freshet$spare_1"), List.of("a"))
+        assertThat(EnumLabels.between(List.of("b"), List.of("old", "b"), List.of("old", "b"))
+                        .renames())
+                .isTrue();
+        assertThat(EnumLabels.between(List.of("a", "freshet$spare_1"), List.of("a"), List.of("a"))
                         .alterations())
                 .isEmpty();
     }
@@ -45,7 +49,12 @@ class CopyRulesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"postgres://me:secret@host/shop", "jdbc:postgresql://me:secret@host/shop"})
+    @ValueSource(
+            strings = {
+                "postgres://me:secret@host/shop",
+                "jdbc:postgresql://me:secret@host/shop",
+                "jdbc:postgresql://host:5432?password=secret"
+            })
     void aUrlThatIsRefusedIsNotQuoted(String url) {
         SourceOptions options = Service.sourceOptions(
                 "{format: debezium-json, topics: t, database: {password: secret, url: '" + url + "'}}");

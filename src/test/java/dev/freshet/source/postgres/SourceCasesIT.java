@@ -25,6 +25,7 @@ class SourceCasesIT {
     private final List<String> faults = new ArrayList<>();
 
     @Test
+    @Tag("long")
     void withAConnectionAndTheScriptEachEqualsTheSource() {
         connected(Map.of(), true);
     }
@@ -41,6 +42,7 @@ class SourceCasesIT {
     }
 
     @Test
+    @Tag("long")
     void withTheScriptAloneEachEqualsTheSourceOrWarnsOrHalts() {
         try (Connected source = new Connected(service, Map.of())) {
             cases.forEach(each -> source.db.execute(each.setUp() + "CREATE TABLE " + each.schema()

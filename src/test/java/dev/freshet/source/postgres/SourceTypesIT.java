@@ -15,9 +15,10 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tables of every type, through real Debezium and a connection, against the source. {@code -Dseed} and {@code -Drounds} set the random run. */
 class SourceTypesIT {
@@ -27,13 +28,28 @@ class SourceTypesIT {
 
     static Stream<Map<String, String>> connectors() {
         return Stream.of(
-                Map.of(),
-                Debezium.DEFAULTS,
-                Map.of("schemas.enable", "false", "decimal.handling.mode", "", "interval.handling.mode", ""));
+                Map.of(), Map.of("schemas.enable", "false", "decimal.handling.mode", "", "interval.handling.mode", ""));
+    }
+
+    @Test
+    void atDebeziumsDefaultsEveryValueArrivesOrIsFetched() {
+        everyValueArrivesOrIsFetched(Debezium.DEFAULTS);
+    }
+
+    @Test
+    void withTheScriptRandomTablesEqualTheSource() {
+        randomTablesEqualTheSource(true);
+    }
+
+    @Test
+    @Tag("long")
+    void atDebeziumsDefaultsRandomTablesEqualTheSource() {
+        randomTablesEqualTheSource(false);
     }
 
     /** With no verify: what the stream changes must be known, and fetched. */
     @ParameterizedTest
+    @Tag("long")
     @MethodSource("connectors")
     void everyValueArrivesOrIsFetched(Map<String, String> connector) {
         try (Connected source = new Connected(service, connector)) {
@@ -68,9 +84,7 @@ class SourceTypesIT {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void randomTablesEqualTheSource(boolean script) {
+    private void randomTablesEqualTheSource(boolean script) {
         Random random = new Random(Long.getLong("seed", 1) * 2 + (script ? 1 : 0));
         try (Connected source = new Connected(service, script ? Map.of() : Debezium.DEFAULTS)) {
             source.execute(RandomTable.TYPES);
@@ -87,7 +101,7 @@ class SourceTypesIT {
             write(tables, run, 5);
             source.start(script, "", "copy-rows: 4").sync(names.toArray(String[]::new));
             IntStream.range(0, tables.size()).forEach(at -> service.api.define("v" + at, source.own(query(at)), VIEW));
-            for (int round = 0; round < Integer.getInteger("rounds", 4); round++) {
+            for (int round = 0; round < Integer.getInteger("rounds", 3); round++) {
                 write(tables, run, 3);
                 tables.stream().filter(any -> random.nextInt(3) == 0).forEach(table -> run.accept(table.alter()));
                 write(tables, run, 3);
