@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Makes mirrors what the source's catalog says of their tables, under the source's lock. The rows are left to a load. */
 public final class FitCatalog {
@@ -86,6 +87,24 @@ public final class FitCatalog {
                 known != null && known.writes() == null ? null : table.origin().writes();
         return new Fitted(
                 mirrors.save(mirror.described(true).from(table.origin().with(keepsTypes, writes))), load);
+    }
+
+    /** For an empty mirror that is about to be filled: an index is built faster than it is kept up. A mirror that is in use keeps it. */
+    public void putOffRowIndex(Mirror mirror) {
+        try {
+            database.attempt(() -> {
+                tables.lock(mirror);
+                tables.dropRowIndex(mirror);
+                return true;
+            });
+        } catch (MirrorInUse inUse) {
+            LoggerFactory.getLogger(FitCatalog.class).debug("{} is loaded with its index", mirror.name());
+        }
+    }
+
+    /** Not under the source's lock, since it may take long. */
+    public void restoreRowIndex(Mirror mirror) {
+        tables.restoreRowIndex(mirror);
     }
 
     /** The labels or the fields of a type have changed under the columns that have it. */

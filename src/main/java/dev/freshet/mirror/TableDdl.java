@@ -142,6 +142,29 @@ final class TableDdl {
         }
     }
 
+    /** After a load that went without it. The build keeps no reader out, and commits before the key's brief lock is asked for. */
+    void restoreRowIndex(Mirror mirror) {
+        List<String> key = mirror.definition().key();
+        String name = Sql.name(rowIndex(mirror).table());
+        if (!database.hasRelation(rowIndex(mirror))) {
+            if (key.isEmpty()) {
+                database.transaction(() -> indexRows(mirror));
+            } else {
+                database.execute("CREATE UNIQUE INDEX %s ON %s (%s)"
+                        .formatted(name, mirror.name().sql(), Sql.names(key)));
+            }
+        }
+        if (!key.isEmpty()
+                && !database.exists("SELECT FROM pg_index WHERE indisprimary AND indexrelid = to_regclass("
+                        + Sql.literal(rowIndex(mirror).sql()) + ")")) {
+            database.transaction(() -> {
+                lock(mirror);
+                database.execute("ALTER TABLE %s ADD PRIMARY KEY USING INDEX %s"
+                        .formatted(mirror.name().sql(), name));
+            });
+        }
+    }
+
     void dropRowIndex(Mirror mirror) {
         database.execute("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s; DROP INDEX IF EXISTS %s"
                 .formatted(

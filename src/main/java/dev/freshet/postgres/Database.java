@@ -19,6 +19,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
+import org.postgresql.copy.PGCopyOutputStream;
 import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -108,7 +109,7 @@ public final class Database {
                         .getCopyAPI()
                         .copyIn("COPY " + target + " FROM STDIN", new ByteArrayInputStream(rows.bytes()));
             } catch (IOException error) {
-                throw new SQLException("COPY was cut off: " + error.getMessage(), "08006", error);
+                throw cutOff(error);
             }
         });
     }
@@ -118,10 +119,13 @@ public final class Database {
         return onConnection(connection -> {
             CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY " + target + " FROM STDIN");
             try {
+                PGCopyOutputStream buffered = new PGCopyOutputStream(copy);
                 for (byte[] next = rows.get(); next != null; next = rows.get()) {
-                    copy.writeToCopy(next, 0, next.length);
+                    buffered.write(next);
                 }
-                return copy.endCopy();
+                return buffered.endCopy();
+            } catch (IOException error) {
+                throw error.getCause() instanceof SQLException cause ? cause : cutOff(error);
             } finally {
                 if (copy.isActive()) {
                     copy.cancelCopy();
@@ -243,6 +247,10 @@ public final class Database {
 
     public boolean hasRelation(TableName name) {
         return exists("SELECT FROM pg_class WHERE oid = to_regclass(" + Sql.literal(name.sql()) + ")");
+    }
+
+    private static SQLException cutOff(IOException error) {
+        return new SQLException("COPY was cut off: " + error.getMessage(), "08006", error);
     }
 
     private <T> T onConnection(ConnectionCallback<T> callback) {

@@ -49,7 +49,7 @@ record CopyRate(Bench bench, int rows) {
         Timings verify = new Timings();
         String table = "{action: '%s', table: 'copied.orders', wait: true}";
         api.post("sources/copied", table.formatted("verify"));
-        for (int round = 0; round < 5; round++) {
+        for (int round = 0; round < 3; round++) {
             bench.db.execute("DROP TABLE IF EXISTS piped; CREATE TABLE piped " + COLUMNS
                     + "; TRUNCATE copied.orders; CHECKPOINT");
             pipe.add(Timings.millis(() -> {

@@ -37,7 +37,8 @@ class CopyFaultIT {
                     CREATE TABLE shop.bag (id int, n int); ALTER TABLE shop.bag REPLICA IDENTITY FULL; CREATE INDEX ON shop.bag (id);
                     INSERT INTO shop.keyed SELECT g, 0, repeat(md5(g::text), CASE WHEN g % 3 = 0 THEN 100 ELSE 1 END) FROM generate_series(1, 6000, 2) g;
                     INSERT INTO shop.worded SELECT md5(g::text), 0, '10:00+02' FROM generate_series(1, 6000, 2) g;
-                    INSERT INTO shop.bag SELECT g % 6000, 0 FROM generate_series(1, 12000) g""");
+                    INSERT INTO shop.bag SELECT g % 6000, 0 FROM generate_series(1, 12000) g;
+                    ANALYZE""");
             source.startConnector(false);
             CompletableFuture<Void> writer =
                     CompletableFuture.runAsync(() -> write(source), new SimpleAsyncTaskExecutor());

@@ -85,7 +85,10 @@ final class Copier {
                     guarded(
                             mirror,
                             () -> runs.begin(
-                                    mirror, requireNonNull(unbegun.get(mirror.log())), catalog.estimate(mirror)));
+                                    source,
+                                    mirror,
+                                    requireNonNull(unbegun.get(mirror.log())),
+                                    catalog.estimate(mirror)));
                 }
             });
             Set<ChangeLog> due = work.keySet().stream().map(Mirror::log).collect(Collectors.toSet());

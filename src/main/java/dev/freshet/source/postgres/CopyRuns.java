@@ -1,5 +1,6 @@
 package dev.freshet.source.postgres;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
@@ -76,7 +77,9 @@ final class CopyRuns {
         return unfinished;
     }
 
-    void begin(Mirror mirror, long attempt, long estimate) {
+    void begin(Source source, Mirror mirror, long attempt, long estimate) {
+        // An earlier load may have been given up half-way.
+        steps.indexes(source).restoreRowIndex(mirror);
         steps.change(mirror, copy -> {
             if (copy.attempt() != attempt || !copy.isPending()) {
                 throw new TableCopy.Superseded();
@@ -87,10 +90,12 @@ final class CopyRuns {
             if (load) {
                 LOG.info("Loading {} from its source: {}.", mirror.name(), copy.load());
             }
-            return copy.begun(
-                    load && !database.exists("SELECT FROM " + mirror.name().sql()),
-                    !mirror.definition().key().isEmpty(),
-                    estimate);
+            boolean direct =
+                    load && !database.exists("SELECT FROM " + mirror.name().sql());
+            if (direct && estimate > requireNonNull(source.options().database()).copyRows()) {
+                steps.indexes(source).putOffRowIndex(mirror);
+            }
+            return copy.begun(direct, !mirror.definition().key().isEmpty(), estimate);
         });
     }
 

@@ -9,6 +9,7 @@ import dev.freshet.event.RowChange;
 import dev.freshet.format.ValueRules;
 import dev.freshet.mirror.CopiedRows;
 import dev.freshet.mirror.Differences;
+import dev.freshet.mirror.FitCatalog;
 import dev.freshet.mirror.Gaps;
 import dev.freshet.mirror.Keys;
 import dev.freshet.mirror.Mirror;
@@ -106,6 +107,10 @@ final class CopySteps {
 
     CopiedRows copied(Mirror mirror, long attempt) {
         return writers.copy(mirror, attempt);
+    }
+
+    FitCatalog indexes(Source source) {
+        return writers.open(source.id(), source.format(), Map.of()).catalog();
     }
 
     void dropHeld(Mirror mirror) {

@@ -178,6 +178,7 @@ final class TableCopy {
      * held changes. A keyless table has one snapshot, and needs it here.
      */
     Rest thaw(@Nullable Visibility seen) {
+        steps.indexes(source).restoreRowIndex(mirror);
         return new Rest(
                 true,
                 () -> change(copy -> {
