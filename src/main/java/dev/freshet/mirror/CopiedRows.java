@@ -36,7 +36,7 @@ public final class CopiedRows {
         this.database = database;
         this.views = views;
         this.mirror = mirror;
-        this.staged = new StagedRows(database, logs, mirror);
+        this.staged = new StagedRows(database, logs, views, mirror);
         this.columns = mirror.definition().typed();
         this.key = mirror.definition().key();
         this.rows = TableName.data(prefix(mirror.sourceId()) + mirror.log().id() + "_" + attempt);
@@ -75,7 +75,7 @@ public final class CopiedRows {
 
     /** Under the source's lock: adds all that was filled to the mirror, which has none of it, and to its log. */
     public void addAll() {
-        staged.add(FRESH, true);
+        staged.add(FRESH);
     }
 
     /**
@@ -181,10 +181,10 @@ public final class CopiedRows {
     public void mend() {
         database.execute("ANALYZE " + MENDS + " (" + (key.isEmpty() ? StagedRows.COPIES : StagedRows.DELETED) + ")");
         if (key.isEmpty()) {
-            staged.takeCopies(MENDS, isRead());
-            staged.addCopies(MENDS, isRead());
+            staged.takeCopies(MENDS);
+            staged.addCopies(MENDS);
         } else {
-            staged.byKey(MENDS, isRead());
+            staged.byKey(MENDS);
         }
     }
 

@@ -3,14 +3,21 @@ package dev.freshet.mirror;
 import dev.freshet.event.Partition;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.TableName;
+import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The views, as a mirror knows them. Every call is made inside the transaction that changes the mirror. */
 public interface DependentViews {
     /** Whether any view reads the table, and so needs its change log. */
     boolean any(TableName table);
 
+    /** Says of a column's name whether any view uses it. Empty if none reads the table. */
+    Optional<Predicate<String>> uses(TableName table);
+
     /** Whether any view uses the column, by its name or as part of the whole row. */
-    boolean anyUses(TableName table, String column);
+    default boolean anyUses(TableName table, String column) {
+        return uses(table).filter(used -> used.test(column)).isPresent();
+    }
 
     /** Rows within explicit bounds came or went without row events. */
     void partitionChanged(TableName table, Partition partition, String reason);

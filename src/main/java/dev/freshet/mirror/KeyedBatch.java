@@ -3,7 +3,6 @@ package dev.freshet.mirror;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Value;
 import dev.freshet.format.ValueRules;
-import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.RowReader.Row;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
@@ -41,9 +40,9 @@ final class KeyedBatch implements RowBatch {
     private @Nullable List<String> lastDeleted;
     private int changes;
 
-    KeyedBatch(Database database, ChangeLogs logs, Gaps gaps, Mirror mirror) {
+    KeyedBatch(Database database, StagedRows staged, Gaps gaps, Mirror mirror) {
         this.database = database;
-        this.staged = new StagedRows(database, logs, mirror);
+        this.staged = staged;
         this.gaps = gaps;
         this.oldRows = new OldRows(database, gaps, mirror);
         this.mirror = mirror;
@@ -155,7 +154,7 @@ final class KeyedBatch implements RowBatch {
     }
 
     @Override
-    public void write(boolean logged) {
+    public void write() {
         BitSet absent = new BitSet();
         states.values().stream()
                 .filter(State::isPartial)
@@ -167,7 +166,7 @@ final class KeyedBatch implements RowBatch {
         }
         oldRows.check();
         staged.generate(stage, "NOT " + StagedRows.DELETED);
-        staged.byKey(stage, logged);
+        staged.byKey(stage);
     }
 
     private String stage() {

@@ -92,7 +92,7 @@ public final class MirrorWriter {
     public Optional<List<List<String>>> keysOf(RowChange row, Mirror target) {
         return Optional.of(target)
                 .filter(mirror -> !mirror.definition().key().isEmpty())
-                .map(mirror -> new KeyedBatch(database, logs, new WarnOfGaps(mirrors), mirror)
+                .map(mirror -> new KeyedBatch(database, staged(mirror), new WarnOfGaps(mirrors), mirror)
                         .keysOf(row, fetchingReader(row, mirror)));
     }
 
@@ -126,7 +126,7 @@ public final class MirrorWriter {
     }
 
     public void flush() {
-        batches.forEach((table, batch) -> batch.write(views.any(table)));
+        batches.values().forEach(RowBatch::write);
         discardGathered();
     }
 
@@ -234,9 +234,13 @@ public final class MirrorWriter {
         batches.computeIfAbsent(
                         target.name(),
                         name -> target.definition().key().isEmpty()
-                                ? new MultisetBatch(database, logs, gaps, target)
-                                : new KeyedBatch(database, logs, gaps, target))
+                                ? new MultisetBatch(database, staged(target), gaps, target)
+                                : new KeyedBatch(database, staged(target), gaps, target))
                 .add(row, reader, once);
+    }
+
+    private StagedRows staged(Mirror mirror) {
+        return new StagedRows(database, logs, views, mirror);
     }
 
     private RowReader fetchingReader(RowChange row, Mirror target) {

@@ -3,7 +3,6 @@ package dev.freshet.mirror;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.TableOrigin;
 import dev.freshet.format.ValueRules;
-import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.RowReader.Row;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
@@ -32,9 +31,9 @@ final class MultisetBatch implements RowBatch {
     private int changes;
     private boolean fetches;
 
-    MultisetBatch(Database database, ChangeLogs logs, Gaps gaps, Mirror mirror) {
+    MultisetBatch(Database database, StagedRows staged, Gaps gaps, Mirror mirror) {
         this.database = database;
-        this.staged = new StagedRows(database, logs, mirror);
+        this.staged = staged;
         this.gaps = gaps;
         this.mirror = mirror;
     }
@@ -81,18 +80,18 @@ final class MultisetBatch implements RowBatch {
     }
 
     @Override
-    public void write(boolean logged) {
+    public void write() {
         String stage = stage(mirror.definition().typed());
         staged.generate(stage, "true");
         long expected = rows.values().stream().mapToLong(copies -> copies.gone).sum();
-        if (expected > 0 && staged.takeCopies(stage, logged) < expected) {
+        if (expected > 0 && staged.takeCopies(stage) < expected) {
             if (changes > 1 && !fetches) {
                 // It may be a row that this batch adds, spelt another way.
                 throw ValueRules.refusal("A deleted row of " + mirror.name() + " is not in the mirror.");
             }
             gaps.inTable(mirror, "A row that the source deleted was not in the mirror");
         }
-        staged.addCopies(stage, logged);
+        staged.addCopies(stage);
     }
 
     private String stage(List<TypedColumn> columns) {

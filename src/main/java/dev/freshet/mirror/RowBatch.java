@@ -11,5 +11,5 @@ interface RowBatch {
      * Writes the mirror, and its change log if a view reads it. A batch of several changes may be refused where they
      * would pass one by one, and the caller then splits it.
      */
-    void write(boolean logged);
+    void write();
 }

@@ -8,7 +8,10 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 
-/** Writes a table of staged rows into a mirror, and into its change log if a view reads it. */
+/**
+ * Writes a table of staged rows into a mirror, and into its change log if a view reads it. The log gets the key and the columns that views use, and NULL in the others.
+ * A view that comes to use another is defined under the source's lock and then built, so it never reads a row that was logged without it.
+ */
 final class StagedRows {
     /** In the stage of a keyed mirror: whether the key's row goes. */
     static final String DELETED = "\"freshet$deleted\"";
@@ -21,8 +24,10 @@ final class StagedRows {
     private final Mirror mirror;
     private final List<TypedColumn> columns;
     private final String names;
+    private final DependentViews views;
 
-    StagedRows(Database database, ChangeLogs logs, Mirror mirror) {
+    StagedRows(Database database, ChangeLogs logs, DependentViews views, Mirror mirror) {
+        this.views = views;
         this.database = database;
         this.logs = logs;
         this.mirror = mirror;
@@ -48,12 +53,13 @@ final class StagedRows {
         }
     }
 
-    /** Each key is looked up once, in the index's order, for the log too. */
-    void byKey(String stage, boolean logged) {
+    /** Each key is looked up once, in the index's order. An update that changes nothing that views use is not logged. */
+    void byKey(String stage) {
+        List<TypedColumn> logged = logged();
         String changes = Sql.of("""
                 WITH found AS MATERIALIZED (
                   SELECT * FROM (SELECT * FROM ${stage} ORDER BY ${key}) s LEFT JOIN LATERAL (
-                    SELECT ctid AS "freshet$place"${oldRow} FROM ${mirror} m WHERE ${sameKey} OFFSET 0) m ON true),
+                    SELECT ctid AS "freshet$place" FROM ${mirror} m WHERE ${sameKey} OFFSET 0) m ON true),
                 gone AS (DELETE FROM ${mirror} WHERE ctid = ANY (ARRAY(SELECT "freshet$place" FROM found WHERE "freshet$deleted" AND "freshet$place" IS NOT NULL))),
                 changed AS (UPDATE ${mirror} m SET ${assignments} FROM found s WHERE m.ctid = s."freshet$place" AND NOT s."freshet$deleted"),
                 came AS (INSERT INTO ${mirror} (${columns}) SELECT ${columns} FROM found WHERE "freshet$place" IS NULL AND NOT "freshet$deleted")
@@ -61,23 +67,29 @@ final class StagedRows {
                 .with("mirror", mirror.name().sql())
                 .with("stage", stage)
                 .with("key", Sql.names(mirror.definition().key()))
-                .with("oldRow", logged ? ", coalesce(m.*) AS \"freshet$old\"" : "")
                 .with("sameKey", sameKey(mirror, "m", "s"))
                 .with("assignments", Sql.list(columns, column -> column.sql() + " = " + column.of("s")))
                 .with("columns", names)
                 .text();
+        // The statement does not see its own writes, so it still finds the old row.
         String weighted = Sql.of("""
-                SELECT -1, ${oldColumns} FROM found WHERE "freshet$place" IS NOT NULL
-                UNION ALL SELECT 1, ${columns} FROM found WHERE NOT "freshet$deleted\"""")
-                .with("oldColumns", Sql.list(columns, column -> column.of("(\"freshet$old\")")))
-                .with("columns", names)
+                SELECT pair.* FROM found s LEFT JOIN LATERAL (SELECT ${logged} FROM ${mirror} WHERE ctid = s."freshet$place" OFFSET 0) m ON true,
+                    LATERAL (SELECT -1, ${old} WHERE s."freshet$place" IS NOT NULL UNION ALL SELECT 1, ${new} WHERE NOT s."freshet$deleted") pair
+                WHERE s."freshet$deleted" OR NOT record_image_eq(ROW(${old}), ROW(${new}))""")
+                .with("logged", TypedColumn.names(logged))
+                .with("mirror", mirror.name().sql())
+                .with("old", Sql.list(logged, column -> column.of("m")))
+                .with("new", Sql.list(logged, column -> column.of("s")))
                 .text();
         logs.advance(
-                mirror.log(), database.execute(changes + (logged ? mirror.log().append(names, weighted) : "SELECT")));
+                mirror.log(),
+                database.execute(changes
+                        + (logged.isEmpty() ? "SELECT" : mirror.log().append(TypedColumn.names(logged), weighted))));
     }
 
     /** Returns how many of the copies that go were found. */
-    long takeCopies(String stage, boolean logged) {
+    long takeCopies(String stage) {
+        String logged = TypedColumn.names(logged());
         RowMatch match = new RowMatch(columns);
         // Of rows that are equal, one that also looks the same goes first.
         boolean exact = columns.stream()
@@ -93,24 +105,38 @@ final class StagedRows {
                 .with("order", exact ? "" : "ORDER BY (" + match.identical("m", "s") + ") DESC")
                 .text();
         long gone = database.execute(
-                logged
-                        ? "WITH gone AS (%s RETURNING %s) %s"
-                                .formatted(delete, names, mirror.log().append(names, "SELECT -1, * FROM gone"))
-                        : delete);
-        logs.advance(mirror.log(), logged ? gone : 0);
+                logged.isEmpty()
+                        ? delete
+                        : "WITH gone AS (%s RETURNING %s) %s"
+                                .formatted(delete, logged, mirror.log().append(logged, "SELECT -1, * FROM gone")));
+        logs.advance(mirror.log(), logged.isEmpty() ? 0 : gone);
         return gone;
     }
 
-    void addCopies(String stage, boolean logged) {
-        add(stage + ", generate_series(1, " + COPIES + ") \"freshet$copy\"", logged);
+    void addCopies(String stage) {
+        add(stage + ", generate_series(1, " + COPIES + ") \"freshet$copy\"");
     }
 
     /** Adds all the rows of a FROM clause. */
-    void add(String from, boolean logged) {
-        String came = names + " FROM " + from;
-        database.execute("INSERT INTO %s (%s) SELECT %s".formatted(mirror.name().sql(), names, came));
-        if (logged) {
-            logs.advance(mirror.log(), database.execute(mirror.log().append(names, "SELECT 1, " + came)));
+    void add(String from) {
+        database.execute(
+                "INSERT INTO %s (%s) SELECT %s FROM %s".formatted(mirror.name().sql(), names, names, from));
+        String logged = TypedColumn.names(logged());
+        if (!logged.isEmpty()) {
+            logs.advance(
+                    mirror.log(),
+                    database.execute(mirror.log().append(logged, "SELECT 1, " + logged + " FROM " + from)));
         }
+    }
+
+    /** None if no view reads the mirror, and otherwise at least one. */
+    private List<TypedColumn> logged() {
+        return views.uses(mirror.name())
+                .map(used -> columns.stream()
+                        .filter(column -> used.test(column.name())
+                                || mirror.definition().key().contains(column.name()))
+                        .toList())
+                .map(wanted -> wanted.isEmpty() ? columns.subList(0, 1) : wanted)
+                .orElse(List.of());
     }
 }

@@ -85,6 +85,10 @@ public record ColumnType(
         return Set.of("smallint", "integer", "bigint").contains(underlying);
     }
 
+    public boolean isFloat() {
+        return base().equals("real") || base().equals("double precision");
+    }
+
     public boolean isJson() {
         return underlying.equals("json") || underlying.equals("jsonb");
     }
@@ -129,7 +133,10 @@ public record ColumnType(
     /** Whether a value of the other type can equal only such values of this one as are equal to each other. */
     public boolean comparesAs(ColumnType other) {
         return (isInteger() && other.isInteger())
-                || (base().equals(other.base()) && deterministic && other.deterministic);
+                || ((base().equals(other.base())
+                                || Set.of("text", "character varying").containsAll(List.of(base(), other.base())))
+                        && deterministic
+                        && other.deterministic);
     }
 
     /** The type as a column definition or a cast takes it. */

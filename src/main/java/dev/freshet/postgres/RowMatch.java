@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Finds rows by some of their columns, where NULL matches NULL and a value may be of any size.
@@ -19,6 +20,20 @@ public record RowMatch(List<TypedColumn> columns) {
         return hashed().isEmpty()
                 ? Optional.empty()
                 : Optional.of(new Index(table, "(" + hash(TypedColumn::sql) + ")"));
+    }
+
+    /** An index that holds each group's rows in the order of these entries. */
+    public Index index(TableName table, List<String> order) {
+        return new Index(
+                table,
+                "("
+                        + String.join(
+                                ", ",
+                                Stream.concat(
+                                                hashed().stream().limit(1).map(any -> hash(TypedColumn::sql)),
+                                                order.stream())
+                                        .toList())
+                        + ")");
     }
 
     /** The two rows are equal as GROUP BY has it. */

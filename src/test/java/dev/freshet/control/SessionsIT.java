@@ -48,7 +48,8 @@ class SessionsIT {
                             port,
                             System.getProperty("user.name").equals("root") ? "user = nobody" : ""));
             Process pooler = new ProcessBuilder(program, "-q", settings.toString())
-                    .inheritIO()
+                    .redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                     .start();
             try {
                 String address = "jdbc:postgresql://127.0.0.1:" + port;

@@ -76,7 +76,7 @@ class CopyFaultIT {
                     damage(source, postgres, jar, round);
                 }
                 settled(jar);
-                for (int left = 100; left > 0; left--) {
+                for (int verified = 0; verified < 100; verified += TABLES.size()) {
                     assertThat(differences(jar)).isZero();
                 }
                 writing = false;

@@ -10,7 +10,8 @@ public final class Processes {
     public static void signal(String name, long pid) {
         try {
             new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid)
-                    .inheritIO()
+                    .redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                     .start()
                     .onExit()
                     .join();

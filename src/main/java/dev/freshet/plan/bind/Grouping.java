@@ -116,7 +116,7 @@ final class Grouping {
 
         Expression whole =
                 new Expression(List.of(new Expression.Text("GROUPING"), new Expression.Nested(false, named)));
-        return new Aggregate.Call(Aggregate.Call.GROUPING, whole, named, null);
+        return new Aggregate.Call(Aggregate.Call.GROUPING, whole, named.split(","), false, null);
     }
 
     private Aggregate.Call aggregate(Operand operand) {
@@ -144,9 +144,11 @@ final class Grouping {
                     ((Expression.Nested) parts.get(parts.size() - 1)).inner().parts();
             filter = new Expression(where.subList(1, where.size()));
         }
-        boolean plain =
-                !ordered && Terms.items(listed).size() == 1 && !listed.get(0).is("DISTINCT");
-        return new Aggregate.Call(operand.function(), new Expression(parts), plain ? argument : null, filter);
+        boolean distinct = Terms.standAt(listed, 0, "DISTINCT");
+        Expression all = new Expression(
+                argument.parts().subList(distinct ? 1 : 0, argument.parts().size()));
+        return new Aggregate.Call(
+                operand.function(), new Expression(parts), ordered ? List.of() : all.split(","), distinct, filter);
     }
 
     private List<List<Column>> sets(List<Term> item) {

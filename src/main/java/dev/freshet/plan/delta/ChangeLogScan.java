@@ -3,6 +3,7 @@ package dev.freshet.plan.delta;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Scan;
+import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,10 @@ final class ChangeLogScan extends Node {
                 .filter(whole -> key().size() == scan.table().key().size());
     }
 
+    TableName table() {
+        return scan.table().name();
+    }
+
     /** Whether the primary key's index finds rows by these columns. */
     boolean isServedByKey(List<TypedColumn> columns) {
         List<String> key = scan.table().key();
@@ -76,7 +81,7 @@ final class ChangeLogScan extends Node {
                         ? "SELECT %s FROM (%s) net, generate_series(1, abs(w))"
                                 .formatted(list(Column.list(columns()), "sign(w)::int AS w"), net)
                         : net)
-                .flatMap(evaluation::materialize);
+                .flatMap(net -> evaluation.materialize(this, net));
     }
 
     @Override

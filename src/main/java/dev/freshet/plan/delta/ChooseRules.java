@@ -1,10 +1,10 @@
 package dev.freshet.plan.delta;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.plan.rewrite.ComputeKeys;
-import dev.freshet.plan.rewrite.ExpandFullJoin;
 import dev.freshet.plan.rewrite.ExpandGroupingSets;
+import dev.freshet.plan.rewrite.ExpandOuterJoin;
+import dev.freshet.plan.rewrite.GroupByCorrelation;
+import dev.freshet.plan.rewrite.SortCalls;
 import dev.freshet.plan.rewrite.SplitAggregate;
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
@@ -29,7 +29,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -39,12 +40,20 @@ final class ChooseRules implements Operator.Visitor<Node> {
     private final ColumnTypes types;
     private final Column.Allocator allocator;
     private final Lookups lookups;
+    private final WindowRules windows;
     private final Map<Operator, Node> chosen = new HashMap<>();
+    private boolean sumsFloats;
 
     ChooseRules(ColumnTypes types, Column.Allocator allocator, Lookups lookups) {
         this.types = types;
         this.allocator = allocator;
         this.lookups = lookups;
+        this.windows = new WindowRules(this::node, types, allocator, lookups);
+    }
+
+    /** Whether any aggregate so far keeps a float in counters. */
+    boolean sumsFloats() {
+        return sumsFloats;
     }
 
     Node node(Operator operator) {
@@ -70,7 +79,7 @@ final class ChooseRules implements Operator.Visitor<Node> {
 
     @Override
     public Node filter(Filter filter) {
-        return perRow(filter);
+        return windows.top(filter).orElseGet(() -> perRow(filter));
     }
 
     @Override
@@ -80,23 +89,22 @@ final class ChooseRules implements Operator.Visitor<Node> {
 
     @Override
     public Node window(Window window) {
-        return touchedKeys(window, window.keys());
+        return windows.window(window);
     }
 
     @Override
     public Node distinctOn(DistinctOn distinct) {
-        return touchedKeys(distinct, distinct.keys());
+        return windows.distinctOn(distinct);
     }
 
     @Override
     public Node limit(Limit limit) {
         Node input = node(limit.inputs().get(0));
-        return new TouchedKeys(
+        return new WholeGroups(
                 lookups.slot(),
                 limit,
-                limit.order().isEmpty()
-                        ? input
-                        : lookups.inOrder(input, limit.order().get(0)),
+                lookups.inOrder(
+                        input, List.of(), limit.order().stream().limit(1).toList()),
                 List.of());
     }
 
@@ -125,7 +133,7 @@ final class ChooseRules implements Operator.Visitor<Node> {
     @Override
     public Node join(Join join) {
         if (join.kind() == Join.Kind.FULL) {
-            return node(ExpandFullJoin.expand(join, types, allocator));
+            return node(ExpandOuterJoin.expand(join, types, allocator));
         }
         if (join.isLateral()) {
             return perRow(join);
@@ -135,9 +143,14 @@ final class ChooseRules implements Operator.Visitor<Node> {
         ComputeKeys left = ComputeKeys.of(join.left(), right.conditions(), indexable, allocator);
         Join keyed = new Join(join.kind(), left.input(), right.input(), left.conditions());
         keyed.inputs().forEach(types::learn);
-        return join.kind() == Join.Kind.LEFT
-                ? perRow(keyed)
-                : new InnerJoin(keyed, side(keyed, keyed.left()), side(keyed, keyed.right()), types);
+        if (join.kind() == Join.Kind.INNER) {
+            return new InnerJoin(keyed, side(keyed, keyed.left()), side(keyed, keyed.right()), types);
+        }
+        // Recomputing a left row costs all of its matches, which does no harm where it has one at most.
+        boolean many = keyed.subqueries().isEmpty()
+                && !keyed.right().tables().isEmpty()
+                && !InnerJoin.hasOneMatchIn(node(keyed.right()), node(keyed.left()), keyed, types);
+        return many ? node(ExpandOuterJoin.expand(keyed, types, allocator)) : perRow(keyed);
     }
 
     private Node side(Join join, Operator side) {
@@ -150,7 +163,8 @@ final class ChooseRules implements Operator.Visitor<Node> {
         return lookups.byEquality(lookups.keyed(node(side)), matched);
     }
 
-    private Node perRow(Operator operator) {
+    private Node perRow(Operator written) {
+        Operator operator = GroupByCorrelation.rewrite(written, types, allocator);
         Operator source = operator.inputs().get(0);
         List<Correlations.Found> found = Correlations.of(operator);
         if (found.isEmpty()) {
@@ -162,7 +176,20 @@ final class ChooseRules implements Operator.Visitor<Node> {
         // Not where a guard may keep it from rows on which it would fail.
         boolean guarded = operator.expressions().stream()
                 .anyMatch(expression -> expression.hasSubquery() && expression.mentions("CASE|COALESCE|OR"));
+        List<MovingBound> bounds =
+                operator instanceof Filter filter ? MovingBound.in(filter, types, allocator) : List.of();
         for (Correlations.Found each : found) {
+            MovingBound bound = bounds.stream()
+                    .filter(any -> any.subquery().equals(each.operator())
+                            && found.stream()
+                                            .filter(other -> other.operator().equals(each.operator()))
+                                            .count()
+                                    == 1)
+                    .map(moving -> moving.on(moving.value()
+                            .asColumn()
+                            .orElseGet(() -> computed.computeIfAbsent(moving.value(), same -> allocator.next()))))
+                    .findFirst()
+                    .orElse(null);
             List<Correlations.Match> matches = each.matches().stream()
                     .filter(match -> !guarded || types.indexable(match.outer()).isPresent())
                     .map(match -> types.indexable(match.outer()).isPresent()
@@ -176,15 +203,30 @@ final class ChooseRules implements Operator.Visitor<Node> {
             watches.add(new TouchedRows.Watch(
                     each.operator(),
                     lookups.byEquality(watched, columns(matches, Correlations.Match::inner)),
-                    matches));
+                    matches,
+                    bound));
         }
         Map<Column, Expression> added = new LinkedHashMap<>();
         computed.forEach((value, column) -> added.put(column, value));
-        Node input = lookups.keyed(node(Project.adding(source, added)));
-        for (TouchedRows.Watch watch : watches) {
-            input = lookups.byEquality(input, columns(watch.matches(), Correlations.Match::outer));
-        }
-        return TouchedRows.of(lookups.slot(), operator, input, watches);
+        return TouchedRows.of(lookups.slot(), operator, watched(node(Project.adding(source, added)), watches), watches);
+    }
+
+    /** Makes it possible to find the outer rows that each watched input's changes concern. */
+    private Node watched(Node rows, List<TouchedRows.Watch> watches) {
+        List<Column> bounded = watches.stream()
+                .map(TouchedRows.Watch::bound)
+                .filter(Objects::nonNull)
+                .flatMap(bound -> bound.value().asColumn().stream())
+                .toList();
+        List<List<Column>> matched = watches.stream()
+                .map(watch -> columns(watch.matches(), Correlations.Match::outer))
+                .toList();
+        boolean stored = Stream.concat(bounded.stream(), matched.stream().flatMap(List::stream))
+                .allMatch(column -> rows.origin(column).isPresent());
+        Node input = stored ? lookups.keyed(rows) : lookups.copy(rows);
+        matched.forEach(columns -> lookups.byEquality(input, columns));
+        bounded.forEach(column -> lookups.inOrder(input, List.of(), List.of(new SortKey(column, ""))));
+        return input;
     }
 
     private List<Column> columns(List<Correlations.Match> matches, Function<Correlations.Match, Expression> side) {
@@ -198,40 +240,62 @@ final class ChooseRules implements Operator.Visitor<Node> {
         if (ExpandGroupingSets.appliesTo(aggregate)) {
             return node(ExpandGroupingSets.expand(aggregate, types));
         }
-        Optional<SplitAggregate.Split> found = SplitAggregate.of(aggregate, types, allocator);
-        if (found.isEmpty()) {
-            return touchedKeys(aggregate, aggregate.keys());
+        List<Node> parts = new SortCalls(aggregate, types, allocator)
+                .parts().stream().map(this::part).toList();
+        return parts.size() == 1
+                ? parts.get(0)
+                : new JoinedGroups(
+                        lookups.slot(),
+                        aggregate,
+                        parts.stream()
+                                .map(part -> lookups.byGroup(part, aggregate.keys()))
+                                .toList());
+    }
+
+    private Node part(SortCalls.Part part) {
+        SplitAggregate.Split split = part.split().orElse(null);
+        if (split == null) {
+            return wholeGroups(part.aggregate());
         }
-        SplitAggregate.Split split = found.get();
+        sumsFloats |= part.aggregate().calls().entrySet().stream()
+                .anyMatch(call ->
+                        types.of(call.getKey()).isFloat() && !call.getValue().isExtreme());
         chosen.put(split.counters(), counters(split.counters()));
         if (split.total() != null) {
             types.learn(split.total());
-            chosen.put(split.total(), touchedKeys(split.total(), aggregate.keys()));
+            chosen.put(split.total(), wholeGroups(split.total()));
         }
         return node(split.result());
     }
 
     private Node counters(Aggregate counters) {
-        Node input = node(counters.input());
+        Node rows = node(counters.input());
         types.learn(counters);
-        for (Aggregate.Call call : counters.calls().values()) {
-            if (call.isExtreme()) {
-                Optional<Column> column = requireNonNull(call.argument())
-                        .asColumn()
-                        .filter(plain -> counters.keys().isEmpty());
-                input = column.isPresent()
-                        ? lookups.inOrder(input, new SortKey(column.get(), ""))
-                        : Counters.isFoundByValue(counters, types)
-                                ? lookups.inOrder(
-                                        input, new SortKey(counters.keys().get(0), ""))
-                                : lookups.byGroup(input, counters.keys());
-            }
-        }
-        return new Counters(lookups.slot(), counters, input);
+        List<Column> keys = counters.keys();
+        List<Expression> extremes = counters.calls().values().stream()
+                .filter(Aggregate.Call::isExtreme)
+                .map(call -> call.value(0))
+                .distinct()
+                .toList();
+        List<Column> indexed = extremes.stream()
+                .flatMap(value -> value.asColumn().stream())
+                .filter(column -> !lookups.indexable(keys, List.of(new SortKey(column, "")))
+                        .isEmpty())
+                .toList();
+        Node input = extremes.isEmpty() ? rows : lookups.together(rows, Node.union(keys, indexed));
+        indexed.forEach(column -> lookups.inOrder(input, keys, List.of(new SortKey(column, ""))));
+        return new Counters(
+                lookups.slot(),
+                counters,
+                indexed.isEmpty() && !extremes.isEmpty() ? lookups.byGroup(input, keys) : input,
+                Set.copyOf(indexed));
     }
 
-    private Node touchedKeys(Operator operator, List<Column> keys) {
-        Node input = lookups.byGroup(node(operator.inputs().get(0)), keys);
-        return new TouchedKeys(lookups.slot(), operator, input, keys);
+    private Node wholeGroups(Aggregate aggregate) {
+        return new WholeGroups(
+                lookups.slot(),
+                aggregate,
+                lookups.byGroup(node(aggregate.input()), aggregate.keys()),
+                aggregate.keys());
     }
 }

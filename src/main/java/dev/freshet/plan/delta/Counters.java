@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
-import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
+import java.util.Set;
 
 /**
  * For each group that ΔA touches: count and sum move by what came less what went; min and max take in what came, and are
@@ -23,18 +22,16 @@ public final class Counters extends HiddenTable {
     private final Node input;
     private final List<Column> keys;
     private final List<Column> counters;
+    private final Set<Column> indexed;
 
-    Counters(Slot slot, Aggregate aggregate, Node input) {
+    /** {@code indexed} has the arguments of min and max by which an index orders each group of the input. */
+    Counters(Slot slot, Aggregate aggregate, Node input, Set<Column> indexed) {
         super(slot, aggregate.columns());
+        this.indexed = indexed;
         this.aggregate = aggregate;
         this.input = input;
         this.keys = aggregate.keys();
         this.counters = List.copyOf(aggregate.calls().keySet());
-    }
-
-    /** A group with one short key is found through a plain index, which a join on that column shares. */
-    static boolean isFoundByValue(Aggregate aggregate, ColumnTypes types) {
-        return aggregate.keys().size() == 1 && types.of(aggregate.keys().get(0)).isShort();
     }
 
     @Override
@@ -65,7 +62,9 @@ public final class Counters extends HiddenTable {
 
     @Override
     Optional<String> changes(Evaluation evaluation) {
-        return evaluation.changes(input).flatMap(changed -> evaluation.materialize(statement(evaluation, changed)));
+        return evaluation
+                .changes(input)
+                .flatMap(changed -> evaluation.written(this, writes(evaluation, changed), outcome()));
     }
 
     @Override
@@ -74,7 +73,10 @@ public final class Counters extends HiddenTable {
                 counters.size() == 1 && !keys.isEmpty() ? "Count of each group" : "Aggregate",
                 Explanation.Strategy.ADDITIVE,
                 table,
-                List.of());
+                aggregate.calls().values().stream().allMatch(call -> !call.isExtreme() || isIndexed(call))
+                        ? List.of()
+                        : List.of(
+                                "No index can hold the values of a min or a max, so a change that takes the extreme away reads its whole group."));
     }
 
     @Override
@@ -87,7 +89,12 @@ public final class Counters extends HiddenTable {
         return rereads() && !keys.isEmpty();
     }
 
-    private String statement(Evaluation evaluation, String changed) {
+    private String outcome() {
+        return "SELECT %s, -1 AS w FROM moved WHERE place IS NOT NULL UNION ALL SELECT *, 1 FROM changed UNION ALL SELECT *, 1 FROM came"
+                .formatted(Column.list(columns()));
+    }
+
+    private String writes(Evaluation evaluation, String changed) {
         String keyList = Column.list(keys);
         // Without GROUP BY, the one row stays when its count is 0.
         String stays = keys.isEmpty() ? "true" : "new_" + counters.get(0) + " > 0";
@@ -103,10 +110,7 @@ public final class Counters extends HiddenTable {
                 changed AS (
                     UPDATE ${table} s SET ${assignments} FROM moved m
                     WHERE s.ctid = m.place AND ${stays} RETURNING s.*),
-                came AS (INSERT INTO ${table} SELECT ${newRow} FROM moved WHERE place IS NULL AND ${stays} RETURNING *)
-                SELECT ${columns}, -1 AS w FROM moved WHERE place IS NOT NULL
-                UNION ALL SELECT *, 1 FROM changed
-                UNION ALL SELECT *, 1 FROM came""")
+                came AS (INSERT INTO ${table} SELECT ${newRow} FROM moved WHERE place IS NULL AND ${stays} RETURNING *)""")
                 .with("moves", list(keyList, Sql.list(counters, this::moves)))
                 .with("changes", changed)
                 .with("groupBy", keys.isEmpty() ? "" : "GROUP BY " + keyList)
@@ -133,7 +137,6 @@ public final class Counters extends HiddenTable {
                 .with("stays", stays)
                 .with("assignments", Sql.list(counters, counter -> counter + " = m.new_" + counter))
                 .with("newRow", list(keyList, Sql.list(counters, counter -> "new_" + counter), NEXT_ID))
-                .with("columns", Column.list(columns()))
                 .text();
     }
 
@@ -163,22 +166,22 @@ public final class Counters extends HiddenTable {
                 .text();
     }
 
-    /** OFFSET keeps PostgreSQL from walking an index on the argument until it meets the group. */
+    /** Without an index, OFFSET keeps PostgreSQL from walking one on the argument until it meets the group. */
     private String lookedUp(Evaluation evaluation, Aggregate.Call call) {
-        UnaryOperator<String> within =
-                group -> Sql.of("(SELECT ${call} FROM (SELECT * FROM (${rows}) i WHERE ${group}${fence}) i)")
-                        .with("call", call.whole().sql())
-                        .with("rows", input.rows(evaluation))
-                        .with("group", group)
-                        .with("fence", keys.isEmpty() ? "" : " OFFSET 0")
-                        .text();
-        return isFoundByValue(aggregate, types)
-                ? "CASE WHEN d.%s IS NULL THEN %s ELSE %s END"
-                        .formatted(
-                                keys.get(0),
-                                within.apply("i." + keys.get(0) + " IS NULL"),
-                                within.apply(same(keys, "i", "d")))
-                : within.apply(types.match(keys).equal("i", "d"));
+        return Sql.of(
+                        isIndexed(call)
+                                ? "(SELECT ${value} FROM (${rows}) i WHERE ${group} AND ${value} IS NOT NULL ORDER BY 1${descending} LIMIT 1)"
+                                : "(SELECT ${call} FROM (SELECT * FROM (${rows}) i WHERE ${group} OFFSET 0) i)")
+                .with("value", call.value(0).sql())
+                .with("descending", call.name().equals("max") ? " DESC" : "")
+                .with("call", call.whole().sql())
+                .with("rows", input.rows(evaluation))
+                .with("group", types.match(keys).equal("i", "d"))
+                .text();
+    }
+
+    private boolean isIndexed(Aggregate.Call call) {
+        return call.value(0).asColumn().filter(indexed::contains).isPresent();
     }
 
     private String possible() {

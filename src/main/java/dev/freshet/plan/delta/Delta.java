@@ -4,6 +4,7 @@ import dev.freshet.plan.bind.Query;
 import dev.freshet.plan.rewrite.Rewrites;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.plan.tree.Operator;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
@@ -11,11 +12,14 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,9 +31,10 @@ public final class Delta {
      * Raise this when a hidden table of any query comes to hold other rows or columns, or when earlier releases may have left wrong
      * rows. Each view is then rebuilt by its next task. SQL that only gets to the same rows another way needs no new number.
      */
-    public static final int LAYOUT = 2;
+    public static final int LAYOUT = 3;
 
     private final Node root;
+    private final boolean sumsFloats;
     private final List<Column> outputs;
     private final ColumnTypes types;
     private final Set<Column> rangeColumns;
@@ -55,7 +60,10 @@ public final class Delta {
         this.outputs = query.columns();
         this.rangeColumns = rangeColumns;
         Lookups lookups = new Lookups(types, allocator, tablePrefix);
-        this.root = new ChooseRules(types, allocator, lookups).node(Rewrites.apply(query.operator(), outputs, types));
+        Operator rewritten = Rewrites.apply(query.operator(), outputs, types);
+        ChooseRules rules = new ChooseRules(types, allocator, lookups);
+        this.root = rules.node(rewritten);
+        this.sumsFloats = rules.sumsFloats();
         collect(root);
         Set<TableName> hidden = Set.copyOf(hiddenTables());
         lookups.indexes().stream()
@@ -107,6 +115,22 @@ public final class Delta {
         return stores().stream().anyMatch(HiddenTable::rereads);
     }
 
+    /** About how many changed rows the busiest rule gets. */
+    public double expectedChanges(Function<TableName, Volume> inputs) {
+        Map<Node, Volume> volumes = new HashMap<>();
+        for (Node node : nodes) {
+            volumes.put(
+                    node,
+                    node instanceof ChangeLogScan scan
+                            ? inputs.apply(scan.table())
+                            : node.inputs().stream()
+                                    .map(volumes::get)
+                                    .reduce(node instanceof Union ? Volume::plus : Volume::joined)
+                                    .orElse(Volume.of(1, 0)));
+        }
+        return volumes.values().stream().mapToDouble(Volume::changes).max().orElse(0);
+    }
+
     /** Whether it is unusable without its indexes. Any other delta reads a table once where an index is missing. */
     public boolean dependsOnIndexes() {
         return stores().stream().anyMatch(HiddenTable::looksUpOneByOne);
@@ -118,7 +142,12 @@ public final class Delta {
     }
 
     public Evaluation evaluation(Workspace workspace) {
-        return new Evaluation(workspace, rangeColumns);
+        return new Evaluation(workspace, types, rangeColumns, null);
+    }
+
+    /** The query with its sums of floats as exact as the view has them, from the inputs alone. Empty if it has no such sums. */
+    public Optional<String> withExactSums() {
+        return sumsFloats ? Optional.of(rows(evaluation(new Rehearsal()).withoutStored())) : Optional.empty();
     }
 
     /** Makes and fills the hidden tables, and returns a SELECT of the view's rows. */
@@ -241,10 +270,10 @@ public final class Delta {
         }
 
         @Override
-        public Optional<String> materialize(String statement) {
+        public Optional<String> materialize(String writes, String select, List<TypedColumn> columns) {
             String table = "delta_" + (statements.size() + 1);
-            statements.add("CREATE TEMP TABLE " + table + " AS " + statement);
-            return Optional.of(table);
+            statements.add("CREATE TEMP TABLE " + table + " AS " + (writes.strip() + "\n" + select).strip());
+            return Optional.of("TABLE " + table);
         }
 
         @Override

@@ -1,35 +1,48 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.TypedColumn;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One walk over a plan, within some of the view's partitions or all. Each node's changes are worked out once. */
 public final class Evaluation {
     final Workspace workspace;
 
+    private final ColumnTypes types;
     private final Set<Column> rangeColumns;
     private final @Nullable UnaryOperator<String> region;
-    private final Map<Node, Optional<String>> changes;
+    private final Map<Node, Optional<String>> changes = new HashMap<>();
+    private final Set<String> materialized = new HashSet<>();
+    private boolean ignoresStored;
 
-    Evaluation(Workspace workspace, Set<Column> rangeColumns) {
-        this(workspace, rangeColumns, null, Map.of());
-    }
-
-    private Evaluation(
-            Workspace workspace,
-            Set<Column> rangeColumns,
-            @Nullable UnaryOperator<String> region,
-            Map<Node, Optional<String>> known) {
+    Evaluation(
+            Workspace workspace, ColumnTypes types, Set<Column> rangeColumns, @Nullable UnaryOperator<String> region) {
         this.workspace = workspace;
+        this.types = types;
         this.rangeColumns = rangeColumns;
         this.region = region;
-        this.changes = new HashMap<>(known);
+    }
+
+    /** An evaluation in which rows come from the inputs alone, and from no hidden table. */
+    Evaluation withoutStored() {
+        Evaluation fresh = within(region);
+        fresh.ignoresStored = true;
+        return fresh;
+    }
+
+    boolean ignoresStored() {
+        return ignoresStored;
     }
 
     /**
@@ -37,7 +50,10 @@ public final class Evaluation {
      * worked out; what it works out itself is its own, and can be rolled back.
      */
     public Evaluation within(@Nullable UnaryOperator<String> condition) {
-        return new Evaluation(workspace, rangeColumns, condition, changes);
+        Evaluation part = new Evaluation(workspace, types, rangeColumns, condition);
+        part.changes.putAll(changes);
+        part.materialized.addAll(materialized);
+        return part;
     }
 
     /** A SELECT of the node's changed rows, with {@code w} as 1 or -1. Asking brings its hidden tables up to date. */
@@ -50,16 +66,31 @@ public final class Evaluation {
         return known;
     }
 
-    /** The same, in a table with statistics: for a rule that reads them more than once. */
+    /** The same, worked out once: for a rule that reads them more than once. */
     Optional<String> materializedChanges(Node node) {
         Optional<String> stored = changes(node)
-                .flatMap(select -> select.startsWith("TABLE ") ? Optional.of(select) : materialize(select));
+                .flatMap(select -> materialized.contains(select) ? Optional.of(select) : materialize(node, select));
         changes.put(node, stored);
         return stored;
     }
 
-    Optional<String> materialize(String statement) {
-        return workspace.materialize(statement).map(table -> "TABLE " + table);
+    Optional<String> materialize(String select, List<Column> columns) {
+        return workspace.materialize("", select, types.typed(columns));
+    }
+
+    /** Of a node's changes. */
+    Optional<String> materialize(Node node, String select) {
+        return written(node, "", select);
+    }
+
+    /** Of the changes that a WITH clause makes to a node's hidden table. */
+    Optional<String> written(Node node, String writes, String select) {
+        List<TypedColumn> columns = Stream.concat(
+                        types.typed(node.columns()).stream(), Stream.of(new TypedColumn("w", ColumnType.of("integer"))))
+                .toList();
+        Optional<String> kept = workspace.materialize(writes, select, columns);
+        kept.ifPresent(materialized::add);
+        return kept;
     }
 
     boolean isRanged(Node node) {

@@ -20,6 +20,10 @@ public record Explanation(
         ADDITIVE,
         /** Recomputes the groups that changes touch. */
         TOUCHED_KEYS,
+        /** Reads the first rows of the groups that changes touch. */
+        FIRST_ROWS,
+        /** Recomputes the rows that stand near a change, in a window's order. */
+        NEIGHBOURS,
         /** Recomputes the rows that changed or that match a changed row. */
         TOUCHED_ROWS,
         /** Keeps rows in a hidden table, for another operator to look up. */

@@ -1,5 +1,7 @@
 package dev.freshet.plan.delta;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.postgres.Index;
@@ -65,6 +67,10 @@ abstract class HiddenTable extends Node {
 
     @Override
     final String rows(Evaluation evaluation) {
+        if (evaluation.ignoresStored()) {
+            return "SELECT %s FROM (%s) t"
+                    .formatted(list(Column.list(values), "0::bigint AS " + id), definition(evaluation));
+        }
         return evaluation.restrict(this, "SELECT %s FROM %s".formatted(Column.list(columns()), table.sql()));
     }
 
@@ -101,15 +107,33 @@ abstract class HiddenTable extends Node {
                 .with("visible", evaluation.visible(this))
                 .with("touched", touched)
                 .text();
-        return evaluation.materialize(Sql.of("""
+        return evaluation.written(
+                this,
+                Sql.of("""
                 WITH net AS MATERIALIZED (${net}),
                 gone AS (
                     DELETE FROM ${table} WHERE ctid = ANY (ARRAY(SELECT unnest(places[:-w]) FROM net WHERE w < 0)) RETURNING *),
-                came AS (INSERT INTO ${table} SELECT ${newRow} FROM net, generate_series(1, w) WHERE w > 0 RETURNING *)
-                SELECT *, -1 AS w FROM gone UNION ALL SELECT *, 1 FROM came""")
-                .with("net", Netting.net(types.match(values), both, "array_agg(place) FILTER (WHERE w < 0) AS places"))
-                .with("table", table.sql())
-                .with("newRow", list(columns, NEXT_ID))
-                .text());
+                came AS (INSERT INTO ${table} SELECT ${newRow} FROM net, generate_series(1, w) WHERE w > 0 RETURNING *)""")
+                        .with(
+                                "net",
+                                Netting.net(
+                                        types.match(values), both, "array_agg(place) FILTER (WHERE w < 0) AS places"))
+                        .with("table", table.sql())
+                        .with("newRow", list(columns, NEXT_ID))
+                        .text(),
+                "SELECT *, -1 AS w FROM gone UNION ALL SELECT *, 1 FROM came");
+    }
+
+    /** Replaces the stored rows that have the key of a row of any of these SELECTs. */
+    final Optional<String> replaceByKey(Evaluation evaluation, List<Column> key, List<String> selects, String fresh) {
+        String keys = selects.stream()
+                .map(rows -> "SELECT %s FROM (%s) t".formatted(Column.list(key), rows))
+                .collect(joining(" UNION ALL "));
+        return selects.isEmpty()
+                ? Optional.empty()
+                : replace(
+                        evaluation,
+                        "WHERE EXISTS (SELECT FROM (%s) k WHERE %s)".formatted(keys, same(key, "s", "k")),
+                        fresh);
     }
 }

@@ -46,10 +46,10 @@ final class InnerJoin extends Node {
 
     @Override
     Optional<Identity> identity() {
-        if (hasOneMatchIn(right, left)) {
+        if (hasOneMatchIn(right, left, join, types)) {
             return left.identity();
         }
-        return hasOneMatchIn(left, right)
+        return hasOneMatchIn(left, right, join, types)
                 ? right.identity()
                 : left.identity().flatMap(first -> right.identity().map(first::and));
     }
@@ -100,15 +100,11 @@ final class InnerJoin extends Node {
     }
 
     /** Whether the join is on all of a side's identity, by that type's own equality. */
-    private boolean hasOneMatchIn(Node side, Node other) {
+    static boolean hasOneMatchIn(Node side, Node other, Join join, ColumnTypes types) {
         List<Column> matched = Expression.equalities(join.expressions())
-                .flatMap(equality -> types
-                        .indexable(equality.left())
-                        .filter(own -> types.indexable(equality.right())
-                                .filter(other.columns()::contains)
-                                .filter(theirs -> types.of(own).comparesAs(types.of(theirs)))
-                                .isPresent())
-                        .stream())
+                .filter(equality -> equality.right().isOver(other.columns())
+                        && types.compareAlike(equality.left(), equality.right()))
+                .flatMap(equality -> types.indexable(equality.left()).stream())
                 .toList();
         return side.identity().flatMap(identity -> identity.within(matched)).isPresent();
     }

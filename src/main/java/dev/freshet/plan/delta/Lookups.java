@@ -8,16 +8,21 @@ import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
 /** Makes nodes fit to be looked up: through an index on the table that they come from, or else on a stored copy. */
 final class Lookups {
+    /** So many short values fit one entry of a b-tree. */
+    static final int ORDERED_COLUMNS = 4;
+
     private final ColumnTypes types;
     private final Column.Allocator allocator;
     private final String tablePrefix;
@@ -60,44 +65,82 @@ final class Lookups {
         return indexed;
     }
 
+    /** The node if one table holds all of these columns, or else a copy. */
+    Node together(Node node, Collection<Column> columns) {
+        List<Node.Origin> found = origins(node, columns);
+        return found.size() == columns.size()
+                        && found.stream().map(Node.Origin::holder).distinct().count() <= 1
+                ? node
+                : copy(node);
+    }
+
     /** For finding all the rows of a group, in which NULL is a value. */
     Node byGroup(Node node, List<Column> keys) {
-        if (keys.isEmpty()) {
-            return node;
+        Node indexed = together(node, keys);
+        if (!keys.isEmpty()) {
+            group(indexed, keys)
+                    .index(indexed.origin(keys.get(0)).orElseThrow().table())
+                    .ifPresent(indexes::add);
         }
-        List<Node.Origin> found = origins(node, keys);
-        boolean together = found.size() == keys.size()
-                && found.stream().map(Node.Origin::holder).distinct().count() == 1;
-        Node indexed = together ? node : copy(node);
-        List<Node.Origin> origins = origins(indexed, keys);
-        new RowMatch(origins.stream().map(Node.Origin::column).toList())
-                .index(origins.get(0).table())
-                .ifPresent(indexes::add);
         return indexed;
     }
 
-    /** For reading the first rows in an order. */
-    Node inOrder(Node node, SortKey key) {
-        if (!types.of(key.column()).isShort() || key.direction().contains("USING")) {
-            return node;
+    /** The first of the sort keys, as far as an index on these groups can hold them. */
+    List<SortKey> indexable(List<Column> keys, List<SortKey> order) {
+        return keys.stream().allMatch(key -> types.of(key).isHashable())
+                ? order.stream()
+                        .takeWhile(key -> types.of(key.column()).isShort()
+                                && !key.direction().contains("USING"))
+                        .limit(ORDERED_COLUMNS)
+                        .toList()
+                : List.of();
+    }
+
+    /** For reading a group's first rows in an order, as far as that is {@link #indexable}. With no keys, all rows are one group. */
+    Node inOrder(Node node, List<Column> keys, List<SortKey> wanted) {
+        List<SortKey> order = indexable(keys, wanted);
+        if (order.isEmpty()) {
+            return byGroup(node, keys);
         }
-        Node indexed = node.origin(key.column()).isPresent() ? node : copy(node);
-        Node.Origin origin = indexed.origin(key.column()).orElseThrow();
-        // A b-tree is read in either direction; only NULLs at the unusual end need one of their own.
-        boolean usual = key.direction().matches("|DESC");
-        if (usual && origin.holder() instanceof ChangeLogScan leaf && leaf.isServedByKey(List.of(origin.column()))) {
-            return indexed;
+        Node indexed = together(
+                node, Node.union(keys, order.stream().map(SortKey::column).toList()));
+        Node.Origin first = indexed.origin(order.get(0).column()).orElseThrow();
+        // A b-tree is read in either direction.
+        boolean either = order.size() == 1 && order.get(0).isUsual();
+        if (!(either
+                && keys.isEmpty()
+                && first.holder() instanceof ChangeLogScan leaf
+                && leaf.isServedByKey(List.of(first.column())))) {
+            index(indexed, keys, order, (key, stored) -> (stored + " " + (either ? "" : key.direction())).strip());
         }
-        indexes.add(
-                new Index(origin.table(), "(" + origin.column().sql() + (usual ? "" : " " + key.direction()) + ")"));
         return indexed;
+    }
+
+    /** Indexes each group of a node that holds the columns {@link #together}. {@code entry} gets each sort key with its stored column. */
+    void index(Node node, List<Column> keys, List<SortKey> order, BiFunction<SortKey, String, String> entry) {
+        indexes.add(group(node, keys)
+                .index(
+                        node.origin(order.get(0).column()).orElseThrow().table(),
+                        order.stream()
+                                .map(key -> entry.apply(
+                                        key,
+                                        node.origin(key.column())
+                                                .orElseThrow()
+                                                .column()
+                                                .sql()))
+                                .toList()));
+    }
+
+    private static RowMatch group(Node node, List<Column> keys) {
+        return new RowMatch(
+                origins(node, keys).stream().map(Node.Origin::column).toList());
     }
 
     Node copy(Node node) {
         return copies.computeIfAbsent(node, original -> new StoredCopy(slot(), original));
     }
 
-    private static List<Node.Origin> origins(Node node, List<Column> columns) {
+    private static List<Node.Origin> origins(Node node, Collection<Column> columns) {
         return columns.stream().flatMap(column -> node.origin(column).stream()).toList();
     }
 }

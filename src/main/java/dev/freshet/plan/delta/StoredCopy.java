@@ -45,7 +45,7 @@ final class StoredCopy extends HiddenTable {
         ApplyChanges apply = new ApplyChanges(table, types.match(values), names, names, NEXT_ID);
         return evaluation
                 .changes(input)
-                .flatMap(changed -> evaluation.materialize(apply.statement(changed) + ApplyChanges.applied("*")));
+                .flatMap(changed -> evaluation.written(this, apply.statement(changed), ApplyChanges.applied("*")));
     }
 
     @Override

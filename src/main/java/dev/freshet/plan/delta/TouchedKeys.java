@@ -1,91 +1,75 @@
 package dev.freshet.plan.delta;
 
-import dev.freshet.plan.tree.Aggregate;
+import static java.util.stream.Collectors.joining;
+
 import dev.freshet.plan.tree.Column;
-import dev.freshet.plan.tree.DistinctOn;
-import dev.freshet.plan.tree.Operator;
-import dev.freshet.plan.tree.Window;
 import dev.freshet.postgres.Index;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
- * With K the keys of ΔA: Δf(A) = f(A within K) − stored rows within K.
+ * With K the keys of the inputs' changes: Δf(A) = f(A within K) − stored rows within K.
  *
- * <p>It serves any f that works on one key's rows at a time: an aggregate, a window, DISTINCT ON; and with no key, LIMIT.
+ * <p>It serves any f that works on one key's rows at a time. With no keys, any change touches everything.
  */
-final class TouchedKeys extends HiddenTable {
-    private final Operator operator;
-    private final Node input;
-    private final List<Column> keys;
+abstract class TouchedKeys extends HiddenTable {
+    final List<Column> keys;
+    private final List<Node> inputs;
 
-    TouchedKeys(Slot slot, Operator operator, Node input, List<Column> keys) {
-        super(slot, operator.columns());
-        this.operator = operator;
-        this.input = input;
+    TouchedKeys(Slot slot, List<Column> values, List<Node> inputs, List<Column> keys) {
+        super(slot, values);
+        this.inputs = inputs;
         this.keys = keys;
     }
 
-    @Override
-    List<Node> inputs() {
-        return List.of(input);
+    /** A SELECT of f, given one of each input's rows. */
+    abstract String over(Function<Node, String> rows);
+
+    /** Those of an input's rows that f needs for the keys of a SELECT. A join, since PostgreSQL drives EXISTS through an index only if all of its conditions are equalities. */
+    String within(String rows, String touched) {
+        return keys.isEmpty() ? rows : "SELECT s.* FROM (%s) s JOIN (%s) k ON %s".formatted(rows, touched, sameKeys());
+    }
+
+    /** Those of an input's changes that can matter. */
+    String relevant(String changes) {
+        return changes;
+    }
+
+    final String sameKeys() {
+        return types.match(keys).equal("s", "k");
     }
 
     @Override
-    Optional<Identity> identity() {
-        return operator instanceof Aggregate || operator instanceof DistinctOn
-                ? Identity.of(keys, true)
-                : input.identity().flatMap(below -> below.within(values));
+    final List<Node> inputs() {
+        return inputs;
     }
 
     @Override
-    String definition(Evaluation evaluation) {
-        return operator.sql(child -> input.rows(evaluation));
+    final String definition(Evaluation evaluation) {
+        return over(input -> input.rows(evaluation));
     }
 
     @Override
-    List<Index> indexes() {
+    final List<Index> indexes() {
         return types.match(keys).index(table).stream().toList();
     }
 
     @Override
-    Optional<String> changes(Evaluation evaluation) {
-        Optional<String> changed = evaluation.changes(input);
+    final Optional<String> changes(Evaluation evaluation) {
+        String changed = inputs.stream()
+                .flatMap(input -> evaluation.changes(input).stream())
+                .map(changes -> "SELECT %s FROM (%s) t".formatted(Column.list(keys), relevant(changes)))
+                .collect(joining(" UNION ALL "));
         if (changed.isEmpty()) {
-            return changed;
+            return Optional.empty();
         }
-        if (keys.isEmpty()) {
-            return evaluation.workspace.exists(changed.get())
-                    ? replace(evaluation, "", definition(evaluation))
-                    : Optional.empty();
-        }
-        return evaluation
-                .materialize("SELECT DISTINCT %s FROM (%s) t".formatted(Column.list(keys), changed.get()))
-                .flatMap(touched -> {
-                    // A join, since PostgreSQL drives EXISTS through an index only if all of its conditions are
-                    // equalities.
-                    String within = "JOIN (%s) k ON %s"
-                            .formatted(touched, types.match(keys).equal("s", "k"));
-                    return replace(
-                            evaluation,
-                            within,
-                            operator.sql(
-                                    child -> "SELECT s.* FROM (%s) s %s".formatted(input.rows(evaluation), within)));
-                });
-    }
-
-    @Override
-    Explanation explain() {
-        String name = operator instanceof DistinctOn
-                ? "Distinct on"
-                : operator.getClass().getSimpleName();
-        List<String> warnings = List.of();
-        if (operator instanceof Window && keys.isEmpty()) {
-            warnings = List.of("The window has no PARTITION BY, so any change recomputes all of it.");
-        } else if (operator instanceof Aggregate && keys.isEmpty() && !(input instanceof Counters)) {
-            warnings = List.of(
-                    "The aggregate has no GROUP BY and is not additive, so any change recomputes it from all its rows.");
-        }
-        return new Explanation(name, Explanation.Strategy.TOUCHED_KEYS, table, warnings);
+        Optional<String> found = keys.isEmpty()
+                ? Optional.of("SELECT").filter(one -> evaluation.workspace.exists(changed))
+                : evaluation.materialize("SELECT DISTINCT * FROM (%s) t".formatted(changed), keys);
+        return found.flatMap(touched -> replace(
+                evaluation,
+                keys.isEmpty() ? "" : "JOIN (%s) k ON %s".formatted(touched, sameKeys()),
+                over(input -> within(input.rows(evaluation), touched))));
     }
 }

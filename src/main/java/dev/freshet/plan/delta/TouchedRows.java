@@ -1,7 +1,5 @@
 package dev.freshet.plan.delta;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Filter;
@@ -18,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * With X the rows of A that came, or that match a changed row of a watched input:
@@ -27,8 +26,12 @@ import java.util.stream.Stream;
  * filter or projection with subqueries. PostgreSQL evaluates f as the query wrote it, so SQL's rules for NULL hold.
  */
 final class TouchedRows extends HiddenTable {
-    /** An input that f reads, and the equalities without which one of its rows cannot matter to a row of A. */
-    record Watch(Operator operator, Node node, List<Correlations.Match> matches) {}
+    /** An input that f reads, and the equalities without which one of its rows cannot matter to a row of A; or the bound that it gives. */
+    record Watch(
+            Operator operator,
+            Node node,
+            List<Correlations.Match> matches,
+            @Nullable MovingBound bound) {}
 
     private final Operator operator;
     private final Node input;
@@ -85,12 +88,18 @@ final class TouchedRows extends HiddenTable {
         changed.ifPresent(rows -> touched.add("SELECT %s FROM (%s) t WHERE w > 0".formatted(columns, rows)));
         boolean everything = false;
         for (Watch watch : watches) {
-            Optional<String> watched = evaluation.changes(watch.node());
-            if (watched.isPresent() && watch.matches().isEmpty()) {
-                everything |= evaluation.workspace.exists(
-                        Netting.net(types.match(watch.operator().columns()), watched.get(), ""));
-            } else if (watched.isPresent()) {
-                matching(evaluation, watch, watched.get()).ifPresent(rows -> touched.add("SELECT " + columns + rows));
+            String watched = evaluation.materializedChanges(watch.node()).orElse(null);
+            if (watched != null && !watch.matches().isEmpty()) {
+                touched.add(input(evaluation, matching(watch.matches(), watched)));
+            } else if (watched != null
+                    && evaluation.workspace.exists(
+                            Netting.net(types.match(watch.operator().columns()), watched, ""))) {
+                MovingBound bound = watch.bound();
+                if (bound == null || evaluation.workspace.exists(bound.hasNoPlace(watched))) {
+                    everything = true;
+                } else {
+                    touched.add(input(evaluation, bound.passed(watched)));
+                }
             }
         }
         if (everything) {
@@ -101,17 +110,13 @@ final class TouchedRows extends HiddenTable {
         }
         String key = Column.list(madeFrom);
         Optional<String> recomputed = evaluation.materialize(
-                "SELECT DISTINCT ON (%s) * FROM (%s) t".formatted(key, String.join(" UNION ALL ", touched)));
-        String keys = Stream.concat(recomputed.stream(), changed.stream())
-                .map(rows -> "SELECT %s FROM (%s) t".formatted(key, rows))
-                .collect(joining(" UNION ALL "));
-        if (keys.isEmpty()) {
-            return Optional.empty();
-        }
-        String fresh = recomputed.orElseGet(() -> "SELECT * FROM (%s) t WHERE false".formatted(input.rows(evaluation)));
-        return replace(
+                "SELECT DISTINCT ON (%s) * FROM (%s) t".formatted(key, String.join(" UNION ALL ", touched)),
+                input.columns());
+        String fresh = recomputed.orElseGet(() -> input(evaluation, "false"));
+        return replaceByKey(
                 evaluation,
-                "WHERE EXISTS (SELECT FROM (%s) k WHERE %s)".formatted(keys, same(madeFrom, "s", "k")),
+                madeFrom,
+                Stream.concat(recomputed.stream(), changed.stream()).toList(),
                 over(evaluation, fresh));
     }
 
@@ -128,8 +133,9 @@ final class TouchedRows extends HiddenTable {
                 ? (join.isLateral() ? "Lateral join" : "Left join")
                 : operator.getClass().getSimpleName() + " with subqueries";
         List<String> warnings = watches.stream()
-                .filter(watch ->
-                        watch.matches().isEmpty() && !watch.operator().tables().isEmpty())
+                .filter(watch -> watch.matches().isEmpty()
+                        && watch.bound() == null
+                        && !watch.operator().tables().isEmpty())
                 .map(watch ->
                         "No equality ties what it reads of %s to its rows, so a change in that result recomputes them all."
                                 .formatted(Sql.list(watch.operator().tables(), TableName::toString)))
@@ -138,21 +144,21 @@ final class TouchedRows extends HiddenTable {
         return new Explanation(name, Explanation.Strategy.TOUCHED_ROWS, table, warnings);
     }
 
-    /** The FROM and WHERE of the input's rows that match a watched input's changes. */
-    private Optional<String> matching(Evaluation evaluation, Watch watch, String watched) {
-        List<Correlations.Match> matches = watch.matches();
+    private String input(Evaluation evaluation, String condition) {
+        return "SELECT %s FROM (%s) t WHERE %s"
+                .formatted(Column.list(input.columns()), input.rows(evaluation), condition);
+    }
+
+    /** The condition on the input's rows that match a watched input's changes. */
+    private static String matching(List<Correlations.Match> matches, String watched) {
         List<Integer> numbers = IntStream.range(0, matches.size()).boxed().toList();
-        return evaluation
-                .materialize("SELECT DISTINCT %s FROM (%s) t"
-                        .formatted(
-                                Sql.list(numbers, at -> matches.get(at).inner().sql() + " AS k" + at), watched))
-                .map(keys -> " FROM (%s) t WHERE EXISTS (SELECT FROM (%s) k WHERE %s)"
-                        .formatted(
-                                input.rows(evaluation),
-                                keys,
-                                Sql.all(
-                                        numbers,
-                                        at -> "(" + matches.get(at).outer().sql() + ") = k.k" + at)));
+        return Sql.of("EXISTS (SELECT FROM (SELECT ${keys} FROM (${watched}) t) k WHERE ${equal})")
+                .with("keys", Sql.list(numbers, at -> matches.get(at).inner().sql() + " AS k" + at))
+                .with("watched", watched)
+                .with(
+                        "equal",
+                        Sql.all(numbers, at -> "(" + matches.get(at).outer().sql() + ") = k.k" + at))
+                .text();
     }
 
     private String over(Evaluation evaluation, String rows) {

@@ -1,6 +1,8 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
 import java.util.Optional;
 
 /** The transaction that a delta runs in, as the rules see it. */
@@ -8,8 +10,12 @@ public interface Workspace {
     /** A SELECT of the weight and these columns of a table's change log, that the view has not applied; if any. */
     Optional<String> unapplied(TableName table, String weight, String columns);
 
-    /** Runs a statement into a table that lasts for the transaction, and returns its name unless it is empty. */
-    Optional<String> materialize(String statement);
+    /**
+     * Runs a SELECT and keeps these of its columns for the transaction, where the planner can tell how many rows they have. Returns a SELECT of them, unless there are none.
+     *
+     * @param writes a WITH clause that writes, or nothing
+     */
+    Optional<String> materialize(String writes, String select, List<TypedColumn> columns);
 
     boolean exists(String select);
 

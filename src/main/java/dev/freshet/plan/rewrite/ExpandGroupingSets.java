@@ -1,7 +1,5 @@
 package dev.freshet.plan.rewrite;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
@@ -54,7 +52,7 @@ public final class ExpandGroupingSets {
 
     private static int mask(Aggregate.Call call, List<Column> set) {
         int mask = 0;
-        for (Expression key : requireNonNull(call.argument()).split(",")) {
+        for (Expression key : call.arguments()) {
             mask = mask * 2 + (set.contains(key.asColumn().orElseThrow()) ? 0 : 1);
         }
         return mask;

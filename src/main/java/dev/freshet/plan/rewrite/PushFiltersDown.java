@@ -189,10 +189,7 @@ public final class PushFiltersDown {
         return Expression.equalities(join.expressions())
                 .filter(match ->
                         match.left().isOver(side.columns()) && match.right().isOver(other.columns()))
-                .filter(match -> types.indexable(match.left())
-                        .flatMap(own -> types.indexable(match.right())
-                                .filter(theirs -> types.of(own).comparesAs(types.of(theirs))))
-                        .isPresent())
+                .filter(match -> types.compareAlike(match.left(), match.right()))
                 .flatMap(match -> constants.stream()
                         .filter(constant ->
                                 constant.left().unwrapped().equals(match.left().unwrapped()))

@@ -1,14 +1,11 @@
 package dev.freshet.plan.rewrite;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Project;
 import dev.freshet.postgres.ColumnType;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -16,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts count, min, max, and sum and avg over exact types, in terms of counters.
+ * Puts min, max and the {@link CountedCalls} in terms of counters.
  *
  * <pre>
  * Aggregate(keys, avg(x))    becomes    Project(s / n) over Counters(keys, count(*), s = sum(x), n = count(x))
@@ -24,69 +21,59 @@ import org.jspecify.annotations.Nullable;
  *
  * NaN never subtracts out, so it is counted apart. Where equal values can look different, the counters are kept for each
  * look (a key's text, a numeric's scale), and a second aggregate adds up those that are left: after 1.000 is deleted,
- * the sum has the digits that PostgreSQL would give it. Floating-point sums are not additive: 1e20 + 1 - 1e20 is 0.
+ * the sum has the digits that PostgreSQL would give it.
  */
-public final class SplitAggregate {
+public final class SplitAggregate implements CountedCalls.Counters {
     /** The counters; the aggregate over them, where there is one; and the projection at the top. */
     public record Split(Aggregate counters, @Nullable Aggregate total, Project result) {}
 
     private final Aggregate aggregate;
     private final ColumnTypes types;
     private final Column.Allocator allocator;
+    private final boolean twoLevels;
     private final Map<Aggregate.Call, Column> counters = new LinkedHashMap<>();
     private final Map<Expression, Column> looks = new LinkedHashMap<>();
-    private final Map<Column, ColumnType> argumentTypes = new HashMap<>();
+    private final Map<Expression, Column> sorted = new LinkedHashMap<>();
     private final Map<Column, Column> totals = new LinkedHashMap<>();
-    private boolean twoLevels;
 
-    private SplitAggregate(Aggregate aggregate, ColumnTypes types, Column.Allocator allocator) {
+    private SplitAggregate(Aggregate aggregate, boolean twoLevels, ColumnTypes types, Column.Allocator allocator) {
         this.aggregate = aggregate;
+        this.twoLevels = twoLevels;
         this.types = types;
         this.allocator = allocator;
     }
 
-    /** Empty where the groups must be recomputed instead. */
-    public static Optional<Split> of(Aggregate aggregate, ColumnTypes types, Column.Allocator allocator) {
-        SplitAggregate split = new SplitAggregate(aggregate, types, allocator);
-        return split.isPossible() ? Optional.of(split.split()) : Optional.empty();
-    }
-
-    private boolean isPossible() {
-        Map<Column, Expression> arguments = new LinkedHashMap<>();
-        Map<Column, Column> probes = new HashMap<>();
-        for (Map.Entry<Column, Aggregate.Call> entry : aggregate.calls().entrySet()) {
-            Aggregate.Call call = entry.getValue();
-            if (call.argument() == null || !call.name().matches("count|sum|avg|min|max")) {
-                return false;
-            }
-            if (call.name().matches("sum|avg")) {
-                Column probe = allocator.next();
-                probes.put(entry.getKey(), probe);
-                arguments.put(probe, call.argument());
-            }
-        }
-        types.learn(new Project(aggregate.input(), arguments, false));
-        probes.forEach((result, probe) -> argumentTypes.put(result, types.of(probe)));
-        twoLevels = aggregate.keys().stream().anyMatch(key -> !types.of(key).isExact())
-                || argumentTypes.values().stream().anyMatch(type -> !type.isExact());
-        return argumentTypes.values().stream()
-                        .allMatch(type -> type.isInteger() || type.base().equals("numeric"))
-                && aggregate.keys().stream().allMatch(key -> types.of(key).hasEquality())
-                && !(twoLevels && aggregate.calls().values().stream().anyMatch(Aggregate.Call::isExtreme));
+    /** With {@code twoLevels}, it has neither min nor max. */
+    static Split of(Aggregate aggregate, boolean twoLevels, ColumnTypes types, Column.Allocator allocator) {
+        return new SplitAggregate(aggregate, twoLevels, types, allocator).split();
     }
 
     private Split split() {
         counter("count", Expression.of("1"));
         for (Column key : aggregate.keys()) {
-            if (!types.of(key).isExact()) {
+            if (twoLevels && !types.of(key).isExact()) {
                 look(Expression.of("concat(%s) COLLATE \"C\"", key.expression()));
             }
         }
         Map<Column, Expression> results = new LinkedHashMap<>();
-        aggregate.calls().forEach((column, call) -> results.put(column, result(column, call)));
-
+        aggregate
+                .calls()
+                .forEach((column, call) -> results.put(
+                        column,
+                        call.isExtreme()
+                                ? extreme(call)
+                                : new CountedCalls(this)
+                                        .result(
+                                                call,
+                                                CountedCalls.needsType(call)
+                                                        ? types.of(
+                                                                call.arguments().get(0), aggregate.input(), allocator)
+                                                        : Optional.empty(),
+                                                types.of(column))));
+        Map<Column, Expression> added = inverted(looks);
+        added.putAll(inverted(sorted));
         Aggregate partial = new Aggregate(
-                Project.adding(aggregate.input(), inverted(looks)),
+                Project.adding(aggregate.input(), added),
                 Stream.concat(aggregate.keys().stream(), looks.values().stream())
                         .toList(),
                 inverted(counters));
@@ -97,24 +84,33 @@ public final class SplitAggregate {
                 partial, total, Project.keeping(total == null ? partial : total, aggregate.keys(), results, false));
     }
 
-    private Expression result(Column column, Aggregate.Call call) {
-        Expression argument = requireNonNull(call.argument());
-        Expression value =
-                call.filter() == null ? argument : Expression.of("CASE WHEN %s THEN %s END", call.filter(), argument);
-        if (call.isExtreme()) {
-            return counter(call.name(), value);
-        }
-        Expression count = Expression.of("coalesce(%s, 0)::bigint", counter("count", value));
-        if (call.name().equals("count")) {
-            return count;
-        }
-        Expression sum = sum(requireNonNull(argumentTypes.get(column)), value);
-        return call.name().equals("sum")
-                ? Expression.of("CASE WHEN %s > 0 THEN %s::" + types.of(column).name() + " END", count, sum)
-                : Expression.of("%s::numeric / nullif(%s, 0)", sum, count);
+    /** What an index can hold gets a column, so that the next extreme is that index's first entry. */
+    private Expression extreme(Aggregate.Call call) {
+        Expression value = call.value(0);
+        boolean computed = value.asColumn().isEmpty()
+                && types.of(value, aggregate.input(), allocator)
+                        .filter(ColumnType::isShort)
+                        .isPresent();
+        return counter(
+                call.name(),
+                computed
+                        ? sorted.computeIfAbsent(value, same -> allocator.next())
+                                .expression()
+                        : value);
     }
 
-    private Expression sum(ColumnType type, Expression value) {
+    @Override
+    public Expression count(Expression value) {
+        return Expression.of("coalesce(%s, 0)::bigint", counter("count", value));
+    }
+
+    @Override
+    public Expression finiteSum(Expression value) {
+        return counter("sum", value);
+    }
+
+    @Override
+    public Expression sum(ColumnType type, Expression value) {
         if (type.isInteger()) {
             return counter("sum", value);
         }

@@ -13,27 +13,34 @@ import org.jspecify.annotations.Nullable;
 public final class Aggregate extends Operator {
     /**
      * An aggregate function, or GROUPING.
-     *
-     * @param argument set where the call has one argument, or {@code *}, and neither DISTINCT nor an order
+     * @param arguments 1 for {@code *}; none where the call has an order
      */
     public record Call(
             String name,
             Expression whole,
-            @Nullable Expression argument,
+            List<Expression> arguments,
+            boolean distinct,
             @Nullable Expression filter) {
         public static final String GROUPING = "GROUPING";
 
-        /** For a change to the arguments of the group, which only a call with no plain argument has. */
+        /** For a change to the arguments of the group, which only a call with an order has. */
         public Call with(Expression changed) {
-            return new Call(name, changed, argument, filter);
+            return new Call(name, changed, arguments, distinct, filter);
+        }
+
+        /** An argument, which is NULL in the rows that the call leaves out. */
+        public Expression value(int place) {
+            return filter == null
+                    ? arguments.get(place)
+                    : Expression.of("CASE WHEN %s THEN %s END", filter, arguments.get(place));
         }
 
         public boolean isExtreme() {
-            return name.equals("min") || name.equals("max");
+            return name.matches("min|max") && arguments.size() == 1;
         }
 
         public static Call of(String name, Expression argument) {
-            return new Call(name, Expression.of(name + "(%s)", argument), argument, null);
+            return new Call(name, Expression.of(name + "(%s)", argument), List.of(argument), false, null);
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The type of each column. PostgreSQL works them out, one operator at a time, from typed NULLs for its inputs. */
 public final class ColumnTypes {
@@ -18,7 +19,12 @@ public final class ColumnTypes {
         List<TypedColumn> describe(String select);
     }
 
+    private static final String LITERAL = "(?s)'.*'|[\\d.]+|NULL|true|false";
+    private static final String HARMLESS =
+            LITERAL + "|[-+*=<>,]|<=|>=|<>|AND|OR|NOT|IS|CASE|WHEN|THEN|ELSE|END|COALESCE|::text";
+
     private final Describer describer;
+    private final Map<Expression, Optional<ColumnType>> probed = new HashMap<>();
     private final Map<Column, ColumnType> known = new HashMap<>();
 
     public ColumnTypes(Describer describer) {
@@ -39,6 +45,47 @@ public final class ColumnTypes {
                 known.putIfAbsent(columns.get(at), described.get(at).type());
             }
         }
+    }
+
+    /** Of an expression over the input's columns. Empty where no table can hold it. */
+    public Optional<ColumnType> of(Expression value, Operator input, Column.Allocator allocator) {
+        learn(input);
+        return value.asColumn()
+                .map(this::of)
+                .or(() -> probed.computeIfAbsent(value, same -> {
+                    Column probe = allocator.next();
+                    try {
+                        learn(new Project(input, Map.of(probe, value), false));
+                        return Optional.of(of(probe));
+                    } catch (Unsupported pseudoType) {
+                        return Optional.empty();
+                    }
+                }));
+    }
+
+    /** Whether it may be evaluated for rows that the query passes over: short of an overflow, no value makes it fail. */
+    public boolean isHarmless(Expression expression) {
+        boolean overNumbers = Stream.concat(expression.columns().stream(), expression.subqueryResults().stream())
+                .allMatch(column -> of(column).isInteger() || of(column).base().equals("numeric"));
+        boolean afterLiteral = false;
+        for (Expression.Part part : expression.leaves().toList()) {
+            String text = part instanceof Expression.Text word ? word.text() : null;
+            if (text != null
+                    && !text.matches(HARMLESS)
+                    && !(afterLiteral && text.startsWith("::"))
+                    && !(overNumbers && text.matches("::(numeric|double precision)"))) {
+                return false;
+            }
+            afterLiteral = text != null && text.matches(LITERAL);
+        }
+        return true;
+    }
+
+    /** Whether the two are columns, and a value of the second can equal only such values of the first as one group holds. */
+    public boolean compareAlike(Expression own, Expression other) {
+        return indexable(own)
+                .flatMap(first -> indexable(other).filter(second -> of(first).comparesAs(of(second))))
+                .isPresent();
     }
 
     public void put(Column column, ColumnType type) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.event.Partition;
+import dev.freshet.plan.delta.Delta;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
@@ -55,27 +56,17 @@ public final class Audit {
                                 .apply(Sql.name(requireNonNull(planned.plan().following())
                                         .output()))
                         + " IS NOT TRUE";
-        List<TypedColumn> columns = IntStream.range(0, planned.columns().size())
-                .mapToObj(at ->
-                        new TypedColumn("c" + at, planned.columns().get(at).type()))
-                .toList();
-        String names = TypedColumn.names(columns);
         // The resolved text would share any mistake that was made in resolving it.
         Optional<String> written = resolver.enterAsWritten(view.revision());
-        database.execute(Sql.of("""
-                CREATE TEMP TABLE differing ON COMMIT DROP AS
-                SELECT ${columns}, sign(w)::int AS w FROM (
-                    SELECT ${grouped}, sum(w)::int AS w FROM (
-                        SELECT *, 1 FROM (${query}) query WHERE ${compared} UNION ALL SELECT *, -1 FROM ${view} WHERE ${compared}) both_sides (${columns}, w)
-                    GROUP BY ${comparable} HAVING sum(w) <> 0) net, generate_series(1, abs(w))""")
-                .with("columns", names)
-                .with("grouped", String.join(", ", new RowMatch(columns).grouped()))
-                .with("query", written.orElse(view.revision().resolved()))
-                .with("view", view.table().sql())
-                .with("compared", compared)
-                .with("comparable", Sql.list(columns, Audit::comparable))
-                .text());
-        forgiveRounding(columns);
+        boolean differs = differs(planned, written.orElse(view.revision().resolved()), compared);
+        // PostgreSQL's 0.1 + 0.2 - 0.3 is not 0, and no tolerance makes it so.
+        Optional<String> exact = Optional.ofNullable(planned.plan().delta())
+                .filter(any -> differs)
+                .flatMap(Delta::withExactSums);
+        exact.ifPresent(query -> {
+            database.execute("DROP TABLE differing");
+            differs(planned, query, compared);
+        });
         long missing = database.number("SELECT count(*) FROM differing WHERE w > 0");
         long extra = database.number("SELECT count(*) FROM differing WHERE w < 0");
         meters.counter("freshet.audit.mismatches", "view", view.name()).increment(missing + extra > 0 ? 1 : 0);
@@ -95,14 +86,38 @@ public final class Audit {
                 samples(planned, -1),
                 PartitionWork.Ranges.of(stale).names(),
                 TOLERANCE,
-                written.isPresent());
+                written.isPresent() && exact.isEmpty());
+    }
+
+    /** Leaves the rows that only one side has in the table {@code differing}. */
+    private boolean differs(PlannedView planned, String query, String compared) {
+        List<TypedColumn> columns = IntStream.range(0, planned.columns().size())
+                .mapToObj(at ->
+                        new TypedColumn("c" + at, planned.columns().get(at).type()))
+                .toList();
+        database.execute(Sql.of("""
+                CREATE TEMP TABLE differing ON COMMIT DROP AS
+                SELECT ${columns}, sign(w)::int AS w FROM (
+                    SELECT ${grouped}, sum(w)::int AS w FROM (
+                        SELECT *, 1 FROM (${query}) query (${names}) WHERE ${compared}
+                        UNION ALL SELECT *, -1 FROM ${view} WHERE ${compared}) both_sides (${columns}, w)
+                    GROUP BY ${comparable} HAVING sum(w) <> 0) net, generate_series(1, abs(w))""")
+                .with("columns", TypedColumn.names(columns))
+                .with("grouped", String.join(", ", new RowMatch(columns).grouped()))
+                .with("query", query)
+                .with("names", TypedColumn.names(planned.columns()))
+                .with("view", planned.view().table().sql())
+                .with("compared", compared)
+                .with("comparable", Sql.list(columns, Audit::comparable))
+                .text());
+        forgiveRounding(columns);
+        return database.exists("TABLE differing");
     }
 
     /** Among rows that agree in every other column, pairs the two sides in order and drops the pairs that are close. */
     private void forgiveRounding(List<TypedColumn> columns) {
         Map<Boolean, List<TypedColumn>> floating = columns.stream()
-                .collect(
-                        Collectors.partitioningBy(column -> column.type().base().matches("real|double precision")));
+                .collect(Collectors.partitioningBy(column -> column.type().isFloat()));
         List<TypedColumn> inexact = requireNonNull(floating.get(true));
         List<TypedColumn> others = requireNonNull(floating.get(false));
         if (inexact.isEmpty()) {

@@ -2,6 +2,7 @@ package dev.freshet.refresh.run;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.plan.delta.Delta;
 import dev.freshet.view.InputState;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.storage.StoredRows;
@@ -24,16 +25,18 @@ final class DeltaCost {
     private DeltaCost() {}
 
     static boolean isTooLarge(PlannedView planned, UnappliedChanges unapplied, StoredRows rows) {
-        long changes = unapplied.inputs().stream().mapToLong(unapplied::count).sum();
+        Delta delta = requireNonNull(planned.plan().delta());
+        double changes = Math.max(
+                (double) unapplied.inputs().stream().mapToLong(unapplied::count).sum(),
+                delta.expectedChanges(unapplied::volume));
         if (changes <= ALWAYS_CHEAP) {
             return false;
         }
         double read = Math.max(
                 1, unapplied.inputs().stream().mapToLong(InputState::rows).sum());
         double stored = rows.size();
-        double perChange = TAKING_A_CHANGE
-                + (requireNonNull(planned.plan().delta()).rereads() ? REREADING_FOR_A_CHANGE : 0)
-                + CHANGING_A_ROW * stored / read;
+        double perChange =
+                TAKING_A_CHANGE + (delta.rereads() ? REREADING_FOR_A_CHANGE : 0) + CHANGING_A_ROW * stored / read;
         return changes * perChange > read + STORING_A_ROW * stored;
     }
 }

@@ -23,6 +23,10 @@ final class RunningTask {
     }
 
     final Task task;
+
+    /** Whether its changes have proved too large to be kept without tables. */
+    boolean overflowed;
+
     private final long started = System.nanoTime();
     private final AtomicInteger statements = new AtomicInteger();
     private volatile @Nullable Stop stop;

@@ -23,6 +23,7 @@ import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.inspect.Plans;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
+import dev.freshet.view.storage.Intermediates;
 import dev.freshet.view.storage.PlanIndexes;
 import dev.freshet.view.storage.ViewTables;
 import java.time.Clock;
@@ -121,8 +122,12 @@ final class TaskRunner {
                 chain.forEach(planned -> schedules.succeeded(planned.view()));
                 return;
             } catch (RuntimeException error) {
+                if (error.getCause() instanceof Intermediates.Overflow) {
+                    running.overflowed = true;
+                    continue;
+                }
                 boolean replan = error instanceof TaskTransaction.Replan;
-                if (tries == TRIES
+                if (tries >= TRIES
                         || running.stopped() != null
                         || !(replan || SqlErrors.state(error).startsWith("40"))) {
                     throw error;

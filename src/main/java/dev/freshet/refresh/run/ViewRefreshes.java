@@ -71,8 +71,8 @@ final class ViewRefreshes {
         if (baseline.isOfLaterRelease()) {
             throw laterRelease(view);
         }
-        UnappliedChanges changes =
-                new UnappliedChanges(database, inputs, logReaders.applied(view.id()), task::checkpoint);
+        UnappliedChanges changes = new UnappliedChanges(
+                database, inputs, logReaders.applied(view.id()), task::checkpoint, task.overflowed);
         PendingBarrier barrier = PendingBarrier.of(barriers.of(view), planned, changes, baseline.partitions());
         ViewRefresh refresh =
                 new ViewRefresh(database, planned, baseline, changes, rows.open(planned, changes), request, task);

@@ -12,6 +12,10 @@ import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
 import java.time.Clock;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
@@ -105,8 +109,11 @@ public final class Barriers implements DependentViews {
     }
 
     @Override
-    public boolean anyUses(TableName table, String column) {
-        return !readers(table, column).isEmpty();
+    public Optional<Predicate<String>> uses(TableName table) {
+        List<ViewInputs.Reader> all = readers(table, null);
+        Set<String> used =
+                all.stream().flatMap(reader -> reader.columns().stream()).collect(Collectors.toSet());
+        return all.isEmpty() ? Optional.empty() : Optional.of(column -> used.contains(column) || used.contains("*"));
     }
 
     @Override

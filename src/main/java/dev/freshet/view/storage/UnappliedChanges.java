@@ -3,33 +3,43 @@ package dev.freshet.view.storage;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.log.ChangeLog;
+import dev.freshet.plan.delta.Volume;
 import dev.freshet.plan.delta.Workspace;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.InputState;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 
-/** What a view has not yet seen of its inputs, in the task's snapshot; and the temporary tables of its delta. */
+/** What a view has not yet seen of its inputs, in the task's snapshot; and the statements of its delta. */
 public final class UnappliedChanges implements Workspace {
-    private static final AtomicLong TABLES = new AtomicLong();
+    /** The delta of up to so many changes makes no tables. */
+    private static final int FEW = 5_000;
 
     private final Database database;
     private final Map<TableName, InputState> inputs;
     private final Map<ChangeLog, Long> applied;
     private final Runnable checkpoint;
+    private final Intermediates intermediates;
 
-    /** The checkpoint runs before each statement, and throws if the task is to stop. */
+    /** The checkpoint runs before each statement, and throws if the task is to stop. {@code large} says that an earlier try has met an {@link Intermediates.Overflow}. */
     public UnappliedChanges(
-            Database database, Map<TableName, InputState> inputs, Map<ChangeLog, Long> applied, Runnable checkpoint) {
+            Database database,
+            Map<TableName, InputState> inputs,
+            Map<ChangeLog, Long> applied,
+            Runnable checkpoint,
+            boolean large) {
         this.database = database;
         this.inputs = inputs;
         this.applied = applied;
         this.checkpoint = checkpoint;
+        this.intermediates = new Intermediates(
+                database,
+                !large && inputs.values().stream().mapToLong(this::count).sum() <= FEW);
     }
 
     public Collection<InputState> inputs() {
@@ -38,6 +48,11 @@ public final class UnappliedChanges implements Workspace {
 
     public long count(InputState input) {
         return input.head() - applied.getOrDefault(input.log(), input.head());
+    }
+
+    public Volume volume(TableName table) {
+        InputState input = requireNonNull(inputs.get(table));
+        return Volume.of(input.rows(), count(input));
     }
 
     public List<TableName> changed() {
@@ -70,16 +85,10 @@ public final class UnappliedChanges implements Workspace {
                 : Optional.of(input.log().after(input.head() - count(input), weight, columns));
     }
 
-    /** A small sample gives the planner what it needs most, the number of rows. */
     @Override
-    public Optional<String> materialize(String statement) {
-        String table = "delta_" + TABLES.incrementAndGet();
-        if (execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s".formatted(table, statement)) == 0) {
-            return Optional.empty();
-        }
-        execute("SET LOCAL default_statistics_target = 1; ANALYZE %s; SET LOCAL default_statistics_target = DEFAULT"
-                .formatted(table));
-        return Optional.of(table);
+    public Optional<String> materialize(String writes, String select, List<TypedColumn> columns) {
+        checkpoint.run();
+        return intermediates.keep(writes, select, columns);
     }
 
     @Override

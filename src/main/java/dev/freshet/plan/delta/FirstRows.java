@@ -1,0 +1,69 @@
+package dev.freshet.plan.delta;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.DistinctOn;
+import dev.freshet.plan.tree.Filter;
+import dev.freshet.plan.tree.Operator;
+import dev.freshet.plan.tree.SortKey;
+import dev.freshet.postgres.Sql;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** For an f that needs only each key's first rows in an order, which an index gives: DISTINCT ON, or a window of ranks under a condition that keeps the top ones. */
+final class FirstRows extends TouchedKeys {
+    /** With {@code ties}, also the rows that are level with the last. */
+    record First(List<SortKey> order, int rows, boolean ties) {}
+
+    private final Operator operator;
+    private final Node input;
+    private final First first;
+
+    /** The operator is the DISTINCT ON, or the filter right above the window. */
+    FirstRows(Slot slot, Operator operator, Node input, List<Column> keys, First first) {
+        super(slot, operator.columns(), List.of(input), keys);
+        this.operator = operator;
+        this.input = input;
+        this.first = first;
+    }
+
+    @Override
+    Optional<Identity> identity() {
+        return operator instanceof DistinctOn
+                ? Identity.of(keys, true)
+                : input.identity().flatMap(below -> below.within(values));
+    }
+
+    @Override
+    boolean looksUpOneByOne() {
+        return !keys.isEmpty();
+    }
+
+    @Override
+    String over(Function<Node, String> rows) {
+        return operator.sql(
+                child -> operator instanceof Filter ? child.sql(below -> rows.apply(input)) : rows.apply(input));
+    }
+
+    @Override
+    String within(String rows, String touched) {
+        return Sql.of(
+                        "SELECT s.* FROM (${touched}) k, LATERAL (SELECT * FROM (${rows}) s WHERE ${sameKeys}${order} FETCH FIRST ${count} ROWS ${ties}) s")
+                .with("touched", touched)
+                .with("rows", rows)
+                .with("sameKeys", sameKeys())
+                .with("order", SortKey.clause(first.order()))
+                .with("count", first.rows())
+                .with("ties", first.ties() ? "WITH TIES" : "ONLY")
+                .text();
+    }
+
+    @Override
+    Explanation explain() {
+        return new Explanation(
+                operator instanceof DistinctOn ? "Distinct on" : "Top of each window",
+                Explanation.Strategy.FIRST_ROWS,
+                table,
+                List.of());
+    }
+}

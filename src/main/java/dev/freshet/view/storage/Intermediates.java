@@ -1,0 +1,119 @@
+package dev.freshet.view.storage;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TypedColumn;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Keeps what one statement of a delta hands to the next. Making, analysing and dropping a temporary table takes milliseconds, and leaves dead rows in the catalog. So a few rows
+ * are kept as arrays in settings of the transaction, one for each column. The planner reads those too, and so knows how many rows there are.
+ */
+public final class Intermediates {
+    /** A statement that has written gave more rows than settings should hold. The transaction must start again, with tables. */
+    public static final class Overflow extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Overflow() {
+            super("A small change has had a large result");
+        }
+    }
+
+    private static final AtomicLong TABLES = new AtomicLong();
+    private static final int MOST_ROWS = 20_000;
+    private static final int MOST_BYTES = 8 << 20;
+    private static final int MOST_COLUMNS = 200;
+
+    private final Database database;
+    private boolean few;
+    private int settings;
+
+    /** {@code few} says whether the results are expected to be small. */
+    Intermediates(Database database, boolean few) {
+        this.database = database;
+        this.few = few;
+    }
+
+    /** See {@link Workspace#materialize}. */
+    Optional<String> keep(String writes, String select, List<TypedColumn> columns) {
+        if (!few
+                || columns.size() > MOST_COLUMNS
+                || !columns.stream()
+                        .allMatch(column ->
+                                column.type().isShort() || column.type().isString())) {
+            return inTable(writes, select, columns);
+        }
+        Map<TypedColumn, String> names = new LinkedHashMap<>();
+        columns.forEach(column -> names.put(column, "'freshet.delta_" + ++settings + "'"));
+        String lengths = columns.stream()
+                .filter(column -> !column.type().isShort())
+                .map(column -> "coalesce(octet_length(" + column.sql() + "), 0)::bigint")
+                .collect(joining(" + "));
+        long rows = database.number(Sql.of("""
+                ${writes} SELECT CASE WHEN count(*) > ${most} OR NOT bool_and(fits) THEN -1 ELSE count(*) END, ${kept}
+                FROM (SELECT *, ${fits} AS fits FROM (${select}) t LIMIT ${most} + 1) t""")
+                .with("writes", writes)
+                .with("most", MOST_ROWS)
+                .with(
+                        "kept",
+                        Sql.list(
+                                columns,
+                                column -> "set_config(%s, (array_agg(%s) FILTER (WHERE fits))::text, true) IS NULL"
+                                        .formatted(names.get(column), column.sql())))
+                .with(
+                        "fits",
+                        lengths.isEmpty()
+                                ? "true"
+                                : "sum(" + lengths + ") OVER (ROWS UNBOUNDED PRECEDING) < " + MOST_BYTES)
+                .with("select", select)
+                .text());
+        if (rows < 0) {
+            if (!writes.isEmpty()) {
+                throw new Overflow();
+            }
+            few = false;
+            return inTable(writes, select, columns);
+        }
+        return rows == 0
+                ? Optional.empty()
+                : Optional.of(Sql.of("SELECT ${columns} FROM unnest(${arrays}) t (${names})")
+                        .with(
+                                "columns",
+                                Sql.list(
+                                        columns,
+                                        column -> column.type().collation() == null
+                                                ? column.sql()
+                                                : column.sql() + " COLLATE "
+                                                        + column.type().collation() + " AS " + column.sql()))
+                        .with(
+                                "arrays",
+                                Sql.list(
+                                        columns,
+                                        column -> "current_setting(%s)::%s[]"
+                                                .formatted(
+                                                        names.get(column),
+                                                        column.type().name())))
+                        .with("names", TypedColumn.names(columns))
+                        .text());
+    }
+
+    /** A small sample gives the planner what it needs most, the number of rows. */
+    private Optional<String> inTable(String writes, String select, List<TypedColumn> columns) {
+        String table = "delta_" + TABLES.incrementAndGet();
+        if (database.execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s SELECT %s FROM (%s) t"
+                        .formatted(table, writes, TypedColumn.names(columns), select))
+                == 0) {
+            return Optional.empty();
+        }
+        database.execute(
+                "SET LOCAL default_statistics_target = 1; ANALYZE %s; SET LOCAL default_statistics_target = DEFAULT"
+                        .formatted(table));
+        return Optional.of("TABLE " + table);
+    }
+}
