@@ -265,6 +265,8 @@
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx2g</argLine>
           <!-- Tests mostly wait, so two processes, each with its own servers, finish sooner. -->
           <forkCount>2</forkCount>
+          <!-- The longest classes come early, so that both processes end together. -->
+          <runOrder>reversealphabetical</runOrder>
           <groups>${test.groups}</groups>
           <excludedGroups>${test.excludedGroups}</excludedGroups>
           <systemPropertyVariables>
@@ -301,7 +303,7 @@
       <properties>
         <skipTests>true</skipTests>
         <run.class>dev.freshet.benchmark.Benchmark</run.class>
-        <parts>refresh,ingest,latency,partition,auto,tpch,idle,copy</parts>
+        <parts>refresh,ingest,latency,partition,auto,groups,tpch,idle,copy</parts>
         <orders>2000000</orders>
         <server/>
         <spring-boot.test-run.optimizedLaunch>false</spring-boot.test-run.optimizedLaunch>

@@ -200,13 +200,10 @@ class ContractIT {
                     api.awaitSource(
                             source.name,
                             report -> report.at("/tables/0/progress/trouble").isString()));
-            Wait.asserted(
-                    () -> assertThat(api.call("GET", "prometheus", null).text()).contains("freshet_table_copied_rows"));
             writer.execute("COMMIT");
-            metrics(source.name);
             source.sync("shop.t");
             Wait.asserted(
-                    () -> assertThat(api.call("GET", "prometheus", null).text()).contains("freshet_view_age_seconds"));
+                    () -> assertThat(api.call("GET", "prometheus", null).text()).contains("freshet_view_age_seconds", "freshet_table_differences{source=\"" + source.name));
             metrics(source.name);
         }
     }

@@ -18,6 +18,7 @@ import java.net.http.HttpRequest;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The page in real Chromium, by the keyboard alone. Its service has the endpoints on a port of their own. */
@@ -138,8 +139,7 @@ class PageIT {
         api.act("store", "acknowledge");
     }
 
-    @Test
-    void aViewerSeesTwoHundredViewsAndIsRefusedAWrite() throws IOException {
+    @Test @Tag("long") void aViewerSeesTwoHundredViewsAndIsRefusedAWrite() throws IOException {
         assertThat(api.send(HttpRequest.newBuilder(URI.create(api.address() + "/")))
                         .status())
                 .isEqualTo(401);

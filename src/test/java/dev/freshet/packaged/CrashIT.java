@@ -1,5 +1,6 @@
 package dev.freshet.packaged;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Db;
@@ -14,7 +15,7 @@ import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 
 /** The packaged jar, killed with {@code kill -9} during ingest and during a refresh. */
-class CrashIT {
+@Tag("long") class CrashIT {
     private static final int ROWS = 60_000;
 
     @Test

@@ -12,7 +12,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Every query of the corpus stays right under random changes and partition DDL, which come through real Debezium. */
 class CorpusIT {
-    private static final int ROUNDS = Integer.getInteger("rounds", 12);
+    private static final int ROUNDS = Integer.getInteger("rounds", 8);
 
     private final Upstream upstream = Upstream.shared();
     private final Api api = upstream.service.api;

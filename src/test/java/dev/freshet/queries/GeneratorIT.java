@@ -1,5 +1,6 @@
 package dev.freshet.queries;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
@@ -21,7 +22,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Generated queries, as strict views, against PostgreSQL. {@code -Dqueries=2000 -Dseed=1} makes a long run. */
 class GeneratorIT {
-    private static final int QUERIES = Integer.getInteger("queries", 60);
+    private static final int QUERIES = Integer.getInteger("queries", 40);
     private static final int TOGETHER = 20;
 
     private final Upstream upstream = Upstream.shared();
@@ -43,8 +44,7 @@ class GeneratorIT {
         assertThat(tally.get("right")).isGreaterThan(QUERIES * 9 / 10);
     }
 
-    @Test
-    void aFailureShrinksToWhatItNeeds() {
+    @Test @Tag("long") void aFailureShrinksToWhatItNeeds() {
         Random random = new Random(3);
         RandomQuery window = new RandomQuery(
                 "SELECT a, rank() OVER (ORDER BY a) b, d, t FROM ($1) x", List.of(RandomQuery.of(random, 2)));

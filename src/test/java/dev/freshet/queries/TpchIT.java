@@ -1,5 +1,6 @@
 package dev.freshet.queries;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
@@ -15,7 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The 22 TPC-H queries at scale factor 0.01, as strict views, with inserts, updates and deletes on every table. */
-class TpchIT {
+@Tag("long") class TpchIT {
     @Test
     void everyQueryStaysRight() {
         try (Feed feed = Feed.of("freshet-json")) {

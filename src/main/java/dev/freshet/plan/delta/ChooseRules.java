@@ -1,5 +1,7 @@
 package dev.freshet.plan.delta;
 
+import java.util.Collections;
+
 import dev.freshet.plan.rewrite.ComputeKeys;
 import dev.freshet.plan.rewrite.ExpandGroupingSets;
 import dev.freshet.plan.rewrite.ExpandOuterJoin;
@@ -147,7 +149,9 @@ final class ChooseRules implements Operator.Visitor<Node> {
             return new InnerJoin(keyed, side(keyed, keyed.left()), side(keyed, keyed.right()), types);
         }
         // Recomputing a left row costs all of its matches, which does no harm where it has one at most.
-        boolean many = keyed.subqueries().isEmpty()
+        // In an inner join, a condition on the left side alone would also meet the rows that have no match.
+boolean many = keyed.expressions().stream().flatMap(condition -> condition.operandsOf("AND").stream()).filter(condition -> Collections.disjoint(condition.columns(), keyed.right().columns())).allMatch(condition -> !condition.hasSubquery() && types.isHarmless(condition))
+&& keyed.subqueries().isEmpty()
                 && !keyed.right().tables().isEmpty()
                 && !InnerJoin.hasOneMatchIn(node(keyed.right()), node(keyed.left()), keyed, types);
         return many ? node(ExpandOuterJoin.expand(keyed, types, allocator)) : perRow(keyed);

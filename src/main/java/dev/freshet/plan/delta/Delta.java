@@ -1,5 +1,7 @@
 package dev.freshet.plan.delta;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.plan.bind.Query;
 import dev.freshet.plan.rewrite.Rewrites;
 import dev.freshet.plan.tree.Column;
@@ -123,10 +125,7 @@ public final class Delta {
                     node,
                     node instanceof ChangeLogScan scan
                             ? inputs.apply(scan.table())
-                            : node.inputs().stream()
-                                    .map(volumes::get)
-                                    .reduce(node instanceof Union ? Volume::plus : Volume::joined)
-                                    .orElse(Volume.of(1, 0)));
+                            : node.volume(input -> requireNonNull(volumes.get(input))));
         }
         return volumes.values().stream().mapToDouble(Volume::changes).max().orElse(0);
     }

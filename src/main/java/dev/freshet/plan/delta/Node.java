@@ -1,5 +1,7 @@
 package dev.freshet.plan.delta;
 
+import java.util.function.Function;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.plan.tree.Column;
@@ -51,6 +53,11 @@ public abstract class Node {
     abstract Optional<String> changes(Evaluation evaluation);
 
     abstract Explanation explain();
+
+/** Given that of each input. */
+Volume volume(Function<Node, Volume> ofInputs) {
+return inputs().stream().map(ofInputs).reduce(Volume::joined).orElse(Volume.of(1, 0));
+}
 
     /** The unchanged rows of a node whose changes are in a table. */
     final String withoutChanged(Evaluation evaluation) {

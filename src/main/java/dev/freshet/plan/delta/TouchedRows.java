@@ -1,5 +1,7 @@
 package dev.freshet.plan.delta;
 
+import java.util.function.Function;
+
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Filter;
@@ -120,7 +122,13 @@ final class TouchedRows extends HiddenTable {
                 over(evaluation, fresh));
     }
 
-    @Override
+    /** A bound passes few rows, as a rule. */
+@Override
+Volume volume(Function<Node, Volume> ofInputs) {
+return watches.stream().filter(watch -> watch.bound() == null).map(Watch::node).map(ofInputs).reduce(ofInputs.apply(input), Volume::joined);
+}
+
+@Override
     boolean looksUpOneByOne() {
         return !(operator instanceof Join join)
                 || join.isLateral()

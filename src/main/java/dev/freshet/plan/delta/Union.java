@@ -1,5 +1,7 @@
 package dev.freshet.plan.delta;
 
+import java.util.function.Function;
+
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.UnionAll;
 import java.util.List;
@@ -51,6 +53,11 @@ final class Union extends Node {
     }
 
     @Override
+Volume volume(Function<Node, Volume> ofInputs) {
+return inputs.stream().map(ofInputs).reduce(Volume::plus).orElseThrow();
+}
+
+@Override
     Explanation explain() {
         return new Explanation("Union all", Explanation.Strategy.LINEAR);
     }

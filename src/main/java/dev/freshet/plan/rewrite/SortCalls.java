@@ -25,7 +25,10 @@ public final class SortCalls {
     /** An aggregate with all the groups and some of the calls. Where it is not split into counters, its groups are recomputed. */
     public record Part(Aggregate aggregate, Optional<SplitAggregate.Split> split) {}
 
-    private final Aggregate aggregate;
+    /** The rule selects two columns for each, and a SELECT has at most 1,664. */
+private static final int MOST_COUNTERS = 700;
+
+private final Aggregate aggregate;
     private final ColumnTypes types;
     private final Column.Allocator allocator;
 
@@ -107,7 +110,7 @@ public final class SortCalls {
     }
 
     private Part split(Aggregate part, boolean twoLevels) {
-        return new Part(part, Optional.of(SplitAggregate.of(part, twoLevels, types, allocator)));
+        return new Part(part, Optional.of(SplitAggregate.of(part, twoLevels, types, allocator)).filter(split -> split.counters().columns().size() <= MOST_COUNTERS));
     }
 
     private Aggregate with(Map<Column, Aggregate.Call> calls) {

@@ -217,7 +217,7 @@ public record Expression(List<Part> parts) {
         return part instanceof Text text ? text.text() : part.toString();
     }
 
-    Stream<Part> leaves() {
+    private Stream<Part> leaves() {
         return parts.stream()
                 .flatMap(part -> part instanceof Nested nested ? nested.inner().leaves() : Stream.of(part));
     }

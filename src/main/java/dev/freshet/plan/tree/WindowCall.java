@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
  * The parts of one of a {@link Window}'s calls.
  *
  * @param head all that stands before the window's parentheses
- * @param frame as it is printed, or nothing
+ * @param frame as it is printed; nothing where it has none, or the function ignores it
  */
 public record WindowCall(
         String function, List<Expression> arguments, Expression head, List<Sorted> order, String frame) {
@@ -38,12 +38,11 @@ public record WindowCall(
             int direction = first(sort.parts(), "DESC|NULLS|USING");
             order.add(new Sorted(new Expression(sort.parts().subList(0, direction)), text(sort.parts(), direction)));
         }
-        return new WindowCall(
-                ((Expression.Text) parts.get(0)).text(),
+        String function = ((Expression.Text) parts.get(0)).text();
+return new WindowCall(function,
                 ((Expression.Nested) parts.get(1)).inner().split(","),
                 new Expression(parts.subList(0, parts.size() - 1)),
-                order,
-                text(over, frame));
+                order, function.matches("lag|lead") ? "" : text(over, frame));
     }
 
     /** Whether a row's result depends on nothing but the rows before it and its peers, and grows along the order. */

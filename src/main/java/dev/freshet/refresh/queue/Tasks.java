@@ -249,10 +249,11 @@ public final class Tasks {
 
     public void prune() {
         database.execute(Sql.of("""
-                DELETE FROM freshet.task t
-                USING (${views}) v,
-                LATERAL (SELECT id FROM freshet.task n WHERE n.view_id = v.id ORDER BY id DESC OFFSET ${history} LIMIT 1) oldest
-                WHERE t.view_id = v.id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""")
+                WITH oldest AS MATERIALIZED (
+                    SELECT v.id AS view_id, n.id FROM (${views}) v,
+                        LATERAL (SELECT id FROM freshet.task WHERE view_id = v.id ORDER BY id DESC OFFSET ${history} LIMIT 1) n)
+                DELETE FROM freshet.task t USING oldest
+                WHERE t.view_id = oldest.view_id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""")
                 .with("views", Views.ALL)
                 .with("history", settings.history())
                 .text());

@@ -1,5 +1,7 @@
 package dev.freshet.view.storage;
 
+import dev.freshet.postgres.ColumnType;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.postgres.Database;
@@ -45,8 +47,7 @@ public final class Intermediates {
         if (!few
                 || columns.size() > MOST_COLUMNS
                 || !columns.stream()
-                        .allMatch(column ->
-                                column.type().isShort() || column.type().isString())) {
+                        .map(TypedColumn::type).allMatch(Intermediates::fitsASetting)) {
             return inTable(writes, select, columns);
         }
         Map<TypedColumn, String> names = new LinkedHashMap<>();
@@ -103,7 +104,12 @@ public final class Intermediates {
                         .text());
     }
 
-    /** A small sample gives the planner what it needs most, the number of rows. */
+    /** Read from text, a value has the default collation, where a domain or a name has its type's. */
+private static boolean fitsASetting(ColumnType type) {
+return type.isString() ? type.name().equals(type.underlying()) : type.isShort() && !type.base().equals("name");
+}
+
+/** A small sample gives the planner what it needs most, the number of rows. */
     private Optional<String> inTable(String writes, String select, List<TypedColumn> columns) {
         String table = "delta_" + TABLES.incrementAndGet();
         if (database.execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s SELECT %s FROM (%s) t"

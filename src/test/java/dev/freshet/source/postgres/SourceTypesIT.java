@@ -31,8 +31,7 @@ class SourceTypesIT {
                 Map.of(), Map.of("schemas.enable", "false", "decimal.handling.mode", "", "interval.handling.mode", ""));
     }
 
-    @Test
-    void atDebeziumsDefaultsEveryValueArrivesOrIsFetched() {
+    @Test @Tag("long") void atDebeziumsDefaultsEveryValueArrivesOrIsFetched() {
         everyValueArrivesOrIsFetched(Debezium.DEFAULTS);
     }
 
