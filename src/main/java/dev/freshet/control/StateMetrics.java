@@ -92,7 +92,9 @@ final class StateMetrics extends Background {
             found.add(
                     "freshet.table.copied.rows",
                     own,
-                    table.progress() != null ? Long.valueOf(table.progress().rows()) : source.connected() ? Long.valueOf(0) : null);
+                    table.progress() != null
+                            ? Long.valueOf(table.progress().rows())
+                            : source.connected() ? Long.valueOf(0) : null);
         }
         for (SourceReport.State state : SourceReport.State.values()) {
             found.add("freshet.source.state", tags.and("state", state.name()), source.state() == state ? 1 : 0);

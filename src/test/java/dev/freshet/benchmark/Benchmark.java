@@ -22,7 +22,7 @@ public final class Benchmark {
                     case "partition" -> new PartitionDrop(bench, shared.get()).run();
                     case "auto" -> new AutoChoice(bench, new Orders(bench, "choice", orders / 10)).run();
                     case "groups" -> new LargeGroups(bench, new Orders(bench, "months", orders / 10)).run();
-case "tpch" -> new TpchViews(bench).run();
+                    case "tpch" -> new TpchViews(bench).run();
                     case "idle" -> new IdleViews(bench).run();
                     case "copy" -> new CopyRate(bench, orders).run();
                     default -> throw new IllegalArgumentException("The benchmark has no part '" + part + "'");

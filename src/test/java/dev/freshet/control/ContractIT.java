@@ -202,8 +202,8 @@ class ContractIT {
                             report -> report.at("/tables/0/progress/trouble").isString()));
             writer.execute("COMMIT");
             source.sync("shop.t");
-            Wait.asserted(
-                    () -> assertThat(api.call("GET", "prometheus", null).text()).contains("freshet_view_age_seconds", "freshet_table_differences{source=\"" + source.name));
+            Wait.asserted(() -> assertThat(api.call("GET", "prometheus", null).text())
+                    .contains("freshet_view_age_seconds", "freshet_table_differences{source=\"" + source.name));
             metrics(source.name);
         }
     }

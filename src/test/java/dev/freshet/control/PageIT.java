@@ -139,7 +139,9 @@ class PageIT {
         api.act("store", "acknowledge");
     }
 
-    @Test @Tag("long") void aViewerSeesTwoHundredViewsAndIsRefusedAWrite() throws IOException {
+    @Test
+    @Tag("long")
+    void aViewerSeesTwoHundredViewsAndIsRefusedAWrite() throws IOException {
         assertThat(api.send(HttpRequest.newBuilder(URI.create(api.address() + "/")))
                         .status())
                 .isEqualTo(401);

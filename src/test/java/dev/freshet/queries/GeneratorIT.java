@@ -1,6 +1,5 @@
 package dev.freshet.queries;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
@@ -17,6 +16,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -44,7 +44,9 @@ class GeneratorIT {
         assertThat(tally.get("right")).isGreaterThan(QUERIES * 9 / 10);
     }
 
-    @Test @Tag("long") void aFailureShrinksToWhatItNeeds() {
+    @Test
+    @Tag("long")
+    void aFailureShrinksToWhatItNeeds() {
         Random random = new Random(3);
         RandomQuery window = new RandomQuery(
                 "SELECT a, rank() OVER (ORDER BY a) b, d, t FROM ($1) x", List.of(RandomQuery.of(random, 2)));

@@ -1,6 +1,5 @@
 package dev.freshet.queries;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
@@ -13,10 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The 22 TPC-H queries at scale factor 0.01, as strict views, with inserts, updates and deletes on every table. */
-@Tag("long") class TpchIT {
+@Tag("long")
+class TpchIT {
     @Test
     void everyQueryStaysRight() {
         try (Feed feed = Feed.of("freshet-json")) {

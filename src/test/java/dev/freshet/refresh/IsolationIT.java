@@ -80,7 +80,8 @@ class IsolationIT {
         for (int n = 0; n < 4; n++) {
             api.define(
                     "looking_up" + n,
-                    feed.own("SELECT (SELECT count(*) FROM shop.large l WHERE l.v = t.id AND l.id >= t.id) FROM shop.t"),
+                    feed.own(
+                            "SELECT (SELECT count(*) FROM shop.large l WHERE l.v = t.id AND l.id >= t.id) FROM shop.t"),
                     STRICT);
         }
         Wait.asserted(() -> Expected.within(api.get("refreshes/looking_up3"), "{tasks: [{waitingFor: '~an index'}]}"));

@@ -1,7 +1,5 @@
 package dev.freshet.plan.delta;
 
-import java.util.Collections;
-
 import dev.freshet.plan.rewrite.ComputeKeys;
 import dev.freshet.plan.rewrite.ExpandGroupingSets;
 import dev.freshet.plan.rewrite.ExpandOuterJoin;
@@ -27,6 +25,7 @@ import dev.freshet.plan.tree.UnionAll;
 import dev.freshet.plan.tree.Unsupported;
 import dev.freshet.plan.tree.Window;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -150,8 +149,12 @@ final class ChooseRules implements Operator.Visitor<Node> {
         }
         // Recomputing a left row costs all of its matches, which does no harm where it has one at most.
         // In an inner join, a condition on the left side alone would also meet the rows that have no match.
-boolean many = keyed.expressions().stream().flatMap(condition -> condition.operandsOf("AND").stream()).filter(condition -> Collections.disjoint(condition.columns(), keyed.right().columns())).allMatch(condition -> !condition.hasSubquery() && types.isHarmless(condition))
-&& keyed.subqueries().isEmpty()
+        boolean many = keyed.expressions().stream()
+                        .flatMap(condition -> condition.operandsOf("AND").stream())
+                        .filter(condition -> Collections.disjoint(
+                                condition.columns(), keyed.right().columns()))
+                        .allMatch(condition -> !condition.hasSubquery() && types.isHarmless(condition))
+                && keyed.subqueries().isEmpty()
                 && !keyed.right().tables().isEmpty()
                 && !InnerJoin.hasOneMatchIn(node(keyed.right()), node(keyed.left()), keyed, types);
         return many ? node(ExpandOuterJoin.expand(keyed, types, allocator)) : perRow(keyed);

@@ -1,7 +1,5 @@
 package dev.freshet.plan.delta;
 
-import java.util.function.Function;
-
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.plan.tree.Column;
@@ -11,6 +9,7 @@ import dev.freshet.postgres.TypedColumn;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -54,10 +53,10 @@ public abstract class Node {
 
     abstract Explanation explain();
 
-/** Given that of each input. */
-Volume volume(Function<Node, Volume> ofInputs) {
-return inputs().stream().map(ofInputs).reduce(Volume::joined).orElse(Volume.of(1, 0));
-}
+    /** Given that of each input. */
+    Volume volume(Function<Node, Volume> ofInputs) {
+        return inputs().stream().map(ofInputs).reduce(Volume::joined).orElse(Volume.of(1, 0));
+    }
 
     /** The unchanged rows of a node whose changes are in a table. */
     final String withoutChanged(Evaluation evaluation) {

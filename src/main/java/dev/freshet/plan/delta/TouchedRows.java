@@ -1,7 +1,5 @@
 package dev.freshet.plan.delta;
 
-import java.util.function.Function;
-
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Filter;
@@ -16,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -123,12 +122,16 @@ final class TouchedRows extends HiddenTable {
     }
 
     /** A bound passes few rows, as a rule. */
-@Override
-Volume volume(Function<Node, Volume> ofInputs) {
-return watches.stream().filter(watch -> watch.bound() == null).map(Watch::node).map(ofInputs).reduce(ofInputs.apply(input), Volume::joined);
-}
+    @Override
+    Volume volume(Function<Node, Volume> ofInputs) {
+        return watches.stream()
+                .filter(watch -> watch.bound() == null)
+                .map(Watch::node)
+                .map(ofInputs)
+                .reduce(ofInputs.apply(input), Volume::joined);
+    }
 
-@Override
+    @Override
     boolean looksUpOneByOne() {
         return !(operator instanceof Join join)
                 || join.isLateral()

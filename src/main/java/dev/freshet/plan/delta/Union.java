@@ -1,12 +1,11 @@
 package dev.freshet.plan.delta;
 
-import java.util.function.Function;
-
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.UnionAll;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.Function;
 
 /** Δ(A ∪ B) = ΔA ∪ ΔB. */
 final class Union extends Node {
@@ -53,11 +52,11 @@ final class Union extends Node {
     }
 
     @Override
-Volume volume(Function<Node, Volume> ofInputs) {
-return inputs.stream().map(ofInputs).reduce(Volume::plus).orElseThrow();
-}
+    Volume volume(Function<Node, Volume> ofInputs) {
+        return inputs.stream().map(ofInputs).reduce(Volume::plus).orElseThrow();
+    }
 
-@Override
+    @Override
     Explanation explain() {
         return new Explanation("Union all", Explanation.Strategy.LINEAR);
     }

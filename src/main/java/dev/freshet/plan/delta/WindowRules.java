@@ -86,8 +86,10 @@ final class WindowRules {
                 .reduce((one, other) -> one.flatMap(known -> other.map(known::and)))
                 .orElseThrow()
                 .filter(rows -> rows.before() + rows.after() <= LONGEST_REACH)
-// The first of a few rows would get lag's default, though it is not the first of its window.
-.filter(rows -> calls(window).flatMap(call -> call.arguments().stream().skip(2)).allMatch(types::isHarmless));
+                // The first of a few rows would get lag's default, though it is not the first of its window.
+                .filter(rows -> calls(window)
+                        .flatMap(call -> call.arguments().stream().skip(2))
+                        .allMatch(types::isHarmless));
         return reach.flatMap(rows -> sorted(window).flatMap(sorted -> neighbours(window, sorted, rows)))
                 .orElseGet(() -> new WholeGroups(
                         lookups.slot(),

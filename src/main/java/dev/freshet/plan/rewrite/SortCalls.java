@@ -26,9 +26,9 @@ public final class SortCalls {
     public record Part(Aggregate aggregate, Optional<SplitAggregate.Split> split) {}
 
     /** The rule selects two columns for each, and a SELECT has at most 1,664. */
-private static final int MOST_COUNTERS = 700;
+    private static final int MOST_COUNTERS = 700;
 
-private final Aggregate aggregate;
+    private final Aggregate aggregate;
     private final ColumnTypes types;
     private final Column.Allocator allocator;
 
@@ -110,7 +110,10 @@ private final Aggregate aggregate;
     }
 
     private Part split(Aggregate part, boolean twoLevels) {
-        return new Part(part, Optional.of(SplitAggregate.of(part, twoLevels, types, allocator)).filter(split -> split.counters().columns().size() <= MOST_COUNTERS));
+        return new Part(
+                part,
+                Optional.of(SplitAggregate.of(part, twoLevels, types, allocator))
+                        .filter(split -> split.counters().columns().size() <= MOST_COUNTERS));
     }
 
     private Aggregate with(Map<Column, Aggregate.Call> calls) {

@@ -1,7 +1,5 @@
 package dev.freshet.plan.tree;
 
-import java.util.stream.IntStream;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.postgres.ColumnType;
@@ -12,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The type of each column. PostgreSQL works them out, one operator at a time, from typed NULLs for its inputs. */
@@ -23,7 +22,7 @@ public final class ColumnTypes {
 
     private static final String LITERAL = "(?s)'.*'|[\\d.]+|NULL|true|false";
     private static final String WORD = "(?:AND|OR|NOT|IS|CASE|WHEN|THEN|ELSE|END|COALESCE|NULL)";
-private static final String HARMLESS = LITERAL + "|[=<>,]|<=|>=|<>|::text|" + WORD + "(?: " + WORD + ")*";
+    private static final String HARMLESS = LITERAL + "|[=<>,]|<=|>=|<>|::text|" + WORD + "(?: " + WORD + ")*";
 
     private final Describer describer;
     private final Map<Expression, Optional<ColumnType>> probed = new HashMap<>();
@@ -66,34 +65,43 @@ private static final String HARMLESS = LITERAL + "|[=<>,]|<=|>=|<>|::text|" + WO
     }
 
     /** Whether it may be evaluated for rows that the query passes over, since no value makes it fail. Integers can overflow, and infinite dates cannot be subtracted. */
-public boolean isHarmless(Expression expression) {
-List<Expression.Part> parts = expression.parts();
-return IntStream.range(0, parts.size()).allMatch(at -> {
-if (!(parts.get(at) instanceof Expression.Text word)) {
-return !(parts.get(at) instanceof Expression.Nested nested) || isHarmless(nested.inner());
-}
-Expression before = new Expression(parts.subList(Math.max(0, at - 1), at));
-return word.text().matches(HARMLESS)
-|| (word.text().matches("[-+*]") && isNumeric(new Expression(parts.subList(0, at))))
-|| (word.text().startsWith("::") && before.unwrapped().sql().matches("'(?:[^']|'')*+'|NULL|\\d{1,9}"))
-|| (word.text().matches("::(numeric|double precision)") && typeOf(before).filter(ColumnType::isInteger).isPresent());
-});
-}
+    public boolean isHarmless(Expression expression) {
+        List<Expression.Part> parts = expression.parts();
+        return IntStream.range(0, parts.size()).allMatch(at -> {
+            if (!(parts.get(at) instanceof Expression.Text word)) {
+                return !(parts.get(at) instanceof Expression.Nested nested) || isHarmless(nested.inner());
+            }
+            Expression before = new Expression(parts.subList(Math.max(0, at - 1), at));
+            return word.text().matches(HARMLESS)
+                    || (word.text().matches("[-+*]") && isNumeric(new Expression(parts.subList(0, at))))
+                    || (word.text().startsWith("::")
+                            && before.unwrapped().sql().matches("'(?:[^']|'')*+'|NULL|\\d{1,9}"))
+                    || (word.text().matches("::(numeric|double precision)")
+                            && typeOf(before).filter(ColumnType::isInteger).isPresent());
+        });
+    }
 
-/** PostgreSQL prints both operands of its arithmetic in one type, so the first tells. */
-private boolean isNumeric(Expression operand) {
-Expression bare = operand.unwrapped();
-return typeOf(bare).filter(type -> type.base().equals("numeric")).isPresent()
-|| bare.asCast().filter(cast -> cast.getValue().equals("numeric")).isPresent()
-|| (bare.parts().size() == 1 && bare.mentions("\\d+\\.\\d+"))
-|| Stream.of("+", "-", "*").map(bare::split).anyMatch(sides -> sides.size() == 2 && isNumeric(sides.get(0)));
-}
+    /** PostgreSQL prints both operands of its arithmetic in one type, so the first tells. */
+    private boolean isNumeric(Expression operand) {
+        Expression bare = operand.unwrapped();
+        return typeOf(bare).filter(type -> type.base().equals("numeric")).isPresent()
+                || bare.asCast()
+                        .filter(cast -> cast.getValue().equals("numeric"))
+                        .isPresent()
+                || (bare.parts().size() == 1 && bare.mentions("\\d+\\.\\d+"))
+                || Stream.of("+", "-", "*")
+                        .map(bare::split)
+                        .anyMatch(sides -> sides.size() == 2 && isNumeric(sides.get(0)));
+    }
 
-/** Of a column, or of a subquery that gives one. */
-private Optional<ColumnType> typeOf(Expression operand) {
-List<Expression.Part> bare = operand.unwrapped().parts();
-return (bare.size() == 1 && bare.get(0) instanceof Expression.Subquery subquery ? subquery.outputs().stream().findFirst() : operand.asColumn()).map(this::of);
-}
+    /** Of a column, or of a subquery that gives one. */
+    private Optional<ColumnType> typeOf(Expression operand) {
+        List<Expression.Part> bare = operand.unwrapped().parts();
+        return (bare.size() == 1 && bare.get(0) instanceof Expression.Subquery subquery
+                        ? subquery.outputs().stream().findFirst()
+                        : operand.asColumn())
+                .map(this::of);
+    }
 
     /** Whether the two are columns, and a value of the second can equal only such values of the first as one group holds. */
     public boolean compareAlike(Expression own, Expression other) {

@@ -39,10 +39,12 @@ public record WindowCall(
             order.add(new Sorted(new Expression(sort.parts().subList(0, direction)), text(sort.parts(), direction)));
         }
         String function = ((Expression.Text) parts.get(0)).text();
-return new WindowCall(function,
+        return new WindowCall(
+                function,
                 ((Expression.Nested) parts.get(1)).inner().split(","),
                 new Expression(parts.subList(0, parts.size() - 1)),
-                order, function.matches("lag|lead") ? "" : text(over, frame));
+                order,
+                function.matches("lag|lead") ? "" : text(over, frame));
     }
 
     /** Whether a row's result depends on nothing but the rows before it and its peers, and grows along the order. */

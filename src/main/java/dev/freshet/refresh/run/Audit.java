@@ -58,14 +58,16 @@ public final class Audit {
                         + " IS NOT TRUE";
         // The resolved text would share any mistake that was made in resolving it.
         Optional<String> written = resolver.enterAsWritten(view.revision());
-        boolean inFloats = differsInFloatsAlone(planned, written.orElse(view.revision().resolved()), compared);
+        boolean inFloats =
+                differsInFloatsAlone(planned, written.orElse(view.revision().resolved()), compared);
         // PostgreSQL's 0.1 + 0.2 - 0.3 is not 0, and no tolerance makes it so.
         Optional<String> exact = Optional.ofNullable(planned.plan().delta())
                 .filter(any -> inFloats)
                 .flatMap(Delta::withExactSums);
         exact.ifPresent(query -> {
             database.execute("DROP TABLE differing");
-            differsInFloatsAlone(planned, query, compared); });
+            differsInFloatsAlone(planned, query, compared);
+        });
         long missing = database.number("SELECT count(*) FROM differing WHERE w > 0");
         long extra = database.number("SELECT count(*) FROM differing WHERE w < 0");
         meters.counter("freshet.audit.mismatches", "view", view.name()).increment(missing + extra > 0 ? 1 : 0);
@@ -110,8 +112,14 @@ public final class Audit {
                 .with("comparable", Sql.list(columns, Audit::comparable))
                 .text());
         forgiveRounding(columns);
-        String others = Stream.concat(columns.stream().filter(column -> !column.type().isFloat()).map(Audit::comparable), Stream.of("()")).collect(joining(", "));
-return database.exists("TABLE differing") && !database.exists("SELECT FROM differing GROUP BY " + others + " HAVING sum(w) <> 0");
+        String others = Stream.concat(
+                        columns.stream()
+                                .filter(column -> !column.type().isFloat())
+                                .map(Audit::comparable),
+                        Stream.of("()"))
+                .collect(joining(", "));
+        return database.exists("TABLE differing")
+                && !database.exists("SELECT FROM differing GROUP BY " + others + " HAVING sum(w) <> 0");
     }
 
     /** Among rows that agree in every other column, pairs the two sides in order and drops the pairs that are close. */

@@ -1,9 +1,8 @@
 package dev.freshet.view.storage;
 
-import dev.freshet.postgres.ColumnType;
-
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TypedColumn;
@@ -46,8 +45,7 @@ public final class Intermediates {
     Optional<String> keep(String writes, String select, List<TypedColumn> columns) {
         if (!few
                 || columns.size() > MOST_COLUMNS
-                || !columns.stream()
-                        .map(TypedColumn::type).allMatch(Intermediates::fitsASetting)) {
+                || !columns.stream().map(TypedColumn::type).allMatch(Intermediates::fitsASetting)) {
             return inTable(writes, select, columns);
         }
         Map<TypedColumn, String> names = new LinkedHashMap<>();
@@ -105,11 +103,13 @@ public final class Intermediates {
     }
 
     /** Read from text, a value has the default collation, where a domain or a name has its type's. */
-private static boolean fitsASetting(ColumnType type) {
-return type.isString() ? type.name().equals(type.underlying()) : type.isShort() && !type.base().equals("name");
-}
+    private static boolean fitsASetting(ColumnType type) {
+        return type.isString()
+                ? type.name().equals(type.underlying())
+                : type.isShort() && !type.base().equals("name");
+    }
 
-/** A small sample gives the planner what it needs most, the number of rows. */
+    /** A small sample gives the planner what it needs most, the number of rows. */
     private Optional<String> inTable(String writes, String select, List<TypedColumn> columns) {
         String table = "delta_" + TABLES.incrementAndGet();
         if (database.execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s SELECT %s FROM (%s) t"

@@ -31,7 +31,9 @@ class SourceTypesIT {
                 Map.of(), Map.of("schemas.enable", "false", "decimal.handling.mode", "", "interval.handling.mode", ""));
     }
 
-    @Test @Tag("long") void atDebeziumsDefaultsEveryValueArrivesOrIsFetched() {
+    @Test
+    @Tag("long")
+    void atDebeziumsDefaultsEveryValueArrivesOrIsFetched() {
         everyValueArrivesOrIsFetched(Debezium.DEFAULTS);
     }
 
