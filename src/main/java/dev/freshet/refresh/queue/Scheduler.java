@@ -72,7 +72,8 @@ public final class Scheduler {
         nudge();
     }
 
-    public void tick() {
+    /** One at a time. Otherwise two find a view idle, a worker claims the first one's task, and the second queues another. */
+public synchronized void tick() {
         List<Due> found = database.sql(DUE)
                 .param("now", clock.instant().atOffset(ZoneOffset.UTC))
                 .query(Due.class)
