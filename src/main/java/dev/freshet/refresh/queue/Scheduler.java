@@ -73,7 +73,7 @@ public final class Scheduler {
     }
 
     /** One at a time. Otherwise two find a view idle, a worker claims the first one's task, and the second queues another. */
-public synchronized void tick() {
+    public synchronized void tick() {
         List<Due> found = database.sql(DUE)
                 .param("now", clock.instant().atOffset(ZoneOffset.UTC))
                 .query(Due.class)
