@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.Resources;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Feed;
+import dev.freshet.rig.Postgres;
+import dev.freshet.rig.Servers;
+import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +20,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** After twelve changes, the refresh of each view in {@code corpus/proportional.sql} reads few rows, as PostgreSQL's statistics show. {@code -Dview=pattern} picks some. */
 @Tag("long")
@@ -55,11 +60,7 @@ class ProportionalIT {
                                 .mapToLong(count -> count.getValue() - before.getOrDefault(count.getKey(), 0L))
                                 .sum());
                 System.out.printf("%-28s %,7d rows read%n", view, reads.get(view));
-                assertThat(db.number(
-                                "WITH q AS (%s) SELECT count(*) FROM (TABLE q EXCEPT ALL TABLE views.%2$s UNION ALL (TABLE views.%2$s EXCEPT ALL TABLE q)) t"
-                                        .formatted(query, view)))
-                        .as(view)
-                        .isZero();
+                assertThat(db.number(differing(query, view))).as(view).isZero();
                 assertThat(feed.api.get("plans/" + view).path("warnings").isEmpty())
                         .as("whether the plan of %s has no warning", view)
                         .isEqualTo(!view.matches(".*recomputed|not_in"));
@@ -69,6 +70,56 @@ class ProportionalIT {
                     .isNotEmpty()
                     .allSatisfy((view, read) -> assertThat(read).as(view).isBetween(1L, MOST_READ));
         }
+    }
+
+    /**
+     * The second and third columns of the join follow from the first, so the planner expects one row of it. PostgreSQL 15 then takes a nested loop.
+     * A trigger on the view notes what the task's own transaction has read, since the counts of temporary tables go with them.
+     * The smaller change is one that is kept in settings.
+     */
+    @ParameterizedTest
+    @ValueSource(ints = {1_100, 3_000})
+    void changesToBothSidesOfAnUnderestimatedJoinAreNotReadOnceForEachRow(int changes) {
+        try (Postgres postgres = new Postgres(Map.of(), "15.19.0");
+                Db db = Servers.newDatabase(postgres::url);
+                Service service = new Service(db);
+                Feed feed = new Feed(service, 1, "format: freshet-json")) {
+            List<String> records = new ArrayList<>();
+            for (String table : List.of("lines", "offers")) {
+                fill(feed, table, "SELECT n AS id, n AS a, n AS b, n AS c, 0 AS v FROM generate_series(1, 50000) n");
+                int first = table.equals("lines") ? 1 : changes / 2;
+                IntStream.range(first, first + changes)
+                        .forEach(id -> records.add(json(
+                                "{op: 'update', table: 'shop.%s', after: {id: %d, a: %2$d, b: %2$d, c: %2$d, v: 1}}"
+                                        .formatted(table, id))));
+            }
+            String view = feed.name + "_joined";
+            String query = "SELECT l.id, l.v + 2 * o.v AS v FROM %1$s.lines l JOIN %1$s.offers o USING (a, b, c)"
+                    .formatted(feed.name);
+            feed.api.define(view, query, "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}");
+            feed.api.refreshed(view, "{}");
+            db.execute("""
+                    CREATE TABLE %1$s.reads (scanned bigint, looked_up bigint);
+                    CREATE FUNCTION %1$s.note() RETURNS trigger SECURITY DEFINER LANGUAGE plpgsql AS $$ BEGIN
+                        INSERT INTO %1$s.reads SELECT sum(seq_tup_read), sum(idx_scan) FROM pg_stat_xact_all_tables WHERE schemaname ~ '^pg_temp';
+                        RETURN NULL;
+                    END $$;
+                    CREATE TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON views.%2$s EXECUTE FUNCTION %1$s.note()""".formatted(feed.name, view));
+            feed.send(records.toArray(String[]::new));
+            feed.api.drained(feed.name);
+
+            feed.api.refreshed(view, "{}");
+
+            assertThat(db.number(
+                            "SELECT max(coalesce(scanned, 0) + coalesce(looked_up, 0)) FROM " + feed.name + ".reads"))
+                    .isBetween(1L, 50L * changes);
+            assertThat(db.number(differing(query, view))).isZero();
+        }
+    }
+
+    private static String differing(String query, String view) {
+        return "WITH q AS (%s) SELECT count(*) FROM (TABLE q EXCEPT ALL TABLE views.%2$s UNION ALL (TABLE views.%2$s EXCEPT ALL TABLE q)) t"
+                .formatted(query, view);
     }
 
     private static void fill(Feed feed, String table, String select) {

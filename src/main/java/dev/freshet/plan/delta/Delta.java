@@ -328,6 +328,11 @@ public final class Delta {
         }
 
         @Override
+        public String searchable(String kept, List<TypedColumn> key) {
+            return kept;
+        }
+
+        @Override
         public String now() {
             return "now()";
         }

@@ -24,6 +24,7 @@ public final class Evaluation {
     private final @Nullable UnaryOperator<String> region;
     private final Map<Node, Optional<String>> changes = new HashMap<>();
     private final Set<String> materialized = new HashSet<>();
+    private final Map<Node, String> changedKeys = new HashMap<>();
     private boolean ignoresStored;
 
     Evaluation(
@@ -53,6 +54,7 @@ public final class Evaluation {
         Evaluation part = new Evaluation(workspace, types, rangeColumns, condition);
         part.changes.putAll(changes);
         part.materialized.addAll(materialized);
+        part.changedKeys.putAll(changedKeys);
         return part;
     }
 
@@ -72,6 +74,13 @@ public final class Evaluation {
                 .flatMap(select -> materialized.contains(select) ? Optional.of(select) : materialize(node, select));
         changes.put(node, stored);
         return stored;
+    }
+
+    /** A SELECT of the keys of the node's changed rows, for a rule that looks rows up in them. */
+    Optional<String> changedKeys(Node node) {
+        return materializedChanges(node)
+                .map(kept ->
+                        changedKeys.computeIfAbsent(node, any -> workspace.searchable(kept, types.typed(node.key()))));
     }
 
     Optional<String> materialize(String select, List<Column> columns) {

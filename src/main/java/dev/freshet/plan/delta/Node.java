@@ -58,10 +58,10 @@ public abstract class Node {
         return inputs().stream().map(ofInputs).reduce(Volume::joined).orElse(Volume.of(1, 0));
     }
 
-    /** The unchanged rows of a node whose changes are in a table. */
+    /** The unchanged rows of a node with a key. */
     final String withoutChanged(Evaluation evaluation) {
         return evaluation
-                .materializedChanges(this)
+                .changedKeys(this)
                 .map(changed -> "SELECT * FROM (%s) k WHERE NOT EXISTS (SELECT FROM (%s) d WHERE %s)"
                         .formatted(rows(evaluation), changed, same(key(), "k", "d")))
                 .orElseGet(() -> rows(evaluation));

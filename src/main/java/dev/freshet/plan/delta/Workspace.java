@@ -17,6 +17,9 @@ public interface Workspace {
      */
     Optional<String> materialize(String writes, String select, List<TypedColumn> columns);
 
+    /** A SELECT of at least these columns of rows that {@link #materialize} has kept, in which one is quickly found by them. */
+    String searchable(String kept, List<TypedColumn> key);
+
     /** The SQL for the task's instant. */
     String now();
 

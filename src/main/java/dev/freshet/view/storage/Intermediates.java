@@ -1,11 +1,15 @@
 package dev.freshet.view.storage;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,8 +34,13 @@ public final class Intermediates {
     private static final int MOST_ROWS = 20_000;
     private static final int MOST_BYTES = 8 << 20;
     private static final int MOST_COLUMNS = 200;
+    private static final int MOST_UNINDEXED = 1_000;
+    private static final String TABLE = "TABLE ";
 
     private final Database database;
+    /** The number of rows of each SELECT that was handed out. */
+    private final Map<String, Long> sizes = new HashMap<>();
+
     private boolean few;
     private int settings;
 
@@ -79,27 +88,49 @@ public final class Intermediates {
             few = false;
             return inTable(writes, select, columns);
         }
-        return rows == 0
-                ? Optional.empty()
-                : Optional.of(Sql.of("SELECT ${columns} FROM unnest(${arrays}) t (${names})")
-                        .with(
-                                "columns",
-                                Sql.list(
-                                        columns,
-                                        column -> column.type().collation() == null
-                                                ? column.sql()
-                                                : column.sql() + " COLLATE "
-                                                        + column.type().collation() + " AS " + column.sql()))
-                        .with(
-                                "arrays",
-                                Sql.list(
-                                        columns,
-                                        column -> "current_setting(%s)::%s[]"
-                                                .formatted(
-                                                        names.get(column),
-                                                        column.type().name())))
-                        .with("names", TypedColumn.names(columns))
-                        .text());
+        return rows == 0 ? Optional.empty() : Optional.of(counted(fromSettings(names), rows));
+    }
+
+    /**
+     * See {@link Workspace#searchable}. The planner often expects one row of a join on several columns, and then goes through the kept rows once for each row that the join
+     * really has. With an index, that plan is cheap too.
+     */
+    String searchable(String kept, List<TypedColumn> key) {
+        if (requireNonNull(sizes.get(kept)) <= MOST_UNINDEXED) {
+            return kept;
+        }
+        String select = kept.startsWith(TABLE) ? kept : inTable("", kept, key).orElseThrow();
+        for (Index index : Index.forEquality(new TableName("pg_temp", select.substring(TABLE.length())), key)) {
+            database.execute("CREATE INDEX ON %s %s".formatted(index.table().sql(), index.definition()));
+        }
+        return select;
+    }
+
+    private String counted(String select, long rows) {
+        sizes.put(select, rows);
+        return select;
+    }
+
+    private static String fromSettings(Map<TypedColumn, String> names) {
+        List<TypedColumn> columns = List.copyOf(names.keySet());
+        return Sql.of("SELECT ${columns} FROM unnest(${arrays}) t (${names})")
+                .with(
+                        "columns",
+                        Sql.list(
+                                columns,
+                                column -> column.type().collation() == null
+                                        ? column.sql()
+                                        : column.sql() + " COLLATE "
+                                                + column.type().collation() + " AS " + column.sql()))
+                .with(
+                        "arrays",
+                        Sql.list(
+                                columns,
+                                column -> "current_setting(%s)::%s[]"
+                                        .formatted(
+                                                names.get(column), column.type().name())))
+                .with("names", TypedColumn.names(columns))
+                .text();
     }
 
     /** Read from text, a value has the default collation, where a domain or a name has its type's. */
@@ -112,14 +143,14 @@ public final class Intermediates {
     /** A small sample gives the planner what it needs most, the number of rows. */
     private Optional<String> inTable(String writes, String select, List<TypedColumn> columns) {
         String table = "delta_" + TABLES.incrementAndGet();
-        if (database.execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s SELECT %s FROM (%s) t"
-                        .formatted(table, writes, TypedColumn.names(columns), select))
-                == 0) {
+        long rows = database.execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s SELECT %s FROM (%s) t"
+                .formatted(table, writes, TypedColumn.names(columns), select));
+        if (rows == 0) {
             return Optional.empty();
         }
         database.execute(
                 "SET LOCAL default_statistics_target = 1; ANALYZE %s; SET LOCAL default_statistics_target = DEFAULT"
                         .formatted(table));
-        return Optional.of("TABLE " + table);
+        return Optional.of(counted(TABLE + table, rows));
     }
 }

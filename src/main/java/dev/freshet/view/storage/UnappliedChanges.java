@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 
 /** What a view has not yet seen of its inputs, in the task's snapshot; and the statements of its delta. */
 public final class UnappliedChanges implements Workspace {
-    /** The delta of up to so many changes makes no tables. */
+    /** The delta of up to so many changes keeps its results in settings. */
     private static final int FEW = 5_000;
 
     private final Database database;
@@ -111,6 +111,12 @@ public final class UnappliedChanges implements Workspace {
     public Optional<String> materialize(String writes, String select, List<TypedColumn> columns) {
         checkpoint.run();
         return intermediates.keep(writes, select, columns);
+    }
+
+    @Override
+    public String searchable(String kept, List<TypedColumn> key) {
+        checkpoint.run();
+        return intermediates.searchable(kept, key);
     }
 
     @Override
