@@ -36,11 +36,11 @@ class ProportionalIT {
         try (Feed feed = Feed.of("freshet-json")) {
             Db db = feed.service.db;
             UnaryOperator<String> own = text -> text.replace("big.", feed.name + ".");
-            fill(feed, "facts", """
+            fill(feed, "facts", "id", """
                     SELECT n AS id, n / 10 AS g, n %% 4 AS k, 'tenant ' || n %% 4 AS tenant, (n * 7919::bigint %% 1000003)::int AS v, (n * 104729::bigint %% 1000003)::float8 / 4 AS x
                     FROM generate_series(1, %d) n""".formatted(ROWS));
-            fill(feed, "groups", "SELECT n AS id, 'n' || n AS name FROM generate_series(0, " + ROWS / 10 + ") n");
-            fill(feed, "kinds", "SELECT n AS id, 'n' || n AS name FROM generate_series(0, 4) n");
+            fill(feed, "groups", "id", "SELECT n AS id, 'n' || n AS name FROM generate_series(0, " + ROWS / 10 + ") n");
+            fill(feed, "kinds", "id", "SELECT n AS id, 'n' || n AS name FROM generate_series(0, 4) n");
             Map<String, Long> reads = new TreeMap<>();
             for (String line : Resources.text("corpus/proportional.sql")
                     .lines()
@@ -86,11 +86,15 @@ class ProportionalIT {
                 Feed feed = new Feed(service, 1, "format: freshet-json")) {
             List<String> records = new ArrayList<>();
             for (String table : List.of("lines", "offers")) {
-                fill(feed, table, "SELECT n AS id, n AS a, n AS b, n AS c, 0 AS v FROM generate_series(1, 50000) n");
+                fill(
+                        feed,
+                        table,
+                        "tenant, id",
+                        "SELECT 'one' AS tenant, n::text AS id, n AS a, n AS b, n AS c, 0 AS v FROM generate_series(1, 50000) n");
                 int first = table.equals("lines") ? 1 : changes / 2;
                 IntStream.range(first, first + changes)
                         .forEach(id -> records.add(json(
-                                "{op: 'update', table: 'shop.%s', after: {id: %d, a: %2$d, b: %2$d, c: %2$d, v: 1}}"
+                                "{op: 'update', table: 'shop.%s', after: {tenant: 'one', id: '%d', a: %2$d, b: %2$d, c: %2$d, v: 1}}"
                                         .formatted(table, id))));
             }
             String view = feed.name + "_joined";
@@ -101,7 +105,7 @@ class ProportionalIT {
             db.execute("""
                     CREATE TABLE %1$s.reads (scanned bigint, looked_up bigint);
                     CREATE FUNCTION %1$s.note() RETURNS trigger SECURITY DEFINER LANGUAGE plpgsql AS $$ BEGIN
-                        INSERT INTO %1$s.reads SELECT sum(seq_tup_read), sum(idx_scan) FROM pg_stat_xact_all_tables WHERE schemaname ~ '^pg_temp';
+                        INSERT INTO %1$s.reads SELECT sum(seq_tup_read), sum(idx_scan + idx_tup_fetch) FROM pg_stat_xact_all_tables WHERE schemaname ~ '^pg_temp';
                         RETURN NULL;
                     END $$;
                     CREATE TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON views.%2$s EXECUTE FUNCTION %1$s.note()""".formatted(feed.name, view));
@@ -122,10 +126,10 @@ class ProportionalIT {
                 .formatted(query, view);
     }
 
-    private static void fill(Feed feed, String table, String select) {
+    private static void fill(Feed feed, String table, String key, String select) {
         feed.service.db.execute(
-                "CREATE TABLE public.export AS %s; ALTER TABLE public.export ADD PRIMARY KEY (id); GRANT SELECT ON public.export TO service"
-                        .formatted(select));
+                "CREATE TABLE public.export AS %s; ALTER TABLE public.export ADD PRIMARY KEY (%s); GRANT SELECT ON public.export TO service"
+                        .formatted(select, key));
         feed.api.act(feed.name, "pause");
         feed.api.post(
                 "sources/" + feed.name,

@@ -5,9 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,6 +33,8 @@ public final class Intermediates {
     private static final int MOST_BYTES = 8 << 20;
     private static final int MOST_COLUMNS = 200;
     private static final int MOST_UNINDEXED = 1_000;
+    private static final int INDEX_COLUMNS = 32;
+    private static final int INDEX_BYTES = 2_000;
     private static final String TABLE = "TABLE ";
 
     private final Database database;
@@ -100,8 +100,11 @@ public final class Intermediates {
             return kept;
         }
         String select = kept.startsWith(TABLE) ? kept : inTable("", kept, key).orElseThrow();
-        for (Index index : Index.forEquality(new TableName("pg_temp", select.substring(TABLE.length())), key)) {
-            database.execute("CREATE INDEX ON %s %s".formatted(index.table().sql(), index.definition()));
+        String columns = TypedColumn.names(key.stream().limit(INDEX_COLUMNS).toList());
+        // One table's key has fitted a b-tree's entry before. The keys of a join's tables together may not.
+        if (!database.exists(
+                "SELECT FROM (%s) t WHERE pg_column_size(ROW(%s)) > %d".formatted(select, columns, INDEX_BYTES))) {
+            database.execute("CREATE INDEX ON %s (%s)".formatted(select.substring(TABLE.length()), columns));
         }
         return select;
     }
