@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
@@ -77,6 +78,7 @@ class HelmIT {
     Path folder;
 
     @Test
+    @Tag("long")
     void installsUpgradesAndConfiguresTheJar() throws IOException, GeneralSecurityException {
         Programs.require(Servers.broker().isPresent(), "the embedded broker");
         Broker broker = Servers.broker().orElseThrow();

@@ -13,9 +13,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The sandbox's shop and view, through real Debezium from its snapshot on; and the README's commands, run against them. */
+@Tag("long")
 class ShopIT {
     @Test
     void dailyRevenueEqualsItsQueryOnTheSourceAfterPartitionDrops() {

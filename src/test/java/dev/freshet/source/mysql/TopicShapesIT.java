@@ -30,6 +30,7 @@ class TopicShapesIT {
     private static final String UNWRAP =
             "transforms=unwrap\ntransforms.unwrap.type=io.debezium.transforms.ExtractNewRecordState\n";
 
+    @Tag("long")
     @Test
     void avroEvolvesIsCachedAndOutlastsItsRegistry() {
         try (Registry registry = new Registry();
