@@ -31,8 +31,7 @@ class ArchitectureTest {
             source source.postgres source.publish source.intake source.spill source.state source.kafka source.config source.order
             refresh.run refresh.queue
             view.definition view.storage view.inspect view.barrier view.partition view
-            plan plan.delta plan.bind plan.rewrite plan.tree
-            mirror log
+            plan plan.delta plan.bind plan.rewrite plan.tree capture mirror log
             format.pgoutput format.debezium format.canal format.freshet format.mysql format format.json
             event postgres""".split("\\s+", -1));
 

@@ -52,7 +52,7 @@ class PlanTextTest {
                     .map(TypedColumn::name)
                     .filter(column -> definition.contains(table.name().table() + "." + column))
                     .collect(Collectors.toSet());
-            tables.put(table.name(), new InputTable(table.name(), table.columns(), used, table.key(), null));
+            tables.put(table.name(), new InputTable(table.name(), table.columns(), used, table.key(), null, null));
         }
         Column.Allocator columns = new Column.Allocator();
         Catalog catalog = new Catalog(
@@ -120,7 +120,6 @@ class PlanTextTest {
                         .map(parts -> new TypedColumn(parts[0], ColumnType.of(parts[1])))
                         .toList(),
                 Set.of(),
-                key,
-                null);
+                key, null, null);
     }
 }

@@ -7,14 +7,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A mirror or a view that a query reads.
+ * A mirror, a view or a table in place that a query reads.
  *
  * @param used the columns that the query names
  * @param partitionColumn the column whose partitions a view can follow
+ * @param inPlace null for a table of the service's own, on which a plan may have any index
  */
 public record InputTable(
         TableName name,
         List<TypedColumn> columns,
         Set<String> used,
         List<String> key,
-        @Nullable String partitionColumn) {}
+        @Nullable String partitionColumn,
+        @Nullable InPlace inPlace) {}
