@@ -16,6 +16,7 @@ import dev.freshet.plan.tree.Scan;
 import dev.freshet.plan.tree.Unsupported;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Set;
@@ -38,6 +39,7 @@ public record Plan(
      * @param definition the query as pg_get_viewdef prints it
      * @param clock the function by which the query reads the clock, if it does
      * @param utc whether the query runs in UTC
+     * @param retains whether the view keeps the rows of partitions that its table drops
      * @param tablePrefix begins the name of each hidden table
      */
     public record Request(
@@ -47,6 +49,7 @@ public record Plan(
             @Nullable String clock,
             boolean utc,
             @Nullable String partitionBy,
+            boolean retains,
             String tablePrefix) {}
 
     /** A statement that PostgreSQL refuses must make the describer throw {@link Unsupported}. */
@@ -93,7 +96,10 @@ public record Plan(
         }
         try {
             Set<Column> ranged = trace != null && trace.local() ? trace.columns() : Set.of();
-            Delta delta = new Delta(query, ranged, columns, describer, request.utc(), request.tablePrefix());
+            TableName vanishing = request.retains() && trace != null && trace.table().inPlace() != null
+                    ? trace.table().name()
+                    : null;
+            Delta delta = new Delta(query, ranged, vanishing, columns, describer, request.utc(), request.tablePrefix());
             confirm(request, delta, query, describer);
             return new Plan(following, delta, null, query);
         } catch (ExtractClockComparisons.OtherRead read) {

@@ -58,7 +58,7 @@ class PlanTextTest {
         Catalog catalog = new Catalog(
                 tables, Set.of("count", "sum", "avg", "max", "array_agg"), Set.of("generate_series"), false, false);
         Query query = BindQuery.bind(definition, catalog, columns).projected(columns);
-        Delta delta = new Delta(query, Set.of(), columns, PlanTextTest::describe, true, "view_1_");
+        Delta delta = new Delta(query, Set.of(), null, columns, PlanTextTest::describe, true, "view_1_");
         List<TypedColumn> outputs = IntStream.range(0, query.names().size())
                 .mapToObj(at -> new TypedColumn(
                         query.names().get(at), delta.outputTypes().get(at)))

@@ -8,8 +8,9 @@ import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** A mirror or a view. Its changes are its log's, netted over the columns that the query reads. */
+/** A mirror, a view or a table in place. Its changes are its log's, netted over the columns that the query reads. */
 final class ChangeLogScan extends Node {
     private final Scan scan;
     private final ColumnTypes types;
@@ -41,6 +42,15 @@ final class ChangeLogScan extends Node {
     Optional<Identity> identity() {
         return Identity.of(key(), false)
                 .filter(whole -> key().size() == scan.table().key().size());
+    }
+
+    @Override
+    Stream<ChangeLogScan> scans() {
+        return Stream.of(this);
+    }
+
+    Scan scan() {
+        return scan;
     }
 
     TableName table() {

@@ -45,9 +45,12 @@ final class ChooseRules implements Operator.Visitor<Node> {
     private final Lookups lookups;
     private final WindowRules windows;
     private final Map<Operator, Node> chosen = new HashMap<>();
+    private final Set<Scan> copied;
     private boolean sumsFloats;
 
-    ChooseRules(ColumnTypes types, Column.Allocator allocator, Lookups lookups) {
+    /** The rules read the {@code copied} scans from hidden copies. */
+    ChooseRules(ColumnTypes types, Column.Allocator allocator, Lookups lookups, Set<Scan> copied) {
+        this.copied = copied;
         this.types = types;
         this.allocator = allocator;
         this.lookups = lookups;
@@ -72,7 +75,8 @@ final class ChooseRules implements Operator.Visitor<Node> {
 
     @Override
     public Node scan(Scan scan) {
-        return new ChangeLogScan(scan, types);
+        Node table = new ChangeLogScan(scan, types);
+        return copied.contains(scan) ? lookups.copy(table) : table;
     }
 
     @Override
@@ -82,6 +86,12 @@ final class ChooseRules implements Operator.Visitor<Node> {
 
     @Override
     public Node filter(Filter filter) {
+        // A copy needs only the rows that pass.
+        if (filter.input() instanceof Scan scan
+                && copied.contains(scan)
+                && filter.subqueries().isEmpty()) {
+            return lookups.copy(Linear.of(filter, new ChangeLogScan(scan, types), types, allocator));
+        }
         return windows.top(filter).orElseGet(() -> perRow(filter));
     }
 

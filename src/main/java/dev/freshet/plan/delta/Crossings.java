@@ -128,7 +128,12 @@ final class Crossings extends Node {
             default -> List.of("<", "<=");
         };
         String values = "SELECT %s AS %s FROM %s"
-                .formatted(stored.column().sql(), value, stored.table().sql());
+                .formatted(
+                        stored.holder() instanceof ChangeLogScan leaf
+                                ? leaf.scan().value(stored.column())
+                                : stored.column().sql(),
+                        value,
+                        stored.table().sql());
         BiFunction<String, String, String> nearest = (operator, direction) -> parts(values)
                 .map(part -> "(SELECT * FROM (%s) t WHERE %s ORDER BY 1 %s LIMIT 1)"
                         .formatted(part, test(operator, here), direction))
@@ -156,6 +161,11 @@ final class Crossings extends Node {
                                                 below,
                                                 operator -> test(operator, here) + " <> " + test(operator, later))))
                 .text();
+    }
+
+    @Override
+    boolean readsInputs() {
+        return true;
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.freshet.plan.rewrite.Rewrites;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Operator;
+import dev.freshet.plan.tree.Scan;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
@@ -17,6 +18,7 @@ import dev.freshet.postgres.TypedColumn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -51,11 +53,13 @@ public final class Delta {
      *
      * @param query one whose outputs are columns
      * @param rangeColumns the columns that say which of the view's partitions a row belongs to, at each level
+     * @param vanishing a table whose rows may be gone when the delta runs, as {@link #applyLast} has it
      * @param tablePrefix begins the name of each hidden table
      */
     public Delta(
             Query query,
             Set<Column> rangeColumns,
+            @Nullable TableName vanishing,
             Column.Allocator allocator,
             ColumnTypes.Describer describer,
             boolean utc,
@@ -63,13 +67,20 @@ public final class Delta {
         this.types = new ColumnTypes(describer);
         this.outputs = query.columns();
         this.rangeColumns = rangeColumns;
-        Lookups lookups = new Lookups(types, allocator, tablePrefix);
         Operator rewritten = ExtractClockComparisons.rewrite(
                 Rewrites.apply(query.operator(), outputs, types), types, allocator, utc);
-        ChooseRules rules = new ChooseRules(types, allocator, lookups);
+        // Only the rules tell which tables they cannot read directly. They are then chosen again, over copies of those.
+        Set<Scan> copied = new HashSet<>();
+        Lookups lookups;
+        ChooseRules rules;
+        do {
+            lookups = new Lookups(types, allocator, tablePrefix);
+            rules = new ChooseRules(types, allocator, lookups, Set.copyOf(copied));
+            nodes.clear();
+            collect(rules.node(rewritten));
+        } while (copied.addAll(reread(vanishing)));
         this.root = rules.node(rewritten);
         this.sumsFloats = rules.sumsFloats();
-        collect(root);
         Set<TableName> hidden = Set.copyOf(hiddenTables());
         lookups.indexes().stream()
                 .filter(index -> hidden.contains(index.table())
@@ -205,7 +216,7 @@ public final class Delta {
      * partition has to itself first take their deltas, since the region is computed from them; the evaluation remembers those.
      */
     public String rebuild(Evaluation whole, UnaryOperator<String> region) {
-        stores().stream().filter(store -> !whole.isRanged(store)).forEach(whole::changes);
+        advanceShared(whole);
         forget(whole, region);
         Evaluation evaluation = whole.within(region);
         stores().stream()
@@ -273,6 +284,39 @@ public final class Delta {
                 outputs.stream().map(Column::toString).toList(),
                 "");
         return evaluation.workspace.number(apply.statement(found.get()) + ApplyChanges.applied("count(*)"));
+    }
+
+    /**
+     * Applies the last changes of a region whose rows the followed table no longer has, and returns how many of the view's rows it wrote. As
+     * in {@link #rebuild}, the tables that no partition has to itself first take their deltas, and the evaluation remembers only those.
+     *
+     * @param dropped has the region's pending changes as those of the followed table
+     */
+    public long applyLast(
+            Evaluation whole,
+            Workspace dropped,
+            UnaryOperator<String> region,
+            TableName view,
+            List<TypedColumn> columns,
+            boolean goneFirst,
+            @Nullable Log log) {
+        advanceShared(whole);
+        return apply(whole.within(region, dropped), view, columns, goneFirst, log);
+    }
+
+    private void advanceShared(Evaluation whole) {
+        stores().stream().filter(store -> !whole.isRanged(store)).forEach(whole::changes);
+    }
+
+    /** The scans of a table whose current rows some rule reads. */
+    private List<Scan> reread(@Nullable TableName table) {
+        return nodes.stream()
+                .filter(Node::readsInputs)
+                .flatMap(node -> node.inputs().stream())
+                .flatMap(Node::scans)
+                .filter(leaf -> leaf.table().equals(table))
+                .map(ChangeLogScan::scan)
+                .toList();
     }
 
     private Optional<MergeChanges> merge(TableName view, List<TypedColumn> columns) {

@@ -51,7 +51,12 @@ public final class Evaluation {
      * worked out; what it works out itself is its own, and can be rolled back.
      */
     public Evaluation within(@Nullable UnaryOperator<String> condition) {
-        Evaluation part = new Evaluation(workspace, types, rangeColumns, condition);
+        return within(condition, workspace);
+    }
+
+    /** The same, with the changes that it does not know yet taken from another workspace. */
+    Evaluation within(@Nullable UnaryOperator<String> condition, Workspace other) {
+        Evaluation part = new Evaluation(other, types, rangeColumns, condition);
         part.changes.putAll(changes);
         part.materialized.addAll(materialized);
         part.changedKeys.putAll(changedKeys);

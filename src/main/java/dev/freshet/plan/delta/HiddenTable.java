@@ -10,6 +10,7 @@ import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A node that keeps its rows in a hidden table. Each row has a number there, which is the node's key. */
 abstract class HiddenTable extends Node {
@@ -45,6 +46,16 @@ abstract class HiddenTable extends Node {
     /** Whether the rule makes a lookup for each row or group, and so takes quadratic time while an index is missing. */
     boolean looksUpOneByOne() {
         return false;
+    }
+
+    @Override
+    boolean readsInputs() {
+        return rereads();
+    }
+
+    @Override
+    final Stream<ChangeLogScan> scans() {
+        return Stream.empty();
     }
 
     @Override

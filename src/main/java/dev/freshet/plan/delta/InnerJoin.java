@@ -86,6 +86,11 @@ final class InnerJoin extends Node {
     }
 
     @Override
+    boolean readsInputs() {
+        return true;
+    }
+
+    @Override
     Explanation explain() {
         boolean matched = join.expressions().stream()
                 .anyMatch(condition -> condition.asEquality().isPresent());

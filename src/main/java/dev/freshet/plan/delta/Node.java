@@ -51,6 +51,16 @@ public abstract class Node {
     /** Called through {@link Evaluation#changes}. */
     abstract Optional<String> changes(Evaluation evaluation);
 
+    /** Whether working out its changes may read the current rows of its inputs, besides their changes. */
+    boolean readsInputs() {
+        return false;
+    }
+
+    /** The tables that its {@link #rows} are read from, apart from hidden ones. */
+    Stream<ChangeLogScan> scans() {
+        return inputs().stream().flatMap(Node::scans).distinct();
+    }
+
     abstract Explanation explain();
 
     /** Given that of each input. */

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** The rows of a mirror or a view. */
+/** The rows of a mirror, a view or a table in place. */
 public final class Scan extends Operator {
     private final InputTable table;
     private final Map<Column, TypedColumn> stored;
@@ -36,13 +36,31 @@ public final class Scan extends Operator {
         return List.of();
     }
 
+    /** For rows that have the names of the table's columns, and no domains. */
     public String selectList() {
         return Sql.list(stored.entrySet(), column -> column.getValue().sql() + " AS " + column.getKey());
     }
 
     @Override
     public String sql(Function<Operator, String> inputs) {
-        return "SELECT %s FROM %s".formatted(selectList(), table.name().sql());
+        return "SELECT %s FROM %s"
+                .formatted(
+                        Sql.list(stored.entrySet(), column -> value(column.getValue()) + " AS " + column.getKey()),
+                        table.name().sql());
+    }
+
+    /** Reads one of the table's columns. A domain is cast to its base type, but to no length, which would hide the column from its indexes. */
+    public String value(TypedColumn column) {
+        InPlace inPlace = table.inPlace();
+        if (inPlace == null || !inPlace.domains().contains(column.name())) {
+            return column.sql();
+        }
+        // By their usual names, these two types have a length of one.
+        return column.sql() + "::"
+                + column.type()
+                        .base()
+                        .replaceFirst("^character(?=$|\\[)", "bpchar")
+                        .replaceFirst("^bit(?=$|\\[)", "\"bit\"");
     }
 
     @Override

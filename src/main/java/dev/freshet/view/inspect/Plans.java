@@ -188,6 +188,7 @@ public final class Plans {
                 inspection.clock(),
                 view.options().timeZone().equals("UTC"),
                 view.options().partitionBy(),
+                view.options().retain() != null,
                 view.hiddenPrefix());
         Plan plan = Plan.of(request, probe::describe);
         Map<TableName, String> shapes = new TreeMap<>();
