@@ -120,6 +120,8 @@ class PlanTextTest {
                         .map(parts -> new TypedColumn(parts[0], ColumnType.of(parts[1])))
                         .toList(),
                 Set.of(),
-                key, null, null);
+                key,
+                null,
+                null);
     }
 }

@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationType;
-import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.invoke.ParameterValueMapper;
 import org.springframework.boot.actuate.endpoint.invoke.reflect.OperationMethod;
 import org.springframework.boot.actuate.endpoint.invoke.reflect.ReflectiveOperationInvoker;
@@ -48,24 +47,24 @@ final class Procedures {
         this.baselines = baselines;
     }
 
-    void call(String routine, String view, String body) {
+    void call(SqlCaller caller, String routine, String view, String body) {
         switch (routine) {
             case "create_view" -> {
-                invoke(viewsEndpoint, "define", "name", view, bodies.fields("views", body));
-                awaitBuild(views.named(view));
+                invoke(caller, viewsEndpoint, "define", "name", view, bodies.fields("views", body));
+                awaitBuild(caller, views.named(view));
             }
-            case "refresh" -> refresh(view, body);
-            default -> invoke(viewsEndpoint, "drop", "name", view, bodies.fields("views", body));
+            case "refresh" -> refresh(caller, view, body);
+            default -> invoke(caller, viewsEndpoint, "drop", "name", view, bodies.fields("views", body));
         }
     }
 
     /** A view's tasks run in order, so one more ends after the build. If that has failed, the old query is back by then. */
-    private void awaitBuild(View view) {
+    private void awaitBuild(SqlCaller caller, View view) {
         Baseline baseline = baselines.find(view).orElseThrow();
         if (view.options().build() == ViewOptions.Build.IMMEDIATE
                 && (!baseline.isBuiltFor(view.revision())
                         || (view.options().trigger() == ViewOptions.Trigger.ON_COMMIT && !baseline.hasSeen(view)))) {
-            refresh(view.name(), "{\"wait\": true}");
+            refresh(caller, view.name(), "{\"wait\": true}");
         }
         String rejection = views.named(view.name()).rejection();
         if (rejection != null) {
@@ -74,8 +73,9 @@ final class Procedures {
         }
     }
 
-    private void refresh(String view, String body) {
-        TaskReport task = (TaskReport) invoke(refreshes, "start", "view", view, bodies.fields("refreshes", body));
+    private void refresh(SqlCaller caller, String view, String body) {
+        TaskReport task =
+                (TaskReport) invoke(caller, refreshes, "start", "view", view, bodies.fields("refreshes", body));
         if (task.status() != Task.Status.SUCCESS) {
             throw new FreshetException(
                     requireNonNullElse(task.errorCode(), ErrorCode.CONFLICT),
@@ -83,7 +83,13 @@ final class Procedures {
         }
     }
 
-    private Object invoke(Object endpoint, String operation, String selector, String view, Map<String, String> fields) {
+    private Object invoke(
+            SqlCaller caller,
+            Object endpoint,
+            String operation,
+            String selector,
+            String view,
+            Map<String, String> fields) {
         Method method = Stream.of(endpoint.getClass().getMethods())
                 .filter(each -> each.getName().equals(operation))
                 .findFirst()
@@ -91,6 +97,6 @@ final class Procedures {
         fields.put(selector, view);
         return requireNonNull(
                 new ReflectiveOperationInvoker(endpoint, new OperationMethod(method, OperationType.WRITE), values)
-                        .invoke(new InvocationContext(SecurityContext.NONE, Map.copyOf(fields))));
+                        .invoke(new InvocationContext(caller, Map.copyOf(fields))));
     }
 }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
@@ -53,7 +54,8 @@ class RequestBodies extends RequestBodyAdviceAdapter {
                         Stream.of(type.getMethods())
                                 .filter(method -> method.isAnnotationPresent(WriteOperation.class))
                                 .flatMap(method -> Stream.of(method.getParameters()))
-                                .filter(parameter -> !parameter.isAnnotationPresent(Selector.class))
+                                .filter(parameter -> !parameter.isAnnotationPresent(Selector.class)
+                                        && parameter.getType() != SecurityContext.class)
                                 .map(Parameter::getName)
                                 .toList());
             }

@@ -25,7 +25,7 @@ import org.springframework.stereotype.Component;
 final class SqlRequests extends Background {
     private static final Duration INTERVAL = Duration.ofMillis(200);
 
-    private record Request(String id, String routine, String viewName, String body) {}
+    private record Request(String id, String routine, String viewName, String body, String caller) {}
 
     private final Database database;
     private final Procedures procedures;
@@ -68,7 +68,7 @@ final class SqlRequests extends Background {
                 WITH alive AS (UPDATE freshet.sql_request SET heard_at = now() WHERE id = ANY (?::uuid[]) AND heard_at < now() - interval '1 s'),
                 swept AS (DELETE FROM freshet.sql_request WHERE coalesce(heard_at, expires_at) < now() - interval '10 min')
                 UPDATE freshet.sql_request SET heard_at = now() WHERE heard_at IS NULL AND expires_at > clock_timestamp()
-                RETURNING id::text, routine, view_name, body""")
+                RETURNING id::text, routine, view_name, body, caller""")
                 .param(running.toArray(String[]::new))
                 .query(Request.class)
                 .list();
@@ -97,7 +97,7 @@ final class SqlRequests extends Background {
                 throw new FreshetException(
                         ErrorCode.LIMIT_EXCEEDED, "Too many requests are waiting (freshet.limits.open-requests).");
             }
-            procedures.call(request.routine(), request.viewName(), request.body());
+            procedures.call(new SqlCaller(request.caller()), request.routine(), request.viewName(), request.body());
             return null;
         } catch (RuntimeException error) {
             Refusals.Refusal refusal = requireNonNull(refusals.refuse(error).getBody());

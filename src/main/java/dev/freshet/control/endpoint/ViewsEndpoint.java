@@ -9,6 +9,7 @@ import dev.freshet.view.ViewOptions;
 import dev.freshet.view.definition.Definitions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -69,7 +70,8 @@ class ViewsEndpoint {
             @Nullable String key,
             @Nullable String topic,
             @Nullable Boolean notify,
-            @Nullable Long version) {
+            @Nullable Long version,
+            SecurityContext security) {
         ViewOptions options = new ViewOptions.Given(
                         query,
                         method,
@@ -92,7 +94,12 @@ class ViewsEndpoint {
                         topic,
                         notify)
                 .checked();
-        definitions.define(name, options, Boolean.TRUE.equals(discardRetained), version);
+        definitions.define(
+                name,
+                options,
+                Boolean.TRUE.equals(discardRetained),
+                version,
+                security instanceof SqlCaller caller ? caller.role() : null);
         // Now, so that the build comes before any task that the caller asks for next.
         scheduler.tick();
         return reports.named(name);

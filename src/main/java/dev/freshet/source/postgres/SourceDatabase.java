@@ -6,6 +6,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.freshet.event.TableChange;
 import dev.freshet.postgres.OwnSessions;
+import dev.freshet.postgres.SessionDefaults;
 import dev.freshet.postgres.SessionSettings;
 import dev.freshet.postgres.Sql;
 import dev.freshet.source.config.DatabaseOptions;
@@ -90,7 +91,7 @@ final class SourceDatabase implements AutoCloseable {
 
     /** TimeZone, DateStyle, IntervalStyle, search_path and default_text_search_config, as a new psql session of the source's role has them. */
     Map<String, String> sessionDefaults() {
-        return with(defaults::read);
+        return with(session -> session.call(defaults::read));
     }
 
     /** Every transaction that any earlier snapshot saw has its commit before the marker in the log. */

@@ -1,14 +1,12 @@
 package dev.freshet.source.postgres;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.format.TableRules;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.NewSession;
 import dev.freshet.postgres.Sql;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,8 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  * where those differ here, the views that depend on them are refused.
  */
 record SourceMeaning(QuerySettings settings, List<Doubt> doubts) {
-    private static final Pattern SCHEMA = Pattern.compile("\"(?:[^\"]|\"\")*\"|[^,\\s]+");
-    private static final Pattern ORDER = Pattern.compile("DMY|MDY|YMD");
 
     /**
      * The views' database.
@@ -82,29 +76,18 @@ record SourceMeaning(QuerySettings settings, List<Doubt> doubts) {
         if (!catalog.encoding().equals(local.encoding())) {
             doubts.add(DoubtCode.DATABASE_ENCODING.of(creation));
         }
-        Map<String, String> others = new TreeMap<>();
-        // The driver closes a connection that prints dates in any other style than ISO.
-        String dates = session.getOrDefault("DateStyle", "").toUpperCase(Locale.ROOT);
-        others.put(
-                "DateStyle",
-                "ISO, "
-                        + ORDER.matcher(dates)
-                                .results()
-                                .map(MatchResult::group)
-                                .findFirst()
-                                .orElse("MDY"));
-        if (dates.matches(".*(SQL|POSTGRES|GERMAN).*")) {
-            doubts.add(DoubtCode.DATE_STYLE.of(dates));
+        NewSession defaults = new NewSession(session);
+        Map<String, String> others = new TreeMap<>(defaults.styles());
+        if (!defaults.printsIsoDates()) {
+            doubts.add(DoubtCode.DATE_STYLE.of(defaults.dateStyle()));
         }
-        others.put("IntervalStyle", session.getOrDefault("IntervalStyle", "postgres"));
-        String search =
-                session.getOrDefault("default_text_search_config", "simple").replaceFirst("^pg_catalog\\.", "");
+        String search = defaults.searchConfiguration().replaceFirst("^pg_catalog\\.", "");
         if (local.searchConfigurations().contains(search)) {
             others.put("default_text_search_config", "pg_catalog." + search);
         } else {
             doubts.add(DoubtCode.TEXT_SEARCH_CONFIGURATION.of(search));
         }
-        List<String> path = schemas(session.getOrDefault("search_path", "public"), catalog);
+        List<String> path = defaults.schemas(catalog.role());
         List<String> localPath = localPath(path, catalog, rules, local);
         String citext = local.extensions().getOrDefault("citext", "");
         String theirs = catalog.extensions().get("citext");
@@ -112,13 +95,7 @@ record SourceMeaning(QuerySettings settings, List<Doubt> doubts) {
             doubts.add(DoubtCode.CITEXT_ON_PATH.of(citext));
         }
         return new SourceMeaning(
-                new QuerySettings(
-                        zone(session.getOrDefault("TimeZone", "UTC")),
-                        localPath.stream()
-                                .map(schema -> schema.matches("[a-z_][a-z0-9_]*") ? schema : Sql.name(schema))
-                                .collect(joining(", ")),
-                        others),
-                doubts);
+                new QuerySettings(defaults.timeZone(), NewSession.searchPath(localPath), others), doubts);
     }
 
     @Nullable
@@ -139,26 +116,6 @@ record SourceMeaning(QuerySettings settings, List<Doubt> doubts) {
                                 .contains(doubt.code()));
     }
 
-    /** PostgreSQL takes a zone's name in any capitals. */
-    private static String zone(String name) {
-        return name.matches("(?i)(Etc/)?(UTC|UCT|GMT[+-]?0?|Universal|Zulu|Greenwich)")
-                ? "UTC"
-                : ZoneId.getAvailableZoneIds().stream()
-                        .filter(name::equalsIgnoreCase)
-                        .findFirst()
-                        .orElse(name);
-    }
-
-    private static List<String> schemas(String path, SourceCatalog catalog) {
-        return SCHEMA.matcher(path)
-                .results()
-                .map(found -> found.group().startsWith("\"")
-                        ? Sql.unquoted(found.group())
-                        : found.group().toLowerCase(Locale.ROOT))
-                .map(schema -> schema.equals("$user") ? catalog.role() : schema)
-                .toList();
-    }
-
     /** An extension that is on the source's path must be on this one, in whichever schema it is here. */
     private static List<String> localPath(List<String> schemas, SourceCatalog catalog, TableRules rules, Local local) {
         return Stream.concat(
@@ -168,8 +125,6 @@ record SourceMeaning(QuerySettings settings, List<Doubt> doubts) {
                                         .filter(extension -> schemas.contains(extension.getValue()))
                                         .flatMap(extension -> Stream.ofNullable(
                                                 local.extensions().get(extension.getKey()))))
-                .filter(schema -> !schema.matches("freshet|freshet_data|\"\""))
-                .distinct()
                 .toList();
     }
 

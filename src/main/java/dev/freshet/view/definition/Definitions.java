@@ -17,6 +17,7 @@ import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
+import dev.freshet.view.inspect.Callers;
 import dev.freshet.view.inspect.Plans;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
@@ -50,6 +51,7 @@ public final class Definitions {
     private final RetainedLoss retained;
     private final ViewKeys keys;
     private final Holds holds;
+    private final Callers callers;
 
     Definitions(
             Database database,
@@ -62,7 +64,9 @@ public final class Definitions {
             Schedules schedules,
             RetainedLoss retained,
             ViewKeys keys,
-            Holds holds) {
+            Holds holds,
+            Callers callers) {
+        this.callers = callers;
         this.holds = holds;
         this.database = database;
         this.baselines = baselines;
@@ -76,8 +80,17 @@ public final class Definitions {
         this.keys = keys;
     }
 
-    /** With a version, it is refused unless the view has that one. A view that does not exist has -1. */
-    public View define(String name, ViewOptions options, boolean discardRetained, @Nullable Long version) {
+    /**
+     * With a version, it is refused unless the view has that one. A view that does not exist has -1.
+     *
+     * @param caller the role that has asked in SQL, or null for an admin
+     */
+    public View define(
+            String name,
+            ViewOptions options,
+            boolean discardRetained,
+            @Nullable Long version,
+            @Nullable String caller) {
         return locks.patiently(() -> {
             lockDefinitions();
             long current = views.find(name).map(View::version).orElse(-1L);
@@ -87,7 +100,7 @@ public final class Definitions {
                         "The view %s was %s meanwhile, so nothing was changed. Read it again."
                                 .formatted(name, current < 0 ? "dropped" : version < 0 ? "created" : "changed"));
             }
-            return store(name, options, false, discardRetained);
+            return store(name, options, false, discardRetained, caller);
         });
     }
 
@@ -97,14 +110,15 @@ public final class Definitions {
             lockDefinitions();
             Optional<View> known = views.find(name);
             if (known.isEmpty() || !schedules.isConfiguredAfter(known.get(), started)) {
-                schedules.noteConfigured(store(name, options, true, discardRetained), started);
+                schedules.noteConfigured(store(name, options, true, discardRetained, null), started);
             }
             return true;
         });
     }
 
     /** Under the lock on definitions. */
-    private View store(String name, ViewOptions options, boolean configured, boolean discardRetained) {
+    private View store(
+            String name, ViewOptions options, boolean configured, boolean discardRetained, @Nullable String caller) {
         if (!NAME.matcher(name).matches() || !Sql.fit(name).equals(name) || name.startsWith(Index.PREFIX)) {
             throw ViewOptions.invalid(
                     "A view's name has at most 63 bytes, no slash, percent sign, semicolon or control character, is not . or .., and does not begin with "
@@ -120,7 +134,13 @@ public final class Definitions {
             return known.get();
         }
         refuseSharedTopic(name, options.topic());
+        if (caller != null) {
+            callers.checkText(caller, options.query());
+        }
         Revision revision = plans.revise(options, known.map(View::revision).orElse(null));
+        if (caller != null) {
+            callers.check(caller, revision);
+        }
         if (views.reaches(revision, name)) {
             throw QueryFault.invalid(
                             "The view " + name + " would read itself, through "

@@ -1,9 +1,13 @@
 package dev.freshet.view.inspect;
 
 import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.event.Dependence;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.event.TableOrigin;
+import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
+import dev.freshet.postgres.NewSession;
 import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.TableName;
 import dev.freshet.view.Revision;
@@ -11,7 +15,6 @@ import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import java.time.ZoneId;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,23 +23,40 @@ import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /**
- * A new view's query means what it would in a new session on its source. Which source that is shows only once its names are resolved, and
- * that takes the source's search path. So each source's is tried.
+ * A new view's query means what it would in a new session of the database where its tables live. Which database that is shows only once
+ * its names are resolved, and that takes the database's search path. So each source's is tried, then the path for mirrors whose source has
+ * no connection, and last that of the views' own database.
  */
 @Component
 final class DefaultSettings {
     /** A time with a zone, in a parsed query. */
     private static final Pattern ZONED = Pattern.compile("type (1184|1266) ");
 
-    /** What a query comes to under one source's settings. {@code sources} has the settings of those whose tables it then reads. */
-    private record Reading(QuerySettings tried, List<TableName> tables, List<QuerySettings> sources, boolean zoned) {}
+    /**
+     * What a query comes to under one database's settings.
+     *
+     * @param sources the settings of the sources whose tables it then reads
+     * @param inPlace whether it then reads a table in place, itself or through views
+     */
+    private record Reading(
+            QuerySettings tried, List<TableName> tables, List<QuerySettings> sources, boolean inPlace, boolean zoned) {}
 
     private final QueryProbe probe;
     private final QueryInspector inspector;
     private final Mirrors mirrors;
     private final Views views;
+    private final LocalDefaults local;
+    private final QueryResolver resolver;
 
-    DefaultSettings(QueryProbe probe, QueryInspector inspector, Mirrors mirrors, Views views) {
+    DefaultSettings(
+            QueryProbe probe,
+            QueryInspector inspector,
+            Mirrors mirrors,
+            Views views,
+            LocalDefaults local,
+            QueryResolver resolver) {
+        this.local = local;
+        this.resolver = resolver;
         this.probe = probe;
         this.inspector = inspector;
         this.mirrors = mirrors;
@@ -44,17 +64,9 @@ final class DefaultSettings {
     }
 
     QuerySettings of(ViewOptions options) {
-        Map<TableName, QuerySettings> known = new LinkedHashMap<>();
-        mirrors.all()
-                .forEach(mirror -> Optional.ofNullable(mirror.origin())
-                        .map(TableOrigin::settings)
-                        .ifPresent(settings -> known.put(mirror.name(), settings)));
-        if (known.isEmpty()) {
-            return QuerySettings.PLAIN;
-        }
+        List<Mirror> known = mirrors.all();
         List<QueryFault> faults = new ArrayList<>();
-        List<Reading> readings = known.values().stream()
-                .distinct()
+        List<Reading> readings = sources(known.stream())
                 .flatMap(settings -> read(options, settings, known, faults).stream())
                 .filter(reading -> reading.sources().contains(reading.tried()))
                 .toList();
@@ -62,22 +74,56 @@ final class DefaultSettings {
             throw ViewOptions.invalid(
                     "The query's names stand for other tables in one source than in another. Qualify them, or give the view a searchPath");
         }
-        // Under a path that finds the tables, a fault is more telling than that they do not exist.
         Reading chosen = readings.stream()
                 .findFirst()
-                .or(() -> read(options, QuerySettings.PLAIN, known, faults))
-                .orElseThrow(() -> faults.stream()
-                        .filter(fault -> fault.code() != ErrorCode.UNKNOWN_TABLE)
-                        .findFirst()
-                        .orElse(faults.get(faults.size() - 1)));
-        QuerySettings source = chosen.sources().isEmpty() || !readings.isEmpty()
+                .or(() -> read(options, QuerySettings.PLAIN, known, faults).filter(reading -> !reading.inPlace()))
+                .or(() -> read(options, local.settings(), known, faults).filter(Reading::inPlace))
+                .orElseThrow(() -> mostTelling(faults));
+        QuerySettings source = chosen.sources().isEmpty() || chosen.inPlace() || !readings.isEmpty()
                 ? chosen.tried()
                 : chosen.sources().get(0);
-        return new QuerySettings(zone(options, chosen), chosen.tried().searchPath(), source.others());
+        QuerySettings settings =
+                new QuerySettings(zone(options, chosen), chosen.tried().searchPath(), source.others());
+        if (chosen.inPlace() && !options.allowInexact()) {
+            refuseDatesInAnotherStyle(options.over(settings), settings.others());
+        }
+        return settings;
     }
 
-    private static String zone(ViewOptions options, Reading reading) {
-        List<String> zones = reading.sources().stream()
+    /** Under a path that finds the tables, a fault is more telling than that they do not exist. */
+    private static RuntimeException mostTelling(List<QueryFault> faults) {
+        return faults.isEmpty()
+                ? ViewOptions.invalid(
+                        "The query's names stand for a table of this database under one search path, and for a mirror under another. Qualify them, or give the view a searchPath")
+                : faults.stream()
+                        .filter(fault -> fault.code() != ErrorCode.UNKNOWN_TABLE)
+                        .findFirst()
+                        .orElse(faults.get(faults.size() - 1));
+    }
+
+    private void refuseDatesInAnotherStyle(ViewOptions options, Map<String, String> others) {
+        NewSession session = local.session();
+        QuerySettings settings = new QuerySettings(options.timeZone(), options.searchPath(), others);
+        if (!session.printsIsoDates()
+                && inspector
+                        .inspect(resolver.resolve(options.query(), settings), settings)
+                        .dependences()
+                        .contains(Dependence.DATE_STYLE)) {
+            throw new FreshetException(
+                    ErrorCode.INEXACT,
+                    "The query turns a date into text, which a session of this database prints in the style %s and the service in ISO. Use to_char. The option allowInexact keeps the view all the same."
+                            .formatted(session.dateStyle()));
+        }
+    }
+
+    private static Stream<QuerySettings> sources(Stream<Mirror> mirrors) {
+        return mirrors.flatMap(mirror -> Optional.ofNullable(mirror.origin()).map(TableOrigin::settings).stream())
+                .distinct();
+    }
+
+    private String zone(ViewOptions options, Reading reading) {
+        List<String> zones = Stream.concat(
+                        reading.sources().stream(), reading.inPlace() ? Stream.of(local.settings()) : Stream.empty())
                 .map(QuerySettings::timeZone)
                 .distinct()
                 .toList();
@@ -92,7 +138,7 @@ final class DefaultSettings {
     }
 
     private Optional<Reading> read(
-            ViewOptions options, QuerySettings tried, Map<TableName, QuerySettings> known, List<QueryFault> faults) {
+            ViewOptions options, QuerySettings tried, List<Mirror> known, List<QueryFault> faults) {
         QuerySettings settings = new QuerySettings(
                 QuerySettings.PLAIN.timeZone(), options.over(tried).searchPath(), tried.others());
         QueryText query = QueryText.of(options.query());
@@ -101,14 +147,20 @@ final class DefaultSettings {
                 String tree = probe.tree();
                 List<TableName> tables =
                         inspector.relations(tree).stream().sorted().toList();
+                List<TableName> read =
+                        tables.stream().flatMap(this::withInputs).distinct().toList();
                 return new Reading(
                         tried,
                         tables,
-                        tables.stream()
-                                .flatMap(this::withInputs)
-                                .flatMap(table -> Stream.ofNullable(known.get(table)))
-                                .distinct()
+                        sources(read.stream()
+                                        .flatMap(table -> known.stream()
+                                                .filter(mirror -> mirror.name().equals(table))))
                                 .toList(),
+                        read.stream()
+                                .anyMatch(table -> !table.schema().equals(TableName.VIEWS)
+                                        && known.stream()
+                                                .noneMatch(
+                                                        mirror -> mirror.name().equals(table))),
                         ZONED.matcher(tree).find());
             }));
         } catch (QueryFault fault) {

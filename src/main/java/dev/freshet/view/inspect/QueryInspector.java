@@ -203,7 +203,8 @@ final class QueryInspector {
                 columns,
                 new TreeSet<>(used),
                 definition == null ? List.of() : definition.key(),
-                partitioning == null ? null : partitioning.followable().orElse(null), null);
+                partitioning == null ? null : partitioning.followable().orElse(null),
+                null);
     }
 
     /** A mirror holds the rows of its table's heirs and partitions too, and cannot tell them from its own. */

@@ -2,6 +2,7 @@ package dev.freshet.view.inspect;
 
 import dev.freshet.postgres.Database;
 import dev.freshet.view.Revision;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -38,6 +39,42 @@ public final class UserFunctions {
                         .param(revision.functions().toArray(String[]::new))
                         .query(String.class)
                         .single();
+    }
+
+    /**
+     * While a query is probed: a function or a domain that it may run and that this role can alter, such as {@code function f(integer)}.
+     * It follows what PostgreSQL records, a domain's checks, a row's fields, and every name that stands in a body as a word.
+     */
+    Optional<String> alterableBy(String role) {
+        return database.sql("""
+                        WITH RECURSIVE reached (classid, objid) AS (
+                          SELECT 'pg_rewrite'::regclass::oid, oid FROM pg_rewrite WHERE ev_class = ?::regclass
+                          UNION
+                          SELECT next.* FROM reached r LEFT JOIN pg_proc p ON r.classid = 'pg_proc'::regclass AND p.oid = r.objid, LATERAL (
+                            SELECT refclassid, refobjid FROM pg_depend d WHERE d.classid = r.classid AND d.objid = r.objid
+                              AND refclassid IN ('pg_proc'::regclass, 'pg_type'::regclass, 'pg_operator'::regclass)
+                            UNION ALL
+                            SELECT tableoid, oid FROM pg_constraint WHERE r.classid = 'pg_type'::regclass AND contypid = r.objid
+                            UNION ALL
+                            SELECT t.tableoid, a.atttypid FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid
+                            WHERE r.classid = 'pg_type'::regclass AND t.oid = r.objid AND a.atttypid >= 16384
+                            UNION ALL
+                            SELECT named.tableoid, named.oid
+                            FROM (SELECT tableoid, oid, proname AS name FROM pg_proc WHERE oid >= 16384
+                                  UNION ALL SELECT tableoid, oid, typname FROM pg_type WHERE oid >= 16384
+                                  UNION ALL SELECT tableoid, oid, oprname FROM pg_operator WHERE oid >= 16384) named
+                            WHERE p.prosrc <> '' AND CASE WHEN name ~ '^\\w+$' THEN lower(name) = ANY (regexp_split_to_array(lower(p.prosrc), '\\W+'))
+                              ELSE strpos(lower(p.prosrc), lower(replace(name, '"', '""'))) > 0 END) next)
+                        SELECT code FROM reached r, LATERAL (
+                          SELECT 'function ' || oid::regprocedure, proowner FROM pg_proc WHERE r.classid = tableoid AND oid = r.objid
+                          UNION ALL
+                          SELECT 'domain ' || oid::regtype, typowner FROM pg_type WHERE r.classid = tableoid AND oid = r.objid AND typtype = 'd') owned (code, owner)
+                        WHERE pg_has_role((SELECT oid FROM pg_roles WHERE rolname = ?), owner, 'MEMBER')
+                        ORDER BY 1 LIMIT 1""")
+                .param(QueryProbe.VIEW)
+                .param(role)
+                .query(String.class)
+                .optional();
     }
 
     /**

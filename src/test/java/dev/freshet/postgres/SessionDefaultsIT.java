@@ -1,4 +1,4 @@
-package dev.freshet.source.postgres;
+package dev.freshet.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +7,7 @@ import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Wait;
 import dev.freshet.source.config.DatabaseOptions;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -60,6 +61,12 @@ class SessionDefaultsIT {
     private static Supplier<Map<String, String>> reader(String url, Db pooled) {
         SessionDefaults defaults =
                 new SessionDefaults(url, new DatabaseOptions(url, "app", "secret", Duration.ofSeconds(5), 1).login());
-        return () -> defaults.read(new Session(pooled.connection()));
+        return () -> {
+            try {
+                return defaults.read(pooled.connection());
+            } catch (SQLException error) {
+                throw new IllegalStateException(error);
+            }
+        };
     }
 }
