@@ -3,50 +3,56 @@ package dev.freshet.queries;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
-import dev.freshet.rig.Upstream;
+import dev.freshet.rig.Origin;
+import dev.freshet.rig.Place;
+import dev.freshet.rig.Refreshed;
+import dev.freshet.rig.Service;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
-import tools.jackson.databind.JsonNode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** Every query of the corpus stays right under random changes and partition DDL, which come through real Debezium. */
+/** Every query of the corpus stays right under random changes and partition DDL, through real Debezium and in place. */
 class CorpusIT {
     private static final int ROUNDS = Integer.getInteger("rounds", 8);
 
-    private final Upstream upstream = Upstream.shared();
-    private final Api api = upstream.service.api;
+    private final Service service = Service.shared();
+    private final Api api = service.api;
 
     @AfterEach
     void dropViews() {
-        upstream.service.dropViews();
+        service.dropViews();
     }
 
-    @Test
-    void staysRightWithFallbackOffWhereverNoDdlIsPending() {
+    @ParameterizedTest
+    @MethodSource("dev.freshet.rig.Place#chosen")
+    void staysRightWithFallbackOffWhereverNoDdlIsPending(Place place) {
+        Origin origin = place.shared();
         Corpus corpus = new Corpus(Long.getLong("seed", 1));
-        String schema = upstream.newSchema(Corpus.schema() + corpus.changes(80));
+        String schema = origin.newSchema(Corpus.schema() + corpus.changes(80));
         UnaryOperator<String> own = sql -> sql.replace("shop.", schema + ".");
-        upstream.sync();
+        origin.sync();
         List<Corpus.Entry> entries = Corpus.entries();
         assertThat(entries).hasSize(54);
         entries.forEach(entry -> define(entry, own.apply(entry.query())));
         for (int round = 0; round < ROUNDS; round++) {
             boolean ddl = round % 4 == 3;
-            upstream.db.execute(own.apply(corpus.changes(1 + round * 7 % 25)));
+            origin.db().execute(own.apply(corpus.changes(1 + round * 7 % 25)));
             if (ddl) {
-                upstream.db.execute(own.apply(corpus.partitionDdl() + ";" + corpus.changes(6)));
+                origin.db().execute(own.apply(corpus.partitionDdl() + ";" + corpus.changes(6)));
             }
-            upstream.sync();
+            origin.sync();
             for (Corpus.Entry entry : entries) {
-                boolean pending = ddl
-                        && !api.get("barriers/" + entry.name()).path("entries").isEmpty();
-                JsonNode task = api.refreshed(entry.name(), pending ? "{fallback: true}" : "{}");
+                Refreshed refreshed = ddl
+                        ? Refreshed.pastBarriers(api, entry.name())
+                        : new Refreshed(api.refresh(entry.name(), "{}"), false);
+                assertThat(refreshed.succeeded()).as("%s", refreshed.task()).isTrue();
                 if (!entry.kind().equals("complete")) {
-                    assertThat(Api.result(task))
+                    assertThat(Api.result(refreshed.task()))
                             .as(entry.name())
                             .matches(
-                                    !pending
+                                    !refreshed.atBarrier()
                                             ? "SUCCESS / null / null"
                                             : "SUCCESS / "
                                                     + (entry.partitionBy() == null
@@ -54,11 +60,13 @@ class CorpusIT {
                                                             : "(null|PARTIAL|COMPLETE)")
                                                     + " / BINLOG_BROKEN");
                 }
-                assertThat(upstream.service.db.rows("TABLE views.\"" + entry.name() + "\""))
+                assertThat(service.db.rows("TABLE views.\"" + entry.name() + "\""))
                         .as("%s in round %d", entry.name(), round)
-                        .isEqualTo(upstream.db.rows(own.apply(entry.query())));
+                        .isEqualTo(origin.db().rows(own.apply(entry.query())));
             }
         }
+        dropViews();
+        origin.db().execute("DROP SCHEMA " + schema + " CASCADE");
     }
 
     private void define(Corpus.Entry entry, String query) {

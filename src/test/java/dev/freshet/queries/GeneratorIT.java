@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Folders;
 import dev.freshet.rig.Oracle;
-import dev.freshet.rig.Upstream;
+import dev.freshet.rig.Origin;
+import dev.freshet.rig.Place;
+import dev.freshet.rig.Service;
 import dev.freshet.scenario.Scenario;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -14,40 +16,49 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 
-/** Generated queries, as strict views, against PostgreSQL. {@code -Dqueries=2000 -Dseed=1} makes a long run. */
+/**
+ * Generated queries, as strict views, against PostgreSQL. {@code -Dqueries=2000 -Dseed=1} makes a long run, and {@code -Dplace} and
+ * {@code -Dclock} choose among its four parts.
+ */
 class GeneratorIT {
     private static final int QUERIES = Integer.getInteger("queries", 20);
     private static final int TOGETHER = 20;
 
-    private final Upstream upstream = Upstream.shared();
-    private final Api api = upstream.service.api;
-    private final Map<String, Integer> tally = new TreeMap<>();
+    private final Service service = Service.shared();
+    private final Api api = service.api;
+    private final Map<String, Integer> tally = new ConcurrentSkipListMap<>();
+
+    static Stream<Arguments> parts() {
+        return Place.chosen()
+                .flatMap(place -> Stream.of(false, true)
+                        .filter(clock -> System.getProperty("clock", clock.toString())
+                                .equals(clock.toString()))
+                        .map(clock -> Arguments.of(place, clock)));
+    }
 
     @AfterEach
     void dropViews() {
-        upstream.service.dropViews();
-        upstream.service.queryTime = null;
+        service.dropViews();
+        service.queryTime = null;
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void noGeneratedQueryHasAWrongRow(boolean clock) {
-        Assumptions.assumeTrue(
-                System.getProperty("clock", String.valueOf(clock)).equals(String.valueOf(clock)));
+    @MethodSource("parts")
+    void noGeneratedQueryHasAWrongRow(Place place, boolean clock) {
         long seed = Long.getLong("seed", 1);
         for (int done = 0; done < QUERIES; done += TOGETHER) {
-            runTogether(new Random(seed * 1_000_003 + done), clock);
+            runTogether(place, new Random(seed * 1_000_003 + done), clock);
             System.out.println("Generated queries: " + tally);
         }
         assertThat(tally.get("right")).isGreaterThan(QUERIES * 9 / 10);
@@ -62,24 +73,27 @@ class GeneratorIT {
         Trial trial = new Trial(
                 new RandomQuery("($1) UNION ($2)", List.of(RandomQuery.of(random, 2), window)),
                 "{}",
+                Layout.BARE,
                 Trial.rounds(random));
         Trial shrunk = trial.shrunk(candidate -> candidate.scenario().contains("OVER (ORDER BY a) b")
                 && candidate.scenario().contains("source INSERT INTO shop.bag"));
         assertThat(shrunk.query().inputs()).hasSize(1).isSubsetOf(RandomQuery.TABLES);
         assertThat(shrunk.rounds().stream().flatMap(List::stream)).hasSize(1);
-        Scenario.run(shrunk.scenario());
+        Scenario.run(shrunk.scenario(), Place.MIRRORED);
     }
 
-    private void runTogether(Random random, boolean clock) {
-        List<List<String>> rounds = Trial.rounds(random);
-        String schema = upstream.newSchema(Trial.TABLES);
+    private void runTogether(Place place, Random random, boolean clock) {
+        Origin origin = place.shared();
+        Layout layout = Layout.of(place, random);
+        List<List<String>> rounds = Trial.rounds(random, layout);
+        String schema = origin.newSchema(layout.statements());
         UnaryOperator<String> own = sql -> sql.replace("shop.", schema + ".");
         Map<String, Trial> trials = new LinkedHashMap<>();
         Map<String, String> inForce = new HashMap<>();
         for (List<String> round : rounds) {
-            upstream.db.execute(own.apply(String.join(";", round)));
-            upstream.sync();
-            upstream.service.queryTime = Trial.time(round);
+            origin.db().execute(own.apply(String.join(";", round)));
+            origin.sync();
+            service.queryTime = Trial.time(round);
             for (int number = 0; number < TOGETHER && round.equals(rounds.get(0)); number++) {
                 String view = "q" + number;
                 RandomQuery query = Stream.generate(() -> RandomQuery.of(random, 1 + random.nextInt(3), clock))
@@ -87,7 +101,7 @@ class GeneratorIT {
                         .findFirst()
                         .orElseThrow();
                 define(view, own.apply(query.sql()))
-                        .ifPresent(options -> trials.put(view, new Trial(query, options, rounds)));
+                        .ifPresent(options -> trials.put(view, new Trial(query, options, layout, rounds)));
             }
             trials.forEach((view, trial) -> {
                 if (!trial.options(round).equals(inForce.getOrDefault(view, trial.options()))) {
@@ -100,19 +114,18 @@ class GeneratorIT {
                         || task.path("fallbackReason").asString().equals("BINLOG_BROKEN");
                 if (!task.path("status").asString().equals("SUCCESS")
                         || !delta
-                        || !upstream.service
-                                .db
+                        || !service.db
                                 .rows("SELECT * FROM views." + view + compared)
-                                .equals(upstream.db.rows("SELECT * FROM ("
+                                .equals(origin.db().rows("SELECT * FROM ("
                                         + Oracle.at(own.apply(trial.query().sql()), Trial.time(round)) + ") q"
                                         + compared))) {
-                    fail(trial, task);
+                    fail(place, trial, task);
                 }
             });
         }
         tally.merge("right", trials.size(), Integer::sum);
         dropViews();
-        upstream.db.execute("DROP SCHEMA " + schema + " CASCADE");
+        origin.db().execute("DROP SCHEMA " + schema + " CASCADE");
     }
 
     /** Partitioned by d where that is the table's partition column. Empty if the query is refused. */
@@ -135,13 +148,13 @@ class GeneratorIT {
                 .replace(", }", "}");
     }
 
-    private void fail(Trial trial, JsonNode task) {
+    private void fail(Place place, Trial trial, JsonNode task) {
         dropViews();
         Trial shrunk = Boolean.getBoolean("unshrunk")
                 ? trial
                 : trial.shrunk(candidate -> {
                     try {
-                        Scenario.run(candidate.scenario());
+                        Scenario.run(candidate.scenario(), place);
                         return false;
                     } catch (AssertionError failed) {
                         return !failed.getMessage().startsWith("At: view");

@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.postgres.Sql;
 import dev.freshet.rig.Oracle;
+import dev.freshet.rig.Origin;
+import dev.freshet.rig.Place;
 import dev.freshet.rig.Service;
-import dev.freshet.rig.Upstream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,11 +16,12 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Generated views with {@code retain}, against their queries on a twin of the table from which nothing is dropped. The other tables and the
- * clock count as of the task after a drop, so each range is compared with what the twin gave then. {@code -Dqueries} and {@code -Dseed} set the run.
+ * clock count as of the task after a drop, so each range is compared with what the twin gave then. {@code -Dqueries}, {@code -Dseed} and {@code -Dplace} set the run.
  */
 class RetainingGeneratorIT {
     private static final int QUERIES = Integer.getInteger("queries", 15);
@@ -27,8 +29,7 @@ class RetainingGeneratorIT {
     private static final Map<String, String> MONTHS =
             Map.of("jan", "d >= '2026-01-01' AND d < '2026-02-01'", "feb", "d >= '2026-02-01' AND d < '2026-03-01'");
 
-    private final Upstream upstream = Upstream.shared();
-    private final Service service = upstream.service;
+    private final Service service = Service.shared();
 
     @AfterEach
     void dropViews() {
@@ -36,21 +37,24 @@ class RetainingGeneratorIT {
         service.queryTime = null;
     }
 
-    @Test
-    void noRetainingViewHasAWrongRow() {
+    @ParameterizedTest
+    @MethodSource("dev.freshet.rig.Place#chosen")
+    void noRetainingViewHasAWrongRow(Place place) {
         int retained = 0;
         for (int done = 0; done < QUERIES; done += TOGETHER) {
-            retained += runTogether(new Random(Long.getLong("seed", 1) * 1_000_003 + done));
+            retained += runTogether(place, new Random(Long.getLong("seed", 1) * 1_000_003 + done));
             System.out.println("Retaining views: " + (done + TOGETHER) + ", with " + retained + " retained rows");
         }
         assertThat(retained).isPositive();
     }
 
-    private int runTogether(Random random) {
-        String schema = upstream.newSchema(
-                Trial.TABLES
+    private int runTogether(Place place, Random random) {
+        Origin origin = place.shared();
+        Layout layout = Layout.of(place, random);
+        String schema = origin.newSchema(
+                layout.statements()
                         + "; CREATE TABLE shop.twin (LIKE shop.parted INCLUDING ALL); INSERT INTO shop.parted SELECT 9, 1, 1, d, 'z' FROM unnest('{2026-01-05,2026-02-05}'::date[]) d; INSERT INTO shop.twin TABLE shop.parted");
-        upstream.sync();
+        origin.sync();
         Map<String, String> queries = define(random, schema);
         Map<String, List<String>> frozen = new HashMap<>();
         List<String> gone = new ArrayList<>();
@@ -70,17 +74,17 @@ class RetainingGeneratorIT {
                             + dropped);
                     gone.add(dropped);
                 }
-                statements.addAll(withTwin(Trial.change(random), gone));
+                statements.addAll(withTwin(Trial.change(random, layout), gone));
             }
-            upstream.db.execute(String.join(";", statements).replace("shop.", schema + "."));
-            upstream.sync();
+            origin.db().execute(String.join(";", statements).replace("shop.", schema + "."));
+            origin.sync();
             service.queryTime = Trial.time(Trial.rounds(random).get(0));
             queries.forEach((view, query) -> {
                 service.api.refreshed(
                         view,
                         List.of("{}", "{}", "{}", "{method: 'PARTITIONS'}", "{method: 'COMPLETE'}")
                                 .get(random.nextInt(5)));
-                Function<String, List<String>> twin = where -> upstream.db.rows("SELECT * FROM ("
+                Function<String, List<String>> twin = where -> origin.db().rows("SELECT * FROM ("
                         + Oracle.at(query.replace(".parted", ".twin"), service.queryTime) + ") q WHERE " + where);
                 List<String> kept = frozen.computeIfAbsent(view, none -> new ArrayList<>());
                 kept.addAll(dropped == null ? List.of() : twin.apply(MONTHS.get(dropped)));
@@ -92,7 +96,7 @@ class RetainingGeneratorIT {
             });
         }
         dropViews();
-        upstream.db.execute("DROP SCHEMA " + schema + " CASCADE");
+        origin.db().execute("DROP SCHEMA " + schema + " CASCADE");
         return frozen.values().stream().mapToInt(List::size).sum();
     }
 

@@ -4,14 +4,14 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One generated query, and the statements that the source runs before each of its refreshes. */
-public record Trial(RandomQuery query, String options, List<List<String>> rounds) {
+/** One generated query, its tables, and the statements that the source runs before each of its refreshes. */
+public record Trial(RandomQuery query, String options, Layout layout, List<List<String>> rounds) {
     /** The key of {@code moving} lacks the partition column, as another source's can, so a row keeps its key when it moves. */
     public static final String TABLES = """
             CREATE TABLE shop.keyed (id int PRIMARY KEY, a int, b int, d date, t text);
@@ -49,13 +49,17 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
                 .orElse(Instant.EPOCH);
     }
 
-    /** The first round fills the tables; one of the others has partition DDL among its changes, and one may leave a partition stale. */
     public static List<List<String>> rounds(Random random) {
+        return rounds(random, Layout.BARE);
+    }
+
+    /** The first round fills the tables; one of the others has partition DDL among its changes, and one may leave a partition stale. */
+    static List<List<String>> rounds(Random random, Layout layout) {
         List<List<String>> rounds = new ArrayList<>();
         int withDdl = 1 + random.nextInt(2);
         int withWindow = random.nextInt(3);
         for (int round = 0; round < 4; round++) {
-            List<String> statements = new ArrayList<>(Stream.generate(() -> change(random))
+            List<String> statements = new ArrayList<>(Stream.generate(() -> change(random, layout))
                     .limit(round == 0 ? 40 : 1 + random.nextInt(16))
                     .toList());
             if (round == withDdl) {
@@ -95,7 +99,7 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
     }
 
     String scenario() {
-        StringBuilder text = new StringBuilder("source " + TABLES + "\n");
+        StringBuilder text = new StringBuilder("source " + layout.statements() + "\n");
         for (int round = 0; round < rounds.size(); round++) {
             rounds.get(round)
                     .forEach(statement ->
@@ -109,7 +113,7 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
 
     /** Takes away operators and statements for as long as the trial still fails. */
     Trial shrunk(Predicate<Trial> fails) {
-        Stream<Trial> simpler = query.smaller().stream().map(smaller -> new Trial(smaller, options, rounds));
+        Stream<Trial> simpler = query.smaller().stream().map(smaller -> new Trial(smaller, options, layout, rounds));
         Stream<Trial> shorter = IntStream.of(16, 4, 1)
                 .boxed()
                 .flatMap(size -> IntStream.range(0, rounds.size())
@@ -130,7 +134,7 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
         statements.subList(from, Math.min(statements.size(), from + size)).clear();
         List<List<String>> fewer = new ArrayList<>(rounds);
         fewer.set(round, statements);
-        return new Trial(query, options, fewer);
+        return new Trial(query, options, layout, fewer);
     }
 
     private static String move(Random random) {
@@ -138,17 +142,20 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
                 + random.nextInt(3);
     }
 
-    static String change(Random random) {
+    static String change(Random random, Layout layout) {
         String table = List.of("parted", "keyed", "bag", "moving").get(random.nextInt(4));
-        Function<List<String>, String> any = values -> values.get(random.nextInt(values.size()));
-        Supplier<String> number = () -> any.apply(List.of("0", "1", "1", "2", "NULL"));
+        BiFunction<String, List<String>, String> any = (column, values) -> {
+            List<String> allowed = layout.allowed(table, column, values);
+            return allowed.get(random.nextInt(allowed.size()));
+        };
+        UnaryOperator<String> number = column -> any.apply(column, List.of("0", "1", "1", "2", "NULL"));
         List<String> days = List.of("'2026-01-05'", "'2026-01-20'", "'2026-02-05'", "NULL");
         String values = String.join(
                 ", ",
-                number.get(),
-                number.get(),
-                any.apply(table.matches("parted|moving") ? days.subList(0, 3) : days),
-                any.apply(List.of("'x'", "'y'", "NULL")));
+                number.apply("a"),
+                number.apply("b"),
+                any.apply("d", table.matches("parted|moving") ? days.subList(0, 3) : days),
+                any.apply("t", List.of("'x'", "'y'", "NULL")));
         int kind = random.nextInt(6);
         if (kind > 1 && table.equals("moving")) {
             return kind == 2
@@ -159,10 +166,12 @@ public record Trial(RandomQuery query, String options, List<List<String>> rounds
         return switch (kind) {
             case 0 ->
                 "DELETE FROM shop.%s WHERE a = %d AND b IS DISTINCT FROM %s"
-                        .formatted(table, random.nextInt(3), number.get());
-            case 1 ->
-                "UPDATE shop.%s SET %s = %s WHERE t = 'x' OR b IS NULL"
-                        .formatted(table, any.apply(List.of("a", "b")), number.get());
+                        .formatted(table, random.nextInt(3), number.apply("b"));
+            case 1 -> {
+                String column = List.of("a", "b").get(random.nextInt(2));
+                yield "UPDATE shop.%s SET %s = %s WHERE t = 'x' OR b IS NULL"
+                        .formatted(table, column, number.apply(column));
+            }
             default ->
                 table.equals("bag")
                         ? "INSERT INTO shop.bag VALUES (" + values + ")"

@@ -6,8 +6,8 @@ import dev.freshet.source.Sources;
 import java.util.List;
 import java.util.Map;
 
-/** A source database that real Debezium reads into a service. It is the oracle for the views on its tables. */
-public final class Upstream implements AutoCloseable {
+/** A source database that real Debezium reads into a service. */
+public final class Upstream implements Origin, AutoCloseable {
     private static Upstream shared;
 
     public final String name = Servers.name("up");
@@ -50,7 +50,18 @@ public final class Upstream implements AutoCloseable {
         return this;
     }
 
+    @Override
+    public Service service() {
+        return service;
+    }
+
+    @Override
+    public Db db() {
+        return db;
+    }
+
     /** Waits until everything that the source has committed is in the mirrors. */
+    @Override
     public void sync() {
         db.execute("UPDATE %s.mark SET id = %d".formatted(name, ++mark));
         Wait.until("the source's changes are in the mirrors", () -> {
@@ -59,14 +70,6 @@ public final class Upstream implements AutoCloseable {
             return service.db.has(name + ".mark")
                     && service.db.rows("TABLE " + name + ".mark").equals(List.of("(" + mark + ")"));
         });
-    }
-
-    /** A new schema, in which the statements run with {@code shop} standing for it. */
-    public String newSchema(String statements) {
-        String schema = Servers.name("s");
-        db.execute("CREATE SCHEMA %s; %s"
-                .formatted(schema, statements.replace("CREATE SCHEMA shop;", "").replaceAll("\\bshop\\b", schema)));
-        return schema;
     }
 
     @Override

@@ -4,17 +4,21 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
+import dev.freshet.rig.Application;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Debezium;
 import dev.freshet.rig.Feed;
 import dev.freshet.rig.Oracle;
+import dev.freshet.rig.Place;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Upstream;
 import dev.freshet.rig.Wait;
 import dev.freshet.source.Sources;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,13 +31,16 @@ import tools.jackson.databind.node.ObjectNode;
  * The schema {@code shop} is the scenario's own.
  *
  * <pre>
- * source SQL                       on a PostgreSQL source, which real Debezium reads
+ * source SQL                       on a PostgreSQL source, which real Debezium reads; or in place, as the tables' owner
+ * in place, on mirrors             first: the file runs only so. Any other that begins with "source" runs in both ways
+ * in place too                     first: so does this one, which goes on with "slot"
+ * in place: X, on mirrors: X       the command X, in only one of the two ways
  * slot OPTIONS                 first: the source is a database of its own, made with these options and read through a slot
  * connector                    the same through real Debezium at its defaults, with a connection
- * admin SQL, default SETTING   on such a source, as a superuser; and for its new sessions
+ * admin SQL, default SETTING   on such a source or in place, as a superuser; and for its new sessions
  * start OPTIONS, stop          it starts by itself once something else than these is asked of it
  * stream OPTIONS                   instead: a source with these options, by default freshet-json
- * send RECORD                      to that source's topic
+ * send RECORD                      to that source's topic. In place, that source's schema is {@code feed}
  * transaction RECORD               to its transaction topic
  * view NAME {options} QUERY        strict, manual and INCREMENTAL unless the options say otherwise [=> refusal's JSON]
  * refresh NAME {options}           => status / refreshMode / fallbackReason [{task's JSON}]; a view that succeeds without
@@ -51,22 +58,44 @@ public final class Scenario implements AutoCloseable {
     private static final Pattern COMMAND = Pattern.compile("(?s)(\\S+)\\s*(.*?)(?:\\s*=>\\s*(.*))?");
     private static final Pattern NAMED = Pattern.compile("(?s)(\\S+)\\s*(\\{[^}]*})?\\s*(.*)");
 
+    private static final String BOTH = "in place too";
+    private static final Map<Place, String> PHRASES = Map.of(Place.IN_PLACE, "in place", Place.MIRRORED, "on mirrors");
+
     private final Service service = Service.shared();
     private final Api api = service.api;
+    private final Place place;
 
     private String schema;
     private Feed feed;
     private Upstream upstream;
     private Connected connected;
+    private Application application;
     private boolean stopped = true;
     private boolean unsettled;
     private Db holder;
 
-    public static void run(String text) {
-        try (Scenario scenario = new Scenario()) {
-            for (String command : text.replaceAll("(?m)^#.*$", "").strip().split("\\n\\s*\\n(?=\\S)|\\n(?=\\S)", -1)) {
+    private Scenario(Place place) {
+        this.place = place;
+    }
+
+    /** Whether the file is meant for tables in that place. */
+    static boolean suits(String text, Place place) {
+        String first = commands(text).get(0);
+        return PHRASES.containsValue(first)
+                ? first.equals(PHRASES.get(place))
+                : place == Place.MIRRORED || first.startsWith("source") || first.equals(BOTH);
+    }
+
+    public static void run(String text, Place place) {
+        try (Scenario scenario = new Scenario(place)) {
+            for (String command : commands(text)) {
                 try {
-                    scenario.execute(command.strip());
+                    String[] parts = command.split(":\\s*", 2);
+                    if (!PHRASES.containsValue(parts[0]) && !command.equals(BOTH)) {
+                        scenario.execute(command);
+                    } else if (parts.length == 2 && parts[0].equals(PHRASES.get(place))) {
+                        scenario.execute(parts[1]);
+                    }
                 } catch (AssertionError | RuntimeException error) {
                     throw new AssertionError("At: " + command + "\n" + error.getMessage(), error);
                 }
@@ -74,9 +103,17 @@ public final class Scenario implements AutoCloseable {
         }
     }
 
+    private static List<String> commands(String text) {
+        return Stream.of(text.replaceAll("(?m)^#.*$", "").strip().split("\\n\\s*\\n(?=\\S)|\\n(?=\\S)", -1))
+                .map(String::strip)
+                .toList();
+    }
+
     private void execute(String line) {
         open(line);
-        Matcher command = COMMAND.matcher(line.replaceAll("\\bshop(?=[.,;`\"'/ ]|$)", schema));
+        String own = line.replaceAll("\\bshop(?=[.,;`\"'/ ]|$)", schema);
+        Matcher command =
+                COMMAND.matcher(application != null && feed != null ? own.replaceAll("\\bfeed\\b", feed.name) : own);
         assertThat(command.matches()).isTrue();
         String verb = command.group(1);
         String rest = command.group(2);
@@ -87,7 +124,7 @@ public final class Scenario implements AutoCloseable {
         switch (verb) {
             case "stream", "slot", "connector" -> {}
             case "source" -> source().execute(rest);
-            case "admin" -> connected.administer(rest);
+            case "admin" -> administer(rest);
             case "default" -> connected.setDefault(rest);
             case "start" -> start(rest);
             case "stop" -> {
@@ -121,6 +158,10 @@ public final class Scenario implements AutoCloseable {
     }
 
     private void open(String line) {
+        if (schema == null && place == Place.IN_PLACE) {
+            application = new Application(service);
+            schema = application.newSchema("");
+        }
         if (schema == null && line.matches("slot.*|connector")) {
             connected = line.equals("connector")
                     ? new Connected(service, Debezium.DEFAULTS)
@@ -129,10 +170,10 @@ public final class Scenario implements AutoCloseable {
         } else if (schema == null && line.startsWith("source")) {
             upstream = Upstream.shared();
             schema = upstream.newSchema("");
-        } else if (schema == null) {
+        } else if (schema == null || (feed == null && line.matches("(?s)(send|stream)\\b.*"))) {
             feed = new Feed(
                     service, 1, line.startsWith("stream") ? line.substring("stream".length()) : "format: freshet-json");
-            schema = feed.name;
+            schema = requireNonNullElse(schema, feed.name);
         } else if (line.startsWith("stream")) {
             feed.reconfigure(line.substring("stream".length()));
         }
@@ -142,9 +183,21 @@ public final class Scenario implements AutoCloseable {
         return upstream == null ? schema : upstream.name;
     }
 
-    /** The oracle. */
     private Db source() {
+        return application != null ? application.db() : oracle();
+    }
+
+    /** In place it is a superuser, since a query may also read mirrors. */
+    private Db oracle() {
         return connected != null ? connected.db : upstream != null ? upstream.db : service.db;
+    }
+
+    private void administer(String statements) {
+        if (application != null) {
+            application.administer(statements);
+        } else {
+            connected.administer(statements);
+        }
     }
 
     private void start(String options) {
@@ -160,7 +213,7 @@ public final class Scenario implements AutoCloseable {
             connected.syncAll();
         } else if (unsettled && upstream != null) {
             upstream.sync();
-        } else if (unsettled) {
+        } else if (unsettled && feed != null) {
             api.drained(feed.name);
         }
     }
@@ -194,7 +247,7 @@ public final class Scenario implements AutoCloseable {
     }
 
     private void compare(String view) {
-        Db source = source();
+        Db source = oracle();
         Consumer<String> zone =
                 name -> Stream.of(source, service.db).forEach(db -> db.execute("SET TimeZone = '" + name + "'"));
         String before = source.text("SHOW TimeZone");
@@ -268,6 +321,10 @@ public final class Scenario implements AutoCloseable {
         }
         if (connected != null) {
             connected.close();
+        }
+        if (application != null) {
+            application.close();
+            service.db.execute("DROP SCHEMA " + schema + " CASCADE");
         }
     }
 }
