@@ -9,6 +9,7 @@ import dev.freshet.plan.delta.Delta;
 import dev.freshet.plan.rewrite.Rewrites;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.plan.tree.InPlace;
 import dev.freshet.plan.tree.InputTable;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Scan;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -42,23 +44,35 @@ class PlanTextTest {
 
     @TestFactory
     Stream<DynamicTest> plans() throws IOException {
-        return TextFiles.in("plans", (name, query) -> plan(query));
+        return TextFiles.in("plans", (name, query) -> plan(query, null));
     }
 
-    private static String plan(String definition) {
+    /** Lines such as {@code -- orders index customer, amount DESC} say what a table has besides its primary key. */
+    @TestFactory
+    Stream<DynamicTest> plansInPlace() throws IOException {
+        return TextFiles.in("plans-in-place", (name, text) -> plan(text.replaceAll("(?m)^--.*\n", ""), text));
+    }
+
+    /** The tables are mirrors if there are no {@code facts}. */
+    private static String plan(String definition, String facts) {
         Map<TableName, InputTable> tables = new HashMap<>();
         for (InputTable table : TABLES) {
             Set<String> used = table.columns().stream()
                     .map(TypedColumn::name)
                     .filter(column -> definition.contains(table.name().table() + "." + column))
                     .collect(Collectors.toSet());
-            tables.put(table.name(), new InputTable(table.name(), table.columns(), used, table.key(), null, null));
+            tables.put(table.name(), new InputTable(table.name(), table.columns(), used, table.key(), null, facts == null ? null : inPlace(table, facts)));
         }
         Column.Allocator columns = new Column.Allocator();
         Catalog catalog = new Catalog(
                 tables, Set.of("count", "sum", "avg", "max", "array_agg"), Set.of("generate_series"), false, false);
         Query query = BindQuery.bind(definition, catalog, columns).projected(columns);
-        Delta delta = new Delta(query, Set.of(), null, columns, PlanTextTest::describe, true, "view_1_");
+        TableName retained = TABLES.stream()
+                .filter(table -> facts != null && stated(table, "retained", facts).findAny().isPresent())
+                .map(InputTable::name)
+                .findFirst()
+                .orElse(null);
+        Delta delta = new Delta(query, Set.of(), retained, columns, PlanTextTest::describe, true, "view_1_");
         List<TypedColumn> outputs = IntStream.range(0, query.names().size())
                 .mapToObj(at -> new TypedColumn(
                         query.names().get(at), delta.outputTypes().get(at)))
@@ -79,8 +93,36 @@ class PlanTextTest {
                 delta.indexes().stream()
                         .map(index -> index.table() + " " + index.definition() + "\n")
                         .collect(joining()),
-                "## Delta",
+                (facts == null
+                                ? ""
+                                : delta.wantedIndexes().stream()
+                                        .map(statement -> statement + "\n")
+                                        .collect(joining("", "## Wanted indexes\n", "\n")))
+                        + "## Delta",
                 String.join(";\n\n", delta.statements(new TableName("views", "v"), outputs)));
+    }
+
+    private static InPlace inPlace(InputTable table, String facts) {
+        Function<String, Set<String>> names =
+                fact -> stated(table, fact, facts).flatMap(List::stream).collect(Collectors.toSet());
+        return new InPlace(
+                Stream.concat(Stream.of(table.key()), stated(table, "index", facts))
+                        .map(index -> index.stream()
+                                .map(entry -> (entry + " ").split(" ", 2))
+                                .map(parts -> new InPlace.Entry(parts[0], parts[1].strip()))
+                                .toList())
+                        .toList(),
+                Stream.concat(table.key().stream(), names.apply("not-null").stream()).collect(Collectors.toSet()),
+                names.apply("crowded"),
+                names.apply("domain"),
+                names.apply("heir").stream().map(heir -> new TableName("shop", heir)).toList());
+    }
+
+    private static Stream<List<String>> stated(InputTable table, String fact, String facts) {
+        String start = "-- " + table.name().table() + " " + fact;
+        return facts.lines()
+                .filter(line -> line.startsWith(start))
+                .map(line -> List.of(line.substring(start.length()).strip().split(", ")));
     }
 
     private static String tree(Operator operator, String indent) {

@@ -12,6 +12,7 @@ import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.inspect.Plans;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -44,6 +45,7 @@ class PlansEndpoint {
             List<OperatorReport> operators,
             List<String> hiddenTables,
             List<String> indexes,
+            List<String> wantedIndexes,
             List<String> warnings,
             List<String> sql) {}
 
@@ -110,6 +112,7 @@ class PlansEndpoint {
                 planned.indexes().stream()
                         .map(index -> index.create(false, select -> false))
                         .toList(),
+                delta == null ? List.of() : delta.wantedIndexes(),
                 warnings,
                 delta == null
                         ? List.of(planned.view().revision().resolved())

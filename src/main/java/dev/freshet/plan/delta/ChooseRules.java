@@ -45,12 +45,12 @@ final class ChooseRules implements Operator.Visitor<Node> {
     private final Lookups lookups;
     private final WindowRules windows;
     private final Map<Operator, Node> chosen = new HashMap<>();
-    private final Set<Scan> copied;
+    private final TableCopies copies;
     private boolean sumsFloats;
 
-    /** The rules read the {@code copied} scans from hidden copies. */
-    ChooseRules(ColumnTypes types, Column.Allocator allocator, Lookups lookups, Set<Scan> copied) {
-        this.copied = copied;
+    
+    ChooseRules(ColumnTypes types, Column.Allocator allocator, Lookups lookups, TableCopies copies) {
+        this.copies = copies;
         this.types = types;
         this.allocator = allocator;
         this.lookups = lookups;
@@ -76,7 +76,7 @@ final class ChooseRules implements Operator.Visitor<Node> {
     @Override
     public Node scan(Scan scan) {
         Node table = new ChangeLogScan(scan, types);
-        return copied.contains(scan) ? lookups.copy(table) : table;
+        return copies.has(scan) ? lookups.copy(table) : table;
     }
 
     @Override
@@ -88,7 +88,7 @@ final class ChooseRules implements Operator.Visitor<Node> {
     public Node filter(Filter filter) {
         // A copy needs only the rows that pass.
         if (filter.input() instanceof Scan scan
-                && copied.contains(scan)
+                && copies.has(scan)
                 && filter.subqueries().isEmpty()) {
             return lookups.copy(Linear.of(filter, new ChangeLogScan(scan, types), types, allocator));
         }

@@ -1,9 +1,11 @@
 package dev.freshet.plan.delta;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.SortKey;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
@@ -170,30 +172,29 @@ public final class Counters extends HiddenTable {
     private String lookedUp(Evaluation evaluation, Aggregate.Call call) {
         String rows = input.rows(evaluation);
         if (!isIndexed(call)) {
-            return lookedUp("(SELECT ${call} FROM (SELECT * FROM (${rows}) i WHERE ${group} OFFSET 0) i)", call, rows);
+            return "(SELECT %s FROM (%s OFFSET 0) i)"
+                    .formatted(
+                            call.whole().sql(),
+                            new GroupSearch(input, keys, List.of(), types)
+                                    .conditions("i", "d")
+                                    .map(same -> "SELECT * FROM (%s) i WHERE %s".formatted(rows, same))
+                                    .collect(joining(" UNION ALL ")));
         }
-        List<String> extremes = LongNumbers.in(
-                        input, keys, call.value(0).asColumn().orElseThrow())
-                .parts(rows)
-                .map(part -> lookedUp(
-                        "(SELECT ${value} FROM (${rows}) i WHERE ${group} AND ${value} IS NOT NULL ORDER BY 1${descending} LIMIT 1)",
-                        call,
-                        part))
+        SortKey order = new SortKey(call.value(0).asColumn().orElseThrow(), call.name().equals("max") ? "DESC" : "");
+        List<String> extremes = new GroupSearch(input, keys, List.of(order), types)
+                .parts(rows, "i", "d")
+                .map(part -> Sql.of("(SELECT ${value} FROM ${group} AND ${value} IS NOT NULL ORDER BY ${order} LIMIT 1)")
+                        .with("value", order.column())
+                        .with("group", part.from())
+                        .with("order", (part.orderStart() + "1 " + order.direction()).strip())
+                        .text())
                 .toList();
         return extremes.size() == 1
                 ? extremes.get(0)
                 : (call.name().equals("min") ? "least(" : "greatest(") + String.join(", ", extremes) + ")";
     }
 
-    private String lookedUp(String template, Aggregate.Call call, String rows) {
-        return Sql.of(template)
-                .with("value", call.value(0).sql())
-                .with("descending", call.name().equals("max") ? " DESC" : "")
-                .with("call", call.whole().sql())
-                .with("rows", rows)
-                .with("group", types.match(keys).equal("i", "d"))
-                .text();
-    }
+    
 
     private boolean isIndexed(Aggregate.Call call) {
         return call.value(0).asColumn().filter(indexed::contains).isPresent();

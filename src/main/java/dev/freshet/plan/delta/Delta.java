@@ -18,7 +18,6 @@ import dev.freshet.postgres.TypedColumn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +46,7 @@ public final class Delta {
     private final Set<Node> nodes = new LinkedHashSet<>();
 
     private final Set<Index> indexes = new LinkedHashSet<>();
+    private final TableCopies copies = new TableCopies();
 
     /**
      * Chooses the rules, or throws {@link Unsupported}.
@@ -69,16 +69,16 @@ public final class Delta {
         this.rangeColumns = rangeColumns;
         Operator rewritten = ExtractClockComparisons.rewrite(
                 Rewrites.apply(query.operator(), outputs, types), types, allocator, utc);
-        // Only the rules tell which tables they cannot read directly. They are then chosen again, over copies of those.
-        Set<Scan> copied = new HashSet<>();
+        
         Lookups lookups;
         ChooseRules rules;
         do {
-            lookups = new Lookups(types, allocator, tablePrefix);
-            rules = new ChooseRules(types, allocator, lookups, Set.copyOf(copied));
+            lookups = new Lookups(types, allocator, tablePrefix, copies);
+            rules = new ChooseRules(types, allocator, lookups, copies);
             nodes.clear();
             collect(rules.node(rewritten));
-        } while (copied.addAll(reread(vanishing)));
+        reread(vanishing).forEach(copies::require);
+        } while (copies.settle());
         this.root = rules.node(rewritten);
         this.sumsFloats = rules.sumsFloats();
         Set<TableName> hidden = Set.copyOf(hiddenTables());
@@ -103,7 +103,12 @@ public final class Delta {
         return stores().stream().map(store -> store.table).toList();
     }
 
-    /** On hidden tables, mirrors and other views. */
+    /** The CREATE INDEX statements that would spare hidden copies of tables in place. The service never runs them. */
+    public List<String> wantedIndexes() {
+        return copies.statements();
+    }
+
+    /** On hidden tables, mirrors and other views; never on a table in place. */
     public Set<Index> indexes() {
         return indexes;
     }

@@ -9,20 +9,18 @@ import dev.freshet.postgres.Sql;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** For an f that needs only each key's first rows in an order, which an index gives: DISTINCT ON, or a window of ranks under a condition that keeps the top ones. */
 final class FirstRows extends TouchedKeys {
     /** With {@code ties}, also the rows that are level with the last. */
     record First(List<SortKey> order, int rows, boolean ties) {
-        /** A SELECT of at least the first of the rows {@code s} that meet a condition. */
-        String among(String all, String condition, LongNumbers longNumbers) {
-            return longNumbers
-                    .parts(all)
-                    .map(part -> Sql.of(
-                                    "SELECT * FROM (${rows}) s WHERE ${condition}${order} FETCH FIRST ${count} ROWS ${ties}")
-                            .with("rows", part)
-                            .with("condition", condition)
-                            .with("order", SortKey.clause(order))
+        /** A SELECT of at least the first of the rows that are in the group of {@code k}. */
+        String among(String all, GroupSearch search) {
+            return search.parts(all, "s", "k")
+                    .map(part -> Sql.of("SELECT * FROM ${group}${order} FETCH FIRST ${count} ROWS ${ties}")
+                            .with("group", part.from())
+                            .with("order", SortKey.clause(Stream.concat(part.leading().stream(), order.stream()).toList()))
                             .with("count", rows)
                             .with("ties", ties ? "WITH TIES" : "ONLY")
                             .text())
@@ -34,15 +32,15 @@ final class FirstRows extends TouchedKeys {
     private final Operator operator;
     private final Node input;
     private final First first;
-    private final LongNumbers longNumbers;
+    private final GroupSearch search;
 
     /** The operator is the DISTINCT ON, or the filter right above the window. */
-    FirstRows(Slot slot, Operator operator, Node input, List<Column> keys, First first, LongNumbers longNumbers) {
+    FirstRows(Slot slot, Operator operator, Node input, List<Column> keys, First first, GroupSearch search) {
         super(slot, operator.columns(), List.of(input), keys);
         this.operator = operator;
         this.input = input;
         this.first = first;
-        this.longNumbers = longNumbers;
+        this.search = search;
     }
 
     @Override
@@ -64,8 +62,8 @@ final class FirstRows extends TouchedKeys {
     }
 
     @Override
-    String within(String rows, String touched) {
-        return "SELECT s.* FROM (%s) k, LATERAL (%s) s".formatted(touched, first.among(rows, sameKeys(), longNumbers));
+    String within(Node node, String rows, String touched) {
+        return "SELECT s.* FROM (%s) k, LATERAL (%s) s".formatted(touched, first.among(rows, search));
     }
 
     @Override

@@ -25,7 +25,7 @@ record LongNumbers(Node node, List<Column> columns) {
     /** As many as a declared precision allows. */
     private static final int MOST_DIGITS = 1_000;
 
-    /** For the order that {@link Lookups} indexes. Whatever a table's key holds has fitted its index. */
+    /** For the order that {@link Lookups} indexes. Whatever a table's key holds has fitted its index, and the same goes for the indexes of a table in place. */
     static LongNumbers in(Node node, List<Column> keys, List<SortKey> order) {
         return new LongNumbers(
                 node,
@@ -34,7 +34,7 @@ record LongNumbers(Node node, List<Column> columns) {
                         : order.stream()
                                 .map(SortKey::column)
                                 .filter(column -> node.origin(column)
-                                        .filter(stored -> stored.column().type().isUnboundedNumeric())
+                                        .filter(stored -> stored.column().type().isUnboundedNumeric() && stored.inPlace().isEmpty())
                                         .isPresent())
                                 .toList());
     }

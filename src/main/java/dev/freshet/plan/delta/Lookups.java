@@ -2,6 +2,7 @@ package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.plan.tree.InPlace;
 import dev.freshet.plan.tree.SortKey;
 import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Index;
@@ -14,11 +15,12 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
-/** Makes nodes fit to be looked up: through an index on the table that they come from, or else on a stored copy. */
+/** Makes nodes fit to be looked up: through an index on the table that they come from, or else on a stored copy. A table in place gets no index, so its lookups go to {@link TableCopies}. */
 final class Lookups {
     /** So many short values fit one entry of a b-tree. */
     static final int ORDERED_COLUMNS = 4;
@@ -28,9 +30,11 @@ final class Lookups {
     private final String tablePrefix;
     private final Set<Index> indexes = new LinkedHashSet<>();
     private final Map<Node, Node> copies = new HashMap<>();
+    private final TableCopies tableCopies;
     private int tables;
 
-    Lookups(ColumnTypes types, Column.Allocator allocator, String tablePrefix) {
+    Lookups(ColumnTypes types, Column.Allocator allocator, String tablePrefix, TableCopies tableCopies) {
+        this.tableCopies = tableCopies;
         this.types = types;
         this.allocator = allocator;
         this.tablePrefix = tablePrefix;
@@ -47,7 +51,11 @@ final class Lookups {
     }
 
     Node keyed(Node node) {
-        return node.key().isEmpty() ? copy(node) : node;
+        if (!node.key().isEmpty()) {
+            return node;
+        }
+        node.scans().filter(leaf -> leaf.key().isEmpty()).map(ChangeLogScan::scan).filter(scan -> !tableCopies.has(scan)).forEach(tableCopies::storedAnyway);
+        return copy(node);
     }
 
     /** For matches by {@code =} on all of these columns. */
@@ -58,7 +66,10 @@ final class Lookups {
                 .forEach((holder, origins) -> {
                     List<TypedColumn> stored =
                             origins.stream().map(Node.Origin::column).distinct().toList();
-                    if (!(holder instanceof ChangeLogScan leaf && leaf.isServedByKey(stored))) {
+                    Optional<InPlace> inPlace = origins.get(0).inPlace();
+                    if (inPlace.isPresent()) {
+                        lookUp(origins.get(0), TableLookup.byEquality(inPlace.get(), stored));
+                    } else if (!(holder instanceof ChangeLogScan leaf && leaf.isServedByKey(stored))) {
                         indexes.addAll(Index.forEquality(origins.get(0).table(), stored));
                     }
                 });
@@ -77,7 +88,7 @@ final class Lookups {
     /** For finding all the rows of a group, in which NULL is a value. */
     Node byGroup(Node node, List<Column> keys) {
         Node indexed = together(node, keys);
-        if (!keys.isEmpty()) {
+        if (!keys.isEmpty() && !isInPlace(indexed, keys.get(0), new GroupSearch(indexed, keys, List.of(), types))) {
             group(indexed, keys)
                     .index(indexed.origin(keys.get(0)).orElseThrow().table())
                     .ifPresent(indexes::add);
@@ -105,15 +116,32 @@ final class Lookups {
         Node indexed = together(
                 node, Node.union(keys, order.stream().map(SortKey::column).toList()));
         boolean either = isReadEitherWay(order);
-        if (!isServedByKey(indexed, keys, order)) {
+        if (!isInPlace(indexed, order.get(0).column(), search(indexed, keys, order)) && !isServedByKey(indexed, keys, order)) {
             index(indexed, keys, order, (key, stored) -> (stored + " " + (either ? "" : key.direction())).strip());
         }
         return indexed;
     }
 
-    /** The rows that the index of {@link #inOrder} leaves out, for the node that it has returned. */
-    LongNumbers longNumbers(Node indexed, List<Column> keys, List<SortKey> wanted) {
-        return LongNumbers.in(indexed, keys, indexable(keys, wanted));
+    /** For the node that {@link #inOrder} has returned. */
+    GroupSearch search(Node indexed, List<Column> keys, List<SortKey> wanted) {
+        return new GroupSearch(indexed, keys, indexable(keys, wanted), types);
+    }
+
+    /** For reading the {@link Neighbours} of a place in a group, in a node that holds the columns {@link #together}. */
+    void aroundPlaces(Node node, List<Column> keys, List<SortKey> order) {
+        if (!isInPlace(node, order.get(0).column(), Neighbours.search(node, keys, order, types))) {
+            index(node, keys, order, (key, stored) -> (Neighbours.comparable(key, stored, node) + " " + key.direction()).strip());
+        }
+    }
+
+    /** Whether the search is in a table in place, which has this column. If so, the lookup is noted. */
+    private boolean isInPlace(Node node, Column column, GroupSearch search) {
+        search.lookup().ifPresent(lookup -> lookUp(node.origin(column).orElseThrow(), lookup));
+        return search.lookup().isPresent();
+    }
+
+    private void lookUp(Node.Origin origin, TableLookup lookup) {
+        tableCopies.lookUp(((ChangeLogScan) origin.holder()).scan(), lookup);
     }
 
     /** Whether the primary key's index has this order. */
@@ -131,7 +159,7 @@ final class Lookups {
     }
 
     /** Indexes each group of a node that holds the columns {@link #together}. {@code entry} gets each sort key with its stored column. */
-    void index(Node node, List<Column> keys, List<SortKey> order, BiFunction<SortKey, String, String> entry) {
+    private void index(Node node, List<Column> keys, List<SortKey> order, BiFunction<SortKey, String, String> entry) {
         Index ordered = group(node, keys)
                 .index(
                         node.origin(order.get(0).column()).orElseThrow().table(),

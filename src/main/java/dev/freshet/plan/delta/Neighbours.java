@@ -1,6 +1,7 @@
 package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.SortKey;
 import dev.freshet.plan.tree.Window;
 import dev.freshet.plan.tree.WindowCall;
@@ -34,7 +35,19 @@ final class Neighbours extends HiddenTable {
 
     /** What the index holds of a value. In an array, NULL equals NULL and is greater than any value, so that plain comparisons find a place. */
     static String comparable(SortKey key, String value, Node input) {
-        return input.key().contains(key.column()) ? value : "(ARRAY[" + value + "])";
+        return isPlain(key, input) ? value : "(ARRAY[" + value + "])";
+    }
+
+    static GroupSearch search(Node input, List<Column> keys, List<SortKey> order, ColumnTypes types) {
+        return new GroupSearch(input, keys, order, key -> isPlain(key, input), types);
+    }
+
+    /** Whether the column is never NULL, and so needs no array. */
+    private static boolean isPlain(SortKey key, Node input) {
+        return input.key().contains(key.column())
+                || input.origin(key.column())
+                        .flatMap(origin -> origin.inPlace().filter(table -> table.notNull().contains(origin.column().name())))
+                        .isPresent();
     }
 
     @Override
@@ -103,25 +116,21 @@ final class Neighbours extends HiddenTable {
     /** So many rows before the place {@code k}, or from it on, each with its distance. One range of the index serves each number of leading values that a row shares with the place. */
     private String side(Evaluation evaluation, boolean forward, int rows) {
         List<String> ranges = new ArrayList<>();
+        List<GroupSearch.Part> parts = search(
+                        input, window.keys(), forward ? order : order.stream().map(SortKey::reversed).toList(), types)
+                .parts(input.rows(evaluation), "s", "k")
+                .toList();
         for (int shared = 0; shared < order.size(); shared++) {
-            SortKey next = order.get(shared);
-            for (String part : LongNumbers.in(input, window.keys(), order)
-                    .parts(input.rows(evaluation))
-                    .toList()) {
-                ranges.add(Sql.of(
-                                "(SELECT * FROM (${rows}) s WHERE ${sameGroup} AND ${sameStart} AND ${beyond} ORDER BY ${order} LIMIT ${count})")
-                        .with("rows", part)
-                        .with("sameGroup", types.match(window.keys()).equal("s", "k"))
-                        .with("sameStart", Sql.all(order.subList(0, shared), key -> compared(key, "=")))
-                        .with(
-                                "beyond",
-                                compared(
-                                        next,
-                                        (ascends(next, forward) ? ">" : "<")
-                                                + (forward && shared == order.size() - 1 ? "=" : "")))
-                        .with("order", sorted(order.subList(shared, order.size()), forward))
-                        .with("count", rows)
-                        .text());
+            for (GroupSearch.Part part : parts) {
+                for (String beyond : beyond(order.get(shared), forward, forward && shared == order.size() - 1)) {
+                    ranges.add(Sql.of("(SELECT * FROM ${group} AND ${sameStart} AND ${beyond} ORDER BY ${order} LIMIT ${count})")
+                            .with("group", part.from())
+                            .with("sameStart", Sql.all(order.subList(0, shared), key -> compared(key, "=")))
+                            .with("beyond", beyond)
+                            .with("order", part.orderStart() + sorted(order.subList(shared, order.size()), forward))
+                            .with("count", rows)
+                            .text());
+                }
             }
         }
         return Sql.of(
@@ -131,6 +140,15 @@ final class Neighbours extends HiddenTable {
                 .with("ranges", String.join(" UNION ALL ", ranges))
                 .with("count", rows)
                 .text();
+    }
+
+    /** The ranges on one side of the place's value. A row that went may have had NULL, the greatest value, before its column became NOT NULL. */
+    private List<String> beyond(SortKey key, boolean forward, boolean inclusive) {
+        boolean up = ascends(key, forward);
+        String range = compared(key, (up ? ">" : "<") + (inclusive ? "=" : ""));
+        return !up && isPlain(key, input) && !input.key().contains(key.column())
+                ? List.of(range, "k." + key.column() + " IS NULL")
+                : List.of(range);
     }
 
     private String compared(SortKey key, String operator) {

@@ -3,6 +3,7 @@ package dev.freshet.plan.delta;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.InPlace;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
@@ -19,7 +20,11 @@ import java.util.stream.Stream;
  */
 public abstract class Node {
     /** The stored column that a node's column is, unchanged. */
-    record Origin(Node holder, TableName table, TypedColumn column) {}
+    record Origin(Node holder, TableName table, TypedColumn column) {
+        Optional<InPlace> inPlace() {
+            return holder instanceof ChangeLogScan leaf ? Optional.ofNullable(leaf.scan().table().inPlace()) : Optional.empty();
+        }
+    }
 
     /** At least the operator's columns; it adds those that the rules above it need. */
     abstract List<Column> columns();

@@ -27,8 +27,11 @@ abstract class TouchedKeys extends HiddenTable {
     abstract String over(Function<Node, String> rows);
 
     /** Those of an input's rows that f needs for the keys of a SELECT. A join, since PostgreSQL drives EXISTS through an index only if all of its conditions are equalities. */
-    String within(String rows, String touched) {
-        return keys.isEmpty() ? rows : "SELECT s.* FROM (%s) s JOIN (%s) k ON %s".formatted(rows, touched, sameKeys());
+    String within(Node input, String rows, String touched) {
+        return keys.isEmpty() ? rows : new GroupSearch(input, keys, List.of(), types)
+                        .conditions("s", "k")
+                        .map(same -> "SELECT s.* FROM (%s) s JOIN (%s) k ON %s".formatted(rows, touched, same))
+                        .collect(joining(" UNION ALL "));
     }
 
     /** Those of an input's changes that can matter. */
@@ -36,9 +39,7 @@ abstract class TouchedKeys extends HiddenTable {
         return changes;
     }
 
-    final String sameKeys() {
-        return types.match(keys).equal("s", "k");
-    }
+    
 
     @Override
     final List<Node> inputs() {
@@ -69,7 +70,7 @@ abstract class TouchedKeys extends HiddenTable {
                 : evaluation.materialize("SELECT DISTINCT * FROM (%s) t".formatted(changed), keys);
         return found.flatMap(touched -> replace(
                 evaluation,
-                keys.isEmpty() ? "" : "JOIN (%s) k ON %s".formatted(touched, sameKeys()),
-                over(input -> within(input.rows(evaluation), touched))));
+                keys.isEmpty() ? "" : "JOIN (%s) k ON %s".formatted(touched, types.match(keys).equal("s", "k")),
+                over(input -> within(input, input.rows(evaluation), touched))));
     }
 }

@@ -44,7 +44,7 @@ final class WholeGroups extends TouchedKeys {
 
     /** PostgreSQL finds a LIMIT's rows by itself where one index has them all. */
     @Override
-    String within(String rows, String touched) {
+    String within(Node node, String rows, String touched) {
         if (operator instanceof Limit limit && !limit.order().isEmpty()) {
             LongNumbers longNumbers = LongNumbers.in(input, keys, limit.order().subList(0, 1));
             Matcher clause = PLAIN_LIMIT.matcher(limit.expressions().get(0).sql());
@@ -52,10 +52,10 @@ final class WholeGroups extends TouchedKeys {
                 int reached = Integer.parseInt(requireNonNullElse(clause.group("offset"), "0"))
                         + Integer.parseInt(clause.group("count"));
                 return new FirstRows.First(limit.order(), reached, clause.group("ties") != null)
-                        .among(rows, "true", longNumbers);
+                        .among(rows, new GroupSearch(input, keys, limit.order().subList(0, 1), types));
             }
         }
-        return super.within(rows, touched);
+        return super.within(node, rows, touched);
     }
 
     /** An update of a column that only another kind of call reads leaves this aggregate as it is. */

@@ -101,7 +101,7 @@ final class WindowRules {
     private Node first(Operator operator, Node input, List<Column> keys, FirstRows.First first) {
         HiddenTable.Slot slot = lookups.slot();
         Node indexed = lookups.inOrder(input, keys, first.order());
-        return new FirstRows(slot, operator, indexed, keys, first, lookups.longNumbers(indexed, keys, first.order()));
+        return new FirstRows(slot, operator, indexed, keys, first, lookups.search(indexed, keys, first.order()));
     }
 
     private Optional<Node> neighbours(Window window, Sorted sorted, WindowCall.Reach reach) {
@@ -121,11 +121,7 @@ final class WindowRules {
                                 .filter(column -> !placed.contains(column))
                                 .map(column -> new SortKey(column, "")))
                 .toList();
-        lookups.index(
-                input,
-                window.keys(),
-                order,
-                (key, stored) -> (Neighbours.comparable(key, stored, input) + " " + key.direction()).strip());
+        lookups.aroundPlaces(input, window.keys(), order);
         return Optional.of(new Neighbours(lookups.slot(), window, input, order, reach));
     }
 

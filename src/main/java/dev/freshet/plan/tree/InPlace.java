@@ -1,5 +1,7 @@
 package dev.freshet.plan.tree;
 
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Set;
 
@@ -11,8 +13,18 @@ import java.util.Set;
  * @param notNull the columns that cannot be NULL
  * @param crowded the columns in which one value may stand for very many rows
  * @param domains the columns that have a domain, and are read as its base type so that its checks never run
+ * @param heirs the tables that inherit from it. Unlike partitions, they get no index that is made on the table.
  */
-public record InPlace(List<List<Entry>> indexes, Set<String> notNull, Set<String> crowded, Set<String> domains) {
+public record InPlace(List<List<Entry>> indexes, Set<String> notNull, Set<String> crowded, Set<String> domains, List<TableName> heirs) {
     /** One column of an index, with what follows it in ORDER BY. */
-    public record Entry(String column, String direction) {}
+    public record Entry(String column, String direction) {
+        /** As a backward scan has it. */
+        public Entry reversed() {
+            return new Entry(column, SortKey.opposite(direction));
+        }
+
+        public String sql() {
+            return (Sql.name(column) + " " + direction).strip();
+        }
+    }
 }

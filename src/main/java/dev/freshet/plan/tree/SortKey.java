@@ -10,6 +10,21 @@ public record SortKey(Column column, String direction) {
         return direction.matches("|DESC");
     }
 
+    public SortKey reversed() {
+        return new SortKey(column, opposite(direction));
+    }
+
+    /** Of a direction that names no operator. */
+    static String opposite(String direction) {
+        return switch (direction) {
+            case "" -> "DESC";
+            case "DESC" -> "";
+            case "NULLS FIRST" -> "DESC NULLS LAST";
+            case "DESC NULLS LAST" -> "NULLS FIRST";
+            default -> throw new IllegalArgumentException("No index has the direction " + direction);
+        };
+    }
+
     public static String clause(List<SortKey> order) {
         return order.isEmpty()
                 ? ""

@@ -38,7 +38,7 @@ public final class TableIndexes {
                            SELECT a.atttypid UNION SELECT typbasetype FROM pg_type t JOIN under ON t.oid = type WHERE typtype = 'd')
                        SELECT FROM under, pg_type taken
                        WHERE taken.oid = o.opcintype AND (taken.oid = type OR taken.typtype = 'p'
-                           OR (type::regtype, taken.oid::regtype) IN (('varchar', 'text'), ('cidr', 'inet'))))
+                           OR (type::regtype, taken.oid::regtype) IN (('varchar'::regtype, 'text'::regtype), ('cidr'::regtype, 'inet'::regtype))))
             FROM storing
             LEFT JOIN pg_index i ON i.indrelid = member AND i.indisvalid AND i.indisready AND i.indislive AND i.indpred IS NULL
                 AND (SELECT amname FROM pg_class c JOIN pg_am m ON m.oid = c.relam WHERE c.oid = i.indexrelid) = 'btree'
@@ -54,6 +54,11 @@ public final class TableIndexes {
               AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = member AND contype = 'n' AND conkey[1] = attnum AND NOT convalidated)
             GROUP BY attname HAVING count(*) = (SELECT count(*) FROM tree)""";
 
+    private static final String HEIRS = TREE + """
+            SELECT nspname, relname FROM tree JOIN pg_class c ON c.oid = member JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE NOT relispartition AND member <> to_regclass(?)
+            ORDER BY 1, 2""";
+
     private final Database database;
 
     TableIndexes(Database database) {
@@ -66,8 +71,12 @@ public final class TableIndexes {
                 .param(table.sql())
                 .query((row, number) -> row.getString(1))
                 .list();
+        List<TableName> heirs = database.sql(HEIRS)
+                .params(table.sql(), table.sql())
+                .query((row, number) -> new TableName(row.getString(1), row.getString(2)))
+                .list();
         return new InPlace(
-                shared(beginnings(table)), new TreeSet<>(notNull), new TreeSet<>(crowded), new TreeSet<>(domains));
+                shared(beginnings(table)), new TreeSet<>(notNull), new TreeSet<>(crowded), new TreeSet<>(domains), heirs);
     }
 
     /** For each member, every list of plain columns with which one of its indexes begins. */

@@ -1,0 +1,147 @@
+package dev.freshet.plan.delta;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import dev.freshet.plan.tree.Column;
+import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.plan.tree.InPlace;
+import dev.freshet.plan.tree.SortKey;
+import dev.freshet.postgres.TypedColumn;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The SQL that finds one group's rows, in parts of which each has its index. A table of the service's own has an index on a hash of the keys,
+ * and a second one for {@link LongNumbers}. A table in place has only plain indexes, which {@code IS NOT DISTINCT FROM} cannot use. So there, a
+ * key that can be NULL makes two parts:
+ *
+ * <pre>
+ * s.g = k.g   and   s.g IS NULL AND k.g IS NULL
+ * </pre>
+ */
+final class GroupSearch {
+    /**
+     * Some of the group's rows.
+     *
+     * @param from what follows FROM, up to the end of a WHERE clause
+     * @param leading what an ORDER BY must begin with. PostgreSQL does not see that a column which IS NULL leaves the rows in the index's order.
+     */
+    record Part(String from, List<SortKey> leading) {
+        /** Empty, or ends with a comma. */
+        String orderStart() {
+            return leading.stream()
+                    .map(key -> (key.column() + " " + key.direction()).strip() + ", ")
+                    .collect(joining());
+        }
+    }
+
+    private final Node node;
+    private final List<Column> keys;
+    private final ColumnTypes types;
+    private final LongNumbers longNumbers;
+    private final @Nullable TableLookup lookup;
+
+    /**
+     * For a node that holds the columns {@link Lookups#together}.
+     *
+     * @param order as far as it is {@link Lookups#indexable}
+     * @param plain tells the sort keys that are compared as they are, and not inside an expression
+     */
+    GroupSearch(Node node, List<Column> keys, List<SortKey> order, Predicate<SortKey> plain, ColumnTypes types) {
+        this.node = node;
+        this.keys = keys;
+        this.types = types;
+        this.longNumbers = order.isEmpty() ? new LongNumbers(node, List.of()) : LongNumbers.in(node, keys, order);
+        this.lookup = Stream.concat(keys.stream(), order.stream().map(SortKey::column))
+                .findFirst()
+                .flatMap(node::origin)
+                .flatMap(Node.Origin::inPlace)
+                .map(table -> TableLookup.byGroup(
+                        table,
+                        keys.stream().map(this::stored).toList(),
+                        order.stream()
+                                .takeWhile(plain)
+                                .map(key -> new InPlace.Entry(stored(key.column()).name(), key.direction()))
+                                .toList(),
+                        order.stream().allMatch(plain)))
+                .orElse(null);
+    }
+
+    GroupSearch(Node node, List<Column> keys, List<SortKey> order, ColumnTypes types) {
+        this(node, keys, order, any -> true, types);
+    }
+
+    /** What it asks of a table in place. Empty for any other table. */
+    Optional<TableLookup> lookup() {
+        return Optional.ofNullable(lookup);
+    }
+
+    /** Each of the node's rows that is in the group of another row meets exactly one of these. */
+    Stream<String> conditions(String row, String other) {
+        return nullCombinations().stream().map(nulls -> condition(nulls, row, other));
+    }
+
+    /** For reading the group of {@code other} in order. */
+    Stream<Part> parts(String rows, String row, String other) {
+        TableLookup.Use use = lookup().flatMap(TableLookup::use).orElse(null);
+        // OFFSET keeps PostgreSQL from walking an index on the order alone until it meets the group.
+        String from = lookup != null && use != null && lookup.readsAll(use)
+                ? "(SELECT * FROM (%s) %s WHERE %s OFFSET 0) %2$s WHERE true"
+                : "(%s) %s WHERE %s";
+        return longNumbers.parts(rows).flatMap(part -> nullCombinations().stream()
+                .map(nulls -> new Part(
+                        from.formatted(part, row, condition(nulls, row, other)),
+                        use == null || use.sorted().isEmpty() ? List.of() : leading(use, nulls))));
+    }
+
+    private List<SortKey> leading(TableLookup.Use use, Set<String> nulls) {
+        return use.found().stream()
+                .filter(entry -> nulls.contains(entry.column()))
+                .flatMap(entry -> keys.stream()
+                        .filter(key -> stored(key).name().equals(entry.column()))
+                        .limit(1)
+                        .map(key -> new SortKey(key, entry.direction())))
+                .toList();
+    }
+
+    /** Each set of the table's columns that can be the NULL ones of a group. */
+    private List<Set<String>> nullCombinations() {
+        List<Set<String>> combinations = new ArrayList<>(List.of(Set.of()));
+        if (lookup != null) {
+            for (String column : lookup.equal()) {
+                if (!lookup.table().notNull().contains(column)) {
+                    List.copyOf(combinations).forEach(without -> combinations.add(
+                            Stream.concat(without.stream(), Stream.of(column)).collect(toSet())));
+                }
+            }
+        }
+        return combinations;
+    }
+
+    private String condition(Set<String> nulls, String row, String other) {
+        List<String> conditions = new ArrayList<>();
+        List<Column> rest = new ArrayList<>();
+        for (Column key : keys) {
+            if (lookup == null || !lookup.equal().contains(stored(key).name())) {
+                rest.add(key);
+            } else {
+                conditions.add((nulls.contains(stored(key).name()) ? "%s.%s IS NULL AND %s.%2$s IS NULL" : "%s.%s = %s.%2$s")
+                        .formatted(row, key, other));
+            }
+        }
+        if (conditions.isEmpty() || !rest.isEmpty()) {
+            conditions.add(types.match(rest).equal(row, other));
+        }
+        return String.join(" AND ", conditions);
+    }
+
+    private TypedColumn stored(Column column) {
+        return node.origin(column).orElseThrow().column();
+    }
+}
