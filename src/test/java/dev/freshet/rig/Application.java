@@ -1,5 +1,9 @@
 package dev.freshet.rig;
 
+import static java.util.stream.Collectors.joining;
+
+import java.util.stream.Stream;
+
 /**
  * An application whose tables are in the service's own database. Its role owns them, is no superuser, and has no right on anything of the
  * service's. The service's role is a member of it.
@@ -56,6 +60,22 @@ public final class Application implements Origin, AutoCloseable {
     /** There is nothing to wait for, since a change is logged by the transaction that makes it. */
     @Override
     public void sync() {}
+
+    /** Only a superuser may choose the mode of a replica. */
+    public void execute(String statements) {
+        if (statements.contains("session_replication_role")) {
+            administer(statements);
+        } else {
+            db.execute(statements);
+        }
+    }
+
+    /** Those that the tests' tables use. A source may have had the service make them already. */
+    public void addExtensions() {
+        administer(Stream.of("citext", "hstore", "ltree")
+                .map(name -> "CREATE EXTENSION IF NOT EXISTS " + name)
+                .collect(joining("; ", "SET ROLE service; ", "")));
+    }
 
     /** As a superuser, in a session of its own. */
     public void administer(String statements) {

@@ -2,7 +2,6 @@ package dev.freshet.source.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Servers;
 import java.util.List;
@@ -43,15 +42,38 @@ record RandomSettings(boolean icu, String zone, String searchPath, String extens
         return Servers.newSource(icu ? "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'" : "");
     }
 
-    void applyTo(Connected source) {
-        source.administer(
-                "CREATE SCHEMA IF NOT EXISTS %1$s; GRANT USAGE ON SCHEMA %1$s TO PUBLIC;".formatted(extensions)
-                        + Stream.of("citext", "hstore", "ltree")
-                                .map(name -> "ALTER EXTENSION " + name + " SET SCHEMA " + extensions)
-                                .collect(joining("; ")));
-        source.setDefault("timezone = '" + zone + "'");
-        source.setDefault("search_path = " + searchPath.replace("shop_more", source.name + "_more"));
-        source.execute(TABLES.replace("shop_more", source.name + "_more"));
+    /** For the database's new sessions and for the owner's, whose schema {@code shop} stands for. */
+    void applyTo(Db owner, String schema) {
+        List<String> defaults =
+                List.of("timezone = '" + zone + "'", "search_path = " + searchPath.replace("shop", schema));
+        try (Db superuser = owner.another()) {
+            superuser.execute(
+                    "CREATE SCHEMA IF NOT EXISTS %1$s; GRANT USAGE ON SCHEMA %1$s TO PUBLIC".formatted(extensions));
+            Stream.of("citext", "hstore", "ltree")
+                    .forEach(name -> superuser.execute(
+                            "CREATE EXTENSION IF NOT EXISTS %1$s; ALTER EXTENSION %1$s SET SCHEMA %2$s"
+                                    .formatted(name, extensions)));
+            defaults.forEach(setting ->
+                    superuser.execute("ALTER DATABASE " + owner.text("SELECT current_database()") + " SET " + setting));
+        }
+        defaults.forEach(setting -> owner.execute("SET " + setting));
+        owner.execute(TABLES.replace("shop", schema));
+    }
+
+    /**
+     * A statement that changes how values are printed, for the rest of its transaction. It cannot be for the session, since the driver
+     * insists on dates as ISO has them.
+     */
+    static String oddFormats(Random random) {
+        return Stream.of(
+                        List.of("DateStyle", "German, DMY", "SQL, DMY", "SQL, MDY", "Postgres, DMY"),
+                        List.of("IntervalStyle", "sql_standard", "iso_8601", "postgres_verbose"),
+                        List.of("extra_float_digits", "-15", "-3", "0"),
+                        List.of("TimeZone", "Asia/Kolkata", "Europe/Amsterdam", "America/St_Johns"),
+                        List.of("bytea_output", "escape", "hex"))
+                .map(setting -> "set_config('%s', '%s', true)"
+                        .formatted(setting.get(0), setting.get(1 + random.nextInt(setting.size() - 1))))
+                .collect(joining(", ", "SELECT ", "; "));
     }
 
     static String write(Random random) {

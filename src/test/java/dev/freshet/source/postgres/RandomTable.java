@@ -24,7 +24,11 @@ final class RandomTable {
             """;
 
     /** {@code keyable} says that its values are different by its own equality. */
-    record Type(String name, boolean keyable, List<String> values) {}
+    record Type(String name, boolean keyable, List<String> values) {
+        String value(int number) {
+            return "(" + values.get(number) + ")::" + name.replaceFirst(" COLLATE .*", "");
+        }
+    }
 
     static final List<Type> ALL = Folders.resource("corpus/values.txt")
             .lines()
@@ -40,6 +44,7 @@ final class RandomTable {
     private final List<String> key = new ArrayList<>();
     private final boolean partitioned;
     private int named;
+    private boolean generated;
 
     RandomTable(String name, Random random) {
         this.name = name;
@@ -56,6 +61,7 @@ final class RandomTable {
                     .forEach(column -> key.add(random.nextInt(2), column.getKey()));
         }
         boolean whole = key.isEmpty() || random.nextInt(4) == 0;
+        generated = random.nextInt(4) == 0;
         return "CREATE TABLE %s (id int, %s%s%s)%s; %s"
                 .formatted(
                         name,
@@ -63,10 +69,24 @@ final class RandomTable {
                                 .map(column -> column.getKey() + " "
                                         + column.getValue().name())
                                 .collect(joining(", ")),
-                        random.nextInt(4) == 0 ? ", g text GENERATED ALWAYS AS ('#' || (id * 2)::text) STORED" : "",
+                        generated ? ", g text GENERATED ALWAYS AS ('#' || (id * 2)::text) STORED" : "",
                         key.isEmpty() ? "" : ", PRIMARY KEY (" + String.join(", ", key) + ")",
                         partitioned ? " PARTITION BY RANGE (id); " + partition(0) + "; " + partition(1) : "",
                         whole ? "ALTER TABLE " + name + " REPLICA IDENTITY FULL" : "");
+    }
+
+    /** Reads every column that the table has now. */
+    String everyColumn() {
+        return "SELECT id, " + String.join(", ", columns.keySet()) + (generated ? ", g" : "") + " FROM " + name;
+    }
+
+    /** Groups by the columns whose types allow that. */
+    String groups() {
+        String keys = columns.entrySet().stream()
+                .filter(column -> column.getValue().keyable())
+                .map(column -> ", " + column.getKey())
+                .collect(joining());
+        return "SELECT id %% 2 AS rest%1$s, count(*), max(id) FROM %2$s GROUP BY 1%1$s".formatted(keys, name);
     }
 
     /** It may fail, as on a duplicate key. */

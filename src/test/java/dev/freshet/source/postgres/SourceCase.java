@@ -2,6 +2,7 @@ package dev.freshet.source.postgres;
 
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Folders;
+import dev.freshet.rig.Refreshed;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import java.util.List;
@@ -32,14 +33,20 @@ record SourceCase(String title, String schema, String setUp, List<String> steps,
                 parts[2].contains("-- plain"));
     }
 
-    /** Refreshes the view, and returns what is wrong with it. A warning excuses nothing: with {@code orHeld} it may only stand still. */
-    Optional<String> fault(Service service, Db source, boolean orHeld) {
+    /** Whether there is DDL in that step. The set-up is step 0. */
+    boolean hasDdl(int step) {
+        return step > 0 && steps.get(step - 1).matches(".*\\b(alter|drop|truncate) .*");
+    }
+
+    /**
+     * Refreshes the view, and returns what is wrong with it. A warning excuses nothing: with {@code orHeld} it may only stand still. Only
+     * a barrier excuses a fallback, and there may be one only with {@code orBarrier}.
+     */
+    Optional<String> fault(Service service, Db source, boolean orHeld, boolean orBarrier) {
         List<String> before = service.db.rows("TABLE views." + schema);
-        // Only a barrier excuses a fallback.
-        JsonNode task = service.api.refresh(
-                schema,
-                "{fallback: "
-                        + (service.api.get("views/" + schema).path("barriers").asInt() > 0) + "}");
+        JsonNode task = orBarrier
+                ? Refreshed.pastBarriers(service.api, schema).task()
+                : service.api.refresh(schema, "{fallback: false}");
         JsonNode view = service.api.get("views/" + schema);
         if (!task.path("status").asString().equals("SUCCESS")) {
             return orHeld && service.db.rows("TABLE views." + schema).equals(before)

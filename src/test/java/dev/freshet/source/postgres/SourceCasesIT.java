@@ -3,7 +3,9 @@ package dev.freshet.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
+import dev.freshet.rig.Application;
 import dev.freshet.rig.Connected;
+import dev.freshet.rig.Db;
 import dev.freshet.rig.Debezium;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
@@ -11,18 +13,33 @@ import dev.freshet.source.Sources;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** Every case of {@code corpus/sources.sql}, through real Debezium and through a slot. They take their steps side by side. {@code -Dcase=text} picks some. */
+/** Every case of {@code corpus/sources.sql}, through real Debezium, through a slot and in place. They take their steps side by side. {@code -Dcase=text} picks some. */
 class SourceCasesIT {
     private static final String VIEW = "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}";
 
     private final Service service = Service.shared();
     private final List<SourceCase> cases = SourceCase.all();
     private final List<String> faults = new ArrayList<>();
+
+    @Test
+    void inPlaceEachEqualsItsQuery() {
+        Application application = Application.shared();
+        application.addExtensions();
+        cases.forEach(each -> application.db().execute(each.setUp()));
+        try {
+            takeSteps(application.db(), application::execute, going -> {}, SourceCase::hasDdl);
+        } finally {
+            service.dropViews();
+            cases.forEach(each -> application.db().execute("DROP SCHEMA " + each.schema() + " CASCADE"));
+        }
+    }
 
     @Test
     void throughASlotEachEqualsTheSource() {
@@ -79,7 +96,7 @@ class SourceCasesIT {
                         stop = defined.status() == 200 ? null : defined.text();
                     }
                     if (stop == null) {
-                        each.fault(service, source.db, !each.plain())
+                        each.fault(service, source.db, !each.plain(), true)
                                 .ifPresent(fault -> faults.add("Step " + taken + " of " + fault));
                     } else if (each.plain()) {
                         faults.add(each.title() + ": " + stop);
@@ -99,30 +116,12 @@ class SourceCasesIT {
         try (Connected source = new Connected(service, connector)) {
             cases.forEach(each -> source.db.execute(each.setUp()));
             source.start(script, "", "copy-rows: 2");
-            for (int step = 0;
-                    step
-                            <= cases.stream()
-                                    .mapToInt(each -> each.steps().size())
-                                    .max()
-                                    .orElseThrow();
-                    step++) {
-                int taken = step;
-                List<SourceCase> going = cases.stream()
-                        .filter(each -> each.steps().size() >= taken)
-                        .toList();
-                going.stream()
-                        .filter(each -> taken > 0)
-                        .forEach(each -> source.execute(each.steps().get(taken - 1)));
-                source.sync(going.stream().map(each -> each.schema() + ".t").toArray(String[]::new));
-                for (SourceCase each : going) {
-                    if (taken == 0) {
-                        service.api.define(each.schema(), each.query(), VIEW);
-                    }
-                    each.fault(service, source.db, false)
-                            .ifPresent(fault -> faults.add("Step " + taken + " of " + fault));
-                }
-            }
-            assertThat(faults).isEmpty();
+            takeSteps(
+                    source.db,
+                    source::execute,
+                    going -> source.sync(
+                            going.stream().map(each -> each.schema() + ".t").toArray(String[]::new)),
+                    (each, step) -> true);
             JsonNode report =
                     service.api.post("sources/" + source.name, "{action: 'verify', repair: false, wait: true}");
             assertThat(report.path("tables")
@@ -130,6 +129,31 @@ class SourceCasesIT {
                             .filter(table -> table.path("differences").asLong(-1) != 0))
                     .isEmpty();
         }
+    }
+
+    private void takeSteps(
+            Db oracle,
+            Consumer<String> execute,
+            Consumer<List<SourceCase>> sync,
+            BiPredicate<SourceCase, Integer> mayRaiseBarrier) {
+        int last = cases.stream().mapToInt(each -> each.steps().size()).max().orElseThrow();
+        for (int step = 0; step <= last; step++) {
+            int taken = step;
+            List<SourceCase> going =
+                    cases.stream().filter(each -> each.steps().size() >= taken).toList();
+            going.stream()
+                    .filter(each -> taken > 0)
+                    .forEach(each -> execute.accept(each.steps().get(taken - 1)));
+            sync.accept(going);
+            for (SourceCase each : going) {
+                if (taken == 0) {
+                    service.api.define(each.schema(), each.query(), VIEW);
+                }
+                each.fault(service, oracle, false, mayRaiseBarrier.test(each, taken))
+                        .ifPresent(fault -> faults.add("Step " + taken + " of " + fault));
+            }
+        }
+        assertThat(faults).isEmpty();
     }
 
     /** Waits until the case's mirrors have come so far, and returns null; or until its source halts. */

@@ -54,7 +54,7 @@ class SourceStartIT {
                 Connected three = new Connected(service, null)) {
             List<Connected> sources = List.of(one, two, three);
             for (Connected source : sources) {
-                new RandomSettings(false, "UTC", "public, extensions", "extensions").applyTo(source);
+                new RandomSettings(false, "UTC", "public, extensions", "extensions").applyTo(source.db, source.name);
                 source.execute(
                         "CREATE TABLE shop.t (m citext PRIMARY KEY, s text COLLATE \"de-x-icu\", h hstore); INSERT INTO shop.t VALUES ('Kim', 'ä', 'a=>1'), ('Lee', 'z', '')");
             }

@@ -3,6 +3,8 @@ package dev.freshet.source.postgres;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.rig.Api;
+import dev.freshet.rig.Application;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Debezium;
@@ -13,18 +15,25 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Tables of every type, through real Debezium and a connection, and through a slot, against the source. {@code -Dseed} and {@code -Drounds} set the random run. */
+/**
+ * Tables of every type against the source: through real Debezium and a connection, through a slot, and in place. {@code -Dseed},
+ * {@code -Ddraws} and {@code -Drounds} set the random run.
+ */
 class SourceTypesIT {
-    private static final String VIEW = "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}";
+    private static final int ROUNDS = Integer.getInteger("rounds", 3);
 
     private final Service service = Service.shared();
 
@@ -43,6 +52,58 @@ class SourceTypesIT {
     @Tag("long")
     void withTheScriptRandomTablesEqualTheSource() {
         randomTablesEqualTheSource(Map.of(), true);
+    }
+
+    /** Each draw has a service of its own, since the settings are those of the service's database. */
+    @Test
+    void inPlaceViewsOfRandomTablesEqualTheirQueries() {
+        Random random = new Random(Long.getLong("seed", 1));
+        for (int draw = 0; draw < Integer.getInteger("draws", 1); draw++) {
+            RandomSettings settings = RandomSettings.draw(random, draw % 2 == 0);
+            try (Db db = settings.newDatabase();
+                    Service own = new Service(db);
+                    Application application = new Application(own)) {
+                String schema = application.newSchema("");
+                settings.applyTo(application.db(), schema);
+                viewsEqualTheirQueries(
+                        own,
+                        new RandomRun(own, application.db(), schema, random, () -> RandomSettings.oddFormats(random)),
+                        random);
+            } catch (AssertionError error) {
+                throw new AssertionError("With " + settings + ": " + error.getMessage(), error);
+            }
+        }
+    }
+
+    /** Statement triggers log a plain table, and row triggers a partitioned one. A value must also find its row again, to leave. */
+    @ParameterizedTest
+    @ValueSource(strings = {"", "PARTITION BY HASH (id); CREATE TABLE shop.one PARTITION OF shop.t FOR VALUES WITH (MODULUS 1, REMAINDER 0)"})
+    void inPlaceEveryValuePassesThroughTheLog(String partitions) {
+        Application application = Application.shared();
+        application.addExtensions();
+        Random random = new Random(Long.getLong("seed", 1));
+        String schema = application.newSchema(RandomTable.TYPES + tableOfEveryType() + partitions);
+        String query = "SELECT * FROM " + schema + ".t";
+        Consumer<String> check = statement -> {
+            application.execute(RandomSettings.oddFormats(random) + statement.replace("shop.", schema + "."));
+            service.api.refreshed("v", "{}");
+            assertThat(RandomRun.brief(service.db.rows("TABLE views.v")))
+                    .isEqualTo(RandomRun.brief(service.db.rows(query)));
+        };
+        try {
+            service.api.define("v", query, RandomRun.VIEW);
+            check.accept("INSERT INTO shop.t (id) VALUES (-1)");
+            check.accept(IntStream.range(0, RandomTable.ALL.stream().mapToInt(type -> type.values().size()).max().orElseThrow())
+                    .mapToObj(id -> RandomTable.ALL.stream()
+                            .map(type -> id < type.values().size() ? type.value(id) : "NULL")
+                            .collect(joining(", ", "INSERT INTO shop.t VALUES (" + id + ", 0, ", ")")))
+                    .collect(joining("; ")));
+            check.accept("UPDATE shop.t SET n = 1");
+            check.accept("DELETE FROM shop.t");
+        } finally {
+            service.dropViews();
+            application.execute("DROP SCHEMA " + schema + " CASCADE");
+        }
     }
 
     @Test
@@ -75,11 +136,7 @@ class SourceTypesIT {
     void everyValueArrivesOrIsFetched(Map<String, String> connector) {
         try (Connected source = new Connected(service, connector)) {
             List<RandomTable.Type> types = RandomTable.ALL;
-            source.execute(RandomTable.TYPES + "CREATE TABLE shop.t (id int PRIMARY KEY, n int, "
-                    + IntStream.range(0, types.size())
-                            .mapToObj(at -> "c" + at + " " + types.get(at).name())
-                            .collect(joining(", "))
-                    + ")");
+            source.execute(RandomTable.TYPES + tableOfEveryType());
             // A row that is fetched for one column would hide what the stream did to another, so each has a table of
             // its own too.
             List<String> tables = new ArrayList<>(List.of("shop.t"));
@@ -92,8 +149,7 @@ class SourceTypesIT {
             for (int at = 0; at < types.size(); at++) {
                 List<String> values = types.get(at).values();
                 for (int id = 0; id < values.size(); id++) {
-                    String value =
-                            "(" + values.get(id) + ")::" + types.get(at).name().replaceFirst(" COLLATE .*", "");
+                    String value = types.get(at).value(id);
                     source.execute(
                             "INSERT INTO shop.t%d VALUES (%d, 0, %s); INSERT INTO shop.t (id, c%1$d) VALUES (%2$d, %3$s) ON CONFLICT (id) DO UPDATE SET c%1$d = excluded.c%1$d"
                                     .formatted(at, id, value));
@@ -105,6 +161,43 @@ class SourceTypesIT {
         }
     }
 
+    private static String tableOfEveryType() {
+        return IntStream.range(0, RandomTable.ALL.size())
+                .mapToObj(at -> "c" + at + " " + RandomTable.ALL.get(at).name())
+                .collect(joining(", ", "CREATE TABLE shop.t (id int PRIMARY KEY, n int, ", ") "));
+    }
+
+    /** In place there is no mirror to compare, so the views read every column. Rounds with DDL take turns with rounds that have none. */
+    private static void viewsEqualTheirQueries(Service service, RandomRun run, Random random) {
+        Map<String, Supplier<String>> wide = new TreeMap<>();
+        for (RandomTable table : run.tables) {
+            wide.put("all_" + wide.size(), table::everyColumn);
+            wide.put("groups_" + wide.size(), table::groups);
+        }
+        run.define(RandomSettings.PROBES);
+        wide.forEach((view, query) -> run.define(view, query.get()));
+        run.compare(List.of());
+        for (int round = 0; round < ROUNDS; round++) {
+            List<String> altered = run.alter().stream().map(table -> table.name).toList();
+            wide.forEach((view, query) -> {
+                if (!run.isValid(view)) {
+                    List<String> before = service.db.rows("TABLE views." + view);
+                    assertThat(Api.result(service.api.refresh(view, "{fallback: true}")))
+                            .as(() -> run.history(List.of(query.get())))
+                            .startsWith("FAILED");
+                    assertThat(service.db.rows("TABLE views." + view)).isEqualTo(before);
+                    run.define(view, query.get());
+                } else if (random.nextInt(3) == 0) {
+                    // It comes to read the columns that were added.
+                    run.define(view, query.get());
+                }
+            });
+            run.compare(altered);
+            run.write(3);
+            run.compare(List.of());
+        }
+    }
+
     /** The views' database is new, since the first source decides where its extensions are. */
     private static void randomTablesEqualTheSource(Map<String, String> connector, boolean script) {
         Random random = new Random(Long.getLong("seed", 1) * 2 + (script ? 1 : 0));
@@ -112,7 +205,7 @@ class SourceTypesIT {
             for (int draw = 0; draw < Integer.getInteger("draws", 2); draw++) {
                 RandomSettings settings = RandomSettings.draw(random, draw % 2 == 1);
                 try (Connected source = new Connected(service, connector, settings.newDatabase())) {
-                    settings.applyTo(source);
+                    settings.applyTo(source.db, source.name);
                     randomTablesEqualTheSource(source, script, settings, random);
                     // Or an unqualified name would stand for a table of this source too.
                     service.dropViews();
@@ -126,40 +219,20 @@ class SourceTypesIT {
 
     private static void randomTablesEqualTheSource(
             Connected source, boolean script, RandomSettings settings, Random random) {
-        source.execute(RandomTable.TYPES);
-        List<RandomTable> tables = IntStream.range(0, 8)
-                .mapToObj(at -> new RandomTable("shop.t" + at, random))
-                .toList();
-        List<String> names = tables.stream().map(table -> table.name).toList();
-        List<String> history = new ArrayList<>();
-        Consumer<String> run = statement -> {
-            history.add(statement);
-            source.execute(statement);
-        };
-        tables.forEach(table -> run.accept(table.create()));
-        write(tables, run, 5, random);
+        RandomRun run = new RandomRun(source.service, source.db, source.name, random, () -> "");
+        List<String> names = run.tables.stream().map(table -> table.name).toList();
         source.start(script, "", "copy-rows: 4").syncAll();
-        List<String> queries = new ArrayList<>(
-                IntStream.range(0, tables.size()).mapToObj(SourceTypesIT::query).toList());
-        for (RandomSettings.Probe probe : RandomSettings.PROBES) {
-            if (settings.icu() && probe.ofLocale()) {
-                Expected.within(
+        Map<Boolean, List<RandomSettings.Probe>> refused = RandomSettings.PROBES.stream()
+                .collect(Collectors.partitioningBy(probe -> settings.icu() && probe.ofLocale()));
+        refused.get(true)
+                .forEach(probe -> Expected.within(
                         source.api
-                                .tryToDefine("refused", source.own(probe.query()), VIEW)
+                                .tryToDefine("refused", source.own(probe.query()), RandomRun.VIEW)
                                 .json(),
-                        "{code: 'INEXACT'}");
-            } else {
-                queries.add(probe.query());
-            }
-        }
-        IntStream.range(0, queries.size())
-                .forEach(at -> source.api.define("v" + at, source.own(queries.get(at)), VIEW));
-        for (int round = 0; round < Integer.getInteger("rounds", 3); round++) {
-            write(tables, run, 3, random);
-            tables.stream()
-                    .filter(any -> random.nextInt(2) == 0)
-                    .forEach(table -> run.accept(random.nextBoolean() ? table.alter() : table.undone()));
-            write(tables, run, 3, random);
+                        "{code: 'INEXACT'}"));
+        run.define(refused.get(false));
+        for (int round = 0; round < ROUNDS; round++) {
+            run.alter();
             if (!script && source.debezium != null) {
                 // At its defaults, Debezium sends no truncate, and nothing orders a key's changes across its topics.
                 source.syncAll();
@@ -173,38 +246,8 @@ class SourceTypesIT {
             }
             source.syncAll();
             List<String> differing = differing(source, names);
-            assertThat(differing)
-                    .as(() -> history.stream()
-                            .filter(statement -> differing.stream()
-                                    .anyMatch(fault -> statement.contains(fault.substring(0, "shop.t0".length()))))
-                            .collect(joining(";\n")))
-                    .isEmpty();
-            for (int at = 0; at < queries.size(); at++) {
-                source.api.refreshed(
-                        "v" + at,
-                        "{fallback: "
-                                + (source.api
-                                                .get("views/v" + at)
-                                                .path("barriers")
-                                                .asInt()
-                                        > 0) + "}");
-                assertThat(source.service.db.rows("TABLE views.v" + at))
-                        .as(queries.get(at))
-                        .isEqualTo(source.db.rows(source.own(queries.get(at))));
-            }
-        }
-    }
-
-    private static String query(int table) {
-        return "SELECT id % 4 AS rest, count(*), sum(id) FROM shop.t" + table + " GROUP BY 1";
-    }
-
-    private static void write(List<RandomTable> tables, Consumer<String> run, int times, Random random) {
-        for (int left = times; left > 0; left--) {
-            run.accept(RandomSettings.write(random));
-            for (RandomTable table : tables) {
-                run.accept("DO $do$ BEGIN " + table.write() + "; EXCEPTION WHEN unique_violation THEN NULL; END $do$");
-            }
+            assertThat(differing).as(() -> run.history(differing)).isEmpty();
+            run.compare(Stream.concat(names.stream(), Stream.of("facts")).toList());
         }
     }
 
@@ -212,10 +255,7 @@ class SourceTypesIT {
         source.sync(tables.toArray(String[]::new));
         Service service = source.service;
         service.db.execute("SET TimeZone = '" + source.db.text("SHOW TimeZone") + "'");
-        BiFunction<Db, String, String> rows = (db, table) -> db.rows(source.own("TABLE " + table)).stream()
-                .map(row -> row.length() > 300 ? row.substring(0, 200) + row.hashCode() : row)
-                .toList()
-                .toString();
+        BiFunction<Db, String, String> rows = (db, table) -> RandomRun.brief(db.rows(source.own("TABLE " + table))).toString();
         return tables.stream()
                 .filter(table -> !rows.apply(service.db, table).equals(rows.apply(source.db, table)))
                 .map(table -> table + " "
