@@ -2,9 +2,8 @@ package dev.freshet.control;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.capture.Captures;
 import dev.freshet.event.Partition;
-import dev.freshet.mirror.Mirror;
-import dev.freshet.mirror.Mirrors;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -15,11 +14,13 @@ import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.CatchUp;
 import dev.freshet.source.CopyRequests;
+import dev.freshet.view.InputStates;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.Plans;
 import dev.freshet.view.partition.PartitionLayout;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -33,7 +34,8 @@ public final class Requests {
     private final Database database;
     private final Views views;
     private final Plans plans;
-    private final Mirrors mirrors;
+    private final InputStates states;
+    private final Captures captures;
     private final Tasks tasks;
     private final CatchUp catchingUp;
     private final CopyRequests connections;
@@ -42,14 +44,14 @@ public final class Requests {
             Database database,
             Views views,
             Plans plans,
-            Mirrors mirrors,
-            Tasks tasks,
+            InputStates states, Captures captures, Tasks tasks,
             CatchUp catchingUp,
             CopyRequests connections) {
         this.database = database;
         this.views = views;
         this.plans = plans;
-        this.mirrors = mirrors;
+        this.states = states;
+        this.captures = captures;
         this.tasks = tasks;
         this.catchingUp = catchingUp;
         this.connections = connections;
@@ -71,11 +73,14 @@ public final class Requests {
         connections.awaitNow(inputs(view));
     }
 
+    /** A table in place has nothing to wait for. */
     private Set<TableName> inputs(View view) {
-        return Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
+        Set<TableName> inputs = Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
                 .flatMap(each -> each.revision().inputs().stream())
                 .map(Revision.Input::table)
-                .collect(Collectors.toSet());
+                .collect(Collectors.toCollection(HashSet::new));
+        captures.of(inputs).forEach(capture -> inputs.remove(capture.name()));
+        return inputs;
     }
 
     /** The view's partitions with these names, as its next task will have them. */
@@ -91,12 +96,13 @@ public final class Requests {
                     "The view " + view.name() + " has no partitions: it has no partitionBy.");
         }
         List<Partition> known = database.inTransaction(() -> {
+            List<Partition> base = states.foreseen(List.of(following.table())).values().stream()
+                    .flatMap(input -> input.partitions().stream())
+                    .toList();
             database.execute(
                     "SET LOCAL TimeZone = " + Sql.literal(view.options().timeZone()));
             return new PartitionLayout(database, following)
-                    .follow(mirrors.find(following.table())
-                            .map(Mirror::partitions)
-                            .orElse(List.of()));
+                    .follow(base);
         });
         return names.stream()
                 .map(name -> known.stream()

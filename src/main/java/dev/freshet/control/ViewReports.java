@@ -137,7 +137,7 @@ public final class ViewReports {
         final Map<Integer, List<BarrierEntry>> entries =
                 barriers.all().stream().collect(Collectors.groupingBy(BarrierEntry::viewId));
 
-        final Map<Integer, Backlogs.Backlog> behindBy = backlogs.all();
+        final Map<Integer, Backlogs.Backlog> behindBy = backlogs.counted();
         final Map<Integer, Schedules.State> scheduled = schedules.all();
         final Map<Integer, List<RetainedRanges.Range>> ranges =
                 retained.all().stream().collect(Collectors.groupingBy(RetainedRanges.Range::viewId));

@@ -202,10 +202,25 @@ public enum DoubtCode {
             "A transaction came after later DDL was published, so the tables of that DDL may be wrong. Load them, then acknowledge."),
     SOURCE_RESET(End.ACKNOWLEDGE, "The source %s was reset, and has published nothing since. Resume it."),
 
+    // What keeps a table in place from being logged or read. These end with their cause.
+    TABLE_NOT_OWNED(
+            Effect.STOPS,
+            "The service's role does not own %s, or may not use its schema, so it cannot keep triggers on it. Run GRANT with the owner's role for the service's."),
+    ROW_SECURITY(
+            Effect.STOPS,
+            "Row-level security hides rows of the table from the service's role, while triggers would log them all. Run ALTER TABLE %s NO FORCE ROW LEVEL SECURITY, or give the role BYPASSRLS."),
+    TABLE_UNLOGGED(
+            Effect.STOPS, "%s is unlogged, so a crash would empty it and fire no trigger. Run ALTER TABLE %s SET LOGGED."),
+    FOREIGN_MEMBER(
+            Effect.STOPS, "Its partition or heir %s is a foreign table, whose rows can change with no trigger firing here."),
+    OTHER_STORAGE(
+            Effect.STOPS, "%s is a hypertable or is not stored as a heap, so its rows can change with no trigger firing."),
+    COLUMN_NOT_LOGGABLE(Effect.STOPS, "cannot be logged, since %s"),
+
     // What a view itself has.
     RETAINED_ROWS_UNKNOWN(
             End.ACKNOWLEDGE,
-            "The rows that %s retains of %s may lack changes, since %s. To keep them as they are, acknowledge the table's source."),
+            "The rows that %s retains of %s may lack changes, since %s. To keep them as they are, acknowledge the table's source, or the table itself if it is in place."),
     UPSTREAM_PAUSED(
             Effect.HOLDS,
             "The view is paused and has changes to take, so its rows are older than the others that %s reads. Resume it."),
@@ -239,6 +254,8 @@ public enum DoubtCode {
         WAITS,
         /** It will not pass by itself. A new view is refused and an existing one is held, unless it has {@code allowInexact}. */
         HOLDS,
+        /** The same, whatever the view's options say: its changes are not known at all. */
+        STOPS,
         /** The view moves, with a warning. */
         WARNS,
         /** The same, where the warning follows from the set-up and calls for no action. */

@@ -11,9 +11,9 @@ import org.springframework.stereotype.Component;
 /** Creates, advances and trims change logs. */
 @Component
 public final class ChangeLogs {
-    /** A SELECT of each log's {@code id} and {@code head}, of the head up to which it is {@code trimmed}, and of the number of its {@code breaks}. */
+    /** A SELECT of each log's {@code id} and {@code head}, of the head up to which it is {@code trimmed}, of the number of its {@code breaks}, and of its {@code generation} if triggers write it. */
     public static final String EXTENTS =
-            "SELECT l.id, l.head, l.breaks, t.trimmed FROM freshet.change_log l JOIN freshet.change_log_trim t ON t.log_id = l.id";
+            "SELECT l.id, l.head, l.breaks, l.generation, t.trimmed FROM freshet.change_log l JOIN freshet.change_log_trim t ON t.log_id = l.id";
 
     private final Database database;
 
@@ -22,11 +22,28 @@ public final class ChangeLogs {
     }
 
     public ChangeLog create(List<TypedColumn> columns) {
-        ChangeLog log = new ChangeLog((int) database.number("""
-                WITH log AS (INSERT INTO freshet.change_log DEFAULT VALUES RETURNING id)
-                INSERT INTO freshet.change_log_trim SELECT id FROM log RETURNING log_id"""));
+        ChangeLog log = register();
         createTable(log, columns);
         return log;
+    }
+
+    /** A log with no table yet. */
+    public ChangeLog register() {
+        return new ChangeLog((int) database.number("""
+                WITH log AS (INSERT INTO freshet.change_log DEFAULT VALUES RETURNING id)
+                INSERT INTO freshet.change_log_trim SELECT id FROM log RETURNING log_id"""));
+    }
+
+    /** With its readers' positions. */
+    public void unregister(ChangeLog log) {
+        database.execute("DELETE FROM freshet.change_log WHERE id = " + log.id());
+    }
+
+    /** Says which table holds the rows of a log that triggers write. */
+    public void setGeneration(ChangeLog log, int generation) {
+        database.sql("UPDATE freshet.change_log SET generation = ? WHERE id = ?")
+                .params(generation, log.id())
+                .update();
     }
 
     /** Forgets the log's rows. Its readers must be under a complete barrier. */
@@ -42,8 +59,8 @@ public final class ChangeLogs {
     }
 
     public void drop(ChangeLog log) {
-        database.execute("DROP TABLE %s; DELETE FROM freshet.change_log WHERE id = %d"
-                .formatted(log.table().sql(), log.id()));
+        database.execute("DROP TABLE " + log.table().sql());
+        unregister(log);
     }
 
     /** Ends an append of so many rows. */

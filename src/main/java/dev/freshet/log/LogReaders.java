@@ -15,10 +15,11 @@ import org.springframework.stereotype.Component;
 /** Who reads each change log, and how far they have got. A log is kept from its slowest reader on. A view that reads its own log stands for its topic. */
 @Component
 public final class LogReaders {
-    /** A SELECT of each reader's {@code view_id} and {@code log_id}, of the number of {@code changes} that it has not applied, and of the log's extent. */
-    public static final String UNAPPLIED =
-            "SELECT view_id, log_id, head - applied AS changes, applied, head, trimmed, breaks FROM freshet.log_reader JOIN ("
-                    + ChangeLogs.EXTENTS + ") l ON l.id = log_id";
+    /** Enough to tell whether a reader has any changes to apply. */
+    public static final String UNAPPLIED = unapplied(1);
+
+    /** How far a view has got in a log: by its head, or by a snapshot where triggers write it. */
+    public record Position(long applied, Seen seen) {}
 
     /** A view, and the head up to which it has applied a log. */
     public record Reader(int viewId, long applied) {}
@@ -27,6 +28,16 @@ public final class LogReaders {
 
     LogReaders(Database database) {
         this.database = database;
+    }
+
+    /**
+     * A SELECT of each reader's {@code view_id} and {@code log_id}, of the number of {@code changes} that it has not
+     * applied, and of the log's extent. The rows of a log that triggers write must be counted, and only so many are.
+     */
+    public static String unapplied(long mostCounted) {
+        return """
+                SELECT view_id, log_id, coalesce(unseen, head - applied) AS changes, applied, head, trimmed, breaks
+                FROM freshet.log_reader JOIN (%s) l ON l.id = log_id, freshet.count_unseen(log_id, generation, seen, %d) unseen""".formatted(ChangeLogs.EXTENTS, mostCounted);
     }
 
     /** Makes a view a reader of these logs and no others. In a log that is new to it, it starts at the head. */
@@ -50,21 +61,33 @@ public final class LogReaders {
                 .update();
     }
 
-    public Map<ChangeLog, Long> applied(int viewId) {
-        Map<ChangeLog, Long> applied = new HashMap<>();
-        database.sql("SELECT log_id, applied FROM freshet.log_reader WHERE view_id = ?")
+    public Map<ChangeLog, Position> positions(int viewId) {
+        Map<ChangeLog, Position> positions = new HashMap<>();
+        database.sql("SELECT log_id, applied, seen::text FROM freshet.log_reader WHERE view_id = ?")
                 .param(viewId)
                 .query(row -> {
-                    applied.put(new ChangeLog(row.getInt(1)), row.getLong(2));
+                    positions.put(
+                            new ChangeLog(row.getInt(1)), new Position(row.getLong(2), Seen.parse(row.getString(3))));
                 });
-        return applied;
+        return positions;
     }
 
-    /** In the transaction that has applied the logs up to these heads. */
+    /** What each reader of a log that triggers write has seen, by the view's id. */
+    public Map<Integer, Seen> seenOf(ChangeLog log) {
+        Map<Integer, Seen> seen = new TreeMap<>();
+        database.sql("SELECT view_id, seen::text FROM freshet.log_reader WHERE log_id = ?")
+                .param(log.id())
+                .query(row -> {
+                    seen.put(row.getInt(1), Seen.parse(row.getString(2)));
+                });
+        return seen;
+    }
+
+    /** In the transaction that has applied the logs up to these heads, and all that its snapshot sees. */
     public void advance(int viewId, Map<ChangeLog, Long> heads) {
         if (!heads.isEmpty()) {
             database.execute(
-                    "UPDATE freshet.log_reader SET applied = head FROM (VALUES %s) applied (log, head) WHERE view_id = %d AND log_id = log"
+                    "UPDATE freshet.log_reader SET applied = head, seen = pg_current_snapshot() FROM (VALUES %s) applied (log, head) WHERE view_id = %d AND log_id = log"
                             .formatted(
                                     Sql.list(
                                             heads.entrySet(),

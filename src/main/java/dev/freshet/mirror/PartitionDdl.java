@@ -119,7 +119,7 @@ final class PartitionDdl {
                         .orElse(null);
                 String rows =
                         mirror.name().sql() + " WHERE " + new PartitionRows(database, mirrors, mirror).of(partition);
-                readers.partitionGoing(mirror.name(), new DroppedPartition(partition, rows, oid, doubt));
+                readers.partitionGoing(mirror.name(), new DroppedPartition(partition, rows, false, oid, doubt));
                 if (deleteRows(mirror, partition) > 0) {
                     readers.partitionGone(
                             mirror.name(), partition, "The partition " + partition.name() + " was dropped");

@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -173,7 +172,7 @@ public final class UnknownPartitions {
             String rows = room.sql() + " WHERE true";
             around(mirror, rows, stray.table())
                     .ifPresent(partition ->
-                            views.partitionGoing(mirror.name(), new DroppedPartition(partition, rows, null, doubt)));
+                            views.partitionGoing(mirror.name(), new DroppedPartition(partition, rows, false, null, doubt)));
         }
     }
 
@@ -182,37 +181,12 @@ public final class UnknownPartitions {
         ColumnDefinition column = mirror.definition()
                 .column(mirror.definition().partitionColumns().get(0))
                 .orElseThrow();
-        String value = Sql.name(column.name());
-        boolean listed = requireNonNull(mirror.definition().partitioning()).kind() == Partitioning.Kind.LIST;
-        String step = column.type().startsWith("timestamp")
-                ? "interval '1 microsecond'"
-                : column.type().startsWith("numeric") ? "1e-30" : "1";
-        if (listed || column.type().matches("boolean|uuid")) {
-            List<@Nullable String> values = database.query(
-                    "SELECT DISTINCT " + value + "::text FROM " + rows, (row, number) -> row.getString(1));
-            return Optional.of(new Partition(name, Bounds.Values.of(values)))
-                    .filter(any -> listed && !values.isEmpty());
-        }
-        List<String> starts = mirror.partitions().stream()
-                .flatMap(partition ->
-                        partition.bounds() instanceof Bounds.Range range ? range.from().stream() : Stream.empty())
-                .toList();
-        return database
-                .query(
-                        Sql.of("""
-                                WITH found AS (SELECT ${value} AS value FROM ${rows}),
-                                next AS (SELECT min(start::${type}) AS start FROM unnest(${starts}) start WHERE start::${type} > (SELECT min(value) FROM found))
-                                SELECT min(value)::text, (max(value) + ${step})::text FROM found, next WHERE (value < start) IS NOT FALSE
-                                HAVING min(value) < max(value) + ${step}""")
-                                .with("value", value)
-                                .with("rows", rows)
-                                .with("type", column.typed().type().base())
-                                .with("starts", Sql.array(starts))
-                                .with("step", step)
-                                .text(),
-                        (row, number) -> new Partition(name, Bounds.Range.of(row.getString(1), row.getString(2))))
-                .stream()
-                .findFirst()
+        return new NarrowestBounds(
+                        requireNonNull(mirror.definition().partitioning()).kind(),
+                        column.typed().type().base(),
+                        mirror.partitions())
+                .around(database, Sql.name(column.name()), rows)
+                .map(bounds -> new Partition(name, bounds))
                 .map(partition ->
                         partitions.canonical(mirror, List.of(partition)).get(0));
     }

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Instant;
@@ -26,6 +27,8 @@ import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
+import org.postgresql.core.BaseStatement;
+import org.postgresql.core.QueryExecutor;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.jdbc.core.ConnectionCallback;
@@ -59,12 +62,15 @@ public final class Database {
     private final JdbcTemplate template;
     private final JdbcClient client;
     private final TransactionTemplate transactions;
+    private final TransactionTemplate apart;
     private final EntityManager entities;
 
     Database(DataSource dataSource, PlatformTransactionManager manager, EntityManager entities) {
         this.template = new JdbcTemplate(dataSource);
         this.client = JdbcClient.create(template);
         this.transactions = new TransactionTemplate(manager);
+        this.apart = new TransactionTemplate(manager);
+        apart.setPropagationBehavior(TransactionTemplate.PROPAGATION_REQUIRES_NEW);
         this.entities = entities;
     }
 
@@ -188,6 +194,11 @@ public final class Database {
         transactions.executeWithoutResult(status -> work.run());
     }
 
+    /** Runs on another connection, and so sees what has been committed since the current transaction took its snapshot. */
+    public <T> T pastTheSnapshot(Supplier<T> work) {
+        return requireNonNull(apart.execute(status -> work.get()));
+    }
+
     /** Runs once the current transaction has committed, and not if it rolls back. */
     public void afterCommit(Runnable action) {
         TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
@@ -240,16 +251,17 @@ public final class Database {
         };
     }
 
-    /** The name of each column of a query's result, with the driver's name for its type. */
+    /** The name of each column of a query's result, with the driver's name for its type. The query is not planned, since that could run its functions. */
     public Map<String, String> resultTypes(String select) {
         return onConnection(connection -> {
-            try (Statement statement = plain(connection);
-                    ResultSet rows = statement.executeQuery(select)) {
+            try (Statement statement = plain(connection)) {
+                statement
+                        .unwrap(BaseStatement.class)
+                        .executeWithFlags(select, QueryExecutor.QUERY_DESCRIBE_ONLY | QueryExecutor.QUERY_ONESHOT);
+                ResultSetMetaData columns = statement.getResultSet().getMetaData();
                 Map<String, String> types = new LinkedHashMap<>();
-                for (int column = 1; column <= rows.getMetaData().getColumnCount(); column++) {
-                    types.put(
-                            rows.getMetaData().getColumnLabel(column),
-                            rows.getMetaData().getColumnTypeName(column));
+                for (int column = 1; column <= columns.getColumnCount(); column++) {
+                    types.put(columns.getColumnLabel(column), columns.getColumnTypeName(column));
                 }
                 return types;
             }
@@ -258,21 +270,37 @@ public final class Database {
 
     /** The columns of a table or a view, in order; none if there is no such relation. Their types read the same under any search path. */
     public List<TypedColumn> columns(String relation) {
+        return columns(relation, "SELECT a.atttypid, a.atttypmod");
+    }
+
+    /** The same, with each domain, and each array of one, as its base type. Reading a value as that runs none of the domain's checks. */
+    public List<TypedColumn> columnsWithoutDomains(String relation) {
+        return columns(relation, """
+                WITH RECURSIVE under (oid, modifier, arrayed, depth) AS (
+                  SELECT a.atttypid, a.atttypmod, false, 0
+                  UNION ALL
+                  SELECT d.typbasetype, d.typtypmod, arrayed OR d.oid <> t.oid, depth + 1
+                  FROM under JOIN pg_type t USING (oid)
+                  JOIN pg_type d ON d.oid = CASE WHEN t.typtype = 'd' THEN t.oid ELSE t.typelem END AND d.typtype = 'd')
+                SELECT CASE WHEN arrayed THEN typarray ELSE oid END, modifier FROM under JOIN pg_type USING (oid)
+                WHERE NOT arrayed OR typarray <> 0 ORDER BY depth DESC LIMIT 1""");
+    }
+
+    /** {@code type} is a SELECT of the type and its modifier, for the column {@code a}. */
+    private List<TypedColumn> columns(String relation, String type) {
         return sql("""
                 SELECT a.attname,
-                            concat(CASE WHEN t.typnamespace <> 'pg_catalog'::regnamespace AND pg_type_is_visible(t.oid) THEN t.typnamespace::regnamespace || '.' END,
-                                format_type(a.atttypid, a.atttypmod)),
-                            CASE WHEN a.attcollation <> t.typcollation
-                                THEN concat(nullif(c.collnamespace, 'pg_catalog'::regnamespace)::regnamespace || '.', quote_ident(c.collname)) END,
-                       coalesce(c.collisdeterministic, true),
-                            CASE WHEN t.typtype = 'd' AND (SELECT typnamespace FROM pg_type WHERE oid = t.typbasetype) = 'pg_catalog'::regnamespace
-                                 THEN format_type(t.typbasetype, t.typtypmod) END,
-                            t.typtype = 'e'
-                FROM pg_attribute a
-                JOIN pg_type t ON t.oid = a.atttypid
-                LEFT JOIN pg_collation c ON c.oid = a.attcollation
-                WHERE a.attrelid = to_regclass(?) AND a.attnum > 0 AND NOT a.attisdropped
-                ORDER BY a.attnum""")
+                  concat(CASE WHEN t.typnamespace <> 'pg_catalog'::regnamespace AND pg_type_is_visible(t.oid) THEN t.typnamespace::regnamespace || '.' END,
+                    format_type(t.oid, typed.modifier)),
+                  CASE WHEN a.attcollation <> t.typcollation
+                    THEN concat(nullif(c.collnamespace, 'pg_catalog'::regnamespace)::regnamespace || '.', quote_ident(c.collname)) END,
+                  coalesce(c.collisdeterministic, true),
+                  CASE WHEN t.typtype = 'd' AND (SELECT typnamespace FROM pg_type WHERE oid = t.typbasetype) = 'pg_catalog'::regnamespace
+                    THEN format_type(t.typbasetype, t.typtypmod) END,
+                  t.typtype = 'e'
+                FROM pg_attribute a CROSS JOIN LATERAL (%s) typed (oid, modifier)
+                JOIN pg_type t ON t.oid = typed.oid LEFT JOIN pg_collation c ON c.oid = a.attcollation
+                WHERE a.attrelid = to_regclass(?) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum""".formatted(type))
                 .param(relation)
                 .query((row, number) -> new TypedColumn(
                         row.getString(1),
@@ -283,6 +311,12 @@ public final class Database {
                                 requireNonNullElse(row.getString(5), row.getString(2)),
                                 row.getBoolean(6))))
                 .list();
+    }
+
+    /** By the server's clock. It is no later than the transaction's snapshot. */
+    public Instant transactionStart() {
+        return query("SELECT now()", (row, number) -> requireNonNull(instant(row, "now")))
+                .get(0);
     }
 
     public boolean hasRelation(TableName name) {

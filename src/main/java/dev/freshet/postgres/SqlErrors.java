@@ -21,6 +21,7 @@ public final class SqlErrors {
     public static final String SERIALIZATION_FAILURE = "40001";
     public static final String DEADLOCK = "40P01";
     public static final String LOCK_NOT_AVAILABLE = "55P03";
+    public static final String CANCELED = "57014";
     public static final String UNDEFINED_TABLE = "42P01";
     public static final String UNDEFINED_SCHEMA = "3F000";
     /** Raised by the function {@code freshet.inconsistent}. */

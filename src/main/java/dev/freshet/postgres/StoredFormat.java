@@ -47,6 +47,11 @@ public final class StoredFormat<T> {
         return start + writer.writeValueAsString(value) + "}";
     }
 
+    /** The SQL for a document, given that for the JSON of its value. */
+    public String around(String value) {
+        return Sql.literal(start) + " || " + value + " || '}'";
+    }
+
     public T read(String document) {
         if (!document.startsWith(start)) {
             throw new IllegalStateException(

@@ -3,6 +3,7 @@ package dev.freshet.postgres;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import java.util.List;
 
 /** A schema and a table, as they are named in PostgreSQL. */
 public record TableName(
@@ -12,6 +13,9 @@ public record TableName(
     public static final String VIEWS = "views";
     /** Where the change logs and hidden tables live. */
     public static final String DATA = "freshet_data";
+
+    /** Where the functions of the triggers on tables in place live. */
+    public static final String CAPTURE = "freshet_capture";
 
     public TableName {
         schema = Sql.fit(schema);
@@ -30,6 +34,11 @@ public record TableName(
 
     public static TableName data(String table) {
         return new TableName(DATA, table);
+    }
+
+    /** Whether its schema is the service's or PostgreSQL's, and so holds none of the application's tables. */
+    public boolean isInReservedSchema() {
+        return List.of("freshet", VIEWS, DATA, CAPTURE, "information_schema").contains(schema) || schema.startsWith("pg_");
     }
 
     public String sql() {

@@ -2,6 +2,8 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.freshet.capture.Capture;
+import dev.freshet.capture.Captures;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.Mirror;
@@ -12,16 +14,19 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.Template;
 import java.sql.Timestamp;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Reads the state of views' inputs, in one statement. */
+/** Reads the state of views' inputs: of mirrors and views in one statement, and of tables in place in another. */
 @Component
 public final class InputStates {
     private static final Template STATES =
@@ -38,8 +43,10 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
     private final Database database;
 
     private final String states;
+    private final Captures captures;
 
-    InputStates(Database database, SourceNames sources) {
+    InputStates(Database database, SourceNames sources, Captures captures) {
+        this.captures = captures;
         this.states = STATES.with("sources", sources.times()).text();
         this.database = database;
     }
@@ -55,6 +62,12 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
         return logs;
     }
 
+    /** Those of these tables that are the application's own, and their logs. */
+    Map<TableName, ChangeLog> logsInPlace(Collection<TableName> tables) {
+        return captures.of(tables).stream()
+                .collect(Collectors.toMap(Capture::name, capture -> capture.log().log()));
+    }
+
     @Nullable
     public TableName tableOf(ChangeLog log) {
         return logs().entrySet().stream()
@@ -64,8 +77,29 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
                 .orElse(null);
     }
 
-    /** Leaves out what is neither a mirror nor a view. */
+    /** For a task. Leaves out what is no input of any view. */
     public Map<TableName, InputState> of(Collection<TableName> tables) {
+        Map<TableName, InputState> found = ownTables(tables);
+        List<Capture> inPlace = captures.of(
+                tables.stream().filter(table -> !found.containsKey(table)).toList());
+        Instant now = inPlace.isEmpty() ? null : database.transactionStart();
+        inPlace.forEach(capture -> found.put(capture.name(), InputState.of(capture, now)));
+        return found;
+    }
+
+    /** For a plan. A table in place is as its next task will have it, also if no view reads it yet. Leaves out what is no table. */
+    public Map<TableName, InputState> foreseen(Collection<TableName> tables) {
+        Map<TableName, InputState> found = ownTables(tables);
+        tables.stream()
+                .filter(table -> !found.containsKey(table) && !table.isInReservedSchema())
+                .toList()
+                .forEach(table ->
+                        captures.foreseen(table).ifPresent(capture -> found.put(table, InputState.of(capture, null))));
+        return found;
+    }
+
+    /** Mirrors and views. */
+    private Map<TableName, InputState> ownTables(Collection<TableName> tables) {
         Map<TableName, InputState> found = new TreeMap<>();
         database.sql(states)
                 .param(tables.stream().map(TableName::schema).toArray(String[]::new))
@@ -84,8 +118,7 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
                                     row.getLong("trimmed"),
                                     shape,
                                     row.getLong("rows"),
-                                    mirror,
-                                    row.getObject("partitions_version", UUID.class),
+                                    mirror, null, row.getObject("partitions_version", UUID.class),
                                     Optional.ofNullable(row.getTimestamp("as_of"))
                                             .map(Timestamp::toInstant)
                                             .orElse(null),

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * One definition of a view.
@@ -42,12 +43,22 @@ public record Revision(
             @JsonProperty("sorted") List<String> sorted,
             @JsonProperty("shown") Map<String, List<String>> shown) {
 
+        /** A star stands for the whole row. */
+        public boolean uses(String column) {
+            return columns.contains(column) || columns.contains("*");
+        }
+
         /** The columns whose text these columns of the view show. */
         public List<String> shownBy(Collection<String> outputs) {
             return outputs.stream()
                     .flatMap(output -> shown.getOrDefault(output, List.of()).stream())
                     .toList();
         }
+    }
+
+    /** Says of a column's name whether the query uses it. */
+    public Predicate<String> uses(TableName table) {
+        return column -> inputs.stream().anyMatch(input -> input.table().equals(table) && input.uses(column));
     }
 
     public QuerySettings querySettings() {

@@ -91,6 +91,7 @@ public record ViewDoubts(
                             .anyMatch(other -> other.doubt().equals(doubt.doubt())));
         }
         return doubt.code().effect() == DoubtCode.Effect.WAITS
+                || doubt.code().effect() == DoubtCode.Effect.STOPS
                 || (doubt.code().effect() == DoubtCode.Effect.HOLDS
                         && !view.options().allowInexact());
     }

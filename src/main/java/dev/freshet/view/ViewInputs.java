@@ -2,6 +2,7 @@ package dev.freshet.view;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.capture.Captures;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.LogReaders;
 import dev.freshet.mirror.Mirror;
@@ -26,15 +27,16 @@ import org.springframework.stereotype.Component;
 @Component
 public final class ViewInputs {
     /**
-     * A SELECT of each view's inputs, with whether each is {@code followed} or {@code excluded}. Where the input exists, it has its
-     * {@code log_id}, and a mirror's {@code partitions_version} or a view's {@code upstream_id}.
+     * A SELECT of each view's inputs, with whether each is {@code followed} or {@code excluded}. Where the input exists, it has its {@code log_id}, says whether it is {@code in_place}, and has a table's {@code partitions_version} or a view's {@code upstream_id}.
      */
     public static final String RESOLVED =
             Sql.of("""
         SELECT i.view_id, i.schema_name || '.' || i.table_name AS input, i.followed, i.excluded,
-            coalesce(m.log_id, v.log_id) AS log_id, m.partitions_version, v.id AS upstream_id
+            coalesce(m.log_id, v.log_id, c.log_id) AS log_id, c.log_id IS NOT NULL AS in_place,
+              coalesce(m.partitions_version, c.partitions_version) AS partitions_version, v.id AS upstream_id
         FROM freshet.view_input i LEFT JOIN (${mirrors}) m USING (schema_name, table_name)
-        LEFT JOIN (${views}) v ON i.schema_name = 'views' AND v.name = i.table_name""").with("mirrors", Mirrors.ALL).with("views", Views.ALL).text();
+            LEFT JOIN (${captures}) c USING (schema_name, table_name)
+        LEFT JOIN (${views}) v ON i.schema_name = 'views' AND v.name = i.table_name""").with("mirrors", Mirrors.ALL).with("captures", Captures.ALL).with("views", Views.ALL).text();
 
     /** A view that reads a table, and the columns that it uses. A star stands for the whole row. */
     public record Reader(int viewId, List<String> columns, boolean followed, boolean retains) {}
@@ -44,8 +46,10 @@ public final class ViewInputs {
     private final Views views;
     private final InputStates states;
     private final LogReaders logReaders;
+    private final Captures captures;
 
-    ViewInputs(Database database, Mirrors mirrors, Views views, InputStates states, LogReaders logReaders) {
+    ViewInputs(Database database, Mirrors mirrors, Views views, InputStates states, LogReaders logReaders, Captures captures) {
+        this.captures = captures;
         this.logReaders = logReaders;
         this.database = database;
         this.mirrors = mirrors;
@@ -53,7 +57,7 @@ public final class ViewInputs {
         this.states = states;
     }
 
-    /** Views first: waiting for a task must not hold up ingest. A view that it reads already is not waited for. */
+    /** Views first: waiting for a task must not hold up ingest. A view that it reads already is not waited for. Any other table is in place, and gets its record here. */
     public void lockWriters(Revision revision, List<String> held) {
         revision.upstream().stream()
                 .filter(name -> !held.contains(name))
@@ -61,6 +65,10 @@ public final class ViewInputs {
                 .sorted(Comparator.comparing(View::id))
                 .forEach(view -> database.execute("LOCK TABLE " + view.lock().sql() + " IN EXCLUSIVE MODE"));
         lockSources(revision.inputs().stream());
+        revision.inputs().stream()
+                .map(Revision.Input::table)
+                .filter(table -> !table.isInReservedSchema() && mirrors.find(table).isEmpty())
+                .forEach(captures::want);
     }
 
     public void lockSources(View view) {
@@ -72,6 +80,7 @@ public final class ViewInputs {
         Map<TableName, List<Revision.Input>> byTable =
                 inputs(view).collect(Collectors.groupingBy(Revision.Input::table, TreeMap::new, Collectors.toList()));
         Map<TableName, ChangeLog> logs = states.logs();
+        states.logsInPlace(byTable.keySet()).forEach(logs::putIfAbsent);
         logs.keySet()
                 .removeIf(table -> !byTable.containsKey(table)
                         && !(table.equals(view.table()) && view.options().topic() != null));
@@ -112,6 +121,19 @@ public final class ViewInputs {
                         row.getBoolean(3),
                         row.getBoolean(4)))
                 .list();
+    }
+
+    /** For each table in place, a text that changes with the views that read it and the columns that they use. */
+    public Map<TableName, String> usesInPlace() {
+        Map<TableName, String> uses = new TreeMap<>();
+        database.sql("""
+                SELECT schema_name, table_name, (
+                  SELECT concat(string_agg(concat(view_id, columns), ' ' ORDER BY view_id)) FROM freshet.view_input i
+                  WHERE (i.schema_name, i.table_name) = (c.schema_name, c.table_name))
+                FROM (%s) c""".formatted(Captures.ALL)).query(row -> {
+            uses.put(new TableName(row.getString(1), row.getString(2)), row.getString(3));
+        });
+        return uses;
     }
 
     public void refuseMissingColumns(TableName table, List<TypedColumn> columns) {

@@ -3,7 +3,6 @@ package dev.freshet.refresh.run;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.plan.delta.Delta;
-import dev.freshet.view.InputState;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.storage.StoredRows;
 import dev.freshet.view.storage.UnappliedChanges;
@@ -33,7 +32,7 @@ final class DeltaCost {
             return false;
         }
         double read = Math.max(
-                1, unapplied.inputs().stream().mapToLong(InputState::rows).sum());
+                1, unapplied.inputs().stream().mapToLong(unapplied::rows).sum());
         double stored = rows.size();
         double perChange =
                 TAKING_A_CHANGE + (delta.rereads() ? REREADING_FOR_A_CHANGE : 0) + CHANGING_A_ROW * stored / read;

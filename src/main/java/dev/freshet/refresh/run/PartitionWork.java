@@ -8,7 +8,6 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
-import dev.freshet.mirror.Mirror;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.postgres.Database;
 import dev.freshet.refresh.queue.TaskRequest;
@@ -76,7 +75,7 @@ final class PartitionWork {
                 .findFirst();
         this.followedVersion = followed.map(InputState::partitionsVersion).orElse(null);
         List<Partition> base =
-                followed.map(InputState::mirror).map(Mirror::partitions).orElse(List.of());
+                followed.map(InputState::partitions).orElse(List.of());
         boolean unchanged = baseline.follows(followedVersion) && baseline.isBuiltBy(planned) && hasSameScheme();
         this.current = layout == null ? List.of() : unchanged ? before.partitions() : layout.follow(base);
     }

@@ -17,7 +17,9 @@ import dev.freshet.view.storage.UnappliedChanges;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,13 +54,28 @@ final class Retention {
     private final List<Range> leaving = new ArrayList<>();
     private final List<Partition> vacated = new ArrayList<>();
 
-    Retention(Database database, RetainedRanges store, PlannedView planned, Baseline baseline, List<Range> stored) {
+    /** Null unless the followed table is in place. */
+    private final @Nullable DroppedChanges inPlace;
+
+    private final UnappliedChanges unapplied;
+    private final PendingBarrier barrier;
+
+    Retention(Database database, RetainedRanges store, PlannedView planned, Baseline baseline, UnappliedChanges unapplied, PendingBarrier barrier) {
+        this.unapplied = unapplied;
+        this.barrier = barrier;
+        FollowedPartitions following = planned.plan().following();
+        this.inPlace = unapplied.inputs().stream()
+                .filter(input -> following != null && input.name().equals(following.table()))
+                .flatMap(input -> Stream.ofNullable(input.capture()))
+                .map(capture -> new DroppedChanges(database, planned, baseline, unapplied, barrier, capture))
+                .findFirst()
+                .orElse(null);
         this.baseline = baseline;
         this.database = database;
         this.store = store;
         this.planned = planned;
         ViewOptions options = planned.view().options();
-        stored.forEach(range -> (isDiscarded(range) ? leaving : range.waits() ? waiting : kept).add(range));
+        store.of(planned.view().id()).forEach(range -> (isDiscarded(range) ? leaving : range.waits() ? waiting : kept).add(range));
         if (!waiting.isEmpty() || kept.size() > options.mostRetained()) {
             PartitionLayout layout = layout();
             layout.prepare(bounds(kept.stream()));
@@ -77,7 +94,7 @@ final class Retention {
         return Bounds.joined(bounds(kept.stream()));
     }
 
-    /** Ranges to recompute from the mirror, as far as they are not kept. */
+    /** Ranges to recompute from the table, as far as they are not kept. */
     List<Partition> vacated() {
         return vacated;
     }
@@ -104,8 +121,24 @@ final class Retention {
                         && !baseline.partitions().hasRangesOf(following()));
     }
 
+    /** Before any other step, while the hidden tables are as the last task left them. A doubted range keeps its rows as they are. */
+    void applyLastChanges(StoredRows rows) {
+        Map<Boolean, List<Range>> moves =
+                kept.stream().collect(Collectors.partitioningBy(range -> range.waits() && range.doubt() == null));
+        List<Range> arriving = requireNonNull(moves.get(true));
+        if (inPlace != null && !arriving.isEmpty()) {
+            inPlace.apply(rows, arriving, Bounds.joined(bounds(requireNonNull(moves.get(false)).stream())));
+        }
+    }
+
     /** Returns the number of rows. Where the ranges cannot be computed, they keep the rows that the view has. If those lack changes, that takes an operator's word. */
-    long compute(StoredRows rows, UnappliedChanges unapplied, PendingBarrier barrier) {
+    long compute(StoredRows rows) {
+        List<Bounds> arriving = Bounds.joined(bounds(kept.stream().filter(Range::waits)));
+        List<Bounds> earlier = Bounds.joined(bounds(kept.stream().filter(range -> !range.waits())));
+        if (inPlace != null) {
+            rows.retain(arriving, earlier, null);
+            return rows.count(arriving);
+        }
         DroppedRows dropped = new DroppedRows(database, planned, waiting);
         Optional<String> obstacle = dropped.obstacle(baseline, unapplied, barrier);
         if (obstacle.isPresent()
@@ -113,10 +146,7 @@ final class Retention {
                 && !dropped.areInView(baseline, unapplied, barrier)) {
             throw new Unknowable(planned.view().id(), obstacle.get());
         }
-        return rows.retain(
-                Bounds.joined(bounds(kept.stream().filter(Range::waits))),
-                Bounds.joined(bounds(kept.stream().filter(range -> !range.waits()))),
-                obstacle.isPresent() ? null : dropped.select());
+        return rows.retain(arriving, earlier, obstacle.isPresent() ? null : dropped.select());
     }
 
     void store() {
@@ -165,7 +195,7 @@ final class Retention {
                         !(range instanceof Bounds.Range rest && rest.from().equals(rest.to())))
                 .filter(range -> Bounds.joined(known).stream().noneMatch(other -> layout.contains(other, range)))
                 .toList();
-        (own.isEmpty() ? leaving : kept).add(dropped.within(own));
+        (own.isEmpty() || (inPlace != null && inPlace.isEmpty(dropped)) ? leaving : kept).add(dropped.within(own));
     }
 
     /** MySQL's partition had taken over the ranges that were dropped before it. They must be able to go without it. */

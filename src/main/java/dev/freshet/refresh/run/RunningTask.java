@@ -3,6 +3,7 @@ package dev.freshet.refresh.run;
 import dev.freshet.refresh.queue.Outcome;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
+import dev.freshet.source.order.Progress;
 import dev.freshet.view.View;
 import java.time.Duration;
 import java.util.HashMap;
@@ -16,7 +17,7 @@ final class RunningTask {
     enum Stop {
         CANCELED,
         TIMED_OUT,
-        /** Its worker is shutting down, or is needed for another task. The task is handed on. */
+        /** Its worker is shutting down or is needed for another task, or the application waits for it. The task is handed on. */
         SHUTDOWN
     }
 

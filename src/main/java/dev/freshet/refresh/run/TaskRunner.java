@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.capture.CaptureChecks;
+import dev.freshet.capture.CaptureFollower;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
@@ -65,6 +67,7 @@ final class TaskRunner {
     private final ViewKeys keys;
     private final Scheduler scheduler;
     private final RetainedRanges retained;
+    private final CaptureFollower follower;
 
     TaskRunner(
             Views views,
@@ -81,8 +84,8 @@ final class TaskRunner {
             RefreshSettings settings,
             Clock clock,
             ViewKeys keys,
-            Scheduler scheduler,
-            RetainedRanges retained) {
+            Scheduler scheduler, RetainedRanges retained, CaptureFollower follower) {
+        this.follower = follower;
         this.scheduler = scheduler;
         this.retained = retained;
         this.views = views;
@@ -153,6 +156,10 @@ final class TaskRunner {
                     retained.doubt(unknowable.viewId, requireNonNull(unknowable.getMessage()));
                     continue;
                 }
+                if (error instanceof CaptureChecks.Outdated outdated && running.stopped() == null) {
+                    follow(outdated.tables(), tries);
+                    continue;
+                }
                 boolean replan = error instanceof TaskTransaction.Replan;
                 if (tries >= TRIES
                         || running.stopped() != null
@@ -161,6 +168,18 @@ final class TaskRunner {
                 }
                 chain.forEach(planned -> plans.forget(planned.view()));
             }
+        }
+    }
+
+    /** What is left to do for a table may be for the sake of another view, so the task tries once more before it waits. */
+    private void follow(List<TableName> tables, int tries) {
+        List<TableName> unfinished =
+                tables.stream().filter(table -> !follower.follow(table)).toList();
+        if (tries > 1 && !unfinished.isEmpty()) {
+            throw new Postponed("the triggers on " + unfinished.get(0)
+                    + ", which are made once the transactions that are writing it have ended");
+        } else if (tries >= TRIES - 1) {
+            throw new Postponed("the end of DDL on " + tables.get(0));
         }
     }
 
@@ -187,7 +206,7 @@ final class TaskRunner {
     private PlannedView withItsColumns(View view, RunningTask running) {
         PlannedView planned = planned(view);
         Set<TableName> inputs = planned.inputs();
-        if (!planned.fits(locks.briefly(() -> states.of(inputs)))) {
+        if (!planned.fits(locks.briefly(() -> states.foreseen(inputs)))) {
             plans.forget(view);
             planned = planned(view);
         }

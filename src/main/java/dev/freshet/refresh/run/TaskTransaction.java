@@ -2,6 +2,8 @@ package dev.freshet.refresh.run;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.QueryClock;
+import dev.freshet.capture.CaptureChecks;
+import dev.freshet.capture.GiveWay;
 import dev.freshet.event.TableDoubt;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SearchPath;
@@ -30,8 +32,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -72,6 +76,8 @@ final class TaskTransaction {
     private final Baselines baselines;
     private final Holds holds;
     private final UserFunctions functions;
+    private final CaptureChecks captures;
+    private final GiveWay giveWay;
 
     TaskTransaction(
             InputStates states,
@@ -83,8 +89,9 @@ final class TaskTransaction {
             Clock clock,
             QueryClock queryClock,
             Baselines baselines,
-            Holds holds,
-            UserFunctions functions) {
+            Holds holds, UserFunctions functions, CaptureChecks captures, GiveWay giveWay) {
+        this.captures = captures;
+        this.giveWay = giveWay;
         this.holds = holds;
         this.functions = functions;
         this.states = states;
@@ -104,31 +111,22 @@ final class TaskTransaction {
      * @param finish stores the outcome of the last view, which the request is for
      */
     void run(List<PlannedView> chain, TaskRequest request, RunningTask running, Consumer<Outcome> finish) {
+        Map<TableName, Predicate<String>> inPlace = new TreeMap<>();
+        chain.forEach(planned -> planned.inPlace()
+                .forEach(table -> inPlace.merge(table, planned.view().revision().uses(table), Predicate::or)));
         database.transaction(() -> {
             running.using(database.canceller());
             try {
                 begin(chain);
-                List<TableDoubt> doubts =
-                        holds.of(chain.stream().map(PlannedView::view).toList());
-                if (!doubts.isEmpty()) {
-                    // What a query depends on follows its inputs' columns, so an old plan may be held for nothing.
-                    throw chain.stream().allMatch(planned -> planned.fits(states.of(planned.inputs())))
-                            ? new Held(doubts)
-                            : new Replan();
-                }
-                Instant instant = instant(chain, running.task);
-
-                for (PlannedView upstream : chain.subList(0, chain.size() - 1)) {
-                    Instant start = clock.instant();
-                    TaskRequest own = TaskRequest.of(upstream.view());
-                    refresh(upstream, own, instant, running, false)
-                            .ifPresent(
-                                    outcome -> tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start));
-                }
-                Outcome outcome = refresh(chain.get(chain.size() - 1), request, instant, running, true)
-                        .orElseThrow();
+                Outcome outcome = inPlace.isEmpty()
+                        ? refreshAll(chain, request, running)
+                        : giveWay.during(() -> running.stop(RunningTask.Stop.SHUTDOWN), () -> {
+                            captures.requireCompared(inPlace.keySet());
+                            return refreshAll(chain, request, running);
+                        });
                 running.using(null);
                 running.checkpoint();
+                captures.requireUnchanged(inPlace);
                 if (chain.stream()
                         .anyMatch(planned ->
                                 functions.changedSinceSnapshot(planned.view().revision()))) {
@@ -140,6 +138,25 @@ final class TaskTransaction {
                 running.using(null);
             }
         });
+    }
+
+    private Outcome refreshAll(List<PlannedView> chain, TaskRequest request, RunningTask running) {
+        List<TableDoubt> doubts = holds.of(chain.stream().map(PlannedView::view).toList());
+        if (!doubts.isEmpty()) {
+            // What a query depends on follows its inputs' columns, so an old plan may be held for nothing.
+            throw chain.stream().allMatch(planned -> planned.fits(states.of(planned.inputs())))
+                    ? new Held(doubts)
+                    : new Replan();
+        }
+        Instant instant = instant(chain, running.task);
+        for (PlannedView upstream : chain.subList(0, chain.size() - 1)) {
+            Instant start = clock.instant();
+            TaskRequest own = TaskRequest.of(upstream.view());
+            refresh(upstream, own, instant, running, false)
+                    .ifPresent(outcome -> tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start));
+        }
+        return refresh(chain.get(chain.size() - 1), request, instant, running, true)
+                .orElseThrow();
     }
 
     /**
@@ -169,10 +186,11 @@ final class TaskTransaction {
         try {
             database.execute(Sql.of("""
                     SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
-                    SET LOCAL work_mem = ${workMem};
+                    SET LOCAL work_mem = ${workMem}; ${inPlace};
                     LOCK TABLE ${views} IN EXCLUSIVE MODE NOWAIT;
                     ${lockInputs}""")
                     .with("workMem", settings.workMem().toKilobytes())
+                    .with("inPlace", chain.stream().allMatch(planned -> planned.inPlace().isEmpty()) ? "" : GiveWay.SETTINGS)
                     .with("views", Sql.list(views, view -> view.lock().sql()))
                     .with(
                             "lockInputs",

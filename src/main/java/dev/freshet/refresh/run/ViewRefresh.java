@@ -65,6 +65,7 @@ final class ViewRefresh {
     }
 
     void run(PendingBarrier barrier) {
+        retention.applyLastChanges(rows);
         if (isFirstBuild(barrier)) {
             build();
         } else {
@@ -74,7 +75,7 @@ final class ViewRefresh {
             attempt(prepared ? attempts.order() : List.of(Attempt.COMPLETE));
         }
         if (!retention.arriving().isEmpty()) {
-            step(Step.Kind.RETAIN, retention.arriving(), () -> retention.compute(rows, unapplied, barrier));
+            step(Step.Kind.RETAIN, retention.arriving(), () -> retention.compute(rows));
         }
         retention.store();
     }

@@ -1,5 +1,10 @@
 package dev.freshet.refresh.run;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.capture.Capture;
+import dev.freshet.capture.CaptureChecks;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
@@ -22,6 +27,8 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Brings one view up to date in a task's snapshot, and stores what it has come to. */
@@ -40,6 +47,7 @@ final class ViewRefreshes {
     private final RetainedRanges retained;
     private final ViewKeys keys;
     private final ChangeLogs logs;
+    private final CaptureChecks captures;
 
     ViewRefreshes(
             Database database,
@@ -52,8 +60,8 @@ final class ViewRefreshes {
             Clock clock,
             ViewTimes times,
             RetainedRanges retained,
-            ViewKeys keys,
-            ChangeLogs logs) {
+            ViewKeys keys, ChangeLogs logs, CaptureChecks captures) {
+        this.captures = captures;
         this.database = database;
         this.baselines = baselines;
         this.logReaders = logReaders;
@@ -79,17 +87,24 @@ final class ViewRefreshes {
         View view = planned.view();
         Baseline baseline = baselines.find(view).orElseThrow();
         String digest = planned.functions();
-        UnappliedChanges changes = new UnappliedChanges(
-                database,
-                inputs,
-                logReaders.applied(view.id()),
+        Map<ChangeLog, LogReaders.Position> positions = logReaders.positions(view.id());
+        Map<TableName, CaptureChecks.Unseen> inPlace = inputs.values().stream()
+                .flatMap(input -> Stream.ofNullable(input.capture()))
+                .collect(Collectors.toMap(
+                        Capture::name,
+                        capture -> captures.unseen(
+                                capture,
+                                view.revision().uses(capture.name()),
+                                requireNonNull(positions.get(capture.log().log()))
+                                        .seen())));
+        UnappliedChanges changes = new UnappliedChanges(database, inputs, positions, inPlace,
                 baseline.clock() == null ? instant : baseline.clock().instant(),
                 instant,
                 task::checkpoint,
                 task.overflowed);
         PendingBarrier barrier = PendingBarrier.of(
                 barriers.of(view), planned, changes, baseline.partitions(), baseline.hasOtherFunctions(digest));
-        Retention retention = new Retention(database, retained, planned, baseline, retained.of(view.id()));
+        Retention retention = new Retention(database, retained, planned, baseline, changes, barrier);
         ViewRefresh refresh = new ViewRefresh(
                 database,
                 planned,

@@ -12,6 +12,7 @@ import dev.freshet.refresh.queue.TaskOrder;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.view.View;
 import dev.freshet.view.barrier.Barriers;
+import dev.freshet.view.storage.CaptureTrimmer;
 import dev.freshet.view.storage.LogTrimmer;
 import dev.freshet.view.storage.PlanIndexes;
 import java.time.Duration;
@@ -37,6 +38,7 @@ public final class Workers implements SmartLifecycle {
     private final TaskRunner runner;
     private final Scheduler scheduler;
     private final LogTrimmer trimmer;
+    private final CaptureTrimmer captureTrimmer;
     private final Barriers barriers;
     private final PlanIndexes indexes;
     private final RefreshSettings settings;
@@ -58,8 +60,7 @@ public final class Workers implements SmartLifecycle {
             Tasks tasks,
             TaskRunner runner,
             Scheduler scheduler,
-            LogTrimmer trimmer,
-            Barriers barriers,
+            LogTrimmer trimmer, CaptureTrimmer captureTrimmer, Barriers barriers,
             PlanIndexes indexes,
             RefreshSettings settings,
             Limits limits,
@@ -71,6 +72,7 @@ public final class Workers implements SmartLifecycle {
         this.runner = runner;
         this.scheduler = scheduler;
         this.trimmer = trimmer;
+        this.captureTrimmer = captureTrimmer;
         this.barriers = barriers;
         this.indexes = indexes;
         this.settings = settings;
@@ -227,6 +229,7 @@ public final class Workers implements SmartLifecycle {
     private void tidy() {
         tasks.tidy();
         trimmer.trim(limits.logRows());
+        captureTrimmer.trim();
         barriers.compact();
         if (tidyings++ % TIDYINGS_PER_SWEEP == 0) {
             tasks.prune();

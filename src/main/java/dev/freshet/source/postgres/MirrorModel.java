@@ -2,7 +2,6 @@ package dev.freshet.source.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.event.Bounds;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
@@ -41,11 +40,7 @@ record MirrorModel(
         List<SourceCatalog.Published> publications,
         boolean scripted,
         boolean direct) {
-    private static final Pattern BOUND_VALUE = Pattern.compile("(?:\\(|, )('(?:[^']|'')*+'|[^,)']+)");
-
-    /** The types whose order and equality are the same everywhere. */
-    private static final Pattern ORDERED =
-            Pattern.compile("boolean|smallint|integer|bigint|numeric.*|uuid|date|timestamp.*");
+    
 
     /** What gives another answer under another locale or encoding, in a generated column's expression. */
     private static final Pattern OF_LOCALE = Pattern.compile(
@@ -165,7 +160,7 @@ record MirrorModel(
                         .filter(member -> member.bound() != null)
                         .map(member -> new Partition(
                                 member.name(),
-                                bounds(requireNonNull(member.bound()), requireNonNull(partitioning)),
+                                requireNonNull(partitioning).bounds(requireNonNull(member.bound())),
                                 rules.mirror(member.qualified())))
                         .toList(),
                 origin);
@@ -249,39 +244,14 @@ record MirrorModel(
         if (table.strategy() == null) {
             return null;
         }
-        Partitioning.Kind kind = table.strategy().equals("l") ? Partitioning.Kind.LIST : Partitioning.Kind.RANGE;
         return columns.stream()
-                .filter(column -> column.name().equals(table.partitionBy()) && !"h".equals(table.strategy()))
-                .filter(column -> {
-                    String carried = requireNonNull(column.origin()).carried();
-                    return ORDERED.matcher(carried).matches()
-                            || (kind == Partitioning.Kind.LIST
-                                    && carried.matches("text|character.*|enum")
-                                    && column.typed().type().deterministic());
-                })
-                .map(column -> Partitioning.by(kind, column.name()))
+                .filter(column -> column.name().equals(table.partitionBy()))
+                .map(column -> Partitioning.ofPostgres(
+                        requireNonNull(table.strategy()),
+                        column.name(),
+                        requireNonNull(column.origin()).carried(),
+                        column.typed().type().deterministic()))
                 .findFirst()
                 .orElse(Partitioning.OPAQUE);
-    }
-
-    /** From FOR VALUES FROM (a) TO (b), FOR VALUES IN (a, b) or DEFAULT. */
-    private static Bounds bounds(String clause, Partitioning partitioning) {
-        if (partitioning.kind() == Partitioning.Kind.OPAQUE) {
-            return new Bounds.Unknown();
-        }
-        List<@Nullable String> values = new ArrayList<>();
-        BOUND_VALUE
-                .matcher(clause)
-                .results()
-                .map(found -> found.group(1))
-                .forEach(value -> values.add(
-                        value.startsWith("'")
-                                ? value.substring(1, value.length() - 1).replace("''", "'")
-                                : value.matches("NULL|MINVALUE|MAXVALUE") ? null : value));
-        return values.isEmpty()
-                ? new Bounds.Rest()
-                : partitioning.kind() == Partitioning.Kind.LIST
-                        ? Bounds.Values.of(values)
-                        : Bounds.Range.of(values.get(0), values.get(1));
     }
 }

@@ -21,6 +21,7 @@ import dev.freshet.view.inspect.Callers;
 import dev.freshet.view.inspect.Plans;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
+import dev.freshet.view.storage.CaptureWatch;
 import dev.freshet.view.storage.ViewKeys;
 import dev.freshet.view.storage.ViewTables;
 import java.time.Instant;
@@ -52,6 +53,7 @@ public final class Definitions {
     private final ViewKeys keys;
     private final Holds holds;
     private final Callers callers;
+    private final CaptureWatch captures;
 
     Definitions(
             Database database,
@@ -64,8 +66,8 @@ public final class Definitions {
             Schedules schedules,
             RetainedLoss retained,
             ViewKeys keys,
-            Holds holds,
-            Callers callers) {
+            Holds holds, Callers callers, CaptureWatch captures) {
+        this.captures = captures;
         this.callers = callers;
         this.holds = holds;
         this.database = database;
@@ -96,9 +98,7 @@ public final class Definitions {
             boolean discardRetained,
             @Nullable Long version,
             @Nullable String caller) {
-        return locks.patiently(() -> {
-            lockDefinitions();
-            long current = views.find(name).map(View::version).orElse(-1L);
+        View view = locks.patiently(() -> { lockDefinitions(); long current = views.find(name).map(View::version).orElse(-1L);
             if (version != null && version != current) {
                 throw new FreshetException(
                         ErrorCode.CONFLICT,
@@ -107,6 +107,8 @@ public final class Definitions {
             }
             return store(name, options, false, discardRetained, caller);
         });
+        captures.followReaders(view);
+        return view;
     }
 
     /** During a rollout, a replica that started earlier has the older configuration, and must not put that back. It tries once for its locks. */
@@ -174,6 +176,7 @@ public final class Definitions {
         stopTasks.accept(view);
         locks.patiently(() -> drop(name, discardRetained), () -> stopTasks.accept(view));
         plans.forget(view);
+        captures.followReaders(view);
     }
 
     /** The sources' locks come last: they keep a publisher from raising a barrier for a view that is gone, and stop its ingest. */

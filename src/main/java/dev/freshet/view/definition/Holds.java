@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.QueryClock;
+import dev.freshet.capture.Captures;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;
 import dev.freshet.mirror.MirrorDoubts;
@@ -16,6 +17,7 @@ import dev.freshet.view.Views;
 import dev.freshet.view.partition.RetainedRanges;
 import dev.freshet.view.storage.Backlogs;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,14 +36,15 @@ public final class Holds {
     private final Schedules schedules;
     private final Backlogs backlogs;
     private final QueryClock clock;
+    private final Captures captures;
 
     Holds(
             Views views,
             MirrorDoubts mirrors,
             RetainedRanges retained,
             Schedules schedules,
-            Backlogs backlogs,
-            QueryClock clock) {
+            Backlogs backlogs, QueryClock clock, Captures captures) {
+        this.captures = captures;
         this.clock = clock;
         this.views = views;
         this.mirrors = mirrors;
@@ -52,7 +55,7 @@ public final class Holds {
 
     /**
      * For a task, whose own view is the last of those that it refreshes. Any other that they read counts as paused, even if it has just been
-     * resumed. That is one statement, unless they read other views or retain rows.
+     * resumed. That is one statement, unless they read other views or tables in place, or retain rows.
      */
     public List<TableDoubt> of(List<View> refreshed) {
         View view = refreshed.get(refreshed.size() - 1);
@@ -102,7 +105,12 @@ public final class Holds {
                 .map(Revision.Input::table)
                 .collect(Collectors.toSet());
 
-        return new ViewDoubts(byName, mirrors.of(tables), ofRetained(all), standing(all, paused), paused);
+        Map<TableName, List<TableDoubt>> ofTables = new HashMap<>(mirrors.of(tables));
+        captures.of(tables.stream()
+                        .filter(table -> !table.isInReservedSchema() && !ofTables.containsKey(table))
+                        .toList())
+                .forEach(capture -> ofTables.put(capture.name(), capture.doubts()));
+        return new ViewDoubts(byName, ofTables, ofRetained(all), standing(all, paused), paused);
     }
 
     private Map<Integer, List<TableDoubt>> ofRetained(Collection<View> all) {

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param structure a digest of the columns of the view and of its hidden tables. They follow the inputs' keys and types, and so
  *     can differ within one layout.
  * @param shapes of the inputs; when one differs, the view must be planned again
+ * @param inPlace the inputs that are the application's own tables
  */
 public record PlannedView(
         View view,
@@ -28,10 +29,11 @@ public record PlannedView(
         boolean readsClock,
         String structure,
         Map<TableName, String> shapes,
+        Set<TableName> inPlace,
         @Nullable String functions) {
     /** With the digest of the users' functions that were checked for it. */
     PlannedView of(View restated, @Nullable String digest) {
-        return new PlannedView(restated, columns, plan, readsClock, structure, shapes, digest);
+        return new PlannedView(restated, columns, plan, readsClock, structure, shapes, inPlace, digest);
     }
 
     public boolean fits(Map<TableName, InputState> inputs) {

@@ -113,6 +113,7 @@ public final class Plans {
         QuerySettings settings = new QuerySettings(options.timeZone(), options.searchPath(), others);
         String resolved = resolver.resolve(options.query(), settings);
         QueryInspector.Inspection inspection = inspector.inspect(resolved, settings);
+        inspection.refuseWhatCannotBeLogged();
         Revision draft = new Revision(options, resolved, List.of(), others, Set.of(), List.of());
         PlannedView planned = plan(new View(0, "draft", new ChangeLog(0), draft, null, null, false, 0), inspection);
         Plan plan = planned.plan();
@@ -201,7 +202,6 @@ public final class Plans {
                 plan,
                 inspection.clock() != null,
                 Sql.digest(structure).toString(),
-                shapes,
-                null);
+                shapes, inspection.inPlace(), null);
     }
 }

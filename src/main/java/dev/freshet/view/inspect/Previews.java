@@ -2,6 +2,7 @@ package dev.freshet.view.inspect;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.capture.GiveWay;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
@@ -35,16 +36,18 @@ public final class Previews {
     private final Database database;
     private final Locks locks;
     private final Plans plans;
+    private final GiveWay giveWay;
     /** Previews must leave the pool's connections to ingest and tasks. */
     private final Semaphore room = new Semaphore(2);
 
-    Previews(Database database, Locks locks, Plans plans) {
+    Previews(Database database, Locks locks, Plans plans, GiveWay giveWay) {
+        this.giveWay = giveWay;
         this.database = database;
         this.locks = locks;
         this.plans = plans;
     }
 
-    /** The query is checked as a view's is, so it reads only mirrors and views, and calls no function that could do more. */
+    /** The query is checked as a view's is, so it reads only what a view may, and calls no function that could do more. */
     public Preview of(ViewOptions options) {
         Revision revision = plans.revise(options, null);
         return first(revision.resolved(), locks.briefly(() -> plans.columns(revision)), revision.querySettings());
@@ -64,9 +67,9 @@ public final class Previews {
         }
         try {
             List<List<@Nullable String>> rows = locks.briefly(() -> {
-                database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; %s; %s"
-                        .formatted(TIME, settings.statements(), SearchPath.SET));
-                return database.query(
+                database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; %s; %s; %s"
+                        .formatted(TIME, GiveWay.SETTINGS, settings.statements(), SearchPath.SET));
+                return giveWay.during(database.canceller(), () -> database.query(
                         Sql.of("SELECT ARRAY[${values}] FROM (${query}) t (${names}) LIMIT ${rows} + 1")
                                 .with(
                                         "values",
@@ -79,17 +82,17 @@ public final class Previews {
                                 .with("rows", ROWS)
                                 .text(),
                         (row, number) -> Arrays.<@Nullable String>asList(
-                                (String[]) row.getArray(1).getArray()));
+                                (String[]) row.getArray(1).getArray())));
             });
             return new Preview(
                     columns.stream().map(TypedColumn::name).toList(),
                     rows.subList(0, Math.min(ROWS, rows.size())),
                     rows.size() > ROWS);
         } catch (RuntimeException error) {
-            if (SqlErrors.state(error).equals("57014")) {
+            if (SqlErrors.state(error).equals(SqlErrors.CANCELED)) {
                 throw new FreshetException(
                         ErrorCode.LIMIT_EXCEEDED,
-                        "The preview was stopped after " + TIME + ". A view of the query has no such limit.");
+                        "The preview was stopped after " + TIME + ", or because DDL waited for it. A view of the query has no such limit.");
             }
             throw SqlErrors.isPermanent(error)
                     ? new FreshetException(ErrorCode.INVALID_QUERY, SqlErrors.message(error))

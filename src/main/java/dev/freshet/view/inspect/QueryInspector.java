@@ -1,11 +1,12 @@
 package dev.freshet.view.inspect;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.capture.Capture;
 import dev.freshet.event.Dependence;
-import dev.freshet.event.Partitioning;
 import dev.freshet.event.QuerySettings;
-import dev.freshet.event.TableDefinition;
 import dev.freshet.plan.bind.Catalog;
 import dev.freshet.plan.tree.ClockReads;
 import dev.freshet.plan.tree.InputTable;
@@ -45,21 +46,47 @@ final class QueryInspector {
     private static final Pattern SESSION_KEYWORD =
             Pattern.compile("(CURRENT_|SESSION_|SYSTEM_)?USER|CURRENT_(ROLE|CATALOG|SCHEMA)");
 
-    /** {@code inputs} holds what each mirror and view looked like. */
+    /** {@code inputs} holds what each table looked like. */
     record Inspection(
             String definition,
             List<TypedColumn> columns,
             Catalog catalog,
             @Nullable String clock,
             List<InputState> inputs,
-            Set<Dependence> dependences,
-            List<String> functions) {}
+            Set<Dependence> dependences, List<String> functions) {
+        /** For a new query. A view whose table comes to have such a doubt is held instead. */
+        void refuseWhatCannotBeLogged() {
+            for (InputState input : inputs) {
+                Set<String> used =
+                        requireNonNull(catalog.tables().get(input.name())).used();
+                Stream.ofNullable(input.capture())
+                        .flatMap(capture -> capture.doubts().stream())
+                        .filter(doubt -> doubt.column() == null || used.contains(doubt.column()))
+                        .findFirst()
+                        .ifPresent(doubt -> {
+                            throw QueryFault.invalid(
+                                    doubt.message().replaceFirst("\\.\\z", ""),
+                                    requireNonNullElse(
+                                            doubt.column(), input.name().table()));
+                        });
+            }
+        }
+
+        Set<TableName> inPlace() {
+            return inputs.stream()
+                    .filter(input -> input.capture() != null)
+                    .map(InputState::name)
+                    .collect(Collectors.toSet());
+        }
+    }
 
     private final Database database;
     private final QueryProbe probe;
     private final InputStates states;
+    private final TableIndexes indexes;
 
-    QueryInspector(Database database, QueryProbe probe, InputStates states) {
+    QueryInspector(Database database, QueryProbe probe, InputStates states, TableIndexes indexes) {
+        this.indexes = indexes;
         this.probe = probe;
         this.database = database;
         this.states = states;
@@ -79,7 +106,11 @@ final class QueryInspector {
             List<Lexer.Token> tokens = Lexer.tokens(definition);
             List<FunctionPolicy.Function> functions = functions(tree);
             String clock = FunctionPolicy.check(functions);
-            List<TypedColumn> columns = database.columns(PROBE);
+            List<InputState> inputs = inputs(tree);
+            // Storing a value as a domain would run that domain's checks, which are the application's code.
+            List<TypedColumn> columns = inputs.stream().anyMatch(input -> input.capture() != null)
+                    ? database.columnsWithoutDomains(PROBE)
+                    : database.columns(PROBE);
             if (columns.isEmpty()) {
                 throw QueryFault.invalid("The query has no columns");
             }
@@ -90,7 +121,6 @@ final class QueryInspector {
                             column.name());
                 }
             }
-            List<InputState> inputs = inputs(tree);
             refuseOnly(tokens, inputs);
             Map<TableName, InputTable> tables = new TreeMap<>();
             inputs.forEach(input -> tables.put(input.name(), table(input, readsWholeRows(tokens))));
@@ -164,18 +194,24 @@ final class QueryInspector {
 
     private List<InputState> inputs(String tree) {
         List<TableName> names = relations(tree);
-        Map<TableName, InputState> found = states.of(names);
+        Map<TableName, InputState> found = states.foreseen(names);
         return names.stream()
                 .sorted()
                 .map(name -> Optional.ofNullable(found.get(name))
                         .orElseThrow(() -> QueryFault.invalid(
-                                "A view can read only mirrors and other views, and " + name + " is neither",
+                                name.isInReservedSchema()
+                                        ? "A view cannot read " + name + ", which is in a schema of the service's or of PostgreSQL's"
+                                        : "A view can read only tables and the service's views, and " + name + " is neither",
                                 name.table())))
                 .toList();
     }
 
     private InputTable table(InputState input, boolean wholeRows) {
-        List<TypedColumn> columns = database.columns(input.name().sql());
+        Capture capture = input.capture();
+        List<TypedColumn> declared = database.columns(input.name().sql());
+        List<TypedColumn> columns = capture == null
+                ? declared
+                : database.columnsWithoutDomains(input.name().sql());
         List<String> used = wholeRows
                 ? Stream.concat(columns.stream().map(TypedColumn::name), Stream.of("*"))
                         .toList()
@@ -192,22 +228,23 @@ final class QueryInspector {
         for (String column : used) {
             if (column.matches("ctid|xmin|xmax|cmin|cmax|tableoid")) {
                 throw QueryFault.invalid(
-                        "The system column " + column + " of a mirror says nothing of the source", column);
+                        "The system column " + column + (capture == null ? " of a mirror says nothing of the source" : " can change with no trigger firing"), column);
             }
         }
-        TableDefinition definition =
-                input.mirror() == null ? null : input.mirror().definition();
-        Partitioning partitioning = definition == null ? null : definition.partitioning();
+        Set<String> domains = declared.stream()
+                .filter(column -> !columns.contains(column))
+                .map(TypedColumn::name)
+                .collect(Collectors.toCollection(TreeSet::new));
         return new InputTable(
                 input.name(),
                 columns,
                 new TreeSet<>(used),
-                definition == null ? List.of() : definition.key(),
-                partitioning == null ? null : partitioning.followable().orElse(null),
-                null);
+                input.key(),
+                input.partitionColumn().orElse(null),
+                capture == null ? null : indexes.of(input.name(), capture.state().crowded(), domains));
     }
 
-    /** A mirror holds the rows of its table's heirs and partitions too, and cannot tell them from its own. */
+    /** A mirror or a log holds the rows of its table's heirs and partitions too. */
     private static void refuseOnly(List<Lexer.Token> tokens, List<InputState> inputs) {
         for (int at = 0; at + 1 < tokens.size(); at++) {
             // A schema that is on the search path is not printed.
@@ -215,15 +252,12 @@ final class QueryInspector {
             String printed = tokens.get(name).text();
             if (tokens.get(at).text().equals("ONLY")
                     && inputs.stream()
-                            .flatMap(input -> Stream.ofNullable(input.mirror()))
-                            .filter(mirror -> mirror.definition().partitioning() != null
-                                    || (mirror.origin() != null
-                                            && mirror.origin().hasHeirs()))
-                            .anyMatch(mirror -> printed.equals(mirror.name().table())
-                                    || printed.equals(Sql.name(mirror.name().table())))) {
+                            .filter(InputState::hasOtherMembers)
+                            .map(input -> input.name().table())
+                            .anyMatch(table -> printed.equals(table) || printed.equals(Sql.name(table)))) {
                 throw QueryFault.invalid(
                         "ONLY cannot be used on " + printed
-                                + ", whose mirror holds the rows of its heirs or partitions too",
+                                + ", whose changes are logged together with those of its heirs or partitions",
                         "ONLY");
             }
         }

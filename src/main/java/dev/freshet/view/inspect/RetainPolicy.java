@@ -38,7 +38,7 @@ final class RetainPolicy {
         PartitionLayout layout = new PartitionLayout(database, following);
         inputs.stream()
                 .filter(input -> input.name().equals(following.table()))
-                .flatMap(input -> requireNonNull(input.mirror()).partitions().stream())
+                .flatMap(input -> input.partitions().stream())
                 .filter(partition -> partition.bounds().isExplicit() && !layout.isAligned(partition.bounds()))
                 .findFirst()
                 .ifPresent(partition -> {

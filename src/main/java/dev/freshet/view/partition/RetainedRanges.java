@@ -69,7 +69,7 @@ public final class RetainedRanges {
     /** In the publisher's transaction, before it deletes the rows. A partition that is known to have none leaves no range. */
     public void setAside(int viewId, TableName mirror, DroppedPartition dropped, @Nullable String doubt) {
         String rows = "SELECT * FROM " + dropped.rows();
-        if (doubt != null || database.exists(rows)) {
+        if (doubt != null || dropped.changesOnly() || database.exists(rows)) {
             long id = database.sql(
                             "INSERT INTO freshet.retained_range (view_id, partition_name, bounds, aside_of, doubt, source_oid) VALUES (?, ?, ?, ?, ?, ?) RETURNING id")
                     .params(

@@ -20,7 +20,13 @@ public final class Backlogs {
      * A row for each view, with its baseline's state. {@code triggering} says that something has come which starts an automatic task: rows, other
      * partitions or a barrier, of a table that the view does not exclude. {@code retaining} says that a dropped partition's rows wait for it.
      */
-    public static final String SELECT = Sql.of("""
+    public static final String SELECT = select(LogReaders.UNAPPLIED);
+
+    /** A report counts no more changes of a table in place than this. */
+    private static final long MOST_COUNTED = 1_000_000;
+
+    private static String select(String unapplied) {
+        return Sql.of("""
         SELECT b.*, coalesce(logs.changes, 0) AS changes, entries.view_id IS NOT NULL AS barrier, b.view_id IN (${retaining}) AS retaining,
             coalesce(logs.triggering, false) OR coalesce(entries.triggering, false) AS triggering
         FROM (${baselines}) b
@@ -35,10 +41,11 @@ public final class Backlogs {
             GROUP BY e.view_id) entries ON entries.view_id = b.view_id""")
             .with("baselines", Baselines.STATES)
             .with("inputs", ViewInputs.RESOLVED)
-            .with("unapplied", LogReaders.UNAPPLIED)
+            .with("unapplied", unapplied)
             .with("barriers", Barriers.PENDING)
             .with("retaining", RetainedRanges.WAITING_VIEWS)
             .text();
+    }
 
     /** {@code changes} counts the rows of its inputs' logs that the view has not applied. */
     public record Backlog(
@@ -67,9 +74,18 @@ public final class Backlogs {
         this.database = database;
     }
 
-    /** By the view's id. */
+    /** By the view's id. Of a table in place, it counts only whether there is any change. */
     public Map<Integer, Backlog> all() {
-        return database.sql(SELECT).query(Backlog.class).list().stream()
+        return read(SELECT);
+    }
+
+    /** The same, with all changes counted. */
+    public Map<Integer, Backlog> counted() {
+        return read(select(LogReaders.unapplied(MOST_COUNTED)));
+    }
+
+    private Map<Integer, Backlog> read(String select) {
+        return database.sql(select).query(Backlog.class).list().stream()
                 .collect(Collectors.toMap(Backlog::viewId, Function.identity()));
     }
 }

@@ -41,6 +41,7 @@ public final class PlanIndexes {
                 .toList();
         building.forEach(builder::ask);
         locks.briefly(() -> planned.inputs().stream()
+                        .filter(table -> !planned.inPlace().contains(table))
                         .filter(table -> database.exists(
                                 "SELECT FROM pg_class WHERE reltuples < 0 AND pg_relation_size(oid) > 0 AND oid = to_regclass("
                                         + Sql.literal(table.sql()) + ")"))

@@ -6,6 +6,7 @@ import dev.freshet.event.Bounds;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.plan.delta.Delta;
 import dev.freshet.plan.delta.Evaluation;
+import dev.freshet.plan.delta.Workspace;
 import dev.freshet.plan.tree.ClockReads;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
@@ -121,12 +122,35 @@ public final class StoredRows {
 
     /** Computes newly retained ranges for the last time, from these rows of the followed table, and returns the number of the view's. With none, the view's rows stay as they are. */
     public long retain(List<Bounds> arriving, List<Bounds> earlier, @Nullable String followedRows) {
-        UnaryOperator<String> region = column -> "(%s AND %s IS NOT TRUE)"
-                .formatted(Bounds.predicate(arriving, List.of(column)), Bounds.predicate(earlier, List.of(column)));
+        UnaryOperator<String> region = newlyRetained(arriving, earlier);
         requireNonNull(planned.plan().delta()).forget(requireNonNull(evaluation), region);
         return followedRows == null
                 ? 0
                 : replace(region.apply(output()), within(planned.plan().overOtherRows(followedRows), region));
+    }
+
+    /** Brings newly retained ranges of a table in place up to its last changes, which {@code dropped} has. It must be a task's first step. */
+    public long applyLast(List<Bounds> arriving, List<Bounds> earlier, Workspace dropped) {
+        return apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
+                .applyLast(
+                        requireNonNull(evaluation),
+                        dropped,
+                        newlyRetained(arriving, earlier),
+                        view.table(),
+                        planned.columns(),
+                        goneFirst,
+                        log));
+    }
+
+    /** The number of the view's rows within these bounds. */
+    public long count(List<Bounds> bounds) {
+        return unapplied.number("SELECT count(*) FROM %s WHERE %s"
+                .formatted(view.table().sql(), Bounds.predicate(bounds, List.of(output()))));
+    }
+
+    private static UnaryOperator<String> newlyRetained(List<Bounds> arriving, List<Bounds> earlier) {
+        return column -> "(%s AND %s IS NOT TRUE)"
+                .formatted(Bounds.predicate(arriving, List.of(column)), Bounds.predicate(earlier, List.of(column)));
     }
 
     /** Applies the delta, within a region or everywhere, and returns the number of rows that it wrote. */
@@ -134,6 +158,16 @@ public final class StoredRows {
         if (unapplied.changed().isEmpty() && !planned.slides()) {
             return 0;
         }
+        return apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
+                .apply(requireNonNull(evaluation).within(live(region)), view.table(), planned.columns(), goneFirst, log));
+    }
+
+    /** One of {@link Delta}'s ways to write the view. */
+    private interface Application {
+        long run(boolean goneFirst, Delta.@Nullable Log log);
+    }
+
+    private long apply(Application application) {
         boolean read = barriers.any(view.table());
         Delta.Log log = read || view.options().topic() != null
                 ? new Delta.Log(read, select -> ChangeLogs.appending(view.log(), names, select))
@@ -146,8 +180,7 @@ public final class StoredRows {
                         && delta.key(planned.columns())
                                 .filter(own -> key.containsAll(own.columns()))
                                 .isEmpty());
-        long count = delta.apply(
-                requireNonNull(evaluation).within(live(region)), view.table(), planned.columns(), goneFirst, log);
+        long count = application.run(goneFirst, log);
         if (count > 0) {
             tables.notifyOfChange(view);
         }

@@ -1,8 +1,12 @@
 package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
+import dev.freshet.capture.Capture;
+import dev.freshet.capture.CaptureChecks;
 import dev.freshet.log.ChangeLog;
+import dev.freshet.log.LogReaders;
 import dev.freshet.plan.delta.Volume;
 import dev.freshet.plan.delta.Workspace;
 import dev.freshet.plan.tree.ClockReads;
@@ -24,18 +28,19 @@ public final class UnappliedChanges implements Workspace {
 
     private final Database database;
     private final Map<TableName, InputState> inputs;
-    private final Map<ChangeLog, Long> applied;
+    private final Map<ChangeLog, LogReaders.Position> positions;
+    private final Map<TableName, CaptureChecks.Unseen> inPlace;
     private final Runnable checkpoint;
     private final Intermediates intermediates;
     private final Instant now;
     private final Instant then;
+    private final Map<TableName, List<TableName>> otherLogs;
 
-    /** The checkpoint runs before each statement, and throws if the task is to stop. {@code large} says that an earlier try has met an {@link Intermediates.Overflow}. */
+    /** The checkpoint runs before each statement, and throws if the task is to stop. {@code large} says that an earlier try has met an {@link Intermediates.Overflow}. {@code inPlace} has what was counted in the log of each table in place. */
     public UnappliedChanges(
             Database database,
             Map<TableName, InputState> inputs,
-            Map<ChangeLog, Long> applied,
-            Instant then,
+            Map<ChangeLog, LogReaders.Position> positions, Map<TableName, CaptureChecks.Unseen> inPlace, Instant then,
             Instant now,
             Runnable checkpoint,
             boolean large) {
@@ -43,11 +48,25 @@ public final class UnappliedChanges implements Workspace {
         this.now = now;
         this.database = database;
         this.inputs = inputs;
-        this.applied = applied;
+        this.positions = positions;
+        this.inPlace = inPlace;
         this.checkpoint = checkpoint;
+        this.otherLogs = Map.of();
         this.intermediates = new Intermediates(
                 database,
                 !large && inputs.values().stream().mapToLong(this::count).sum() <= FEW);
+    }
+
+    private UnappliedChanges(UnappliedChanges all, Map<TableName, List<TableName>> otherLogs) {
+        this.then = all.then;
+        this.now = all.now;
+        this.database = all.database;
+        this.inputs = all.inputs;
+        this.positions = all.positions;
+        this.inPlace = all.inPlace;
+        this.checkpoint = all.checkpoint;
+        this.intermediates = all.intermediates;
+        this.otherLogs = otherLogs;
     }
 
     public Instant instant() {
@@ -69,12 +88,23 @@ public final class UnappliedChanges implements Workspace {
     }
 
     public long count(InputState input) {
-        return input.head() - applied.getOrDefault(input.log(), input.head());
+        CaptureChecks.Unseen unseen = inPlace.get(input.name());
+        return unseen != null ? unseen.count() : input.head() - applied(input).orElse(input.head());
+    }
+
+    /** About how many rows an input has. */
+    public long rows(InputState input) {
+        CaptureChecks.Unseen unseen = inPlace.get(input.name());
+        return unseen != null ? unseen.tableRows() : input.rows();
+    }
+
+    private Optional<Long> applied(InputState input) {
+        return Optional.ofNullable(positions.get(input.log())).map(LogReaders.Position::applied);
     }
 
     public Volume volume(TableName table) {
         InputState input = requireNonNull(inputs.get(table));
-        return Volume.of(input.rows(), count(input));
+        return Volume.of(rows(input), count(input));
     }
 
     public List<TableName> changed() {
@@ -87,24 +117,47 @@ public final class UnappliedChanges implements Workspace {
     /** An input whose log no longer holds all that the view has not seen. */
     public Optional<TableName> cutOff() {
         return inputs.values().stream()
-                .filter(input -> applied.getOrDefault(input.log(), -1L) < input.trimmed())
+                .filter(input -> applied(input).orElse(-1L) < input.trimmed())
                 .map(InputState::name)
                 .findFirst();
     }
 
-    /** The heads of the logs of which the view has changes to apply. */
+    /** The heads of the logs in which the view's position moves. For a table in place it always does, since that is the task's snapshot. */
     public Map<ChangeLog, Long> heads() {
         return inputs.values().stream()
-                .filter(input -> count(input) > 0)
+                .filter(input -> count(input) > 0 || input.capture() != null)
                 .collect(Collectors.toMap(InputState::log, InputState::head));
     }
 
     @Override
     public Optional<String> unapplied(TableName table, String weight, String columns) {
         InputState input = requireNonNull(inputs.get(table));
-        return count(input) == 0
-                ? Optional.empty()
-                : Optional.of(input.log().after(input.head() - count(input), weight, columns));
+        Capture capture = input.capture();
+        if (capture != null && otherLogs.containsKey(table)) {
+            return Optional.of(unseen(capture, otherLogs.get(table), weight, columns));
+        } else if (count(input) == 0) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                capture == null
+                        ? input.log().after(input.head() - count(input), weight, columns)
+                        : unseen(capture, List.of(capture.log().table()), weight, columns));
+    }
+
+    /** Like {@link #unapplied}, for a table in place, from these tables of its log's rows. */
+    public String unseen(Capture capture, List<TableName> logs, String weight, String columns) {
+        String condition =
+                requireNonNull(positions.get(capture.log().log())).seen().unseen();
+        String rows = logs.stream()
+                .map(log -> "SELECT weight, cells FROM " + log.sql() + " WHERE " + condition)
+                .collect(joining(" UNION ALL "));
+        return "SELECT %s::int AS %s%s FROM (%s) log"
+                .formatted(ChangeLog.WEIGHT, weight, columns.isEmpty() ? "" : ", " + columns, capture.typed(rows));
+    }
+
+    /** The same changes, but that those of a table in place come from these tables of its log's rows. */
+    public Workspace with(Capture capture, List<TableName> logs) {
+        return new UnappliedChanges(this, Map.of(capture.name(), logs));
     }
 
     @Override

@@ -32,11 +32,11 @@ public final class ViewTimes {
                 reached (view_id, through) AS (
                     SELECT view_id, view_id FROM states
                     UNION SELECT r.view_id, u.view_id FROM reached r JOIN inputs i ON i.view_id = r.through JOIN states u ON u.view_id = i.upstream_id AND u.settled)
-                SELECT r.view_id, min(coalesce(u.as_of, s.as_of))
+                SELECT r.view_id, min(coalesce(u.as_of, s.as_of, CASE WHEN i.in_place THEN now() END))
                 FROM reached r JOIN inputs i ON i.view_id = r.through
                 LEFT JOIN states u ON u.view_id = i.upstream_id
                 LEFT JOIN (${sources}) s ON s.log_id = i.log_id
-                WHERE u.settled IS NOT TRUE GROUP BY r.view_id HAVING count(*) = count(coalesce(u.as_of, s.as_of))""")
+                WHERE u.settled IS NOT TRUE GROUP BY r.view_id HAVING bool_and(i.in_place OR coalesce(u.as_of, s.as_of) IS NOT NULL)""")
                 .with("backlogs", Backlogs.SELECT)
                 .with("inputs", ViewInputs.RESOLVED)
                 .with("sources", sources.times())

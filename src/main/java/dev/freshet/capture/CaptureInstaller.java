@@ -1,0 +1,146 @@
+package dev.freshet.capture;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.Limits;
+import dev.freshet.capture.CaptureState.Slot;
+import dev.freshet.log.ChangeLogs;
+import dev.freshet.log.LogReaders;
+import dev.freshet.mirror.DependentViews;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.stereotype.Component;
+
+/**
+ * Makes and replaces the log and the triggers of a table in place. That takes a lock which waits for the table's open
+ * writers. So every transaction either has ended before a view's first build begins, or logs all that the view needs.
+ */
+@Component
+final class CaptureInstaller {
+    private static final String AGAINST_WRITERS = "SHARE ROW EXCLUSIVE";
+
+    private final Database database;
+    private final Captures captures;
+    private final TableCatalog catalog;
+    private final ChangeLogs logs;
+    private final LogReaders readers;
+    private final DependentViews views;
+    private final ApplicationLocks locks;
+    private final long limit;
+
+    CaptureInstaller(
+            Database database,
+            Captures captures,
+            TableCatalog catalog,
+            ChangeLogs logs,
+            LogReaders readers,
+            DependentViews views,
+            ApplicationLocks locks,
+            Limits limits) {
+        this.database = database;
+        this.captures = captures;
+        this.catalog = catalog;
+        this.logs = logs;
+        this.readers = readers;
+        this.views = views;
+        this.locks = locks;
+        this.limit = limits.logSize().toBytes();
+    }
+
+    /** Empty if the lock was not to be had, or if the table has changed since it was compared. */
+    Optional<Capture> install(Capture compared) {
+        if (!compared.state().broken()) {
+            List<Slot> slots = slots(compared);
+            if (slots.equals(compared.state().slots())
+                    && digest(functions(CaptureTriggers.of(compared), slots))
+                            .equals(compared.state().functions())) {
+                return Optional.of(compared);
+            }
+        }
+        return underLock(compared, false);
+    }
+
+    Optional<Capture> renewLog(Capture known) {
+        return known.state().broken() ? Optional.empty() : underLock(known, true);
+    }
+
+    /** One short transaction for each table that lacks one. Says of each whether it has got it. */
+    List<Boolean> addTruncateTriggers(Capture capture) {
+        CaptureTriggers triggers = CaptureTriggers.of(capture);
+        return triggers.table().members().stream()
+                .filter(member -> member.stores() && !triggers.marksTruncates(member))
+                .map(member -> locks.with(
+                                member.name(),
+                                List.of(member.oid()),
+                                AGAINST_WRITERS,
+                                () -> Optional.of(database.execute(triggers.createTruncate(member))))
+                        .isPresent())
+                .toList();
+    }
+
+    private Optional<Capture> underLock(Capture compared, boolean renew) {
+        List<Long> members = requireNonNull(compared.table()).members().stream()
+                .map(CapturedTable.Member::oid)
+                .toList();
+        return locks.with(compared.name(), members, AGAINST_WRITERS, () -> captures.lock(compared.name())
+                .filter(known -> known.equals(compared) && known.equals(catalog.read(known)))
+                .map(known -> replace(known, renew)));
+    }
+
+    private Capture replace(Capture known, boolean renew) {
+        boolean broken = known.state().broken();
+        Capture capture = broken || renew ? withNewLog(known) : known;
+        CapturedTable table = requireNonNull(capture.table());
+        CaptureTriggers triggers = new CaptureTriggers(
+                capture.log(), table, broken ? table.inTree() : known.state().byRow());
+        List<Slot> slots = slots(known);
+        String functions = functions(triggers, slots);
+        database.execute(functions);
+        if (broken) {
+            triggers.carriers().forEach(carrier -> database.execute(triggers.createLogging(carrier)));
+            // The table's own is made now, to spare the application a second lock.
+            table.members().stream()
+                    .filter(member -> member.oid() == table.oid() && member.stores())
+                    .forEach(root -> database.execute(triggers.createTruncate(root)));
+        }
+        Capture installed =
+                catalog.read(capture.with(known.state().installed(slots, triggers.byRow(), digest(functions))));
+        captures.save(installed);
+        return installed;
+    }
+
+    /** The readers of a broken log are under a barrier. They start anew, since after a restore their snapshots may be of the future. */
+    private Capture withNewLog(Capture known) {
+        CaptureLog next = known.log().next();
+        database.execute(next.create());
+        logs.setGeneration(next.log(), next.generation());
+        if (known.state().broken()) {
+            readers.setReaders(next.log(), readers.seenOf(next.log()).keySet());
+        } else {
+            database.execute("INSERT INTO %s TABLE %s"
+                    .formatted(next.table().sql(), known.log().table().sql()));
+        }
+        return catalog.read(new Capture(known.name(), next, null, null, known.state()));
+    }
+
+    private List<Slot> slots(Capture capture) {
+        return capture.state()
+                .slotsFor(
+                        requireNonNull(capture.table())
+                                .needed(views.uses(capture.name()).orElse(column -> false)),
+                        database.columnsWithoutDomains(capture.name().sql()));
+    }
+
+    private String functions(CaptureTriggers triggers, List<Slot> slots) {
+        return triggers.carriers().stream()
+                .map(carrier -> triggers.createFunction(carrier, slots, catalog.numbers(carrier.oid()), limit))
+                .collect(joining(";\n"));
+    }
+
+    private static String digest(String functions) {
+        return Sql.digest(functions).toString();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.freshet.capture;
+
+import dev.freshet.log.ChangeLog;
+import dev.freshet.log.ChangeLogs;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.StoredFormat;
+import dev.freshet.postgres.TableName;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+
+/** Finds and stores the control records of tables in place. */
+@Component
+public final class Captures {
+    /** A SELECT of each record, with the {@code generation} of its log. */
+    public static final String ALL =
+            "SELECT c.*, l.generation FROM freshet.capture c JOIN (" + ChangeLogs.EXTENTS + ") l ON l.id = c.log_id";
+
+    private static final StoredFormat<CaptureState> STATE = StoredFormat.of("capture", 1, CaptureState.class);
+    private static final String NAMED = " WHERE (schema_name, table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))";
+    private static final String OUTDATED = "SELECT schema_name, table_name FROM (" + ALL + "%s) c WHERE catalog IS DISTINCT FROM ";
+
+    private final Database database;
+    private final ChangeLogs logs;
+    private final TableCatalog catalog;
+
+    Captures(Database database, ChangeLogs logs, TableCatalog catalog) {
+        this.database = database;
+        this.logs = logs;
+        this.catalog = catalog;
+    }
+
+    /**
+     * In the transaction that defines a view on the table. A record that exists is written all the same. Whoever is about
+     * to stop logging a column, or the table, without having seen the view then fails, and looks again.
+     */
+    public void want(TableName name) {
+        if (database.sql("UPDATE freshet.capture SET state = state WHERE schema_name = ? AND table_name = ?")
+                        .params(name.schema(), name.table())
+                        .update()
+                == 0) {
+            database.sql("INSERT INTO freshet.capture VALUES (?, ?, ?, NULL, ?, gen_random_uuid())")
+                    .params(logs.register().id(), name.schema(), name.table(), STATE.write(CaptureState.NEW))
+                    .update();
+        }
+    }
+
+    public List<Capture> all() {
+        return database.sql(ALL + " ORDER BY schema_name, table_name")
+                .query(Captures::read)
+                .list();
+    }
+
+    /** Leaves out the tables that have no record. */
+    public List<Capture> of(Collection<TableName> names) {
+        return names.isEmpty()
+                ? List.of()
+                : named(ALL + NAMED, names).query(Captures::read).list();
+    }
+
+    public Optional<Capture> find(TableName name) {
+        return of(List.of(name)).stream().findFirst();
+    }
+
+    /** The table as its next task will have it, also if no view reads it yet. Empty if it is no table. */
+    public Optional<Capture> foreseen(TableName name) {
+        Optional<Capture> known = find(name).filter(capture -> capture.table() != null);
+        Capture seen = catalog.read(
+                known.orElse(new Capture(name, new CaptureLog(new ChangeLog(0), 0), null, null, CaptureState.NEW)));
+        return Optional.ofNullable(seen.table())
+                .map(table -> seen.with(seen.state()
+                        .compared(List.of(), true, catalog.partitions(table), 0)
+                        .crowdedToo(known.isPresent() ? Set.of() : catalog.crowded(table))));
+    }
+
+    /** Those whose catalog, in the current snapshot, is not the one that their barriers were raised for. */
+    public List<TableName> outdated(Collection<TableName> names) {
+        return names.isEmpty()
+                ? List.of()
+                : named(OUTDATED.formatted(NAMED) + TableCatalog.DOCUMENT, names)
+                        .query((row, number) -> name(row))
+                        .list();
+    }
+
+    /** The record, which only this transaction may change from now on. */
+    Optional<Capture> lock(TableName name) {
+        return named(ALL + NAMED + " FOR UPDATE OF c", List.of(name))
+                .query(Captures::read)
+                .optional();
+    }
+
+    void save(Capture capture) {
+        database.sql("UPDATE freshet.capture SET catalog = ?, state = ?, partitions_version = ? WHERE log_id = ?")
+                .param(capture.catalog())
+                .params(
+                        STATE.write(capture.state()),
+                        capture.partitionsVersion(),
+                        capture.log().log().id())
+                .update();
+    }
+
+    /** Its triggers and its log are left to the {@link CaptureSweeper}. */
+    void delete(Capture capture) {
+        database.execute("DELETE FROM freshet.capture WHERE log_id = "
+                + capture.log().log().id());
+        logs.unregister(capture.log().log());
+    }
+
+    private JdbcClient.StatementSpec named(String select, Collection<TableName> names) {
+        return database.sql(select)
+                .param(names.stream().map(TableName::schema).toArray(String[]::new))
+                .param(names.stream().map(TableName::table).toArray(String[]::new));
+    }
+
+    private static Capture read(ResultSet row, int number) throws SQLException {
+        String catalog = row.getString("catalog");
+        return new Capture(
+                name(row),
+                new CaptureLog(new ChangeLog(row.getInt("log_id")), row.getInt("generation")),
+                catalog,
+                catalog == null ? null : TableCatalog.TABLE.read(catalog),
+                STATE.read(row.getString("state")));
+    }
+
+    private static TableName name(ResultSet row) throws SQLException {
+        return new TableName(row.getString("schema_name"), row.getString("table_name"));
+    }
+}

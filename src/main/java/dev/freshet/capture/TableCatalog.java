@@ -1,0 +1,84 @@
+package dev.freshet.capture;
+
+import dev.freshet.Resources;
+import dev.freshet.event.Partition;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.StoredFormat;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.springframework.stereotype.Component;
+
+/** Reads what PostgreSQL's catalog says of the application's tables. It locks none of them. */
+@Component
+final class TableCatalog {
+    static final StoredFormat<CapturedTable> TABLE = StoredFormat.of("captured-table", 1, CapturedTable.class);
+
+    /** The stored form of a {@link CapturedTable}, for the row {@code c} of {@link Captures#ALL}. It is NULL if there is no such table. */
+    static final String DOCUMENT = TABLE.around("(" + Resources.text("capture/table.sql") + ")");
+
+    /** Reading a group of up to about so many rows is cheaper than keeping a copy of the table to spare it. */
+    private static final int CROWD = 1_000;
+
+    private final Database database;
+
+    TableCatalog(Database database) {
+        this.database = database;
+    }
+
+    /** The record with its table as the current snapshot has it. */
+    Capture read(Capture known) {
+        String document = database.sql("SELECT " + DOCUMENT
+                        + " FROM (SELECT ?::text, ?::text, ?::int, ?::int OFFSET 0) c (schema_name, table_name, log_id, generation)")
+                .params(
+                        known.name().schema(),
+                        known.name().table(),
+                        known.log().log().id(),
+                        known.log().generation())
+                .query(String.class)
+                .optional()
+                .orElse(null);
+        return new Capture(
+                known.name(), known.log(), document, document == null ? null : TABLE.read(document), known.state());
+    }
+
+    /** The table's own partitions, by their oids. */
+    Map<Long, Partition> partitions(CapturedTable table) {
+        Map<Long, Partition> partitions = new TreeMap<>();
+        database.sql("""
+                SELECT c.oid, c.relname, pg_get_expr(c.relpartbound, 0) FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
+                WHERE inhparent = ?::oid AND c.relispartition AND NOT inhdetachpending""").param(table.oid()).query(row -> {
+            partitions.put(
+                    row.getLong(1),
+                    new Partition(row.getString(2), table.partitioning().bounds(row.getString(3))));
+        });
+        return partitions;
+    }
+
+    /** The columns in which, by the statistics, a value stands for very many rows: the commonest one, NULL, or the average one. */
+    Set<String> crowded(CapturedTable table) {
+        return Set.copyOf(database.sql("""
+                SELECT s.attname::text FROM unnest(?::text[], ?::text[]) m (nspname, relname)
+                JOIN pg_stats s ON s.schemaname = m.nspname::name AND s.tablename = m.relname::name AND NOT s.inherited
+                JOIN pg_namespace n ON n.nspname = s.schemaname JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = s.tablename
+                GROUP BY s.attname
+                HAVING max(c.reltuples * greatest(s.null_frac, s.most_common_freqs[1])) > :most
+                  OR sum(CASE WHEN s.n_distinct > 1 THEN c.reltuples / s.n_distinct END) > :most""".replace(":most", String.valueOf(CROWD)))
+                .param(table.members().stream().map(member -> member.name().schema()).toArray(String[]::new))
+                .param(table.members().stream().map(member -> member.name().table()).toArray(String[]::new))
+                .query((row, number) -> row.getString(1))
+                .list());
+    }
+
+    /** The number of each of a table's columns. An heir has other numbers than its parent. */
+    Map<String, Integer> numbers(long oid) {
+        Map<String, Integer> numbers = new HashMap<>();
+        database.sql("SELECT attname, attnum FROM pg_attribute WHERE attrelid = ?::oid AND attnum > 0")
+                .param(oid)
+                .query(row -> {
+                    numbers.put(row.getString(1), row.getInt(2));
+                });
+        return numbers;
+    }
+}
