@@ -1,4 +1,4 @@
-# Every replica reports every source and view, so each rule takes the maximum.
+# Every replica reports every source, table and view, so each rule takes the maximum.
 - alert: FreshetDown
   expr: absent(freshet_database_up{$own})
   for: 5m
@@ -62,6 +62,11 @@
   for: 10m
   labels: {severity: warning}
   annotations: {summary: "The source {{ $labels.source }} holds {{ $value }} unpublished events."}
+- alert: FreshetLogFilling
+  expr: max by (table) (freshet_table_log_bytes{$own} / freshet_table_log_limit_bytes{$own}) > 0.5
+  for: 5m
+  labels: {severity: warning}
+  annotations: {summary: "The change log of {{ $labels.table }} is past half of its limit, at which its views must be recomputed."}
 - alert: FreshetDeadLetters
   expr: max by (source) (freshet_source_dead_letters{$own}) > 0
   labels: {severity: warning}
@@ -90,7 +95,7 @@
   expr: min by (view) (freshet_view_age_seconds{$own,trigger="ON_COMMIT"}) > $ageSeconds
   for: 5m
   labels: {severity: warning}
-  annotations: {summary: "The view {{ $labels.view }} is {{ $value }} seconds behind its source."}
+  annotations: {summary: "The view {{ $labels.view }} is {{ $value }} seconds behind its tables."}
 - alert: FreshetTopicBehind
   expr: max by (view) (freshet_view_topic_lag_seconds{$own}) > $stalenessSeconds
   for: 5m

@@ -2,6 +2,7 @@ package dev.freshet.control;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.freshet.capture.CaptureReport;
 import dev.freshet.source.SourceReport;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -15,7 +16,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Gauges of sources and views. */
+/** Gauges of sources, tables in place and views. */
 @Component
 final class StateMetrics {
     private static final Duration TRUSTED = Duration.ofMinutes(1);
@@ -31,7 +32,7 @@ final class StateMetrics {
                 .register(meters);
     }
 
-    synchronized void show(List<ViewReport> views, List<SourceReport> sources) {
+    synchronized void show(List<ViewReport> views, List<SourceReport> sources, List<CaptureReport> tables) {
         Map<String, List<MultiGauge.Row<?>>> rows = new HashMap<>();
         Gauges found = (name, tags, value) -> {
             if (value != null) {
@@ -40,6 +41,7 @@ final class StateMetrics {
         };
         views.forEach(view -> add(view, found));
         sources.forEach(source -> add(source, found));
+        tables.forEach(table -> add(table, found));
         rows.keySet()
                 .forEach(name -> gauges.computeIfAbsent(
                         name, same -> MultiGauge.builder(name).register(meters)));
@@ -82,6 +84,12 @@ final class StateMetrics {
         for (SourceReport.State state : SourceReport.State.values()) {
             found.add("freshet.source.state", tags.and("state", state.name()), source.state() == state ? 1 : 0);
         }
+    }
+
+    private static void add(CaptureReport table, Gauges found) {
+        Tags tags = Tags.of("table", table.name());
+        found.add("freshet.table.log.bytes", tags, table.logBytes());
+        found.add("freshet.table.log.limit.bytes", tags, table.logLimitBytes());
     }
 
     private static void add(ViewReport view, Gauges found) {

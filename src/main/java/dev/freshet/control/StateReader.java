@@ -3,6 +3,7 @@ package dev.freshet.control;
 import dev.freshet.Background;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
+import dev.freshet.capture.CaptureReports;
 import dev.freshet.source.SourceReport;
 import dev.freshet.source.SourceReports;
 import java.time.Duration;
@@ -10,7 +11,7 @@ import java.time.Instant;
 import java.util.List;
 import org.springframework.stereotype.Component;
 
-/** Reads how sources and views stand, for the metrics and for SQL clients. So neither waits for a server that is away. */
+/** Reads how sources, tables in place and views stand, for the metrics and for SQL clients. So neither waits for a server that is away. */
 @Component
 public final class StateReader extends Background {
     private static final Duration SHORTEST = Duration.ofSeconds(1);
@@ -18,14 +19,22 @@ public final class StateReader extends Background {
     private static final int SHARE = 50;
 
     private final SourceReports sources;
+    private final CaptureReports tables;
     private final ViewReports views;
     private final StateMetrics metrics;
     private final StatusTable status;
     private long dueAt = System.nanoTime();
 
-    StateReader(SourceReports sources, ViewReports views, StateMetrics metrics, StatusTable status, Liveness liveness) {
+    StateReader(
+            SourceReports sources,
+            CaptureReports tables,
+            ViewReports views,
+            StateMetrics metrics,
+            StatusTable status,
+            Liveness liveness) {
         super(liveness);
         this.sources = sources;
+        this.tables = tables;
         this.views = views;
         this.metrics = metrics;
         this.status = status;
@@ -49,7 +58,7 @@ public final class StateReader extends Background {
             List<ViewReport> ofViews = views.all();
             List<SourceReport> ofSources = sources.all();
             status.store(now, ofViews, ofSources);
-            metrics.show(ofViews, ofSources);
+            metrics.show(ofViews, ofSources, tables.all());
         } catch (RuntimeException error) {
             metrics.clear();
             throw error;

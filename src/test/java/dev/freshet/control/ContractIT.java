@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.Freshet;
+import dev.freshet.capture.CaptureReport;
 import dev.freshet.plan.delta.Explanation;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
@@ -18,6 +19,7 @@ import dev.freshet.rig.Folders;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
+import dev.freshet.scenario.Expected;
 import dev.freshet.source.SourceReport;
 import dev.freshet.view.barrier.BarrierEntry;
 import java.io.IOException;
@@ -33,6 +35,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.AbstractDiscoveredOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointsSupplier;
 import tools.jackson.databind.JsonNode;
@@ -51,6 +54,7 @@ class ContractIT {
             "barriers",
             "plans",
             "audits",
+            "tables",
             "sources",
             "deadletters",
             "sourcescript",
@@ -65,6 +69,7 @@ class ContractIT {
         routes();
         ofAConnection();
         ofASlot();
+        ofATableInPlace();
         answers();
         properties("freshet", FreshetProperties.class);
         JsonNode chart = Api.JSON.readTree(Folders.read(Path.of("helm/freshet/values.schema.json")));
@@ -78,6 +83,8 @@ class ContractIT {
                         Outcome.Step.Kind.class,
                         ViewReport.State.class,
                         SourceReport.State.class,
+                        CaptureReport.State.class,
+                        CaptureReport.Triggers.class,
                         BarrierEntry.Scope.class,
                         Explanation.Strategy.class)
                 .forEach(type -> values("value", type));
@@ -142,7 +149,8 @@ class ContractIT {
                     found.add("route " + route);
                     ((AbstractDiscoveredOperation) operation)
                             .getOperationMethod().getParameters().stream()
-                                    .filter(parameter -> !route.endsWith(" user")
+                                    .filter(parameter -> parameter.getType() != SecurityContext.class
+                                            && !route.endsWith(" user")
                                             && !route.contains("{" + parameter.getName() + "}"))
                                     .forEach(parameter -> {
                                         String field =
@@ -251,6 +259,37 @@ class ContractIT {
         }
     }
 
+    private void ofATableInPlace() {
+        String schema = Servers.name("contract");
+        String table = schema + ".t";
+        try (Db db = Service.shared().db.another()) {
+            db.execute("SET ROLE service; CREATE SCHEMA %s; CREATE TABLE %s (id int PRIMARY KEY, n int, unused text)"
+                    .formatted(schema, table));
+            api.define("v", "SELECT sum(n) FROM " + table, "{}");
+            api.refreshed("v", "{}");
+            Expected.within(
+                    api.get("tables/" + table),
+                    "{name: '%s', state: 'CAPTURING', triggers: 'STATEMENT', columns: ['id', 'n'], views: ['v'], warnings: []}"
+                            .formatted(table));
+            fields("tables", api.get("tables"));
+            fields("table", api.post("tables/" + table, "{action: 'acknowledge'}"));
+            assertThat(api.call("POST", "tables/" + table, "{}").status()).isEqualTo(400);
+            assertThat(api.call("POST", "tables/other?name=" + table, "{action: 'acknowledge'}")
+                            .status())
+                    .isEqualTo(400);
+            assertThat(api.call("POST", "tables/" + schema + ".none", "{action: 'acknowledge'}")
+                            .status())
+                    .isEqualTo(404);
+            Wait.asserted(() -> assertThat(api.call("GET", "prometheus", null).text())
+                    .contains(
+                            "freshet_table_log_bytes{table=\"" + table,
+                            "freshet_table_log_limit_bytes{table=\"" + table + "\"} 1.073741824E9"));
+            metrics();
+            api.drop("v");
+            db.execute("DROP SCHEMA " + schema + " CASCADE");
+        }
+    }
+
     /** Each with its labels, as Prometheus gets them. */
     private void metrics(String source) {
         Wait.asserted(() -> assertThat(api.call("GET", "prometheus", null).text())
@@ -295,7 +334,8 @@ class ContractIT {
                         + field.getValue().getNodeType().name().toLowerCase(Locale.ROOT));
             }
             // These hold objects that are listed on their own.
-            if (!Set.of("views", "sources", "tasks", "lastTask", "task").contains(field.getKey())) {
+            if (!Set.of("views", "sources", "tasks", "lastTask", "task").contains(field.getKey())
+                    && !name.equals("tables.tables")) {
                 fields(name, field.getValue());
             }
         });
