@@ -2,10 +2,11 @@
 import { usePolled } from './api.js';
 import { Editor, hasDraft } from './editor.js';
 import { h, IsAdmin, Problem, Title } from './elements.js';
-import { judgedSource, judgedViews } from './health.js';
+import { judgedSource, judgedTable, judgedViews } from './health.js';
 import { useLagHistory } from './lag-chart.js';
 import { Overview } from './overview.js';
 import { Source } from './source.js';
+import { TableInPlace } from './table.js';
 import { View } from './view.js';
 import { count, duration, time } from './words.js';
 
@@ -25,40 +26,45 @@ function useAddress() {
   }
 }
 
-function Screen({ kind, name, views, sources, history }) {
+function Screen({ kind, name, views, sources, tables, history }) {
   const [fault] = useErrorBoundary();
   const isAdmin = useContext(IsAdmin);
   const view = views.find(each => each.name === name);
   const source = sources.find(each => each.name === name);
+  const table = tables.find(each => each.name === name);
   const deadEnd = text => h(Title, { text }, h('a', { href: '#/' }, 'Go to the overview'));
   if (fault) return h(Problem, { text: `This screen cannot be shown. Reload the page. ${fault}` });
-  if (kind === 'new' || (kind === 'edit' && (view || hasDraft(name)))) return isAdmin ? h(Editor, { views, sources, view, name }) : deadEnd('Only admin edits views');
-  if (kind === 'views' && view) return h(View, { view, views, sources });
+  if (kind === 'new' || (kind === 'edit' && (view || hasDraft(name)))) return isAdmin ? h(Editor, { views, sources, tables, view, name }) : deadEnd('Only admin edits views');
+  if (kind === 'views' && view) return h(View, { view, views, sources, tables });
   if (kind === 'sources' && source) return h(Source, { source, history: history.get(name) ?? [] });
-  return kind ? deadEnd(`Nothing is called ${name} yet`) : h(Overview, { views, sources, onlyTroubled: name === 'problems' });
+  if (kind === 'tables' && table) return h(TableInPlace, { table, views });
+  return kind ? deadEnd(`Nothing is called ${name} yet`) : h(Overview, { views, sources, tables, onlyTroubled: name === 'problems' });
 }
 
 /** Is all well, and how old is what I see? */
-function Summary({ error, readAt, views, sources }) {
-  const troubled = [[sources, 'source'], [views, 'view']].map(([all, thing]) => [all.filter(each => each.trouble).length, thing]).filter(([number]) => number > 0);
+function Summary({ error, readAt, views, sources, tables }) {
+  const troubled = [[sources, 'source'], [tables, 'table'], [views, 'view']].map(([all, thing]) => [all.filter(each => each.trouble).length, thing]).filter(([number]) => number > 0);
   const oldest = Math.max(-1, ...views.map(view => view.ageMillis ?? -1));
   const line = (tone, ...parts) => h('p', { class: `summary notice ${tone}`, role: tone === 'bad' ? 'alert' : undefined }, parts);
   if (error) return line('bad', error, readAt ? ` What stands below is from ${time(readAt)}.` : '', ' The page keeps trying.');
   if (!readAt) return line('quiet', 'Loading…');
   return line(troubled.length > 0 ? 'warn' : 'good',
     troubled.length > 0 ? h('a', { href: '#//problems' }, `To look at: ${troubled.map(([number, thing]) => count(number, thing)).join(' and ')}.`) : h('strong', null, 'All is well.'),
-    h('span', { class: 'muted' }, oldest >= 0 && ` The oldest view is ${duration(oldest)} behind its source.`, ` Read at ${new Date(readAt).toLocaleTimeString()}.`));
+    h('span', { class: 'muted' }, oldest >= 0 && ` The oldest view is ${duration(oldest)} behind.`, ` Read at ${new Date(readAt).toLocaleTimeString()}.`));
 }
 
 function App() {
   const address = useAddress();
-  const polled = { user: usePolled('user', 5000), views: usePolled('views'), sources: usePolled('sources', 2000) };
+  const polled = { user: usePolled('user', 5000), views: usePolled('views'), sources: usePolled('sources', 2000), tables: usePolled('tables', 2000) };
   const history = useLagHistory(polled.sources.data);
   const sources = (polled.sources.data?.sources ?? []).map(judgedSource);
+  const tables = (polled.tables.data?.tables ?? []).map(judgedTable);
   const views = judgedViews(polled.views.data?.views ?? [], sources, useRef(new Map()).current);
-  const error = polled.views.error ?? polled.sources.error;
-  // It is NaN until both have come, since no view can be judged without its source.
-  const readAt = Math.min(polled.views.at, polled.sources.at);
+  // An installation that lists its own endpoints may not have the one for tables.
+  const needed = [polled.views, polled.sources, ...(polled.tables.error && polled.tables.code === 'NOT_FOUND' ? [] : [polled.tables])];
+  const error = needed.find(each => each.error)?.error;
+  // It is NaN until all have come, since no view can be judged without its inputs.
+  const readAt = Math.min(...needed.map(each => each.at));
   const user = polled.user.data?.name;
   // An installation that lists its own endpoints may not have the one that tells.
   const isAdmin = user === 'admin' || polled.user.code === 'NOT_FOUND';
@@ -68,9 +74,9 @@ function App() {
       isAdmin && h('a', { href: '#/new' }, 'New view'),
       user && h('span', { class: 'muted' }, `Signed in as ${user}`))),
     h('main', null,
-      h(Summary, { error, readAt, views, sources }),
+      h(Summary, { error, readAt, views, sources, tables }),
       h('div', { class: error && 'outdated' },
-        readAt > 0 && (user || polled.user.error) && h(Screen, { key: `${address.kind}/${address.name}`, ...address, views, sources, history }))));
+        readAt > 0 && (user || polled.user.error) && h(Screen, { key: `${address.kind}/${address.name}`, ...address, views, sources, tables, history }))));
 }
 
 preact.render(h(App), document.body);

@@ -30,7 +30,7 @@ function draftOf(name, view) {
 }
 
 /** With a name and no view, that was dropped while it was being edited. */
-export function Editor({ views, sources, view, name }) {
+export function Editor({ views, sources, tables, view, name }) {
   const [restored, setRestored] = useState(() => draftOf(name, view));
   const [form, setForm] = useState(restored ?? formOf(view));
   const [seen, setSeen] = useState({});
@@ -81,14 +81,18 @@ export function Editor({ views, sources, view, name }) {
     },
     (restored || overtaken) && { label: 'Discard the draft', question: 'Lose what you have typed here?', run: discard },
   ];
-  const tables = [...sources.flatMap(source => source.tables), ...views.map(each => ({ name: `views.${each.name}`, columns: [] }))];
+  const known = [
+    ...tables.map(table => ({ name: table.name, columns: table.columns.map(column => ({ name: column })) })),
+    ...sources.flatMap(source => source.tables),
+    ...views.map(each => ({ name: `views.${each.name}`, columns: [] })),
+  ];
   return [
     h(Title, { text: view ? `Edit ${view.name}` : 'New view' }),
     view?.configured && h('p', { class: 'notice warn' }, 'This view is in the configuration, whose definition comes back when a replica starts.'),
     name && !view && h('p', { class: 'notice warn' }, `Somebody has dropped ${name}. You can create it again.`),
     restored && h('p', { class: 'notice' }, 'This is your draft, which is not in force.'),
     h('label', null, 'Name', h('input', { ...bound('name'), readonly: Boolean(view), autocomplete: 'off' })),
-    h(SqlEditor, { text: form.query, onChange: text => change('query', text), fault, tables }),
+    h(SqlEditor, { text: form.query, onChange: text => change('query', text), fault, tables: known }),
     h('details', null, h('summary', null, 'Options'), h('div', { class: 'options' }, Object.entries(OPTIONS).map(([field, choices]) =>
       h('label', null, field, Array.isArray(choices)
         ? h('select', bound(field), h('option', { value: '' }, 'default'), choices.map(choice => h('option', null, choice)))

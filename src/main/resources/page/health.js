@@ -1,10 +1,11 @@
-// How each source and view stands, all told. A view is FRESH when it is level with its mirrors, however old those are.
-import { alarms, count, duration, time } from './words.js';
+// How each source, table in place and view stands, all told. A view is FRESH when it is level with its inputs, however old the mirrors among them are.
+import { alarms, count, duration, TABLE_STATES, time } from './words.js';
 
 /** A shorter wait is part of ordinary work. */
 const PATIENCE = 5000;
 const OLD = 60000;
 const BACKLOG = 100000;
+const FILLING = 0.5;
 
 export const isStalled = source => source.stalledMillis > PATIENCE;
 
@@ -20,6 +21,16 @@ export function judgedSource(source) {
   ].find(Boolean) ?? ['RUNNING'];
   const warnings = [source, ...source.tables].reduce((sum, each) => sum + alarms(each), 0);
   return { ...source, shown, holdUp, trouble: holdUp ? `It ${holdUp}` : warnings > 0 ? count(warnings, 'warning') : null };
+}
+
+/** Adds `shown` and `trouble` to a table in place. */
+export function judgedTable(table) {
+  const trouble = [
+    table.warnings[0],
+    table.state !== 'CAPTURING' && TABLE_STATES[table.state],
+    table.logBytes > FILLING * table.logLimitBytes && 'Its log is past half of its limit. Refresh the views that are behind.',
+  ].find(Boolean);
+  return { ...table, shown: table.state, trouble };
 }
 
 /** Why nothing is bringing a view forward, where it is behind. */

@@ -10,5 +10,9 @@ export const Plan = ({ plan }) => [
     rows: plan.operators,
     columns: { Operator: each => each.operator, 'On a change': each => STRATEGIES[each.strategy], 'Hidden table': each => each.hiddenTable },
   }),
+  plan.wantedIndexes.length > 0 && [
+    h('p', null, 'The service creates no index on your tables, and keeps a hidden copy for lookups instead. These indexes would spare that copy:'),
+    h(Code, { text: plan.wantedIndexes.map(statement => `${statement};`).join('\n') }),
+  ],
   h('details', null, h('summary', null, 'Indexes and SQL'), h(Code, { text: [...plan.indexes, ...plan.sql].join(';\n\n') })),
 ];

@@ -66,7 +66,9 @@ export function SqlEditor({ text, onChange, fault, tables }) {
   return [
     h('p', null, 'Query ', h('span', { class: 'muted' }, '(Ctrl-Space completes a name)')),
     h('div', { ref: holder }),
-    h('details', null, h('summary', null, 'Tables and columns'), h('ul', { class: 'plain tables' }, tables.map(table =>
-      h('li', null, h('strong', null, insert(qualified(table.name))), table.columns.map(column => insert(quoted(column.name))))))),
+    h('details', null, h('summary', null, 'Tables and columns'),
+      h('p', { class: 'muted' }, 'A query may also read any other table of this database that the service’s role owns.'),
+      h('ul', { class: 'plain tables' }, tables.map(table =>
+        h('li', null, h('strong', null, insert(qualified(table.name))), table.columns.map(column => insert(quoted(column.name))))))),
   ];
 }

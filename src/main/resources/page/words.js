@@ -1,7 +1,7 @@
 // The service's codes and numbers, in plain words.
 
 export const STATES = {
-  FRESH: { tone: 'good', means: 'It has taken every change that is in the mirrors.' },
+  FRESH: { tone: 'good', means: 'It has taken every change that has reached this database.' },
   REFRESHING: { tone: 'good', means: 'It is taking the latest changes.' },
   OLD: { tone: 'warn', means: 'It is level with the mirrors, but they are behind the source.' },
   AUDIT_FAILED: { tone: 'bad', means: 'Its last audit found wrong rows. The mark goes when an audit passes.' },
@@ -17,8 +17,18 @@ export const STATES = {
   SNAPSHOTTING: { tone: 'warn' },
   PAUSED: { tone: 'warn' },
   HALTED: { tone: 'bad' },
+  CAPTURING: { tone: 'good' },
+  INSTALLING: { tone: 'warn' },
+  MISSING: { tone: 'bad' },
   SUCCESS: { tone: 'good' },
   BARRIER: { tone: 'bad' },
+};
+
+export const TABLE_STATES = {
+  CAPTURING: 'Triggers log its changes.',
+  INSTALLING: 'Its triggers wait for a lock on it, and its views wait for them.',
+  HELD: 'Its changes could be missed, so its views keep their rows and do not move.',
+  MISSING: 'No table has this name now, so the tasks of its views fail.',
 };
 
 export const REASONS = {
@@ -72,6 +82,13 @@ export function duration(millis) {
   const [unit, size] = [['d', 864e5], ['h', 36e5], ['min', 6e4], ['s', 1e3]].find(([, each]) => millis >= each) ?? ['ms', 1];
   return `${Number((millis / size).toFixed(1))} ${unit}`;
 }
+
+function size(bytes) {
+  const [unit, each] = [['GB', 2 ** 30], ['MB', 2 ** 20], ['kB', 2 ** 10]].find(([, least]) => bytes >= least) ?? ['bytes', 1];
+  return `${Number((bytes / each).toFixed(1))} ${unit}`;
+}
+
+export const logSize = table => `${size(table.logBytes)} of ${size(table.logLimitBytes)}`;
 
 export function lag(source) {
   if (source.format === 'postgres') return source.retainedBytes == null ? 'no slot' : `${(source.retainedBytes / 1e6).toFixed(1)} MB of WAL kept`;

@@ -8,6 +8,7 @@ import dev.freshet.rig.Db;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
+import dev.freshet.scenario.Expected;
 import dev.freshet.source.Sources;
 import dev.freshet.view.definition.Definitions;
 import java.io.IOException;
@@ -66,6 +67,47 @@ class PageIT extends PageRig {
         browser.press("Drop");
         browser.press("Yes, drop");
         browser.sees("There are no views yet");
+    }
+
+    @Test
+    void withNoSourceItShowsATableInPlaceAndLetsItsHeldViewGo() throws IOException {
+        service.bean(Sources.class).remove("store");
+        try (Db db = service.db.another()) {
+            db.execute("""
+                    SET ROLE service; CREATE SCHEMA own;
+                    CREATE TABLE own.sales (dt date, seller int, amount int) PARTITION BY RANGE (dt);
+                    CREATE TABLE own.january PARTITION OF own.sales FOR VALUES FROM ('2026-01-01') TO ('2026-02-01');
+                    CREATE TABLE own.february PARTITION OF own.sales FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
+                    INSERT INTO own.sales VALUES ('2026-01-10', 1, 5), ('2026-02-10', 2, 7)""");
+            build("kept", "SELECT dt, sum(amount) FROM own.sales GROUP BY dt", "{partitionBy: 'dt', retain: 'all'}");
+            signIn("admin", "");
+            browser.sees("All is well", "1 table in place, 1 view", "capturing", "of 1 GB");
+            assertThat(browser.text()).doesNotContainIgnoringCase("source");
+            assertThat(browser.texts(".node strong")).containsExactly("own.sales", "kept");
+            browser.screenshots("in-place");
+
+            browser.press("New view");
+            browser.type("query", "SELECT * FROM own.sa");
+            browser.keys(Keys.chord(Keys.CONTROL, Keys.SPACE), " a JOIN own.sales b USING (seller, dt, amount)");
+            browser.press("Show the plan");
+            browser.sees("would spare that copy", "CREATE INDEX");
+
+            db.execute(
+                    "INSERT INTO own.sales VALUES ('2026-01-11', 1, 1); TRUNCATE own.january; DROP TABLE own.january");
+            Wait.asserted(() -> Expected.within(api.get("views/kept"), "{state: 'HELD'}"));
+            browser.open("views/kept");
+            browser.press("own.sales");
+            browser.sees("Triggers log its changes", "once a row", "held");
+            browser.screenshots("table");
+            browser.press("Acknowledge");
+            browser.press("Yes, acknowledge");
+            db.execute("INSERT INTO own.sales VALUES ('2026-02-10', 2, 1)");
+            Wait.asserted(
+                    () -> assertThat(db.rows("TABLE views.kept")).containsExactly("(2026-01-10,5)", "(2026-02-10,8)"));
+            browser.seesNo("Acknowledge");
+        } finally {
+            service.source("store", "{format: freshet-json, topics: [" + topic + "]}");
+        }
     }
 
     /** It leaves a picture of each in {@code target/screenshots}. */
