@@ -1,20 +1,18 @@
 # A shop and Freshet on one machine, to try out. After ./mvnw package:
 #   ADMIN_PASSWORD=... docker compose -f docker/compose.yaml up --build
-# With -f docker/kafka.yaml as well, the changes go through Debezium and Kafka.
+# The views are in the shop's own database. With -f docker/slot.yaml as well, they are in another, and with -f docker/kafka.yaml after
+# that, the changes go through Debezium and Kafka.
 name: freshet
 
 services:
-  # One server holds both the source, shop, and the views' database, freshet.
   postgres:
     image: postgres:17
-    command: [postgres, -c, wal_level=logical]
     environment:
       POSTGRES_PASSWORD: postgres
       POSTGRES_DB: shop
     ports: ["127.0.0.1:5432:5432"]
     volumes:
       - ./shop.sql:/docker-entrypoint-initdb.d/1-shop.sql:ro
-      - ../src/main/resources/source/postgresql.sql:/docker-entrypoint-initdb.d/2-source-script.sql:ro
       - postgres:/var/lib/postgresql/data
     healthcheck:
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, postgres]

@@ -1,4 +1,4 @@
-# What kafka.yaml adds to freshet.yaml.
+# What kafka.yaml adds to freshet-slot.yaml.
 spring:
   kafka:
     bootstrap-servers: kafka:9092

@@ -1,11 +1,8 @@
 spring:
   datasource:
-    url: postgresql://freshet:freshet@postgres:5432/freshet
+    url: postgresql://shop:shop@postgres:5432/shop
 
 freshet:
-  sources:
-    shop:
-      database: {url: 'jdbc:postgresql://postgres:5432/shop', username: shop, password: shop}
   views:
     daily_revenue:
       query: SELECT dt, count(*) AS orders, sum(amount) AS revenue FROM shop.orders GROUP BY dt

@@ -1,4 +1,4 @@
-# Added to compose.yaml, this takes the shop's changes through Debezium and Kafka.
+# Added to compose.yaml and slot.yaml, this takes the shop's changes through Debezium and Kafka.
 services:
   kafka:
     image: apache/kafka:4.1.0
@@ -26,7 +26,7 @@ services:
 
   debezium:
     # Later releases are published in Debezium's own registry. Name one in DEBEZIUM_IMAGE.
-    # This one has no publish.via.partition.root, so shop.sql makes the publication.
+    # This one has no publish.via.partition.root, so source.sql makes the publication.
     image: ${DEBEZIUM_IMAGE:-debezium/connect:3.0.0.Final}
     environment:
       BOOTSTRAP_SERVERS: kafka:9092

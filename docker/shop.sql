@@ -1,8 +1,4 @@
-CREATE ROLE freshet LOGIN PASSWORD 'freshet';
-CREATE DATABASE freshet OWNER freshet;
-CREATE ROLE reader LOGIN PASSWORD 'reader' IN ROLE pg_read_all_data;
-
-CREATE ROLE shop LOGIN REPLICATION PASSWORD 'shop';
+CREATE ROLE shop LOGIN PASSWORD 'shop';
 ALTER DATABASE shop OWNER TO shop;
 
 SET ROLE shop;
@@ -11,7 +7,3 @@ CREATE TABLE shop.orders (id bigserial, dt date, amount numeric(12,2), PRIMARY K
 CREATE TABLE shop.orders_p202601 PARTITION OF shop.orders FOR VALUES FROM ('2026-01-01') TO ('2026-02-01');
 CREATE TABLE shop.orders_p202602 PARTITION OF shop.orders FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
 INSERT INTO shop.orders (dt, amount) SELECT date '2026-01-01' + n % 59, n % 100 FROM generate_series(1, 1000) n;
-
--- For Debezium. Freshet makes its own.
-RESET ROLE;
-CREATE PUBLICATION dbz_publication FOR TABLES IN SCHEMA shop WITH (publish_via_partition_root = true);

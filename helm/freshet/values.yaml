@@ -13,6 +13,7 @@ replicas: 2
 database:
   # jdbc:postgresql://HOST:5432/NAME. Required.
   url: ""
+  # To read tables of this database in place, the role must own them, or be a member of the role that does.
   username: freshet
   passwordSecret: {name: "", key: password}
   # Where it is named, the server's certificate and host name are verified against it.
@@ -42,6 +43,7 @@ security:
 
 # As under freshet.sources and freshet.views in the service's configuration. In place of a source's database.password
 # or schema-registry.password, give passwordSecret: {name: NAME, key: password}.
+# Views over tables in place need no source: see examples/in-place.yaml.
 sources: {}
 views: {}
 

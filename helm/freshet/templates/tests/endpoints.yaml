@@ -33,7 +33,9 @@ spec:
         - sh
         - -ec
         - |
-          sources=$(curl --fail-with-body --silent --show-error --max-time 60 --user "admin:$PASSWORD" "$ADDRESS/actuator/sources")
+          get() { curl --fail-with-body --silent --show-error --max-time 60 --user "admin:$PASSWORD" "$ADDRESS/actuator/$1"; }
+          get health
+          sources=$(get sources)
           echo "$sources"
           case "$sources" in *'"state":"HALTED"'* | *'"retrying":"'*) exit 1 ;; esac
       resources:

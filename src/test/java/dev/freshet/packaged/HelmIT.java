@@ -1,5 +1,6 @@
 package dev.freshet.packaged;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.ErrorCode;
@@ -32,6 +33,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.config.YamlPropertiesFactoryBean;
+import org.springframework.core.io.ByteArrayResource;
 import tools.jackson.databind.JsonNode;
 
 /** The chart against a real API server, and the jar on what the chart gives its pods, with a broker that asks for SASL over TLS. */
@@ -68,6 +71,7 @@ class HelmIT {
                   FROM shop.t
                 method: INCREMENTAL
               aged: {query: TABLE %4$s.t, key: [id], topic: %3$s-out, notify: true}
+              in_place: {query: TABLE public.own}
             config: {freshet: {limits: {log-rows: 90000000}}}
             """;
     private static final String[] OPTIONAL = {
@@ -95,6 +99,7 @@ class HelmIT {
             source.execute("ALTER SCHEMA shop OWNER TO owner; ALTER TABLE shop.t OWNER TO owner");
             source.startConnector(false);
             Service.own(db);
+            db.execute("CREATE TABLE own (id int); ALTER TABLE own OWNER TO service");
             String values = "--values="
                     + Folders.write(
                             folder.resolve("values.yaml"),
@@ -200,6 +205,24 @@ class HelmIT {
                 .contains(Stream.of(ErrorCode.values())
                         .map(code -> "`" + code + "`")
                         .toList());
+    }
+
+    @Test
+    void viewsInPlaceNeedOneUrlAndNoKafka() {
+        String objects = Programs.run(
+                        Programs.find("helm"), "template", CHART, "--values=" + CHART + "/examples/in-place.yaml")
+                .ok();
+        String configuration = objects.replaceFirst("(?s).*?application.yaml: \\|\n(.*?)\n---.*", "$1")
+                .stripIndent();
+        YamlPropertiesFactoryBean properties = new YamlPropertiesFactoryBean();
+        properties.setResources(new ByteArrayResource(configuration.getBytes(UTF_8)));
+        assertThat(properties.getObject())
+                .containsOnlyKeys(
+                        "spring.datasource.url",
+                        "spring.datasource.username",
+                        "freshet.views[revenue].query",
+                        "logging.structured.format.console");
+        assertThat(objects).contains("SPRING_DATASOURCE_PASSWORD").doesNotContain("KAFKA_", "SOURCE_PASSWORD_");
     }
 
     @Test
