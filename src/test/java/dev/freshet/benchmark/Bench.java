@@ -4,47 +4,32 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Broker;
-import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
 import dev.freshet.rig.Kafka;
-import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Programs;
 import dev.freshet.rig.Registry;
 import dev.freshet.rig.Wait;
 import java.time.Duration;
 
-/** The servers and the jar of one run. Every contender works in the one database, with the planner settings that the service uses. */
-final class Bench implements AutoCloseable {
+/** The database of one run, with a broker and a jar whose sources read it. */
+final class Bench extends BenchDatabase {
     static final String SOURCE = "bench";
     static final String DEBEZIUM = "dbz";
     static final String AVRO = "avro";
     static final String MANUAL = "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}";
-    private static final String DATABASE = "freshet_benchmark";
 
-    final Db db;
     final Kafka kafka;
     final DebeziumStream debezium;
     final DebeziumStream avro;
     final Api api;
-    final Report report = new Report();
 
-    private final Postgres embedded;
     private final Broker broker = new Broker();
     private final Registry registry = new Registry();
     private final Jar jar;
     private long sent;
 
-    /** The server is a superuser's JDBC URL, or empty for an embedded one. */
-    Bench(String server) {
-        embedded = server.isEmpty() ? Postgres.durable() : null;
-        String url = embedded == null ? server : embedded.url("postgres");
-        try (Db admin = new Db(url)) {
-            assertThat(admin.text("SHOW fsync")).as("fsync").isEqualTo("on");
-            admin.execute("DROP DATABASE IF EXISTS " + DATABASE);
-            admin.execute("CREATE DATABASE " + DATABASE);
-        }
-        db = new Db(url.replaceFirst("/[^/?]*(\\?|$)", "/" + DATABASE + "$1"));
-        db.execute("SET random_page_cost = 1.1; SET work_mem = '32MB'");
+    Bench(String server, Report report) {
+        super(server, report);
         kafka = new Kafka(broker.address());
         kafka.topic(SOURCE, 1);
         debezium = new DebeziumStream(kafka, null, DEBEZIUM);
@@ -66,18 +51,7 @@ final class Bench implements AutoCloseable {
                         "--freshet.sources.dbz.transaction-topic=dbz.transaction")
                 .start();
         api = jar.api;
-        assertThat(ProcessHandle.of(jar.pid())
-                        .orElseThrow()
-                        .info()
-                        .commandLine()
-                        .orElseThrow())
-                .as("the jar runs with the optimizing compiler, as it does for users")
-                .doesNotContain("TieredStopAtLevel");
-        report.text("PostgreSQL %s, shared_buffers %s, fsync on; %d cores for it, Kafka, the service and the load."
-                .formatted(
-                        db.text("SHOW server_version"),
-                        db.text("SHOW shared_buffers"),
-                        Runtime.getRuntime().availableProcessors()));
+        describe(jar, "it, Kafka, the service and the load");
     }
 
     void send(String record) {
@@ -121,29 +95,6 @@ final class Bench implements AutoCloseable {
         return Timings.millis(() -> api.refreshed(view, options));
     }
 
-    /** A digest of the rows, in which their order has no part and their number has. */
-    String digest(String select) {
-        return db.text("SELECT count(*) || ' ' || coalesce(sum(hash_record(t.*)), 0) FROM (" + select + ") t");
-    }
-
-    void check(String table, String expected) {
-        assertThat(digest("TABLE " + table)).as("the rows of " + table).isEqualTo(expected);
-    }
-
-    /** So that no contender pays for the loading of another's data. */
-    void settle() {
-        db.execute("VACUUM ANALYZE");
-        db.execute("CHECKPOINT");
-    }
-
-    /** A further database of the server, made anew. */
-    Db newDatabase(String purpose) {
-        String name = DATABASE + "_" + purpose;
-        db.execute("DROP DATABASE IF EXISTS " + name);
-        db.execute("CREATE DATABASE " + name);
-        return new Db(db.url().replaceFirst("/[^/?]*(\\?|$)", "/" + name + "$1"));
-    }
-
     /** For a part that starts a jar of its own, whose tasks this one would share. */
     void withoutItsJar(Runnable part) {
         jar.stop();
@@ -166,9 +117,6 @@ final class Bench implements AutoCloseable {
         registry.close();
         kafka.close();
         broker.close();
-        db.close();
-        if (embedded != null) {
-            embedded.close();
-        }
+        super.close();
     }
 }

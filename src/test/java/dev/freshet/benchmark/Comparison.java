@@ -124,7 +124,7 @@ final class Comparison {
     }
 
     private void round(double share, Contender recomputing) {
-        List<Orders.Change> changes = orders.next((int) (share * orders.size));
+        List<OrderTables.Change> changes = orders.next((int) (share * orders.size));
         orders.stage(changes);
         bench.db.execute("""
                 TRUNCATE %1$s.delta;
@@ -200,15 +200,15 @@ final class Comparison {
         report.table("Storage, in MB with indexes", "What", "Size");
         report.row(
                 "The source's tables",
-                megabytes("relnamespace = '%s'::regnamespace AND relname IN ('orders', 'customers')"
+                bench.megabytes("relnamespace = '%s'::regnamespace AND relname IN ('orders', 'customers')"
                         .formatted(orders.source)));
-        report.row("Their mirrors", megabytes("relnamespace = '%s'::regnamespace".formatted(orders.mirror)));
+        report.row("Their mirrors", bench.megabytes("relnamespace = '%s'::regnamespace".formatted(orders.mirror)));
         for (Workload view : Workload.values()) {
             String name = view.named(orders.mirror);
-            report.row(view.title + ": the view", megabytes("oid = 'views.%s'::regclass".formatted(name)));
+            report.row(view.title + ": the view", bench.megabytes("oid = 'views.%s'::regclass".formatted(name)));
             report.row(
                     view.title + ": hidden tables",
-                    megabytes(
+                    bench.megabytes(
                             "starts_with(relname, (SELECT 'view_' || id || '_' FROM freshet.view_definition WHERE name = '%s'))"
                                     .formatted(name)));
         }
@@ -220,12 +220,5 @@ final class Comparison {
                 .flatMap(share -> Stream.of(Workload.values())
                         .mapToDouble(view -> of(view, share, other).median()
                                 / of(view, share, Contender.FRESHET).median()))));
-    }
-
-    private double megabytes(String tables) {
-        return bench.db.number(
-                        "SELECT coalesce(sum(pg_total_relation_size(oid)), 0) FROM pg_class WHERE relkind = 'r' AND "
-                                + tables)
-                / 1e6;
     }
 }

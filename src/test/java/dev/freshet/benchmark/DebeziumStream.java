@@ -78,14 +78,14 @@ final class DebeziumStream {
     }
 
     /** An order that is among the old ones, by its id, goes with its whole before image. */
-    void send(List<Orders.Change> changes, Map<Integer, Orders.Change> old) {
+    void send(List<OrderTables.Change> changes, Map<Integer, OrderTables.Change> old) {
         for (int first = 0; first < changes.size(); first += TRANSACTION) {
             long transaction = lsn++;
-            List<Orders.Change> rows = changes.subList(first, Math.min(changes.size(), first + TRANSACTION));
+            List<OrderTables.Change> rows = changes.subList(first, Math.min(changes.size(), first + TRANSACTION));
             put(TRANSACTIONS, null, DebeziumRecords.begin(transaction));
             for (int at = 0; at < rows.size(); at++) {
-                Orders.Change change = rows.get(at);
-                Orders.Change was = old.get(change.id());
+                OrderTables.Change change = rows.get(at);
+                OrderTables.Change was = old.get(change.id());
                 String images = switch (change.op()) {
                     case "insert" -> "\"op\":\"c\",\"before\":null,\"after\":" + image(change);
                     case "update" -> "\"op\":\"u\",\"before\":" + image(was) + ",\"after\":" + image(change);
@@ -126,7 +126,7 @@ final class DebeziumStream {
         sent++;
     }
 
-    private static String image(Orders.Change order) {
+    private static String image(OrderTables.Change order) {
         return order == null
                 ? "null"
                 : "{\"id\":" + order.id() + ",\"customer_id\":" + order.customer() + ",\"dt\":"

@@ -66,7 +66,7 @@ final class FlinkRace {
                         flink,
                         mixed,
                         () -> {
-                            List<Orders.Change> changes = orders.next(BATCH);
+                            List<OrderTables.Change> changes = orders.next(BATCH);
                             orders.stage(changes);
                             bench.debezium.send(changes, orders.beforeStaged());
                             orders.write(orders.source);

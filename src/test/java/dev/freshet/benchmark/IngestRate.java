@@ -33,7 +33,7 @@ record IngestRate(Bench bench, Orders orders) {
         for (int round = -WARM_UP; round < ROUNDS; round++) {
             bench.report.progress(
                     round < 0 ? "Ingest, warming up" : "Ingest, round %d of %d".formatted(round + 1, ROUNDS));
-            List<Orders.Change> changes = orders.next(round < 0 ? count / 4 : count);
+            List<OrderTables.Change> changes = orders.next(round < 0 ? count / 4 : count);
             orders.stage(changes);
             double logging = Timings.millis(() -> bench.db.execute("""
                     INSERT INTO %1$s.log SELECT 1, -1, o.* FROM %1$s.orders o JOIN %1$s.changes USING (id)

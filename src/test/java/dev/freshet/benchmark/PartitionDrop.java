@@ -16,8 +16,8 @@ record PartitionDrop(Bench bench, Orders orders) {
                                 .mapToObj(month -> "{\"partition\":\"m%d\",\"from\":\"%s\",\"to\":\"%s\"}"
                                         .formatted(
                                                 month,
-                                                Orders.FIRST_DAY.plusMonths(month),
-                                                Orders.FIRST_DAY.plusMonths(month + 1)))
+                                                OrderTables.FIRST_DAY.plusMonths(month),
+                                                OrderTables.FIRST_DAY.plusMonths(month + 1)))
                                 .collect(joining(","))));
         bench.published();
         bench.api.define(
@@ -37,7 +37,7 @@ record PartitionDrop(Bench bench, Orders orders) {
                 bench.api.refreshed("monthly", "{catchUp: true}");
             }));
             bench.db.execute("DELETE FROM %s.orders WHERE dt >= '%s' AND dt < '%s'"
-                    .formatted(orders.source, Orders.FIRST_DAY, Orders.FIRST_DAY.plusMonths(month + 1)));
+                    .formatted(orders.source, OrderTables.FIRST_DAY, OrderTables.FIRST_DAY.plusMonths(month + 1)));
             bench.check("views.monthly", bench.digest(Workload.JOIN.query(orders.source)));
         }
         bench.report.table(

@@ -19,7 +19,7 @@ record Sharing(Bench bench, Orders orders) {
     private static final String TOPIC = "shared";
 
     void run() {
-        List<List<Orders.Change>> batches = Stream.generate(() -> orders.next(BATCH))
+        List<List<OrderTables.Change>> batches = Stream.generate(() -> orders.next(BATCH))
                 .limit(WARM_UP + BATCHES)
                 .toList();
         bench.report.table(
@@ -47,7 +47,7 @@ record Sharing(Bench bench, Orders orders) {
     }
 
     /** The hash makes the shares alike, so the first stands for all. */
-    private double[] measure(int count, List<List<Orders.Change>> batches) {
+    private double[] measure(int count, List<List<OrderTables.Change>> batches) {
         String topic = bench.kafka.topic(TOPIC + count, 1);
         String joined = bench.kafka.topic(topic + "-joined", 1);
         DebeziumStream debezium = new DebeziumStream(bench.kafka, null, "dbz" + count);
@@ -70,7 +70,7 @@ record Sharing(Bench bench, Orders orders) {
                         .forEach(option -> arguments.add("--freshet.sources." + source + ".tables[0]." + option)));
         try (Db db = bench.newDatabase("shard");
                 Jar jar = new Jar(db, bench.kafka.address(), arguments.toArray(String[]::new)).start()) {
-            Orders.create(db, "export", orders.size);
+            OrderTables.create(db, "export", orders.size);
             db.execute(
                     "GRANT USAGE ON SCHEMA export TO service; GRANT SELECT ON ALL TABLES IN SCHEMA export TO service");
             for (String source : List.of("joined", "plain", "cdc")) {
@@ -109,7 +109,8 @@ record Sharing(Bench bench, Orders orders) {
         }
     }
 
-    private double busy(Jar jar, String source, List<List<Orders.Change>> batches, Consumer<List<Orders.Change>> send) {
+    private double busy(
+            Jar jar, String source, List<List<OrderTables.Change>> batches, Consumer<List<OrderTables.Change>> send) {
         double before = 0;
         for (int at = 0; at < batches.size(); at++) {
             before = at == WARM_UP ? activeMillis() : before;

@@ -200,7 +200,7 @@ final class SlotRate {
         return rate(pgbench(db, "-n", "-M", "prepared", "-c", "4", "-T", String.valueOf(WRITING_SECONDS)));
     }
 
-    private static double rate(String output) {
+    static double rate(String output) {
         return Double.parseDouble(output.replaceFirst("(?s).*tps = ([\\d.]+).*", "$1"));
     }
 

@@ -97,7 +97,7 @@ final class SteadyLoad {
             Signal.sleep(Duration.ofNanos(due - System.nanoTime()));
             sentAt.put(probe, due);
             orders.next(CHANGES_PER_PROBE).forEach(orders::send);
-            orders.send(new Orders.Change("insert", 0, 0, Orders.FIRST_DAY.minusDays(1), probe * 100L));
+            orders.send(new OrderTables.Change("insert", 0, 0, OrderTables.FIRST_DAY.minusDays(1), probe * 100L));
         }
     }
 

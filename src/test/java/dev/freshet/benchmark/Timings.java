@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.DoubleStream;
 
-/** The times of one measure's rounds, in milliseconds. */
+/** The results of one measure's rounds: times in milliseconds, or rates. */
 final class Timings {
     private final List<Double> samples = new ArrayList<>();
 
