@@ -9,27 +9,108 @@ import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Folders;
 import dev.freshet.rig.Jar;
+import dev.freshet.rig.Ports;
+import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Programs;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
-/** The README's command, from the jar: two connection strings and one query, and no broker. */
+/** The first commands that the manual gives, from the jar and with no broker: in place, and through a slot. */
 class FirstViewIT {
     private static final String ROWS = "SELECT day, sum(amount) FROM orders GROUP BY day";
 
+    /** A shell runs the README's own text, in a folder that holds nothing but the jar. */
     @Test
-    void oneCommandGivesAMovingView() {
+    void theReadmesCommandGivesAMovingViewOnAStockServer(@TempDir Path folder) throws IOException {
+        Files.copy(Path.of(System.getProperty("jar", "target/freshet.jar")), folder.resolve("freshet.jar"));
+        Path log = Folders.write(Path.of("target", "logs", "readme.log"), "");
+        try (Postgres server = stockServer();
+                Db db = Servers.newDatabase(server::url)) {
+            Service.own(db);
+            db.execute("""
+                    SET ROLE service;
+                    CREATE TABLE orders (day date, amount numeric);
+                    INSERT INTO orders VALUES ('2026-01-05', 10)""");
+            assertThat(
+                            db.rows(
+                                    "SELECT current_setting('wal_level'), rolsuper, rolreplication FROM pg_roles WHERE rolname = current_user"))
+                    .containsExactly("(replica,f,f)");
+            ProcessBuilder shell = new ProcessBuilder("sh", "-c", "exec " + command(Folders.read(Path.of("README.md"))))
+                    .directory(folder.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(log.toFile());
+            shell.environment().clear();
+            shell.environment()
+                    .putAll(Map.of(
+                            "PATH", Path.of(Programs.ofJdk("java")).getParent().toString(),
+                            "JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1",
+                            "SERVER_ADDRESS", "127.0.0.1",
+                            "SERVER_PORT", String.valueOf(Ports.free()),
+                            "DATABASE", viewsAddress(db)));
+            Process service = shell.start();
+            try {
+                Wait.patiently(Duration.ofMinutes(3)).until(() -> {
+                    assertThat(service.isAlive()).as(Folders.read(log)).isTrue();
+                    return db.has("views.revenue");
+                });
+                awaitRight(db, db);
+                db.execute(
+                        "INSERT INTO orders VALUES ('2026-01-06', 5); UPDATE orders SET amount = 7 WHERE amount = 10");
+                awaitRight(db, db);
+                assertThat(Folders.read(log))
+                        .doesNotContainIgnoringCase("kafka")
+                        .doesNotContain("-secret", "ERROR");
+                assertThat(db.column("SELECT extname FROM pg_extension")).containsExactly("plpgsql");
+            } finally {
+                service.destroyForcibly().onExit().join();
+            }
+        }
+    }
+
+    /** The script and the configuration that its containers are given. */
+    @Test
+    @Tag("long")
+    void theComposeFilesShopGivesAMovingView(@TempDir Path folder) {
+        try (Postgres server = stockServer();
+                Db admin = new Db(server.url("postgres"))) {
+            admin.execute("CREATE DATABASE shop");
+            Path configuration = Folders.write(
+                    folder.resolve("application.yaml"),
+                    Folders.read(Path.of("docker/freshet.yaml"))
+                            .replace("postgres:5432", "127.0.0.1:" + server.port()));
+            try (Db shop = new Db(server.url("shop"));
+                    Jar jar = onLoopback(List.of("--spring.config.additional-location=" + configuration))) {
+                shop.execute(Folders.read(Path.of("docker/shop.sql")));
+                jar.start();
+                for (String write : List.of(
+                        "INSERT INTO shop.orders (dt, amount) VALUES ('2026-01-05', 10)",
+                        "DROP TABLE shop.orders_p202601")) {
+                    shop.execute(write);
+                    Wait.asserted(() -> assertThat(shop.rows("TABLE views.daily_revenue"))
+                            .isEqualTo(shop.rows("SELECT dt, count(*), sum(amount) FROM shop.orders GROUP BY dt")));
+                }
+            }
+        }
+    }
+
+    @Test
+    void oneCommandGivesAMovingViewThroughASlot() {
         try (Db source = Servers.newSource();
                 Db views = Servers.newDatabase();
                 Jar jar = start(source, views)) {
@@ -50,15 +131,13 @@ class FirstViewIT {
                 .matcher(Folders.read(Path.of("docs/walk-through.md")))
                 .results()
                 .toList();
-        try (Db source = Servers.newSource();
-                Db views = Servers.newDatabase();
-                Jar jar = jar(blocks.get(1).group(1), source, views)) {
+        try (Db db = Servers.newDatabase();
+                Jar jar = jar(blocks.get(1).group(1), Map.of("$DATABASE", viewsAddress(db)))) {
+            Service.own(db);
             for (MatchResult block : blocks) {
-                String script = "exec 2>&1; SOURCE=%s VIEWS=%s\n%s"
+                String script = "exec 2>&1; DATABASE=%s\n%s"
                         .formatted(
-                                sourceAddress(source),
-                                viewsAddress(views),
-                                block.group(1).replace("http://localhost:8080", jar.api.address()));
+                                viewsAddress(db), block.group(1).replace("http://localhost:8080", jar.api.address()));
                 ThrowingRunnable run =
                         () -> assertThat(Programs.run("sh", "-c", script).output())
                                 .as(script)
@@ -71,7 +150,7 @@ class FirstViewIT {
                     Wait.asserted(run);
                 }
             }
-            assertThat(source.rows(ROWS)).containsExactly("(2026-02-10,26)");
+            assertThat(db.rows(ROWS)).containsExactly("(2026-02-10,26)");
             assertThat(blocks).hasSizeGreaterThan(6);
         }
     }
@@ -116,32 +195,52 @@ class FirstViewIT {
     }
 
     private static Jar start(Db source, Db views) {
-        Jar jar = jar(Folders.read(Path.of("README.md")), source, views);
+        Service.own(views);
+        source.execute("GRANT CREATE ON SCHEMA public TO PUBLIC");
+        Connected.becomeOwner(source);
+        Jar jar = jar(
+                Folders.read(Path.of("docs/guides/postgres.md")),
+                Map.of("$SOURCE", sourceAddress(source), "$VIEWS", viewsAddress(views)));
         source.execute(
                 "CREATE TABLE orders (id int PRIMARY KEY, day date, amount numeric, note text); INSERT INTO orders VALUES (1, '2026-01-05', 10)");
         return jar.start();
     }
 
-    /** With the arguments of the first command in the text that starts it. */
-    private static Jar jar(String text, Db source, Db views) {
-        Service.own(views);
-        source.execute("GRANT CREATE ON SCHEMA public TO PUBLIC");
-        Connected.becomeOwner(source);
-        String command = Pattern.compile("(?s)java -jar freshet.jar(.*?[^\\\\])\n")
+    /** With the settings that initdb writes, but for its address. */
+    private static Postgres stockServer() {
+        return new Postgres(Stream.of(
+                        "wal_level",
+                        "max_replication_slots",
+                        "max_wal_senders",
+                        "max_wal_size",
+                        "max_locks_per_transaction",
+                        "max_connections",
+                        "synchronous_commit")
+                .collect(Collectors.toMap(Function.identity(), setting -> Postgres.FROM_FILES)));
+    }
+
+    /** The first command in the text that starts the jar. */
+    private static String command(String text) {
+        return Pattern.compile("(?s)java -jar freshet.jar.*?[^\\\\]\n")
                 .matcher(text)
                 .results()
                 .findFirst()
                 .orElseThrow()
-                .group(1);
-        List<String> arguments = Stream.of(command.split("\\\\\n", -1))
+                .group();
+    }
+
+    /** With that command's arguments, each of which has a line of its own. */
+    private static Jar jar(String text, Map<String, String> variables) {
+        String command = command(text).replaceAll("['\"]", "");
+        for (Map.Entry<String, String> variable : variables.entrySet()) {
+            command = command.replace(variable.getKey(), variable.getValue());
+        }
+        return onLoopback(Stream.of(command.replace("java -jar freshet.jar", "").split("\\\\\n", -1))
                 .map(String::strip)
-                .filter(line -> !line.isEmpty())
-                .map(line -> line.replace("'", "")
-                        .replace("$SOURCE", sourceAddress(source))
-                        .replace("$VIEWS", viewsAddress(views))
-                        .replace("\"", ""))
-                .toList();
-        assertThat(arguments).hasSize(3);
+                .toList());
+    }
+
+    private static Jar onLoopback(List<String> arguments) {
         return new Jar(
                 port -> Stream.concat(
                                 arguments.stream(), Stream.of("--server.address=127.0.0.1", "--server.port=" + port))
