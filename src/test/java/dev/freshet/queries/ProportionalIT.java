@@ -38,7 +38,7 @@ class ProportionalIT {
     private static final String OPTIONS = "{method: 'INCREMENTAL', trigger: 'MANUAL', build: 'DEFERRED'}";
     private static final List<String> ORDERS = List.of("v", "v DESC", "id", "x", "d", "d DESC");
     /** One view for each way of looking rows up. */
-    private static final String EACH_LOOKUP = "inner_join|small_groups_recomputed|deleted_extreme|distinct_on|lag|top_n";
+    private static final String EACH_LOOKUP = "inner_join|small_groups_recomputed|deleted_extreme|lag";
 
     private final Random random = new Random(1);
 

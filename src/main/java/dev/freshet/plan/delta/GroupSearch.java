@@ -24,13 +24,16 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * s.g = k.g   and   s.g IS NULL AND k.g IS NULL
  * </pre>
+ *
+ * <p>Given {@code g = k.g ORDER BY v LIMIT 1}, PostgreSQL may walk an index on {@code v} until it meets the group, and so read the whole table
+ * for a group that is rare or gone. It is therefore asked for {@code g = ANY (ARRAY[k.g]) ORDER BY g, v}, an order that only the group's index has.
  */
 final class GroupSearch {
     /**
      * Some of the group's rows.
      *
      * @param from what follows FROM, up to the end of a WHERE clause
-     * @param leading what an ORDER BY must begin with. PostgreSQL does not see that a column which IS NULL leaves the rows in the index's order.
+     * @param leading what an ORDER BY must begin with: the keys that PostgreSQL does not know to be constant
      */
     record Part(String from, List<SortKey> leading) {
         /** Empty, or ends with a comma. */
@@ -84,25 +87,32 @@ final class GroupSearch {
 
     /** Each of the node's rows that is in the group of another row meets exactly one of these. */
     Stream<String> conditions(String row, String other) {
-        return nullCombinations().stream().map(nulls -> condition(nulls, row, other));
+        return nullCombinations().stream().map(nulls -> condition(nulls, List.of(), row, other));
     }
 
     /** For reading the group of {@code other} in order. */
     Stream<Part> parts(String rows, String row, String other) {
         TableLookup.Use use = lookup().flatMap(TableLookup::use).orElse(null);
-        // OFFSET keeps PostgreSQL from walking an index on the order alone until it meets the group.
+        // Where the group's index has no order, OFFSET keeps PostgreSQL from any other.
         String from = lookup != null && use != null && lookup.readsAll(use)
                 ? "(SELECT * FROM (%s) %s WHERE %s OFFSET 0) %2$s WHERE true"
                 : "(%s) %s WHERE %s";
         return longNumbers.parts(rows).flatMap(part -> nullCombinations().stream()
-                .map(nulls -> new Part(
-                        from.formatted(part, row, condition(nulls, row, other)),
-                        use == null || use.sorted().isEmpty() ? List.of() : leading(use, nulls))));
+                .map(nulls -> {
+    List<SortKey> leading = use == null || use.sorted().isEmpty() ? List.of() : leading(use, nulls);
+    return new Part(from.formatted(part, row, condition(nulls, leading, row, other)), leading);
+}));
+    }
+
+    /** An equality after which PostgreSQL still sorts by the column. */
+    static String pinning(Column column, String row, String other) {
+        return "%s.%s = ANY (ARRAY[%s.%2$s])".formatted(row, column, other);
     }
 
     private List<SortKey> leading(TableLookup.Use use, Set<String> nulls) {
         return use.found().stream()
-                .filter(entry -> nulls.contains(entry.column()))
+                // Before PostgreSQL 17, ANY keeps an index's order only in its first column.
+                .filter(entry -> nulls.contains(entry.column()) || entry.equals(use.found().get(0)))
                 .flatMap(entry -> keys.stream()
                         .filter(key -> stored(key).name().equals(entry.column()))
                         .limit(1)
@@ -124,15 +134,18 @@ final class GroupSearch {
         return combinations;
     }
 
-    private String condition(Set<String> nulls, String row, String other) {
+    private String condition(Set<String> nulls, List<SortKey> leading, String row, String other) {
         List<String> conditions = new ArrayList<>();
         List<Column> rest = new ArrayList<>();
         for (Column key : keys) {
             if (lookup == null || !lookup.equal().contains(stored(key).name())) {
                 rest.add(key);
+            } else if (nulls.contains(stored(key).name())) {
+                conditions.add("%s.%s IS NULL AND %s.%2$s IS NULL".formatted(row, key, other));
+            } else if (leading.stream().map(SortKey::column).anyMatch(key::equals) && !types.of(key).isArray()) {
+                conditions.add(pinning(key, row, other));
             } else {
-                conditions.add((nulls.contains(stored(key).name()) ? "%s.%s IS NULL AND %s.%2$s IS NULL" : "%s.%s = %s.%2$s")
-                        .formatted(row, key, other));
+                conditions.add("%s.%s = %s.%2$s".formatted(row, key, other));
             }
         }
         if (conditions.isEmpty() || !rest.isEmpty()) {
