@@ -71,7 +71,7 @@ final class CaptureInstaller {
     List<Boolean> addTruncateTriggers(Capture capture) {
         CaptureTriggers triggers = CaptureTriggers.of(capture);
         return triggers.table().members().stream()
-                .filter(member -> member.stores() && !triggers.marksTruncates(member))
+                .filter(member -> (member.stores() || member.top() == 0) && !triggers.marksTruncates(member))
                 .map(member -> locks.with(
                                 member.name(),
                                 List.of(member.oid()),
@@ -102,9 +102,7 @@ final class CaptureInstaller {
         if (broken) {
             triggers.carriers().forEach(carrier -> database.execute(triggers.createLogging(carrier)));
             // The table's own is made now, to spare the application a second lock.
-            table.members().stream()
-                    .filter(member -> member.oid() == table.oid() && member.stores())
-                    .forEach(root -> database.execute(triggers.createTruncate(root)));
+            database.execute(triggers.createTruncate(table.root()));
         }
         Capture installed =
                 catalog.read(capture.with(known.state().installed(slots, triggers.byRow(), digest(functions))));

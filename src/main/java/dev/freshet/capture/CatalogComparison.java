@@ -1,8 +1,8 @@
 package dev.freshet.capture;
 
-import dev.freshet.capture.CapturedTable.Member;
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.capture.CapturedTable.Member;
 import dev.freshet.event.Partition;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.DependentViews;
@@ -104,6 +104,10 @@ final class CatalogComparison {
         changes.came().stream()
                 .filter(member -> member.stores() && !isAllInLog(member, unreadable))
                 .forEach(member -> changedTops.putIfAbsent(member.top(), describe(member) + " was attached with rows"));
+        if (changedTops.containsKey(0L)) {
+            // TRUNCATE of a partitioned table leaves a marker for each partition too.
+            changedTops.keySet().retainAll(Set.of(0L));
+        }
         changedTops.forEach((top, reason) -> raise(after.state().partitions().get(top), reason));
         if (!changes.came().isEmpty()) {
             views.partitionsAttached(

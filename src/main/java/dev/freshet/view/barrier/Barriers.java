@@ -2,6 +2,7 @@ package dev.freshet.view.barrier;
 
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Partition;
+import dev.freshet.event.TableDoubt;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.LogReaders;
 import dev.freshet.mirror.DependentViews;
@@ -141,7 +142,7 @@ public final class Barriers implements DependentViews {
         for (ViewInputs.Reader reader :
                 readers(table, null).stream().filter(ViewInputs.Reader::retains).toList()) {
             Optional<String> doubt = Optional.ofNullable(dropped.doubt())
-                    .or(() -> doubts.ofPartition(table, dropped.partition()).stream()
+                    .or(() -> (dropped.changesOnly() ? List.<TableDoubt>of() : doubts.ofPartition(table, dropped.partition())).stream()
                             .filter(each -> each.column() == null
                                     || reader.columns().contains(each.column())
                                     || reader.columns().contains("*"))

@@ -199,9 +199,7 @@ final class QueryInspector {
                 .sorted()
                 .map(name -> Optional.ofNullable(found.get(name))
                         .orElseThrow(() -> QueryFault.invalid(
-                                name.isInReservedSchema()
-                                        ? "A view cannot read " + name + ", which is in a schema of the service's or of PostgreSQL's"
-                                        : "A view can read only tables and the service's views, and " + name + " is neither",
+                                "A view can read only tables of the application or of a source, and other views, and " + name + " is neither",
                                 name.table())))
                 .toList();
     }
