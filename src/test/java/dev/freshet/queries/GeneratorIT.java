@@ -10,13 +10,17 @@ import dev.freshet.rig.Place;
 import dev.freshet.rig.Service;
 import dev.freshet.scenario.Scenario;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -34,6 +38,9 @@ import tools.jackson.databind.JsonNode;
 class GeneratorIT {
     private static final int QUERIES = Integer.getInteger("queries", 20);
     private static final int TOGETHER = 20;
+
+    /** How many views are defined, refreshed or dropped at once. */
+    private static final int AT_ONCE = Integer.getInteger("threads", 3);
 
     private final Service service = Service.shared();
     private final Api api = service.api;
@@ -88,44 +95,59 @@ class GeneratorIT {
         List<List<String>> rounds = Trial.rounds(random, layout);
         String schema = origin.newSchema(layout.statements());
         UnaryOperator<String> own = sql -> sql.replace("shop.", schema + ".");
-        Map<String, Trial> trials = new LinkedHashMap<>();
-        Map<String, String> inForce = new HashMap<>();
+        Map<String, RandomQuery> queries = new TreeMap<>();
+        while (queries.size() < TOGETHER) {
+            RandomQuery query = RandomQuery.of(random, 1 + random.nextInt(3), clock);
+            if (!clock || query.sql().matches(".*(now\\(\\)|current_date|localtimestamp).*")) {
+                queries.put("q" + queries.size(), query);
+            }
+        }
+        Map<String, Trial> trials = new ConcurrentSkipListMap<>();
+        Map<String, String> inForce = new ConcurrentHashMap<>();
         for (List<String> round : rounds) {
             origin.db().execute(own.apply(String.join(";", round)));
             origin.sync();
             service.queryTime = Trial.time(round);
-            for (int number = 0; number < TOGETHER && round.equals(rounds.get(0)); number++) {
-                String view = "q" + number;
-                RandomQuery query = Stream.generate(() -> RandomQuery.of(random, 1 + random.nextInt(3), clock))
-                        .filter(made -> !clock || made.sql().matches(".*(now\\(\\)|current_date|localtimestamp).*"))
-                        .findFirst()
-                        .orElseThrow();
-                define(view, own.apply(query.sql()))
-                        .ifPresent(options -> trials.put(view, new Trial(query, options, layout, rounds)));
+            if (round.equals(rounds.get(0))) {
+                sideBySide(queries, (view, query) -> define(view, own.apply(query.sql()))
+                        .ifPresent(options -> trials.put(view, new Trial(query, options, layout, rounds))));
             }
-            trials.forEach((view, trial) -> {
+            Map<String, JsonNode> wrong = new ConcurrentSkipListMap<>();
+            sideBySide(trials, (view, trial) -> {
+                String query = own.apply(trial.query().sql());
                 if (!trial.options(round).equals(inForce.getOrDefault(view, trial.options()))) {
                     inForce.put(view, trial.options(round));
-                    api.define(view, own.apply(trial.query().sql()), strict(trial.options(round)));
+                    api.define(view, query, strict(trial.options(round)));
                 }
                 String compared = trial.passesOver(round) ? " WHERE d >= '2026-02-01' OR d IS NULL" : "";
                 JsonNode task = api.refresh(view, Trial.request(round));
-                boolean delta = task.path("fallbackReason").isNull()
-                        || task.path("fallbackReason").asString().equals("BINLOG_BROKEN");
-                if (!task.path("status").asString().equals("SUCCESS")
-                        || !delta
+                if (!Api.result(task).matches("SUCCESS / \\w+ / (null|BINLOG_BROKEN)")
                         || !service.db
                                 .rows("SELECT * FROM views." + view + compared)
-                                .equals(origin.db().rows("SELECT * FROM ("
-                                        + Oracle.at(own.apply(trial.query().sql()), Trial.time(round)) + ") q"
-                                        + compared))) {
-                    fail(place, trial, task);
+                                .equals(origin.db()
+                                        .rows("SELECT * FROM (" + Oracle.at(query, Trial.time(round)) + ") q"
+                                                + compared))) {
+                    wrong.put(view, task);
                 }
             });
+            wrong.forEach((view, task) -> fail(place, trials.get(view), task));
         }
         tally.merge("right", trials.size(), Integer::sum);
-        dropViews();
+        sideBySide(trials, (view, trial) -> api.drop(view));
         origin.db().execute("DROP SCHEMA " + schema + " CASCADE");
+    }
+
+    private static <T> void sideBySide(Map<String, T> views, BiConsumer<String, T> work) {
+        ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE);
+        try {
+            CompletableFuture.allOf(views.entrySet().stream()
+                            .map(view -> CompletableFuture.runAsync(
+                                    () -> work.accept(view.getKey(), view.getValue()), threads))
+                            .toArray(CompletableFuture[]::new))
+                    .join();
+        } finally {
+            threads.shutdown();
+        }
     }
 
     /** Partitioned by d where that is the table's partition column. Empty if the query is refused. */
