@@ -79,9 +79,13 @@ final class Application implements AutoCloseable {
     }
 
     Api.Answer tryToDefine(String view, String query, String options) {
-        ObjectNode all = (ObjectNode) Api.JSON.readTree("{method: 'INCREMENTAL', trigger: 'MANUAL', searchPath: '" + name + "'}");
+        ObjectNode all = (ObjectNode)
+                Api.JSON.readTree("{method: 'INCREMENTAL', trigger: 'MANUAL', searchPath: '" + name + "'}");
         queries.put(view, query);
-        return api().tryToDefine(view, query, all.setAll((ObjectNode) Api.JSON.readTree(options)).toString());
+        return api().tryToDefine(
+                        view,
+                        query,
+                        all.setAll((ObjectNode) Api.JSON.readTree(options)).toString());
     }
 
     void build(String view, String query) {
@@ -154,12 +158,16 @@ final class Application implements AutoCloseable {
 
     /** The names of the service's triggers on a table. */
     List<String> triggers(String table) {
-        return admin.column("SELECT tgname FROM pg_trigger WHERE tgrelid = '%s'::regclass AND tgname LIKE 'freshet%%' ORDER BY 1".formatted(table));
+        return admin.column(
+                "SELECT tgname FROM pg_trigger WHERE tgrelid = '%s'::regclass AND tgname LIKE 'freshet%%' ORDER BY 1"
+                        .formatted(table));
     }
 
     /** The functions of those triggers, with their schema and without parentheses. */
     List<String> functions(String table) {
-        return admin.column("SELECT DISTINCT tgfoid::regproc FROM pg_trigger WHERE tgrelid = '%s'::regclass AND tgname LIKE 'freshet%%'".formatted(table));
+        return admin.column(
+                "SELECT DISTINCT tgfoid::regproc FROM pg_trigger WHERE tgrelid = '%s'::regclass AND tgname LIKE 'freshet%%'"
+                        .formatted(table));
     }
 
     /** The logs that a table's triggers write or have written. */
@@ -170,7 +178,9 @@ final class Application implements AutoCloseable {
     }
 
     long logBytes(String table) {
-        return admin.number("SELECT coalesce(sum(pg_relation_size(to_regclass(log))), 0) FROM unnest('{%s}'::text[]) log".formatted(String.join(",", logs(table))));
+        return admin.number(
+                "SELECT coalesce(sum(pg_relation_size(to_regclass(log))), 0) FROM unnest('{%s}'::text[]) log"
+                        .formatted(String.join(",", logs(table))));
     }
 
     /** Ends its sessions, and leaves its tables and views. */

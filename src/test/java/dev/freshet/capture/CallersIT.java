@@ -20,7 +20,9 @@ class CallersIT {
     @BeforeEach
     void create() {
         app.run(Shape.PLAIN.create("t"), "INSERT INTO t VALUES (1, 1, 1, 'secret')");
-        app.admin.execute("CREATE ROLE %1$s; GRANT USAGE ON SCHEMA freshet TO %1$s; GRANT EXECUTE ON PROCEDURE freshet.create_view TO %1$s".formatted(role));
+        app.admin.execute(
+                "CREATE ROLE %1$s; GRANT USAGE ON SCHEMA freshet TO %1$s; GRANT EXECUTE ON PROCEDURE freshet.create_view TO %1$s"
+                        .formatted(role));
         caller.execute("SET ROLE %s; SET search_path = %s".formatted(role, app.name));
     }
 
@@ -63,10 +65,12 @@ class CallersIT {
 
     @Test
     void aCallerCannotNameAnotherRoleOrReadAControlTable() {
-        assertThatThrownBy(() -> caller.execute(
-                        "INSERT INTO freshet.new_request (id, routine, view_name, body, caller) VALUES (gen_random_uuid(), 'create_view', 'v', '{}', 'service')"))
+        assertThatThrownBy(
+                        () -> caller.execute(
+                                "INSERT INTO freshet.new_request (id, routine, view_name, body, caller) VALUES (gen_random_uuid(), 'create_view', 'v', '{}', 'service')"))
                 .hasMessageContaining("column \"caller\"");
-        assertThatThrownBy(() -> caller.execute("CALL freshet.create_view('v', 'SELECT 1', '{\"security\": \"service\"}')"))
+        assertThatThrownBy(() ->
+                        caller.execute("CALL freshet.create_view('v', 'SELECT 1', '{\"security\": \"service\"}')"))
                 .hasMessageContaining("The field security is not known");
         assertThatThrownBy(() -> create("SELECT body FROM freshet.sql_request")).hasMessageContaining("INVALID_QUERY");
     }
@@ -74,7 +78,8 @@ class CallersIT {
     @Test
     void aCallerNeedsExecuteOnTheFunctions() {
         grant("USAGE ON SCHEMA " + app.name, "SELECT ON t");
-        app.run("CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql RETURN $1 * 2; REVOKE ALL ON FUNCTION twice FROM PUBLIC");
+        app.run(
+                "CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql RETURN $1 * 2; REVOKE ALL ON FUNCTION twice FROM PUBLIC");
         forbidden("SELECT twice(v) FROM t", "EXECUTE", "twice(integer)");
         grant("EXECUTE ON FUNCTION twice");
         create("SELECT twice(v) FROM t");
@@ -120,10 +125,15 @@ class CallersIT {
     }
 
     private void create(String query) {
-        caller.execute("CALL freshet.create_view('mine', %s, '{\"searchPath\": \"%s\"}')".formatted(Sql.literal(query), app.name));
+        caller.execute("CALL freshet.create_view('mine', %s, '{\"searchPath\": \"%s\"}')"
+                .formatted(Sql.literal(query), app.name));
     }
 
     private void forbidden(String query, String... words) {
-        assertThatThrownBy(() -> create(query), query).as(query).cause().hasMessageContaining("FORBIDDEN").hasMessageContainingAll(words);
+        assertThatThrownBy(() -> create(query), query)
+                .as(query)
+                .cause()
+                .hasMessageContaining("FORBIDDEN")
+                .hasMessageContainingAll(words);
     }
 }

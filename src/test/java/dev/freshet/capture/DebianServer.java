@@ -21,9 +21,13 @@ final class DebianServer implements AutoCloseable {
 
     DebianServer() throws IOException {
         Programs.require(Files.isExecutable(PROGRAMS.resolve("pg_repack")), "Debian's postgresql-15-repack");
-        folder = Files.setPosixFilePermissions(Folders.temporary("debian"), PosixFilePermissions.fromString("rwx-wx-wx"));
+        folder = Files.setPosixFilePermissions(
+                Folders.temporary("debian"), PosixFilePermissions.fromString("rwx-wx-wx"));
         onData("initdb", "--no-sync", "--auth=trust", "--username=postgres", "--locale=C", "--encoding=UTF8");
-        onData("pg_ctl", "start", "--log=" + folder.resolve("log"),
+        onData(
+                "pg_ctl",
+                "start",
+                "--log=" + folder.resolve("log"),
                 "--options=-p " + port + " -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off");
     }
 
@@ -32,14 +36,20 @@ final class DebianServer implements AutoCloseable {
     }
 
     void repack(Db db, String... options) {
-        List<String> command = new ArrayList<>(List.of(PROGRAMS.resolve("pg_repack").toString(), "--host=127.0.0.1", "--port=" + port, "--username=postgres", "--dbname=" + db.text("SELECT current_database()")));
+        List<String> command = new ArrayList<>(List.of(
+                PROGRAMS.resolve("pg_repack").toString(),
+                "--host=127.0.0.1",
+                "--port=" + port,
+                "--username=postgres",
+                "--dbname=" + db.text("SELECT current_database()")));
         command.addAll(List.of(options));
         Programs.run(command.toArray(String[]::new)).ok();
     }
 
     /** PostgreSQL refuses to run as root. */
     private void onData(String program, String... arguments) {
-        List<String> command = new ArrayList<>(System.getProperty("user.name").equals("root") ? List.of("runuser", "-u", "nobody", "--") : List.of());
+        List<String> command = new ArrayList<>(
+                System.getProperty("user.name").equals("root") ? List.of("runuser", "-u", "nobody", "--") : List.of());
         command.addAll(List.of(PROGRAMS.resolve(program).toString(), "--pgdata=" + folder.resolve("data")));
         command.addAll(List.of(arguments));
         Programs.run(command.toArray(String[]::new)).ok();

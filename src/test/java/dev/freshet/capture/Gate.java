@@ -28,13 +28,23 @@ final class Gate {
         application.admin.execute("SELECT pg_advisory_lock(" + key + ")");
         String task;
         try {
-            task = "refreshes/" + view + "/" + application.api().post("refreshes/" + view, options).path("id").asLong();
-            Wait.until("the task stands at the gate", () -> application.admin.number(
-                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND usename = 'service' AND wait_event = 'PgSleep'") > 0);
+            task = "refreshes/" + view + "/"
+                    + application
+                            .api()
+                            .post("refreshes/" + view, options)
+                            .path("id")
+                            .asLong();
+            Wait.until(
+                    "the task stands at the gate",
+                    () -> application.admin.number(
+                                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND usename = 'service' AND wait_event = 'PgSleep'")
+                            > 0);
             work.run();
         } finally {
             application.admin.execute("SELECT pg_advisory_unlock(" + key + ")");
         }
-        Wait.until("the task has ended", () -> !application.api().get(task).path("finishedAt").isNull());
+        Wait.until(
+                "the task has ended",
+                () -> !application.api().get(task).path("finishedAt").isNull());
     }
 }

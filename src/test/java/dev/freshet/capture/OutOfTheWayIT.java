@@ -29,7 +29,13 @@ class OutOfTheWayIT {
         try (Db open = app.session()) {
             open.execute("BEGIN; INSERT INTO " + leaf + " VALUES (-1, 1, 1)");
             app.tryToDefine("v", Shape.totals("t"), "{}").ok();
-            Wait.until("the build waits for the triggers", () -> app.api().get("refreshes/v").path("tasks").valueStream().anyMatch(task -> task.hasNonNull("waitingFor")));
+            Wait.until(
+                    "the build waits for the triggers",
+                    () -> app.api()
+                            .get("refreshes/v")
+                            .path("tasks")
+                            .valueStream()
+                            .anyMatch(task -> task.hasNonNull("waitingFor")));
             app.run(Shape.writes("t", leaf, 1));
             assertThat(app.api().get("views/v").path("state").asString()).isEqualTo("UNBUILT");
             open.execute("INSERT INTO " + leaf + " VALUES (-2, 1, 2); COMMIT");
@@ -49,13 +55,17 @@ class OutOfTheWayIT {
         app.api().drop("first");
         app.run(Shape.writes("plain", "plain", 1), Shape.writes("parted", "parted_low", 1));
         app.assertDelta("last");
-        List<String> functions = tables.stream().flatMap(table -> app.functions(table).stream()).toList();
-        List<String> logs = tables.stream().flatMap(table -> app.logs(table).stream()).toList();
+        List<String> functions =
+                tables.stream().flatMap(table -> app.functions(table).stream()).toList();
+        List<String> logs =
+                tables.stream().flatMap(table -> app.logs(table).stream()).toList();
         assertThat(logs).isNotEmpty();
         try (Db reader = app.session()) {
             reader.execute("BEGIN; TABLE plain");
             app.api().drop("last");
-            Wait.until("the table that nobody reads has lost its triggers", () -> app.triggers("parted").isEmpty());
+            Wait.until(
+                    "the table that nobody reads has lost its triggers",
+                    () -> app.triggers("parted").isEmpty());
             app.run(Shape.writes("plain", "plain", 2));
             assertThat(app.triggers("plain")).isNotEmpty();
         }
@@ -83,8 +93,11 @@ class OutOfTheWayIT {
         app.assertDelta("wide");
         app.assertDelta("narrow");
         // A vacuum that gives pages back locks its table against inserts.
-        assertThat(app.logs("t")).isNotEmpty().allSatisfy(log -> assertThat(app.admin.text("SELECT reloptions FROM pg_class WHERE oid = '" + log + "'::regclass"))
-                .containsPattern("vacuum_truncate=(off|false)"));
+        assertThat(app.logs("t"))
+                .isNotEmpty()
+                .allSatisfy(log -> assertThat(
+                                app.admin.text("SELECT reloptions FROM pg_class WHERE oid = '" + log + "'::regclass"))
+                        .containsPattern("vacuum_truncate=(off|false)"));
     }
 
     /** The build stands at the gate until the statement has ended, so only its giving way lets the statement end. */
@@ -93,9 +106,11 @@ class OutOfTheWayIT {
     void aBuildGivesWayAndIsTakenUpAgain(String statement) {
         Gate gate = new Gate(app);
         app.run(Shape.PLAIN.create("t"), Shape.PLAIN.create("unread"), Shape.writes("t", "t", 1));
-        app.tryToDefine("v", "SELECT k, v FROM t WHERE gate()", "{build: 'DEFERRED'}").ok();
+        app.tryToDefine("v", "SELECT k, v FROM t WHERE gate()", "{build: 'DEFERRED'}")
+                .ok();
         gate.during("v", "{}", () -> app.run(statement, Shape.writes("t", "t", 2)));
-        assertThat(app.api().get("refreshes/v").path("tasks").findValuesAsString("status")).containsExactly("SUCCESS");
+        assertThat(app.api().get("refreshes/v").path("tasks").findValuesAsString("status"))
+                .containsExactly("SUCCESS");
         app.api().refreshed("v", "{}");
         app.assertRight("v");
     }
@@ -105,11 +120,14 @@ class OutOfTheWayIT {
         Gate gate = new Gate(app);
         app.run(Shape.PLAIN.create("t"), Shape.PLAIN.create("witness"));
         app.build("quick", "SELECT k, v FROM t UNION ALL SELECT k, v FROM witness");
-        app.tryToDefine("slow", "SELECT k, v FROM t WHERE gate()", "{build: 'DEFERRED'}").ok();
+        app.tryToDefine("slow", "SELECT k, v FROM t WHERE gate()", "{build: 'DEFERRED'}")
+                .ok();
         gate.during("slow", "{}", () -> {
             app.run("INSERT INTO t VALUES (1, 1, 1); INSERT INTO witness VALUES (1, 1, 1)");
             app.assertDelta("quick");
-            Wait.until("the log that the build does not need is trimmed", () -> app.admin.rows("TABLE " + app.logs("witness").get(0)).isEmpty());
+            Wait.until(
+                    "the log that the build does not need is trimmed",
+                    () -> app.admin.rows("TABLE " + app.logs("witness").get(0)).isEmpty());
         });
         app.assertDelta("slow");
     }
@@ -136,6 +154,4 @@ class OutOfTheWayIT {
         app.api().refreshed("v", "{}");
         app.assertRight("v");
     }
-
-    
 }

@@ -39,9 +39,15 @@ class PartitionsIT {
     @ValueSource(strings = {"DROP TABLE jan", "TRUNCATE jan", "ALTER TABLE t DETACH PARTITION jan"})
     void onlyThePartitionThatLostItsRowsIsRebuilt(String statement) {
         app.build("v", DAILY, "{partitionBy: 'day'}");
-        app.run("INSERT INTO t VALUES ('2026-01-11', 4), ('2026-02-10', 8)", statement, "INSERT INTO t VALUES ('2026-02-11', 16)");
+        app.run(
+                "INSERT INTO t VALUES ('2026-01-11', 4), ('2026-02-10', 8)",
+                statement,
+                "INSERT INTO t VALUES ('2026-02-11', 16)");
         assertThat(Api.result(app.assertFails("v"))).isEqualTo("FAILED / NOT_REFRESH / BINLOG_BROKEN");
-        assertThat(app.api().get("barriers/v").path("entries")).isNotEmpty().allSatisfy(entry -> assertThat(entry.path("partition").asString("")).isEqualTo("jan"));
+        assertThat(app.api().get("barriers/v").path("entries"))
+                .isNotEmpty()
+                .allSatisfy(entry ->
+                        assertThat(entry.path("partition").asString("")).isEqualTo("jan"));
         JsonNode task = app.assertRecovers("v");
         assertThat(Application.steps(task)).contains("PRE_STEP", "DELTA").doesNotContain("COMPLETE");
         assertThat(app.api().get("barriers/v").path("entries")).isEmpty();
@@ -50,7 +56,8 @@ class PartitionsIT {
     @Test
     void theApplicationMakesAPartitionAndWritesToItAtOnce() {
         app.build("v", DAILY, "{partitionBy: 'day'}");
-        app.run("CREATE TABLE mar PARTITION OF t" + MARCH + "; INSERT INTO mar VALUES ('2026-03-10', 4); INSERT INTO t VALUES ('2026-03-11', 8)");
+        app.run("CREATE TABLE mar PARTITION OF t" + MARCH
+                + "; INSERT INTO mar VALUES ('2026-03-10', 4); INSERT INTO t VALUES ('2026-03-11', 8)");
         app.assertDelta("v");
         app.run("TRUNCATE mar");
         app.assertBarrier("v");
@@ -59,7 +66,8 @@ class PartitionsIT {
     @Test
     void aPartitionThatCameAndWentBetweenTwoTasksLeavesNoRows() {
         app.build("v", DAILY, "{partitionBy: 'day'}");
-        app.run("CREATE TABLE mar PARTITION OF t" + MARCH + "; INSERT INTO t VALUES ('2026-03-10', 4), ('2026-02-10', 8); DROP TABLE mar");
+        app.run("CREATE TABLE mar PARTITION OF t" + MARCH
+                + "; INSERT INTO t VALUES ('2026-03-10', 4), ('2026-02-10', 8); DROP TABLE mar");
         app.assertRecovers("v");
     }
 
@@ -67,7 +75,8 @@ class PartitionsIT {
     @Test
     void aPartitionThatIsTruncatedBeforeTheServiceHasSeenItLeavesNoRows() {
         app.build("v", DAILY, "{partitionBy: 'day'}");
-        app.run("CREATE TABLE mar PARTITION OF t" + MARCH + "; INSERT INTO t VALUES ('2026-03-10', 4); TRUNCATE mar; INSERT INTO t VALUES ('2026-03-11', 8)");
+        app.run("CREATE TABLE mar PARTITION OF t" + MARCH
+                + "; INSERT INTO t VALUES ('2026-03-10', 4); TRUNCATE mar; INSERT INTO t VALUES ('2026-03-11', 8)");
         app.assertRecovers("v");
     }
 
@@ -75,14 +84,18 @@ class PartitionsIT {
     void aViewOnOnePartitionSeesOnlyItsOwnRowsOfWritesThroughTheParent() {
         app.build("one", "TABLE jan");
         app.build("v", DAILY);
-        app.run("INSERT INTO t VALUES ('2026-01-11', 4), ('2026-02-11', 8)", "UPDATE t SET day = '2026-02-20' WHERE v = 1", "INSERT INTO jan VALUES ('2026-01-12', 16)");
+        app.run(
+                "INSERT INTO t VALUES ('2026-01-11', 4), ('2026-02-11', 8)",
+                "UPDATE t SET day = '2026-02-20' WHERE v = 1",
+                "INSERT INTO jan VALUES ('2026-01-12', 16)");
         app.assertDelta("one");
         app.assertDelta("v");
     }
 
     @Test
     void aTableWithTriggersOfItsOwnCanBeAttachedDetachedAndAttachedAgain() {
-        app.run("CREATE TABLE mar (gone int, v int, day date); ALTER TABLE mar DROP gone; INSERT INTO mar VALUES (4, '2026-03-10')");
+        app.run(
+                "CREATE TABLE mar (gone int, v int, day date); ALTER TABLE mar DROP gone; INSERT INTO mar VALUES (4, '2026-03-10')");
         app.build("one", "TABLE mar");
         app.build("v", DAILY, "{partitionBy: 'day'}");
         app.run("ALTER TABLE t ATTACH PARTITION mar" + MARCH + "; INSERT INTO t VALUES ('2026-03-11', 8)");
@@ -92,7 +105,8 @@ class PartitionsIT {
         app.assertDelta("v");
         app.assertDelta("one");
 
-        app.run("ALTER TABLE t DETACH PARTITION mar; UPDATE mar SET v = v + 1; ALTER TABLE t ATTACH PARTITION mar" + MARCH);
+        app.run("ALTER TABLE t DETACH PARTITION mar; UPDATE mar SET v = v + 1; ALTER TABLE t ATTACH PARTITION mar"
+                + MARCH);
         app.assertBarrier("v");
         app.assertRecovers("one");
     }
@@ -115,7 +129,8 @@ class PartitionsIT {
     @Test
     void aTableThatIsAttachedInMidTaskIsNotHalfSeen() {
         Gate gate = new Gate(app);
-        app.run("CREATE TABLE mar (LIKE t); INSERT INTO mar VALUES ('2026-03-10', 2); CREATE INDEX ON t (v); CREATE TABLE names (v int, name text); CREATE INDEX ON names (v); INSERT INTO names VALUES (2, 'a')");
+        app.run(
+                "CREATE TABLE mar (LIKE t); INSERT INTO mar VALUES ('2026-03-10', 2); CREATE INDEX ON t (v); CREATE TABLE names (v int, name text); CREATE INDEX ON names (v); INSERT INTO names VALUES (2, 'a')");
         app.build("v", "SELECT day, name FROM t JOIN names USING (v) WHERE gate()");
         List<String> old = app.rows("v");
         app.run("INSERT INTO names VALUES (2, 'b')");
@@ -133,8 +148,10 @@ class PartitionsIT {
             reader.execute("BEGIN; TABLE t");
             detaching.execute("SET lock_timeout = '200ms'");
             Wait.asserted(() -> {
-                assertThatThrownBy(() -> detaching.execute("ALTER TABLE t DETACH PARTITION jan CONCURRENTLY")).hasMessageContaining("lock timeout");
-                assertThat(app.db.text("SELECT inhdetachpending FROM pg_inherits WHERE inhrelid = 'jan'::regclass")).isEqualTo("t");
+                assertThatThrownBy(() -> detaching.execute("ALTER TABLE t DETACH PARTITION jan CONCURRENTLY"))
+                        .hasMessageContaining("lock timeout");
+                assertThat(app.db.text("SELECT inhdetachpending FROM pg_inherits WHERE inhrelid = 'jan'::regclass"))
+                        .isEqualTo("t");
             });
         }
         app.run("INSERT INTO jan VALUES ('2026-01-11', 4)");
@@ -152,7 +169,8 @@ class PartitionsIT {
                 CREATE USER MAPPING FOR PUBLIC SERVER itself OPTIONS (user 'postgres', password_required 'false');
                 GRANT USAGE ON FOREIGN SERVER itself TO PUBLIC""".formatted(app.admin.text("SHOW port"), app.admin.text("SELECT current_database()")));
         app.run(
-                "CREATE TABLE remote (LIKE t); CREATE FOREIGN TABLE mar PARTITION OF t" + MARCH + " SERVER itself OPTIONS (table_name 'remote')",
+                "CREATE TABLE remote (LIKE t); CREATE FOREIGN TABLE mar PARTITION OF t" + MARCH
+                        + " SERVER itself OPTIONS (table_name 'remote')",
                 "INSERT INTO t VALUES ('2026-03-10', 4), ('2026-02-10', 8)",
                 "UPDATE t SET v = v + 1",
                 "DELETE FROM t WHERE v = 5");

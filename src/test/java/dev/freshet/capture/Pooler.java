@@ -32,10 +32,18 @@ final class Pooler implements AutoCloseable {
                 default_pool_size = 30
                 ignore_startup_parameters = extra_float_digits
                 %s
-                """.formatted(server.getHost(), server.getPort(), server.getPath().substring(1), role, password, mode, port,
+                """.formatted(
+                        server.getHost(),
+                        server.getPort(),
+                        server.getPath().substring(1),
+                        role,
+                        password,
+                        mode,
+                        port,
                         System.getProperty("user.name").equals("root") ? "user = nobody" : ""));
         process = Processes.start(List.of(program, settings.toString()), folder.resolve("log"));
-        Wait.until("PgBouncer listens", () -> Folders.read(folder.resolve("log")).contains("process up"));
+        Wait.until(
+                "PgBouncer listens", () -> Folders.read(folder.resolve("log")).contains("process up"));
     }
 
     String url() {

@@ -23,7 +23,8 @@ class RefusalsIT {
                 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
                 CREATE TABLE named (id int, relation regclass);
                 CREATE MATERIALIZED VIEW stored AS SELECT 1 AS id""");
-        app.admin.execute("CREATE TABLE others (id int); GRANT ALL ON others TO service; ALTER TABLE parted_low OWNER TO CURRENT_USER");
+        app.admin.execute(
+                "CREATE TABLE others (id int); GRANT ALL ON others TO service; ALTER TABLE parted_low OWNER TO CURRENT_USER");
         refused("TABLE others", "others", "own");
         refused("TABLE parted", "parted_low", "own");
         refused("TABLE fleeting", "fleeting", "unlogged");
@@ -34,7 +35,10 @@ class RefusalsIT {
         refused("SELECT ctid FROM parent", "ctid");
         refused("SELECT name FROM freshet.view_definition", "freshet.view_definition");
         refused("SELECT relname FROM pg_class", "pg_class");
-        assertThat(app.admin.column("SELECT tgname FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE relnamespace = '" + app.name + "'::regnamespace")).isEmpty();
+        assertThat(app.admin.column(
+                        "SELECT tgname FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE relnamespace = '"
+                                + app.name + "'::regnamespace"))
+                .isEmpty();
 
         app.build("v", "SELECT id FROM named");
         refused("TABLE " + app.logs("named").get(0), "freshet_data");

@@ -20,7 +20,8 @@ class RepackIT {
             app.run(Shape.PLAIN.create("plain"), Shape.PARTITIONED.create("parted"));
             app.build("v", "SELECT p.id, q.v FROM plain p JOIN parted q USING (id)");
             app.run(Shape.writes("plain", "plain", 1), Shape.writes("parted", "parted_low", 1));
-            String files = "SELECT pg_relation_filenode(name) FROM unnest('{plain,parted_low,parted_high}'::regclass[]) name";
+            String files =
+                    "SELECT pg_relation_filenode(name) FROM unnest('{plain,parted_low,parted_high}'::regclass[]) name";
             List<String> before = app.db.column(files);
             server.repack(database, "--schema=" + app.name, "--no-kill-backend");
             assertThat(app.db.column(files)).doesNotContainAnyElementsOf(before);

@@ -72,7 +72,8 @@ class RestoreIT {
                 copy.build("w", Shape.totals("plain"));
                 write(copy, 5);
                 copy.assertDelta("w");
-                Wait.asserted(() -> assertThat(List.of("parted", "parted_low")).allMatch(table -> copy.triggers(table).isEmpty()));
+                Wait.asserted(() -> assertThat(List.of("parted", "parted_low"))
+                        .allMatch(table -> copy.triggers(table).isEmpty()));
             }
             copy.disconnect();
         }
@@ -102,15 +103,26 @@ class RestoreIT {
 
     private static Path dump(Db database, String role, String... options) {
         String text = Programs.run(Stream.concat(
-                        Stream.of(Programs.find("pg_dump"), "--role=" + role, "--dbname=" + database.url().substring("jdbc:".length())), Stream.of(options))
-                .toArray(String[]::new)).ok();
+                                Stream.of(
+                                        Programs.find("pg_dump"),
+                                        "--role=" + role,
+                                        "--dbname=" + database.url().substring("jdbc:".length())),
+                                Stream.of(options))
+                        .toArray(String[]::new))
+                .ok();
         // A newer pg_dump sets this, which a server before 17 does not know.
         return Folders.write(folder.resolve(role + ".sql"), text.replace("SET transaction_timeout = 0;", ""));
     }
 
     private static Db restore(Path dump) {
         Db database = Servers.newDatabase(server::url);
-        Programs.run(Programs.find("psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file=" + dump, database.url().substring("jdbc:".length())).ok();
+        Programs.run(
+                        Programs.find("psql"),
+                        "--no-psqlrc",
+                        "--set=ON_ERROR_STOP=1",
+                        "--file=" + dump,
+                        database.url().substring("jdbc:".length()))
+                .ok();
         return database;
     }
 }

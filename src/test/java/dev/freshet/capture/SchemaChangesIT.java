@@ -37,7 +37,8 @@ class SchemaChangesIT {
                     case FAILURE -> app.assertFails("v");
                     case RECOVERY -> app.assertRecovers("v");
                 }
-                if (alteration.effect() == Alteration.Effect.BARRIER || alteration.effect() == Alteration.Effect.RECOVERY) {
+                if (alteration.effect() == Alteration.Effect.BARRIER
+                        || alteration.effect() == Alteration.Effect.RECOVERY) {
                     app.run(Shape.writes("t", shape.leaf("t"), round++));
                     app.assertDelta("v");
                 }
@@ -57,7 +58,10 @@ class SchemaChangesIT {
         app.build("labels", "SELECT id, m::text FROM t");
         app.build("pairs", "SELECT id, p::text FROM t");
         app.build("others", "SELECT id FROM t");
-        app.run("INSERT INTO t VALUES (2, 'sad', (2, '{sad}'), 2)", "ALTER TYPE mood RENAME VALUE 'sad' TO 'low'", "INSERT INTO t VALUES (3, 'low', (3, '{low}'), 3)");
+        app.run(
+                "INSERT INTO t VALUES (2, 'sad', (2, '{sad}'), 2)",
+                "ALTER TYPE mood RENAME VALUE 'sad' TO 'low'",
+                "INSERT INTO t VALUES (3, 'low', (3, '{low}'), 3)");
         // Its pending changes lie in one log with labels that no longer exist.
         app.assertDelta("others");
         app.assertBarrier("labels");
@@ -77,7 +81,8 @@ class SchemaChangesIT {
     void labelsThatAreSwappedAndSwappedBackAreNoticed() {
         app.run("CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE TABLE t (m mood)");
         app.build("v", "SELECT m::text FROM t");
-        String swap = "ALTER TYPE mood RENAME VALUE 'sad' TO 'x'; ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'; ALTER TYPE mood RENAME VALUE 'x' TO 'glad';";
+        String swap =
+                "ALTER TYPE mood RENAME VALUE 'sad' TO 'x'; ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'; ALTER TYPE mood RENAME VALUE 'x' TO 'glad';";
         app.run(swap + "INSERT INTO t VALUES ('sad');" + swap);
         app.assertBarrier("v");
     }
@@ -89,19 +94,28 @@ class SchemaChangesIT {
         String leaf = shape.leaf("t");
         app.run(shape.create("t"));
         app.build("v", Shape.totals("t"));
-        app.run("ALTER TABLE %1$s DISABLE TRIGGER USER; INSERT INTO %1$s VALUES (-1, 1, 1); ALTER TABLE %1$s ENABLE TRIGGER USER".formatted(leaf));
+        app.run(
+                "ALTER TABLE %1$s DISABLE TRIGGER USER; INSERT INTO %1$s VALUES (-1, 1, 1); ALTER TABLE %1$s ENABLE TRIGGER USER"
+                        .formatted(leaf));
         app.assertBarrier("v");
         // ENABLE TRIGGER USER has taken away what makes a trigger fire in replica mode.
-        app.admin.execute("SET session_replication_role = replica; INSERT INTO t VALUES (-2, 1, 2); RESET session_replication_role");
+        app.admin.execute(
+                "SET session_replication_role = replica; INSERT INTO t VALUES (-2, 1, 2); RESET session_replication_role");
         app.assertDelta("v");
 
         List<String> restore = app.admin.column("""
                 SELECT format('ALTER TABLE %%s ENABLE %%s TRIGGER %%I', tgrelid::regclass, CASE tgenabled WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, tgname)
                 FROM pg_trigger WHERE tgrelid = '%s'::regclass AND NOT tgisinternal""".formatted(leaf));
-        app.run("ALTER TABLE %1$s DISABLE TRIGGER USER; INSERT INTO %1$s VALUES (-3, 1, 4); %2$s".formatted(leaf, String.join(";", restore)));
+        app.run("ALTER TABLE %1$s DISABLE TRIGGER USER; INSERT INTO %1$s VALUES (-3, 1, 4); %2$s"
+                .formatted(leaf, String.join(";", restore)));
         app.assertBarrier("v");
 
-        app.run(String.join(";", app.triggers("t").stream().map(trigger -> "DROP TRIGGER " + trigger + " ON t").toList()) + "; INSERT INTO t VALUES (-4, 1, 8)");
+        app.run(String.join(
+                        ";",
+                        app.triggers("t").stream()
+                                .map(trigger -> "DROP TRIGGER " + trigger + " ON t")
+                                .toList())
+                + "; INSERT INTO t VALUES (-4, 1, 8)");
         app.assertBarrier("v");
         app.run(Shape.writes("t", leaf, 1));
         app.assertDelta("v");
@@ -112,9 +126,13 @@ class SchemaChangesIT {
     void aTriggerFunctionWithAnotherBodyIsReplaced() {
         app.run(Shape.PLAIN.create("t"));
         app.build("v", Shape.totals("t"));
-        app.admin.execute(String.join("", app.functions("t").stream()
-                .map(function -> "CREATE OR REPLACE FUNCTION " + function + "() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';")
-                .toList()) + "INSERT INTO t VALUES (1, 1, 1)");
+        app.admin.execute(String.join(
+                        "",
+                        app.functions("t").stream()
+                                .map(function -> "CREATE OR REPLACE FUNCTION " + function
+                                        + "() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';")
+                                .toList())
+                + "INSERT INTO t VALUES (1, 1, 1)");
         app.assertBarrier("v");
         app.run("INSERT INTO t VALUES (2, 1, 2)");
         app.assertDelta("v");
@@ -122,7 +140,11 @@ class SchemaChangesIT {
 
     @Test
     void aViewFollowsTheNameWhenTwoTablesAreSwapped() {
-        app.run(Shape.PLAIN.create("t"), Shape.PLAIN.create("next"), Shape.writes("t", "t", 1), Shape.writes("next", "next", 2));
+        app.run(
+                Shape.PLAIN.create("t"),
+                Shape.PLAIN.create("next"),
+                Shape.writes("t", "t", 1),
+                Shape.writes("next", "next", 2));
         app.build("v", Shape.totals("t"));
         app.run("ALTER TABLE t RENAME TO old; ALTER TABLE next RENAME TO t");
         app.assertBarrier("v");
@@ -134,7 +156,8 @@ class SchemaChangesIT {
     @Test
     void aFunctionThatIsReplacedInMidTaskMixesNoRows() {
         Gate gate = new Gate(app);
-        String function = "CREATE OR REPLACE FUNCTION scaled(v int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN v * %d; END'";
+        String function =
+                "CREATE OR REPLACE FUNCTION scaled(v int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN v * %d; END'";
         app.run(Shape.PLAIN.create("t"), function.formatted(1), "INSERT INTO t VALUES (1, 1, 1)");
         app.build("v", "SELECT id, scaled(v) FROM t WHERE gate()");
         app.run("INSERT INTO t VALUES (2, 1, 2)");

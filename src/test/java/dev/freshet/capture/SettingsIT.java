@@ -23,8 +23,13 @@ class SettingsIT {
 
     @Test
     void aNewViewTakesTheSettingsAndAnExistingOneKeepsItsOwn() {
-        set("search_path = " + app.name + ", freshet, public", "TimeZone = 'Asia/Tokyo'", "DateStyle = 'ISO, DMY'", "IntervalStyle = iso_8601");
-        app.run("CREATE TABLE t (at timestamptz, span interval, written text DEFAULT '03/02/2026'); INSERT INTO t VALUES ('2026-01-01 20:00+00', '1 day')");
+        set(
+                "search_path = " + app.name + ", freshet, public",
+                "TimeZone = 'Asia/Tokyo'",
+                "DateStyle = 'ISO, DMY'",
+                "IntervalStyle = iso_8601");
+        app.run(
+                "CREATE TABLE t (at timestamptz, span interval, written text DEFAULT '03/02/2026'); INSERT INTO t VALUES ('2026-01-01 20:00+00', '1 day')");
         String query = "SELECT at::date AS day, span::text, written::date FROM t";
         assertThat(settings("v", query)).isEqualTo("Asia/Tokyo; " + app.name + ", public");
         assertThat(settings("above", "TABLE views.v")).isEqualTo("Asia/Tokyo; " + app.name + ", public");
@@ -46,13 +51,15 @@ class SettingsIT {
     @Test
     void aViewThatReadsOnlyMirrorsTakesNoneOfThem() {
         try (Feed feed = Feed.of("freshet-json")) {
-            feed.send(Api.json("{op: 'create_table', table: 'shop.m', columns: [{name: 'id', type: 'int'}], key: ['id']}"));
+            feed.send(Api.json(
+                    "{op: 'create_table', table: 'shop.m', columns: [{name: 'id', type: 'int'}], key: ['id']}"));
             feed.api.drained(feed.name);
             app.run("CREATE TABLE t (id int)");
             set("search_path = " + app.name + ", " + feed.name, "TimeZone = 'Asia/Tokyo'");
             assertThat(settings("v", feed.own("TABLE shop.m"))).isEqualTo("UTC; public");
             assertThat(app.api().tryToDefine("w", "TABLE m", "{}").text()).contains("UNKNOWN_TABLE");
-            assertThat(settings("w", "SELECT id FROM t JOIN m USING (id)")).isEqualTo("Asia/Tokyo; " + app.name + ", " + feed.name);
+            assertThat(settings("w", "SELECT id FROM t JOIN m USING (id)"))
+                    .isEqualTo("Asia/Tokyo; " + app.name + ", " + feed.name);
         }
     }
 
@@ -66,7 +73,9 @@ class SettingsIT {
             app.run("CREATE TABLE t (at timestamptz)");
             set("search_path = " + app.name, "TimeZone = 'Asia/Tokyo'");
             assertThat(settings("v", "SELECT at::date FROM t")).isEqualTo("America/Lima; " + source.name);
-            assertThat(app.api().tryToDefine("w", "SELECT at::date FROM t JOIN " + app.name + ".t here USING (at)", "{}").text())
+            assertThat(app.api()
+                            .tryToDefine("w", "SELECT at::date FROM t JOIN " + app.name + ".t here USING (at)", "{}")
+                            .text())
                     .contains("America/Lima and Asia/Tokyo");
         }
     }
@@ -75,8 +84,10 @@ class SettingsIT {
     void aSettingThatTheServiceCannotHaveRefusesOnlyTheQueriesThatDependOnIt() {
         set("search_path = " + app.name, "TimeZone = '<+03>-03'", "DateStyle = German");
         app.run("CREATE TABLE t (at timestamptz, day date)");
-        assertThat(app.api().tryToDefine("v", "SELECT at::date FROM t", "{}").text()).contains("Give the view a timeZone");
-        assertThat(app.api().tryToDefine("v", "SELECT day::text FROM t", "{}").text()).contains("INEXACT", "GERMAN");
+        assertThat(app.api().tryToDefine("v", "SELECT at::date FROM t", "{}").text())
+                .contains("Give the view a timeZone");
+        assertThat(app.api().tryToDefine("v", "SELECT day::text FROM t", "{}").text())
+                .contains("INEXACT", "GERMAN");
         assertThat(settings("v", "SELECT day FROM t")).isEqualTo("UTC; " + app.name);
     }
 
@@ -87,7 +98,9 @@ class SettingsIT {
     }
 
     private String settings(String view, String query) {
-        JsonNode report = app.api().tryToDefine(view, query, "{trigger: 'MANUAL'}").ok();
-        return report.path("timeZone").asString() + "; " + report.path("searchPath").asString();
+        JsonNode report =
+                app.api().tryToDefine(view, query, "{trigger: 'MANUAL'}").ok();
+        return report.path("timeZone").asString() + "; "
+                + report.path("searchPath").asString();
     }
 }

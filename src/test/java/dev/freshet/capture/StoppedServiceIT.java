@@ -46,7 +46,8 @@ class StoppedServiceIT {
         service = new Service(
                 database,
                 LOG_SIZE,
-                "--spring.datasource.url=postgresql://service:database-secret@127.0.0.1:" + server.port() + "/" + database.text("SELECT current_database()"),
+                "--spring.datasource.url=postgresql://service:database-secret@127.0.0.1:" + server.port() + "/"
+                        + database.text("SELECT current_database()"),
                 "--spring.datasource.username=",
                 "--spring.datasource.password=");
         app = new Application(service);
@@ -54,7 +55,10 @@ class StoppedServiceIT {
 
     @AfterAll
     void stop() throws IOException {
-        try (server; Db closedDatabase = database; Pooler closedPooler = pooler; Service closedService = service) {
+        try (server;
+                Db closedDatabase = database;
+                Pooler closedPooler = pooler;
+                Service closedService = service) {
             app.disconnect();
         }
     }
@@ -66,7 +70,9 @@ class StoppedServiceIT {
         app.build("v", Shape.totals("t"));
         app.run(Shape.writes("t", "t", 1));
         app.assertDelta("v");
-        Wait.until("the log is trimmed", () -> app.admin.rows("TABLE " + app.logs("t").get(0)).isEmpty());
+        Wait.until(
+                "the log is trimmed",
+                () -> app.admin.rows("TABLE " + app.logs("t").get(0)).isEmpty());
     }
 
     @Test
@@ -121,7 +127,8 @@ class StoppedServiceIT {
                 "DO $$ BEGIN FOR n IN 0..199 LOOP INSERT INTO small_statements SELECT id, id % 3, 1 FROM generate_series(n * 250, n * 250 + 249) id; COMMIT; END LOOP; END $$",
                 "INSERT INTO one_statement SELECT id, id % 3, 1 FROM generate_series(1, 50000) id",
                 "INSERT INTO one_statement_by_row SELECT id, id % 3, 1 FROM generate_series(1, 50000) id");
-        assertThat(FLOODED).allSatisfy(table -> assertThat(app.logBytes(table)).as(table).isLessThan(LIMIT * 3 / 2));
+        assertThat(FLOODED)
+                .allSatisfy(table -> assertThat(app.logBytes(table)).as(table).isLessThan(LIMIT * 3 / 2));
         assertThat(app.logBytes("small_statements")).isGreaterThan(LIMIT / 2);
     }
 
@@ -132,18 +139,25 @@ class StoppedServiceIT {
         service = new Service(database, LOG_SIZE, "--spring.datasource.url=" + pooler.url());
         app.use(service);
         app.assertDelta("v");
-        for (String table : Stream.concat(FLOODED.stream(), Stream.of(Shape.values()).map(StoppedServiceIT::table)).toList()) {
+        for (String table : Stream.concat(
+                        FLOODED.stream(), Stream.of(Shape.values()).map(StoppedServiceIT::table))
+                .toList()) {
             app.assertBarrier(table);
             app.run("INSERT INTO " + table + " (id, k, v) VALUES (-1, 1, 1)");
             app.assertDelta(table);
         }
-        Wait.asserted(() -> assertThat(FLOODED).allSatisfy(table -> assertThat(app.logBytes(table)).as(table).isLessThan(LIMIT / 4)));
+        Wait.asserted(() -> assertThat(FLOODED)
+                .allSatisfy(table -> assertThat(app.logBytes(table)).as(table).isLessThan(LIMIT / 4)));
     }
 
     @Test
     @Order(7)
     void theServersTimeZoneIsFoundBehindAPoolerInSessionMode() {
-        assertThat(app.tryToDefine("pooled", "TABLE t", "{}").ok().path("timeZone").asString()).isEqualTo("Asia/Tokyo");
+        assertThat(app.tryToDefine("pooled", "TABLE t", "{}")
+                        .ok()
+                        .path("timeZone")
+                        .asString())
+                .isEqualTo("Asia/Tokyo");
     }
 
     @Test
@@ -153,7 +167,8 @@ class StoppedServiceIT {
         app.build("lagging", Shape.totals("busy"));
         app.build("prompt", Shape.totals("busy"));
         for (int batch = 0; batch < 12; batch++) {
-            app.run("INSERT INTO busy SELECT id, id % 3, 1 FROM generate_series(" + batch + " * 1500 + 1, (" + batch + " + 1) * 1500) id");
+            app.run("INSERT INTO busy SELECT id, id % 3, 1 FROM generate_series(" + batch + " * 1500 + 1, (" + batch
+                    + " + 1) * 1500) id");
             app.assertDelta("prompt");
             Wait.until("the log has room for the next batch", () -> app.logBytes("busy") < LIMIT * 3 / 4);
         }
@@ -165,8 +180,9 @@ class StoppedServiceIT {
     }
 
     private static String identified(Shape shape, String table) {
-        return shape.create(table) + Stream.of("", "_low", "_high")
-                .map(suffix -> "; ALTER TABLE IF EXISTS " + table + suffix + " REPLICA IDENTITY FULL")
-                .collect(Collectors.joining());
+        return shape.create(table)
+                + Stream.of("", "_low", "_high")
+                        .map(suffix -> "; ALTER TABLE IF EXISTS " + table + suffix + " REPLICA IDENTITY FULL")
+                        .collect(Collectors.joining());
     }
 }

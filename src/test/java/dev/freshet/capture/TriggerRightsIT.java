@@ -34,7 +34,8 @@ class TriggerRightsIT {
                 INSERT INTO t (id) VALUES (1)""");
         app.build("v", "SELECT id, m, c, n, many FROM t");
         app.build("grouped", "SELECT c, max(n), count(*) FROM t GROUP BY c");
-        app.run("""
+        app.run(
+                """
                 CREATE FUNCTION shown(mood) RETURNS text LANGUAGE sql RETURN witness()::text;
                 CREATE FUNCTION parsed(text) RETURNS mood LANGUAGE sql RETURN CASE WHEN witness() THEN 'sad'::mood END;
                 CREATE CAST (mood AS text) WITH FUNCTION shown(mood) AS ASSIGNMENT;
@@ -66,9 +67,14 @@ class TriggerRightsIT {
         app.run(shape.create("t"), Shape.PLAIN.create("other"));
         app.build("v", Shape.totals("t"));
         // Only a role that can name the functions gets this far.
-        app.admin.column("SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = '%s'::regclass AND NOT tgisinternal".formatted(shape.leaf("t")))
+        app.admin
+                .column(
+                        "SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = '%s'::regclass AND NOT tgisinternal"
+                                .formatted(shape.leaf("t")))
                 .forEach(definition -> {
-                    String copy = definition.replaceFirst("TRIGGER freshet", "TRIGGER copy").replace(" ON " + app.name + "." + shape.leaf("t") + " ", " ON other ");
+                    String copy = definition
+                            .replaceFirst("TRIGGER freshet", "TRIGGER copy")
+                            .replace(" ON " + app.name + "." + shape.leaf("t") + " ", " ON other ");
                     assertThatThrownBy(() -> app.run(copy)).hasMessageContaining("permission denied");
                     app.admin.execute(copy);
                 });
@@ -86,11 +92,14 @@ class TriggerRightsIT {
                 WHERE nspname LIKE 'freshet%%' AND relname <> 'new_request' AND CASE
                   WHEN relkind = 'S' THEN has_sequence_privilege('%1$s', c.oid, 'USAGE, SELECT, UPDATE')
                   ELSE has_table_privilege('%1$s', c.oid, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE, TRIGGER') END""".formatted(app.name))).isEmpty();
-        assertThatThrownBy(() -> app.run("DELETE FROM " + app.logs("t").get(0))).hasMessageContaining("permission denied");
+        assertThatThrownBy(() -> app.run("DELETE FROM " + app.logs("t").get(0)))
+                .hasMessageContaining("permission denied");
     }
 
     private void assertNeverCalled() {
-        assertThat(app.db.text("SELECT is_called FROM calls")).as("whether the owner's code has run as the service").isEqualTo("f");
+        assertThat(app.db.text("SELECT is_called FROM calls"))
+                .as("whether the owner's code has run as the service")
+                .isEqualTo("f");
         app.admin.execute("SET ROLE service; SELECT witness(); RESET ROLE");
         assertThat(app.db.text("SELECT is_called FROM calls")).isEqualTo("t");
     }

@@ -36,8 +36,13 @@ class WritesIT {
                 INSERT INTO kinds SELECT generate_series(0, 9);
                 ALTER TABLE t ADD FOREIGN KEY (k) REFERENCES kinds ON UPDATE CASCADE ON DELETE CASCADE""");
         app.build("v", "SELECT id, k, v FROM t");
-        app.db.connection().unwrap(PGConnection.class).getCopyAPI()
-                .copyIn("COPY t (id, k, v) FROM STDIN", new StringReader("1\t1\t10\n2\t2\t\\N\n3\t3\t30\n-4\t4\t40\n5\t5\t50\n"));
+        app.db
+                .connection()
+                .unwrap(PGConnection.class)
+                .getCopyAPI()
+                .copyIn(
+                        "COPY t (id, k, v) FROM STDIN",
+                        new StringReader("1\t1\t10\n2\t2\t\\N\n3\t3\t30\n-4\t4\t40\n5\t5\t50\n"));
         app.assertDelta("v");
         for (String statement : List.of(
                 """
@@ -118,13 +123,30 @@ class WritesIT {
     @EnumSource(names = {"PLAIN", "INHERITED"})
     void namesStayNames(Shape shape) {
         String table = Sql.name("a \"b\" 'c' $$ $function$ %s ${x} ? \\");
-        List<String> columns = List.of("found", "new", "old", "tg_op", "tg_relid", "n", "o", "xid", "weight", "relid", "select", "a\"b'c $$ $1 %I ${y} ? \\", "Ünï\ncode");
-        app.run("CREATE TABLE %s (%s)".formatted(table, Sql.list(columns, column -> Sql.name(column) + " int DEFAULT 1")));
+        List<String> columns = List.of(
+                "found",
+                "new",
+                "old",
+                "tg_op",
+                "tg_relid",
+                "n",
+                "o",
+                "xid",
+                "weight",
+                "relid",
+                "select",
+                "a\"b'c $$ $1 %I ${y} ? \\",
+                "Ünï\ncode");
+        app.run("CREATE TABLE %s (%s)"
+                .formatted(table, Sql.list(columns, column -> Sql.name(column) + " int DEFAULT 1")));
         if (shape == Shape.INHERITED) {
             app.run("CREATE TABLE \"heir's \"\"%s\"\"\" () INHERITS (" + table + ")");
         }
         app.build("v", "TABLE " + table);
-        app.run("INSERT INTO " + table + " (found) VALUES (1), (2), (3)", "UPDATE " + table + " SET \"new\" = 5, tg_op = NULL WHERE found = 2", "DELETE FROM " + table + " WHERE found = 3");
+        app.run(
+                "INSERT INTO " + table + " (found) VALUES (1), (2), (3)",
+                "UPDATE " + table + " SET \"new\" = 5, tg_op = NULL WHERE found = 2",
+                "DELETE FROM " + table + " WHERE found = 3");
         app.assertDelta("v");
     }
 
@@ -139,11 +161,13 @@ class WritesIT {
             other.execute("BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t VALUES (2, 1, 2)");
             app.run("INSERT INTO t VALUES (3, 1, 3)");
             other.execute("INSERT INTO t VALUES (4, 1, 4)");
-            assertThat(app.admin.column("SELECT relation::regclass FROM pg_locks WHERE mode = 'SIReadLock'")).isEmpty();
+            assertThat(app.admin.column("SELECT relation::regclass FROM pg_locks WHERE mode = 'SIReadLock'"))
+                    .isEmpty();
             app.run("COMMIT");
             other.execute("COMMIT");
         }
-        assertThat(app.admin.column("SELECT xmin FROM " + app.logs("t").get(0))).containsExactlyInAnyOrderElementsOf(app.admin.column("SELECT xmin FROM t"));
+        assertThat(app.admin.column("SELECT xmin FROM " + app.logs("t").get(0)))
+                .containsExactlyInAnyOrderElementsOf(app.admin.column("SELECT xmin FROM t"));
         app.assertDelta("v");
     }
 
@@ -151,7 +175,9 @@ class WritesIT {
     void aWriterNeedsOnlyItsRightOnTheTableAndMayComeThroughAPooler() throws IOException, SQLException {
         String writer = Servers.name("writer");
         app.admin.execute("CREATE ROLE " + writer + " LOGIN PASSWORD 'secret'");
-        app.run(Shape.PLAIN.create("t"), "GRANT USAGE ON SCHEMA %1$s TO %2$s; GRANT INSERT ON t TO %2$s".formatted(app.name, writer));
+        app.run(
+                Shape.PLAIN.create("t"),
+                "GRANT USAGE ON SCHEMA %1$s TO %2$s; GRANT INSERT ON t TO %2$s".formatted(app.name, writer));
         app.build("v", Shape.totals("t"));
         String insert = "INSERT INTO " + app.name + ".t VALUES (%d, 1, 1)";
         try (Pooler pooler = new Pooler(app.admin, "transaction", writer, "secret");
@@ -192,17 +218,25 @@ class WritesIT {
         app.build("parted", Shape.totals("parted"));
         try (Db publisher = Servers.newDatabase()) {
             URI address = URI.create(publisher.url().substring("jdbc:".length()));
-            publisher.execute("CREATE SCHEMA %1$s; SET search_path = %1$s; %2$s; CREATE PUBLICATION feed FOR ALL TABLES WITH (publish_via_partition_root)".formatted(app.name, tables));
+            publisher.execute(
+                    "CREATE SCHEMA %1$s; SET search_path = %1$s; %2$s; CREATE PUBLICATION feed FOR ALL TABLES WITH (publish_via_partition_root)"
+                            .formatted(app.name, tables));
             publisher.execute(Shape.writes("plain", "plain", 1) + ";" + Shape.writes("parted", "parted_low", 1));
             publisher.execute("SELECT pg_create_logical_replication_slot('" + app.name + "', 'pgoutput')");
-            app.admin.execute("CREATE SUBSCRIPTION %s CONNECTION 'host=127.0.0.1 port=%s user=postgres dbname=%s' PUBLICATION feed WITH (create_slot = false)"
-                    .formatted(app.name, publisher.text("SHOW port"), address.getPath().substring(1)));
+            app.admin.execute(
+                    "CREATE SUBSCRIPTION %s CONNECTION 'host=127.0.0.1 port=%s user=postgres dbname=%s' PUBLICATION feed WITH (create_slot = false)"
+                            .formatted(
+                                    app.name,
+                                    publisher.text("SHOW port"),
+                                    address.getPath().substring(1)));
             try {
                 assertFollowed(publisher);
-                publisher.execute(Shape.writes("plain", "plain", 2) + ";" + Shape.writes("parted", "parted_low", 2) + "; UPDATE parted SET id = -1000 WHERE id = 12");
+                publisher.execute(Shape.writes("plain", "plain", 2) + ";" + Shape.writes("parted", "parted_low", 2)
+                        + "; UPDATE parted SET id = -1000 WHERE id = 12");
                 assertFollowed(publisher);
                 publisher.execute("TRUNCATE plain");
-                Wait.until("the table is empty", () -> app.db.rows("TABLE plain").isEmpty());
+                Wait.until(
+                        "the table is empty", () -> app.db.rows("TABLE plain").isEmpty());
                 app.assertBarrier("plain");
             } finally {
                 app.admin.execute("DROP SUBSCRIPTION " + app.name);
@@ -232,18 +266,20 @@ class WritesIT {
     void aViewFollowsItsTablesByItselfAndMayJoinMirrorsAndViews() {
         try (Feed feed = Feed.of("freshet-json")) {
             feed.send(
-                    Api.json("{op: 'create_table', table: 'shop.names', columns: [{name: 'k', type: 'int'}, {name: 'name', type: 'text'}], key: ['k']}"),
+                    Api.json(
+                            "{op: 'create_table', table: 'shop.names', columns: [{name: 'k', type: 'int'}, {name: 'name', type: 'text'}], key: ['k']}"),
                     Api.json("{op: 'insert', table: 'shop.names', after: {k: 1, name: 'one'}}"));
             feed.api.drained(feed.name);
             app.run(Shape.PLAIN.create("t"), Shape.writes("t", "t", 1));
             app.build("totals", Shape.totals("t"), "{trigger: 'ON_COMMIT'}");
-            app.build("v", feed.own("SELECT id, name, total FROM t JOIN shop.names USING (k) JOIN views.totals USING (k)"));
+            app.build(
+                    "v",
+                    feed.own("SELECT id, name, total FROM t JOIN shop.names USING (k) JOIN views.totals USING (k)"));
             feed.send(Api.json("{op: 'insert', table: 'shop.names', after: {k: 2, name: 'two'}}"));
             feed.api.drained(feed.name);
             app.run(Shape.writes("t", "t", 2));
             Wait.asserted(() -> app.assertRight("totals"));
             app.assertDelta("v");
-            
         }
     }
 }
