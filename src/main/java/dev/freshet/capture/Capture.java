@@ -49,6 +49,10 @@ public record Capture(
         return table == null ? List.of() : table.doubts();
     }
 
+    boolean canBeLogged() {
+        return table != null && table.obstacle().isEmpty();
+    }
+
     /** Whether its log has all changes to these columns. */
     boolean logs(Predicate<String> used) {
         return table != null

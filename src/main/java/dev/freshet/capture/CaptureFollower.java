@@ -8,6 +8,7 @@ import dev.freshet.postgres.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
@@ -35,6 +36,7 @@ public final class CaptureFollower {
     private final Mirrors mirrors;
     private final GiveWay giveWay;
     private final Map<TableName, Object> monitors = new ConcurrentHashMap<>();
+    private final Set<TableName> unfinished = ConcurrentHashMap.newKeySet();
 
     CaptureFollower(
             Database database,
@@ -57,23 +59,33 @@ public final class CaptureFollower {
 
     /** Outside any transaction. Returns false if something is left to do, as when the application holds a lock. */
     public boolean follow(TableName name) {
-        return alone(name, () -> {
-            Optional<Capture> compared = database.inTransaction(() -> compare(name))
-                    .filter(capture ->
-                            capture.table() != null && capture.table().obstacle().isEmpty());
-            if (compared.isEmpty()) {
-                return true;
-            }
-            Optional<Capture> installed = installer.install(compared.get());
-            if (installed.isEmpty()) {
-                return false;
-            }
-            List<Boolean> added = installer.addTruncateTriggers(installed.get());
-            if (added.contains(true)) {
-                database.inTransaction(() -> compare(name));
-            }
-            return !added.contains(false);
-        });
+        unfinished.add(name);
+        boolean done = alone(name, () -> compareAndInstall(name));
+        if (done) {
+            unfinished.remove(name);
+        }
+        return done;
+    }
+
+    /** The tables for which the last call of {@link #follow} has left something to do. */
+    public Set<TableName> unfinished() {
+        return Set.copyOf(unfinished);
+    }
+
+    private boolean compareAndInstall(TableName name) {
+        Optional<Capture> compared = database.inTransaction(() -> compare(name)).filter(Capture::canBeLogged);
+        if (compared.isEmpty()) {
+            return true;
+        }
+        Optional<Capture> installed = installer.install(compared.get());
+        if (installed.isEmpty()) {
+            return false;
+        }
+        List<Boolean> added = installer.addTruncateTriggers(installed.get());
+        if (added.contains(true)) {
+            database.inTransaction(() -> compare(name));
+        }
+        return !added.contains(false);
     }
 
     /** Gives the table a new log with the same rows, which is the only way for a log to shrink. */

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /**
- * Removes the triggers, functions and logs that no table in place needs any more: those of a table that no view reads, of
+ * Removes the triggers, functions and logs that no table in place needs any more: those of a table that no view reads or that cannot be logged, of
  * a partition that has left, of an earlier generation, and those that a restore has brought. A log goes last, when no
  * trigger is left that could write it.
  */
@@ -75,7 +75,7 @@ public final class CaptureSweeper {
                 .forEach(trigger -> busy.add(logId(trigger.function())));
         found.functions().stream()
                 .filter(function -> !busy.contains(logId(function))
-                        && !tried("DROP FUNCTION " + new TableName(TableName.CAPTURE, function).sql()))
+                        && !tried("DROP FUNCTION " + new TableName(TableName.CAPTURE, function).sql() + " CASCADE"))
                 .forEach(function -> busy.add(logId(function)));
         found.logs().stream()
                 .filter(log -> !busy.contains(logId(log))
@@ -92,7 +92,7 @@ public final class CaptureSweeper {
         Set<String> functions = new HashSet<>();
         for (Capture capture : all.stream()
                 .map(catalog::read)
-                .filter(each -> each.table() != null)
+                .filter(Capture::canBeLogged)
                 .toList()) {
             CaptureTriggers triggers = CaptureTriggers.of(capture);
             for (CapturedTable.Member member : triggers.table().members()) {
@@ -114,14 +114,14 @@ public final class CaptureSweeper {
                 names("SELECT relname FROM pg_class WHERE relnamespace = 'freshet_data'::regnamespace AND relkind = 'r'", logs));
     }
 
-    /** A partition's copy of its parent's trigger goes with that. */
+    /** A partition's copy of its parent's trigger goes with that. One on a table that has got another owner can only go with its function. */
     private List<Trigger> triggers() {
         return database.query(
                 """
                 SELECT t.tgname, c.oid, n.nspname, c.relname, p.proname, ARRAY(SELECT tgrelid::bigint FROM pg_trigger WHERE tgfoid = p.oid AND tgname = t.tgname)
                 FROM pg_proc p JOIN pg_trigger t ON t.tgfoid = p.oid AND t.tgparentid = 0
                 JOIN pg_class c ON c.oid = t.tgrelid JOIN pg_namespace n ON n.oid = c.relnamespace
-                WHERE p.pronamespace = 'freshet_capture'::regnamespace""",
+                WHERE p.pronamespace = 'freshet_capture'::regnamespace AND pg_has_role(c.relowner, 'USAGE')""",
                 (row, number) -> new Trigger(
                         row.getString(1),
                         row.getLong(2),

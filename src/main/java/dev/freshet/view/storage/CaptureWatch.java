@@ -65,6 +65,7 @@ public final class CaptureWatch extends Background {
             Map<TableName, String> uses = inputs.usesInPlace();
             settled.keySet().retainAll(uses.keySet());
             captures.outdated(uses.keySet()).forEach(settled::remove);
+            follower.unfinished().forEach(settled::remove);
             if (++looks % LOOKS_PER_READING_OF_STATISTICS == 0) {
                 captures.of(uses.keySet()).stream()
                         .filter(follower::hasNewCrowds)
