@@ -106,6 +106,7 @@ class WritesIT {
         app.run(shape.create("t"), """
                 ALTER TABLE t ADD d date, ADD at timestamptz, ADD span interval, ADD f float8, ADD b bytea, ADD a text[], ADD x text;
                 CREATE FUNCTION format(text, anyelement) RETURNS text LANGUAGE sql AS 'SELECT ''forged''';
+                DO 'BEGIN END'; -- Until PL/pgSQL is loaded, only a superuser may name its settings.
                 CREATE FUNCTION write() RETURNS void LANGUAGE sql
                 SET DateStyle = 'SQL, DMY' SET IntervalStyle = sql_standard SET TimeZone = 'Asia/Kolkata' SET extra_float_digits = -10
                 SET plpgsql.extra_errors = 'all' SET backslash_quote = off SET bytea_output = escape SET array_nulls = off SET standard_conforming_strings = off SET search_path = %s, pg_catalog
