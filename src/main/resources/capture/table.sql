@@ -12,7 +12,7 @@ tree (oid, top, attachment) AS (
   FROM tree, LATERAL (SELECT inhrelid, xmin FROM pg_inherits WHERE inhparent = tree.oid AND NOT inhdetachpending OFFSET 0) i),
 columns AS (
   SELECT a.* FROM root, LATERAL (
-    SELECT xmin::text AS stamp, concat(a) AS whole, attrelid, attnum, attname, atttypid, atttypmod, attcollation, attnotnull, attgenerated
+    SELECT xmin::text AS stamp, concat(a) AS whole, attrelid, attnum, attname, atttypid, atttypmod, attcollation, attgenerated
     FROM pg_attribute a WHERE attrelid = root.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) a),
 -- The types that each column's values are made of. "inside" says that one stands in a value whose text is parsed as a whole.
 types (attnum, oid, arrayed, inside) AS (
@@ -52,7 +52,7 @@ SELECT json_build_object(
   'columns', ARRAY(
     SELECT json_build_object('number', attnum, 'name', attname, 'stamp', stamp,
       'definition', left(md5(concat(whole, (SELECT oid FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum))), 12),
-      'type', concat(atttypid, ' ', atttypmod, ' ', attcollation), 'notNull', attnotnull, 'typeNames', names, 'money', money,
+      'type', concat(atttypid, ' ', atttypmod, ' ', attcollation), 'typeNames', names, 'money', money,
       'typeParts', ARRAY(SELECT part FROM reached r, unnest(r.parts) part WHERE r.attnum = columns.attnum ORDER BY part COLLATE "C"),
       'obstacle', CASE WHEN attgenerated = 'v' THEN 'VIRTUAL' WHEN names_objects THEN 'NAMES_OBJECTS' WHEN checked THEN 'CHECKED_INSIDE' END)
     FROM columns JOIN (
@@ -68,6 +68,10 @@ SELECT json_build_object(
         WHEN m.relkind = 'r' AND m.relpersistence = 'u' THEN 'UNLOGGED'
         WHEN (m.relkind = 'r' AND m.relam <> (SELECT oid FROM pg_am WHERE amname = 'heap')) OR starts_with(m.nspname, '_timescaledb')
           OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = m.oid AND tgname = 'ts_insert_blocker') THEN 'OTHER_STORAGE' END,
+      'notNull', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = m.oid AND attnum > 0 AND attnotnull ORDER BY attname),
+      'expressions', (
+        SELECT coalesce(sum(d.oid::bigint), 0) FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
+        WHERE adrelid = m.oid AND attgenerated = 's'),
       'indexes', (SELECT coalesce(sum(indexrelid::bigint), 0) FROM pg_index WHERE indrelid = m.oid AND indisvalid),
       'triggers', (
         SELECT coalesce(json_object_agg(tgname, concat(tgenabled, ' ', (SELECT concat(proname, ' ', xmin) FROM pg_proc WHERE oid = tgfoid), ' ', t.oid, ' ', t.xmin) ORDER BY tgname), '{}')

@@ -4,12 +4,12 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
@@ -26,7 +26,8 @@ final class ApplicationLocks {
     /** Three doublings stay below deadlock_timeout, so that no transaction of the application is chosen as a victim. */
     private static final int MOST_DOUBLINGS = 3;
 
-    private static final int PAUSES_FOR_A_WAIT = 10;
+    private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
+    private static final int MOST_DOUBLINGS_OF_THE_PAUSE = 9;
 
     /** {@code holders} are the transactions that held a conflicting lock all through the try. */
     private record Failure(int count, long nextNanos, Set<String> holders) {}
@@ -80,10 +81,15 @@ final class ApplicationLocks {
                     .filter(holder -> !holder.autovacuum() && holders.contains(holder))
                     .map(Holder::transaction)
                     .collect(Collectors.toSet());
-            long pause = TimeUnit.MILLISECONDS.toNanos(wait * PAUSES_FOR_A_WAIT);
+            long pause = FIRST_PAUSE.toNanos() << Math.min(last.count(), MOST_DOUBLINGS_OF_THE_PAUSE);
             failures.put(key, new Failure(last.count() + 1, System.nanoTime() + pause, throughout));
             return Optional.empty();
         }
+    }
+
+    /** Whether a request for this lock would have to wait now. */
+    boolean isHeld(List<Long> members, String mode) {
+        return !holders(members, mode).isEmpty();
     }
 
     /** Autovacuum gives way only to a request that has waited for deadlock_timeout. This one blocks no reader and no writer. */

@@ -82,15 +82,20 @@ public final class CaptureFollower {
             return false;
         }
         List<Boolean> added = installer.addTruncateTriggers(installed.get());
-        if (added.contains(true)) {
+        // A write that came just before the new triggers may have left a marker.
+        if (added.contains(true) || !installed.equals(compared)) {
             database.inTransaction(() -> compare(name));
         }
         return !added.contains(false);
     }
 
-    /** Gives the table a new log with the same rows, which is the only way for a log to shrink. */
-    public boolean renewLog(TableName name) {
-        return alone(name, () -> captures.find(name).flatMap(installer::renewLog).isPresent());
+    /**
+     * Gives the table a new log with the same rows, which is the only way for a log to shrink. Its writers wait while the
+     * rows are moved, so nothing is done if there are many. Unless it is urgent, nothing is done while the table is being
+     * written or vacuumed either.
+     */
+    public boolean renewLog(TableName name, boolean urgent) {
+        return alone(name, () -> captures.find(name).flatMap(capture -> installer.renewLog(capture, urgent)).isPresent());
     }
 
     /** Whether the statistics show a crowded column that the record lacks. */
@@ -139,11 +144,17 @@ public final class CaptureFollower {
         return Optional.of(after);
     }
 
-    /** A column that has lost its name or its number counts as not logged, until the triggers have been replaced. */
+    /**
+     * A column that has lost its name, its number or its type counts as not logged, until the triggers have been replaced.
+     * That waits for open writers, which matters after a label of an enum is renamed: one of them may have logged the old
+     * label, and commit only after its views have been rebuilt.
+     */
     private CaptureState describe(Capture before, CapturedTable table) {
         CaptureState state = before.state();
         List<CapturedTable.Column> logged = table.columns().stream()
                 .filter(column -> column.obstacle() == null
+                        && before.table() != null
+                        && before.table().columns().stream().anyMatch(column::readsLike)
                         && state.slots().stream()
                                 .anyMatch(slot -> slot.number() == column.number()
                                         && column.name().equals(slot.name())))

@@ -21,6 +21,7 @@ import org.springframework.stereotype.Component;
 @Component
 final class CaptureInstaller {
     private static final String AGAINST_WRITERS = "SHARE ROW EXCLUSIVE";
+    private static final long MOST_ROWS_MOVED = 10_000;
 
     private final Database database;
     private final Captures captures;
@@ -63,8 +64,21 @@ final class CaptureInstaller {
         return underLock(compared, false);
     }
 
-    Optional<Capture> renewLog(Capture known) {
-        return known.state().broken() ? Optional.empty() : underLock(known, true);
+    Optional<Capture> renewLog(Capture known, boolean urgent) {
+        return known.state().broken() || !hasFewRows(known) || (!urgent && locks.isHeld(members(known), AGAINST_WRITERS))
+                ? Optional.empty()
+                : underLock(known, true);
+    }
+
+    private boolean hasFewRows(Capture capture) {
+        return !database.exists("SELECT FROM %s ORDER BY xid OFFSET %d"
+                .formatted(capture.log().table().sql(), MOST_ROWS_MOVED));
+    }
+
+    private static List<Long> members(Capture capture) {
+        return requireNonNull(capture.table()).members().stream()
+                .map(CapturedTable.Member::oid)
+                .toList();
     }
 
     /** One short transaction for each table that lacks one. Says of each whether it has got it. */
@@ -82,11 +96,9 @@ final class CaptureInstaller {
     }
 
     private Optional<Capture> underLock(Capture compared, boolean renew) {
-        List<Long> members = requireNonNull(compared.table()).members().stream()
-                .map(CapturedTable.Member::oid)
-                .toList();
-        return locks.with(compared.name(), members, AGAINST_WRITERS, () -> captures.lock(compared.name())
+        return locks.with(compared.name(), members(compared), AGAINST_WRITERS, () -> captures.lock(compared.name())
                 .filter(known -> known.equals(compared) && known.equals(catalog.read(known)))
+                .filter(known -> !renew || hasFewRows(known))
                 .map(known -> replace(known, renew)));
     }
 
@@ -110,13 +122,13 @@ final class CaptureInstaller {
         return installed;
     }
 
-    /** The readers of a broken log are under a barrier. They start anew, since after a restore their snapshots may be of the future. */
+    /** A broken log's rows are of no use, since its readers are under a barrier. */
     private Capture withNewLog(Capture known) {
         CaptureLog next = known.log().next();
         database.execute(next.create());
         logs.setGeneration(next.log(), next.generation());
         if (known.state().broken()) {
-            readers.setReaders(next.log(), readers.seenOf(next.log()).keySet());
+            readers.forgetTheFuture(next.log());
         } else {
             database.execute("INSERT INTO %s TABLE %s"
                     .formatted(next.table().sql(), known.log().table().sql()));

@@ -32,7 +32,7 @@ public record CaptureLog(ChangeLog log, int generation) {
     String create() {
         return Sql.of("""
                 CREATE TABLE ${table} (xid xid8 NOT NULL, relid oid NOT NULL, weight smallint NOT NULL, cells text[])
-                WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
+                WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off, toast.vacuum_truncate = off);
                 ALTER TABLE ${table} REPLICA IDENTITY FULL;
                 CREATE INDEX ON ${table} (xid);
                 CREATE SEQUENCE ${flag} OWNED BY ${table}.xid""")

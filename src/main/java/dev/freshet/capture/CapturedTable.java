@@ -57,19 +57,18 @@ public record CapturedTable(
             @JsonProperty("stamp") String stamp,
             @JsonProperty("definition") String definition,
             @JsonProperty("type") String type,
-            @JsonProperty("notNull") boolean notNull,
             @JsonProperty("typeNames") String typeNames,
             @JsonProperty("money") boolean money,
             @JsonProperty("typeParts") List<String> typeParts,
-            @JsonProperty("obstacle") @Nullable Obstacle obstacle) {
-        public enum Obstacle {
+            @JsonProperty("obstacle") @Nullable ColumnObstacle obstacle) {
+        public enum ColumnObstacle {
             VIRTUAL("it is a virtual generated column, which triggers do not see. Write its expression into the query"),
             NAMES_OBJECTS("its values name objects of the catalog, and so change when one is renamed"),
             CHECKED_INSIDE("its type holds a domain with a check, which reading a logged value would run as the service");
 
             private final String cause;
 
-            Obstacle(String cause) {
+            ColumnObstacle(String cause) {
                 this.cause = cause;
             }
         }
@@ -86,6 +85,8 @@ public record CapturedTable(
      * @param top the table's own partition or heir that it is or lies in; 0 for the table itself
      * @param attachment changes when it, or a table between it and the root, is attached anew
      * @param file 0 for a partitioned table, which stores no rows
+     * @param notNull its columns that cannot be NULL. An heir may have fewer than its parent.
+     * @param expressions changes with the expression of any of its generated columns
      * @param indexes changes when a valid index comes or goes
      * @param triggers ours, by name. Each stamp begins with the letter for when the trigger fires and its function's name, and changes with any DDL on either.
      */
@@ -95,10 +96,12 @@ public record CapturedTable(
             @JsonProperty("top") long top,
             @JsonProperty("attachment") String attachment,
             @JsonProperty("file") long file,
-            @JsonProperty("obstacle") @Nullable Obstacle obstacle,
+            @JsonProperty("obstacle") @Nullable MemberObstacle obstacle,
+            @JsonProperty("notNull") List<String> notNull,
+            @JsonProperty("expressions") long expressions,
             @JsonProperty("indexes") long indexes,
             @JsonProperty("triggers") Map<String, String> triggers) {
-        public enum Obstacle {
+        public enum MemberObstacle {
             FOREIGN(DoubtCode.FOREIGN_MEMBER),
             NOT_OWNED(DoubtCode.TABLE_NOT_OWNED),
             UNLOGGED(DoubtCode.TABLE_UNLOGGED),
@@ -106,7 +109,7 @@ public record CapturedTable(
 
             private final DoubtCode code;
 
-            Obstacle(DoubtCode code) {
+            MemberObstacle(DoubtCode code) {
                 this.code = code;
             }
         }
@@ -211,8 +214,8 @@ public record CapturedTable(
                         partitioning(),
                         Sql.list(
                                 columns,
-                                column -> column.name() + " " + column.type() + column.typeNames() + column.notNull()),
-                        members.stream().map(Member::indexes).toList());
+                                column -> column.name() + " " + column.type() + column.typeNames()),
+                        Sql.list(members, member -> member.indexes() + " " + member.notNull()));
     }
 
     /** Whether a query of the table reads the same tables as it did, and these columns' values mean the same. */

@@ -1,9 +1,9 @@
 package dev.freshet.capture;
 
-import dev.freshet.capture.CapturedTable.Column;
-import dev.freshet.capture.CapturedTable.Member;
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.capture.CapturedTable.Column;
+import dev.freshet.capture.CapturedTable.Member;
 import dev.freshet.event.TableDoubt;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -82,6 +82,11 @@ final class CatalogChanges {
     List<Member> perhapsTruncated() {
         return refiled((old, member) ->
                 !triggers.marksTruncates(old) || !hasSameTrigger(old, member, triggers.truncateTrigger()));
+    }
+
+    /** The partitions and heirs whose generated columns were computed anew, which one of them can have done by itself. */
+    List<Member> regenerated() {
+        return refiled((old, member) -> member.top() != 0 && old.expressions() != member.expressions());
     }
 
     /** Whether DDL has written the catalog's row of any column that is still there. */

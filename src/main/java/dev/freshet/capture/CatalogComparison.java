@@ -101,6 +101,8 @@ final class CatalogComparison {
                         table.members().stream().filter(member -> truncated.contains(member.oid())),
                         changes.perhapsTruncated().stream())
                 .forEach(member -> changedTops.putIfAbsent(member.top(), describe(member) + " was truncated"));
+        changes.regenerated()
+                .forEach(member -> changedTops.putIfAbsent(member.top(), describe(member) + " has a generated column with a new expression"));
         changes.came().stream()
                 .filter(member -> member.stores() && !isAllInLog(member, unreadable))
                 .forEach(member -> changedTops.putIfAbsent(member.top(), describe(member) + " was attached with rows"));

@@ -72,6 +72,13 @@ public final class LogReaders {
         return positions;
     }
 
+    /** After a restore, a reader's snapshot may be of transactions that this server has yet to run. Their rows would be trimmed unread. */
+    public void forgetTheFuture(ChangeLog log) {
+        database.sql("""
+                UPDATE freshet.log_reader SET seen = pg_current_snapshot()
+                WHERE log_id = ? AND pg_snapshot_xmax(seen) > pg_snapshot_xmax(pg_current_snapshot())""").param(log.id()).update();
+    }
+
     /** What each reader of a log that triggers write has seen, by the view's id. */
     public Map<Integer, Seen> seenOf(ChangeLog log) {
         Map<Integer, Seen> seen = new TreeMap<>();

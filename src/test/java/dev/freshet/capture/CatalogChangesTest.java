@@ -16,11 +16,11 @@ class CatalogChangesTest {
     private static final String TABLE = """
             {oid: 1, inTree: true, strategy: 'r', rowSecurity: false, key: [1], log: {oid: 9, toast: 10, flag: 11, overflowed: false},
              columns: [
-               {number: 1, name: 'id', stamp: 'id-a', definition: 'id-d', type: 'int', notNull: true, typeNames: '', money: false, typeParts: []},
-               {number: 2, name: 'v', stamp: 'v-a', definition: 'v-d', type: 'level', notNull: false, typeNames: '', money: false, typeParts: ['low 1']}],
+               {number: 1, name: 'id', stamp: 'id-a', definition: 'id-d', type: 'int', typeNames: '', money: false, typeParts: []},
+               {number: 2, name: 'v', stamp: 'v-a', definition: 'v-d', type: 'level', typeNames: '', money: false, typeParts: ['low 1']}],
              members: [
-               {oid: 1, name: {schema: 's', table: 't'}, top: 0, attachment: '', file: 0, indexes: 0, triggers: {freshet_7_rows_1: 'A log_7_1 root'}},
-               {oid: 2, name: {schema: 's', table: 'jan'}, top: 2, attachment: ' 50', file: 20, indexes: 0,
+               {oid: 1, name: {schema: 's', table: 't'}, top: 0, attachment: '', notNull: [], expressions: 0, file: 0, indexes: 0, triggers: {freshet_7_rows_1: 'A log_7_1 root'}},
+               {oid: 2, name: {schema: 's', table: 'jan'}, top: 2, attachment: ' 50', notNull: [], expressions: 3, file: 20, indexes: 0,
                 triggers: {freshet_7_rows_1: 'A log_7_1 leaf', freshet_7_truncate: 'A log_7_1 marks'}}]}""";
 
     @ParameterizedTest
@@ -75,6 +75,12 @@ class CatalogChangesTest {
         assertThat(after("name: 'id', stamp: 'id-a', definition: 'id-d'", "name: 'k', stamp: 'id-b', definition: 'k-d'")
                         .ofWholeTable(false))
                 .isEmpty();
+    }
+
+    @Test
+    void onePartitionCanHaveItsGeneratedColumnsComputedAnew() {
+        assertThat(after("expressions: 3, file: 20", "expressions: 4, file: 21").regenerated()).hasSize(1);
+        assertThat(after("file: 20", "file: 21").regenerated()).isEmpty();
     }
 
     @Test

@@ -34,10 +34,7 @@ public final class CaptureTrimmer {
     private static final Logger LOG = LoggerFactory.getLogger(CaptureTrimmer.class);
     private static final long ROWS_PER_VACUUM = 20_000;
 
-    /** A new log gets the old one's rows while the table's writers wait, so there must be few. */
-    private static final long MOST_ROWS_MOVED = 10_000;
-
-    /** An empty log is replaced once it has this part of the limit, or the bytes below. */
+    /** An empty log is replaced once it has this part of the limit, and at least the bytes below. */
     private static final int IDLE_PART = 64;
 
     private static final long LEAST_IDLE_BYTES = 1 << 20;
@@ -109,16 +106,22 @@ public final class CaptureTrimmer {
             return;
         }
         String log = capture.log().table().sql();
-        long rows = database.number(
-                "SELECT count(*) FROM (SELECT FROM %s ORDER BY xid LIMIT %d) t".formatted(log, MOST_ROWS_MOVED));
-        if (rows == 0 || (bytes >= limit / 2 && rows < MOST_ROWS_MOVED && unseenBytes(log, "true") < limit / 8)) {
-            follower.renewLog(capture.name());
+        boolean urgent = bytes >= limit / 2;
+        if (!database.exists("SELECT FROM " + log) || (urgent && isMostlyEmpty(log))) {
+            follower.renewLog(capture.name(), urgent);
         } else if (bytes >= limit * 3 / 4 && seen.size() > 1) {
             List<Integer> lagging = seen.keySet().stream()
                     .filter(view -> unseenBytes(log, requireNonNull(seen.get(view)).unseen()) >= limit / 2)
                     .toList();
             lagging.stream().filter(any -> lagging.size() < seen.size()).forEach(view -> cutLoose(view, capture));
         }
+    }
+
+    /** It stops reading at the first row that says otherwise. */
+    private boolean isMostlyEmpty(String log) {
+        return !database.exists(
+                "SELECT FROM (SELECT sum(pg_column_size(l.*)) OVER (ROWS UNBOUNDED PRECEDING) AS bytes FROM %s l) t WHERE bytes > %d"
+                        .formatted(log, limit / 8));
     }
 
     private long unseenBytes(String log, String condition) {
