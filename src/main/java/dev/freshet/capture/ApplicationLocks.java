@@ -58,7 +58,8 @@ final class ApplicationLocks {
         try {
             holders.stream().filter(Holder::autovacuum).forEach(this::oust);
             Optional<T> result = database.inTransaction(() -> {
-                // The first timeout bounds the wait for all partitions together. The last frees the table if this process freezes.
+                // The first timeout bounds the wait for all partitions together. The last frees the table if this
+                // process freezes.
                 database.execute(Sql.of("""
                         SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL statement_timeout = ${wait};
                         SET LOCAL idle_in_transaction_session_timeout = '2s';

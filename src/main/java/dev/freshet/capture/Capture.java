@@ -42,7 +42,9 @@ public record Capture(
 
     /** Changes whenever a plan that reads the table could. */
     public String shape() {
-        return table == null ? "" : Sql.digest(table.shape() + new TreeSet<>(state.crowded())).toString();
+        return table == null
+                ? ""
+                : Sql.digest(table.shape() + new TreeSet<>(state.crowded())).toString();
     }
 
     public List<TableDoubt> doubts() {
@@ -83,8 +85,8 @@ public record Capture(
         ColumnType type = requireNonNull(state.slots().get(place).type());
         String cell = "cells[" + (place + 1) + "]";
         return (type.name().contains(".")
-                        ? "(SELECT v FROM json_to_record(json_build_object('v', %s)) AS parsed (v %s))"
-                        : "%s::%s")
+                                ? "(SELECT v FROM json_to_record(json_build_object('v', %s)) AS parsed (v %s))"
+                                : "%s::%s")
                         .formatted(cell, type.name())
                 + (type.collation() == null ? "" : " COLLATE " + type.collation());
     }

@@ -98,7 +98,8 @@ public final class CaptureChecks {
         List<TableName> changed = known.isEmpty()
                 ? List.of()
                 : database.pastTheSnapshot(() -> known.stream()
-                        .filter(capture -> Optional.ofNullable(catalog.read(capture).table())
+                        .filter(capture -> Optional.ofNullable(
+                                        catalog.read(capture).table())
                                 .filter(table -> table.readsLike(
                                         requireNonNull(capture.table()), requireNonNull(used.get(capture.name()))))
                                 .isEmpty())

@@ -95,7 +95,11 @@ public final class CaptureFollower {
      * written or vacuumed either.
      */
     public boolean renewLog(TableName name, boolean urgent) {
-        return alone(name, () -> captures.find(name).flatMap(capture -> installer.renewLog(capture, urgent)).isPresent());
+        return alone(
+                name,
+                () -> captures.find(name)
+                        .flatMap(capture -> installer.renewLog(capture, urgent))
+                        .isPresent());
     }
 
     /** Whether the statistics show a crowded column that the record lacks. */

@@ -65,7 +65,9 @@ final class CaptureInstaller {
     }
 
     Optional<Capture> renewLog(Capture known, boolean urgent) {
-        return known.state().broken() || !hasFewRows(known) || (!urgent && locks.isHeld(members(known), AGAINST_WRITERS))
+        return known.state().broken()
+                        || !hasFewRows(known)
+                        || (!urgent && locks.isHeld(members(known), AGAINST_WRITERS))
                 ? Optional.empty()
                 : underLock(known, true);
     }
@@ -96,10 +98,14 @@ final class CaptureInstaller {
     }
 
     private Optional<Capture> underLock(Capture compared, boolean renew) {
-        return locks.with(compared.name(), members(compared), AGAINST_WRITERS, () -> captures.lock(compared.name())
-                .filter(known -> known.equals(compared) && known.equals(catalog.read(known)))
-                .filter(known -> !renew || hasFewRows(known))
-                .map(known -> replace(known, renew)));
+        return locks.with(
+                compared.name(),
+                members(compared),
+                AGAINST_WRITERS,
+                () -> captures.lock(compared.name())
+                        .filter(known -> known.equals(compared) && known.equals(catalog.read(known)))
+                        .filter(known -> !renew || hasFewRows(known))
+                        .map(known -> replace(known, renew)));
     }
 
     private Capture replace(Capture known, boolean renew) {

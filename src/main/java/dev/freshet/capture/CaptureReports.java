@@ -1,7 +1,7 @@
 package dev.freshet.capture;
 
-import dev.freshet.capture.CaptureReport.State;
 import dev.freshet.Limits;
+import dev.freshet.capture.CaptureReport.State;
 import dev.freshet.mirror.DependentViews;
 import dev.freshet.postgres.Database;
 import java.util.ArrayList;
@@ -49,9 +49,11 @@ public final class CaptureReports {
                 ? State.MISSING
                 : !warnings.isEmpty() ? State.HELD : capture.logs(used) ? State.CAPTURING : State.INSTALLING;
         if (state == State.MISSING) {
-            warnings.add("The table was dropped or renamed. Its views keep their rows, and are rebuilt when it is back.");
+            warnings.add(
+                    "The table was dropped or renamed. Its views keep their rows, and are rebuilt when it is back.");
         } else if (state == State.INSTALLING) {
-            warnings.add("The table needs new triggers, which are made once the transactions that are writing it have ended.");
+            warnings.add(
+                    "The table needs new triggers, which are made once the transactions that are writing it have ended.");
         }
         return new CaptureReport(
                 capture.name().toString(),

@@ -28,7 +28,8 @@ public final class CaptureSweeper {
     private static final Logger LOG = LoggerFactory.getLogger(CaptureSweeper.class);
     private static final Pattern LOG_ID = Pattern.compile("log_(\\d+)_\\d+");
 
-    private record Trigger(String name, long oid, String schemaName, String tableName, String function, List<Long> members) {
+    private record Trigger(
+            String name, long oid, String schemaName, String tableName, String function, List<Long> members) {
         TableName table() {
             return new TableName(schemaName, tableName);
         }
@@ -66,10 +67,7 @@ public final class CaptureSweeper {
     private boolean removeLeftovers() {
         Leftovers found = database.inTransaction(this::find);
         Set<String> busy = new HashSet<>();
-        found.triggers().stream()
-                .collect(Collectors.groupingBy(Trigger::table))
-                .values()
-                .stream()
+        found.triggers().stream().collect(Collectors.groupingBy(Trigger::table)).values().stream()
                 .filter(triggers -> !drop(triggers))
                 .flatMap(List::stream)
                 .forEach(trigger -> busy.add(logId(trigger.function())));
@@ -90,10 +88,8 @@ public final class CaptureSweeper {
         List<Capture> all = captures.all();
         Set<List<Object>> wanted = new HashSet<>();
         Set<String> functions = new HashSet<>();
-        for (Capture capture : all.stream()
-                .map(catalog::read)
-                .filter(Capture::canBeLogged)
-                .toList()) {
+        for (Capture capture :
+                all.stream().map(catalog::read).filter(Capture::canBeLogged).toList()) {
             CaptureTriggers triggers = CaptureTriggers.of(capture);
             for (CapturedTable.Member member : triggers.table().members()) {
                 member.triggers()
@@ -111,7 +107,9 @@ public final class CaptureSweeper {
                         .filter(trigger -> !wanted.contains(List.of(trigger.oid(), trigger.name(), trigger.function())))
                         .toList(),
                 names("SELECT proname FROM pg_proc WHERE pronamespace = 'freshet_capture'::regnamespace", functions),
-                names("SELECT relname FROM pg_class WHERE relnamespace = 'freshet_data'::regnamespace AND relkind = 'r'", logs));
+                names(
+                        "SELECT relname FROM pg_class WHERE relnamespace = 'freshet_data'::regnamespace AND relkind = 'r'",
+                        logs));
     }
 
     /** A partition's copy of its parent's trigger goes with that. One on a table that has got another owner can only go with its function. */
@@ -145,14 +143,14 @@ public final class CaptureSweeper {
         String statements = triggers.stream()
                 .map(trigger -> "DROP TRIGGER IF EXISTS " + Sql.name(trigger.name()) + " ON " + table.sql())
                 .collect(joining("; "));
-        return tolerated(() -> locks.with(
-                        table, members, "ACCESS EXCLUSIVE", () -> Optional.of(database.execute(statements)))
-                .isPresent());
+        return tolerated(
+                () -> locks.with(table, members, "ACCESS EXCLUSIVE", () -> Optional.of(database.execute(statements)))
+                        .isPresent());
     }
 
     private boolean tried(String statement) {
-        return tolerated(
-                () -> database.inTransaction(() -> database.execute("SET LOCAL lock_timeout = '20ms'; " + statement) >= 0));
+        return tolerated(() ->
+                database.inTransaction(() -> database.execute("SET LOCAL lock_timeout = '20ms'; " + statement) >= 0));
     }
 
     private static boolean tolerated(BooleanSupplier removal) {

@@ -60,7 +60,8 @@ record CaptureTriggers(CaptureLog log, CapturedTable table, boolean byRow) {
     }
 
     boolean logsRows(Member member) {
-        return logging(member).entrySet().stream().allMatch(wanted -> fires(member, wanted.getKey(), wanted.getValue()));
+        return logging(member).entrySet().stream()
+                .allMatch(wanted -> fires(member, wanted.getKey(), wanted.getValue()));
     }
 
     boolean marksTruncates(Member member) {
@@ -89,7 +90,9 @@ record CaptureTriggers(CaptureLog log, CapturedTable table, boolean byRow) {
                 .with("unlogged", CaptureLog.UNLOGGED)
                 .with("numbers", "'{" + Sql.list(names, name -> String.valueOf(numbers.get(name))) + "}'")
                 // The application's session may have standard_conforming_strings off.
-                .with("names", "ARRAY[" + Sql.list(names, name -> "E" + Sql.literal(name.replace("\\", "\\\\"))) + "]::text[]")
+                .with(
+                        "names",
+                        "ARRAY[" + Sql.list(names, name -> "E" + Sql.literal(name.replace("\\", "\\\\"))) + "]::text[]")
                 .with("alone", !byRow)
                 .with("old", cells(slots, "OLD"))
                 .with("new", cells(slots, "NEW"))

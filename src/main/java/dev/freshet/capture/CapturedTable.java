@@ -64,7 +64,8 @@ public record CapturedTable(
         public enum ColumnObstacle {
             VIRTUAL("it is a virtual generated column, which triggers do not see. Write its expression into the query"),
             NAMES_OBJECTS("its values name objects of the catalog, and so change when one is renamed"),
-            CHECKED_INSIDE("its type holds a domain with a check, which reading a logged value would run as the service");
+            CHECKED_INSIDE(
+                    "its type holds a domain with a check, which reading a logged value would run as the service");
 
             private final String cause;
 
@@ -132,7 +133,10 @@ public record CapturedTable(
             @JsonProperty("overflowed") boolean overflowed) {}
 
     Member root() {
-        return members.stream().filter(member -> member.oid() == oid).findFirst().orElseThrow();
+        return members.stream()
+                .filter(member -> member.oid() == oid)
+                .findFirst()
+                .orElseThrow();
     }
 
     Optional<Column> column(String name) {
@@ -193,8 +197,8 @@ public record CapturedTable(
         }
         for (Column column : columns) {
             if (column.obstacle() != null) {
-                doubts.add(new TableDoubt(
-                        name, column.name(), DoubtCode.COLUMN_NOT_LOGGABLE.of(column.obstacle().cause)));
+                doubts.add(
+                        new TableDoubt(name, column.name(), DoubtCode.COLUMN_NOT_LOGGABLE.of(column.obstacle().cause)));
             }
         }
         return doubts;
@@ -212,9 +216,7 @@ public record CapturedTable(
                         oid,
                         keyNames(),
                         partitioning(),
-                        Sql.list(
-                                columns,
-                                column -> column.name() + " " + column.type() + column.typeNames()),
+                        Sql.list(columns, column -> column.name() + " " + column.type() + column.typeNames()),
                         Sql.list(members, member -> member.indexes() + " " + member.notNull()));
     }
 

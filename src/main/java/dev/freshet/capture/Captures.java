@@ -22,8 +22,10 @@ public final class Captures {
             "SELECT c.*, l.generation FROM freshet.capture c JOIN (" + ChangeLogs.EXTENTS + ") l ON l.id = c.log_id";
 
     private static final StoredFormat<CaptureState> STATE = StoredFormat.of("capture", 1, CaptureState.class);
-    private static final String NAMED = " WHERE (schema_name, table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))";
-    private static final String OUTDATED = "SELECT schema_name, table_name FROM (" + ALL + "%s) c WHERE catalog IS DISTINCT FROM ";
+    private static final String NAMED =
+            " WHERE (schema_name, table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))";
+    private static final String OUTDATED =
+            "SELECT schema_name, table_name FROM (" + ALL + "%s) c WHERE catalog IS DISTINCT FROM ";
 
     private final Database database;
     private final ChangeLogs logs;

@@ -56,7 +56,8 @@ final class CatalogChanges {
                                         .anyMatch(name -> !hasSameTrigger(member.getKey(), member.getValue(), name)))
                                 .map(Map.Entry::getValue))
                 .findFirst()
-                .map(member -> "A trigger that logs the changes of " + member.name() + " was disabled, dropped or changed")
+                .map(member ->
+                        "A trigger that logs the changes of " + member.name() + " was disabled, dropped or changed")
                 .or(() -> after.obstacle().map(TableDoubt::sentence));
     }
 
@@ -115,7 +116,8 @@ final class CatalogChanges {
         return undone
                 ? Optional.of("The table was altered in a way that its catalog no longer shows")
                 : ofColumns(rewritten).entrySet().stream()
-                        .filter(column -> after.keyNames().contains(column.getKey()) && !isRenamedKey(column.getKey(), rewritten))
+                        .filter(column ->
+                                after.keyNames().contains(column.getKey()) && !isRenamedKey(column.getKey(), rewritten))
                         .map(Map.Entry::getValue)
                         .findFirst();
     }
@@ -150,8 +152,8 @@ final class CatalogChanges {
         Map<Column, Column> altered = new LinkedHashMap<>();
         before.columns()
                 .forEach(old -> after.columns().stream()
-                        .filter(column ->
-                                column.number() == old.number() && !column.stamp().equals(old.stamp()))
+                        .filter(column -> column.number() == old.number()
+                                && !column.stamp().equals(old.stamp()))
                         .forEach(column -> altered.put(old, column)));
         return altered;
     }

@@ -59,7 +59,8 @@ final class CatalogComparison {
             dropped.keepUnknown();
             return true;
         }
-        boolean rewritten = changes.hasAlteredColumns() && changes.refiled().stream().anyMatch(this::isRewritten);
+        boolean rewritten =
+                changes.hasAlteredColumns() && changes.refiled().stream().anyMatch(this::isRewritten);
         Map<String, String> columns = changes.ofColumns(rewritten);
         Optional<String> whole = changes.ofWholeTable(rewritten)
                 .or(() -> marked(CaptureLog.UNLOGGED).stream()
@@ -102,7 +103,8 @@ final class CatalogComparison {
                         changes.perhapsTruncated().stream())
                 .forEach(member -> changedTops.putIfAbsent(member.top(), describe(member) + " was truncated"));
         changes.regenerated()
-                .forEach(member -> changedTops.putIfAbsent(member.top(), describe(member) + " has a generated column with a new expression"));
+                .forEach(member -> changedTops.putIfAbsent(
+                        member.top(), describe(member) + " has a generated column with a new expression"));
         changes.came().stream()
                 .filter(member -> member.stores() && !isAllInLog(member, unreadable))
                 .forEach(member -> changedTops.putIfAbsent(member.top(), describe(member) + " was attached with rows"));

@@ -29,8 +29,9 @@ final class TableCatalog {
 
     /** The record with its table as the current snapshot has it. */
     Capture read(Capture known) {
-        String document = database.sql("SELECT " + DOCUMENT
-                        + " FROM (SELECT ?::text, ?::text, ?::int, ?::int OFFSET 0) c (schema_name, table_name, log_id, generation)")
+        String document = database.sql(
+                        "SELECT " + DOCUMENT
+                                + " FROM (SELECT ?::text, ?::text, ?::int, ?::int OFFSET 0) c (schema_name, table_name, log_id, generation)")
                 .params(
                         known.name().schema(),
                         known.name().table(),
@@ -65,8 +66,12 @@ final class TableCatalog {
                 GROUP BY s.attname
                 HAVING max(c.reltuples * greatest(s.null_frac, s.most_common_freqs[1])) > :most
                   OR sum(CASE WHEN s.n_distinct > 1 THEN c.reltuples / s.n_distinct END) > :most""".replace(":most", String.valueOf(CROWD)))
-                .param(table.members().stream().map(member -> member.name().schema()).toArray(String[]::new))
-                .param(table.members().stream().map(member -> member.name().table()).toArray(String[]::new))
+                .param(table.members().stream()
+                        .map(member -> member.name().schema())
+                        .toArray(String[]::new))
+                .param(table.members().stream()
+                        .map(member -> member.name().table())
+                        .toArray(String[]::new))
                 .query((row, number) -> row.getString(1))
                 .list());
     }

@@ -210,11 +210,14 @@ public enum DoubtCode {
             Effect.STOPS,
             "Row-level security hides rows of the table from the service's role, while triggers would log them all. Run ALTER TABLE %s NO FORCE ROW LEVEL SECURITY, or give the role BYPASSRLS."),
     TABLE_UNLOGGED(
-            Effect.STOPS, "%s is unlogged, so a crash would empty it and fire no trigger. Run ALTER TABLE %s SET LOGGED."),
+            Effect.STOPS,
+            "%s is unlogged, so a crash would empty it and fire no trigger. Run ALTER TABLE %s SET LOGGED."),
     FOREIGN_MEMBER(
-            Effect.STOPS, "Its partition or heir %s is a foreign table, whose rows can change with no trigger firing here."),
+            Effect.STOPS,
+            "Its partition or heir %s is a foreign table, whose rows can change with no trigger firing here."),
     OTHER_STORAGE(
-            Effect.STOPS, "%s is a hypertable or is not stored as a heap, so its rows can change with no trigger firing."),
+            Effect.STOPS,
+            "%s is a hypertable or is not stored as a heap, so its rows can change with no trigger firing."),
     COLUMN_NOT_LOGGABLE(Effect.STOPS, "cannot be logged, since %s"),
 
     // What a view itself has.

@@ -61,8 +61,8 @@ public record Partitioning(
      */
     public static Partitioning ofPostgres(String strategy, String column, String type, boolean deterministic) {
         boolean listed = strategy.equals("l");
-        boolean comparable = ORDERED.matcher(type).matches()
-                || (listed && type.matches("text|character.*|enum") && deterministic);
+        boolean comparable =
+                ORDERED.matcher(type).matches() || (listed && type.matches("text|character.*|enum") && deterministic);
         return comparable && !strategy.equals("h") ? by(listed ? Kind.LIST : Kind.RANGE, column) : OPAQUE;
     }
 

@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 public record Seen(long end, List<Long> running) {
     /** From the text of a {@code pg_snapshot}, as in {@code 10:20:10,14}. */
     public static Seen parse(String snapshot) {
-        List<Long> numbers = Stream.of(snapshot.split("[:,]")).map(Long::valueOf).toList();
+        List<Long> numbers =
+                Stream.of(snapshot.split("[:,]")).map(Long::valueOf).toList();
         return new Seen(numbers.get(1), numbers.subList(2, numbers.size()));
     }
 

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record DroppedPartition(
         Partition partition,
-        String rows, boolean changesOnly,
+        String rows,
+        boolean changesOnly,
         @Nullable Long oid,
         @Nullable String doubt) {}

@@ -40,7 +40,11 @@ public record NarrowestBounds(Partitioning.Kind kind, String type, List<Partitio
                                 .with("rows", rows)
                                 .with("type", type)
                                 .with("starts", Sql.array(starts))
-                                .with("step", type.startsWith("timestamp") ? "interval '1 microsecond'" : type.startsWith("numeric") ? "1e-30" : "1")
+                                .with(
+                                        "step",
+                                        type.startsWith("timestamp")
+                                                ? "interval '1 microsecond'"
+                                                : type.startsWith("numeric") ? "1e-30" : "1")
                                 .text(),
                         (row, number) -> Bounds.Range.of(row.getString(1), row.getString(2)))
                 .stream()

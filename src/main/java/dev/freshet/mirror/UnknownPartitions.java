@@ -171,8 +171,8 @@ public final class UnknownPartitions {
         if (isFollowable(mirror) && !database.exists("SELECT FROM " + room.sql() + " WHERE " + inPartitions(mirror))) {
             String rows = room.sql() + " WHERE true";
             around(mirror, rows, stray.table())
-                    .ifPresent(partition ->
-                            views.partitionGoing(mirror.name(), new DroppedPartition(partition, rows, false, null, doubt)));
+                    .ifPresent(partition -> views.partitionGoing(
+                            mirror.name(), new DroppedPartition(partition, rows, false, null, doubt)));
         }
     }
 

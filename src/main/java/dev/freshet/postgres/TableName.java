@@ -38,7 +38,8 @@ public record TableName(
 
     /** Whether its schema is the service's or PostgreSQL's, and so holds none of the application's tables. */
     public boolean isInReservedSchema() {
-        return List.of("freshet", VIEWS, DATA, CAPTURE, "information_schema").contains(schema) || schema.startsWith("pg_");
+        return List.of("freshet", VIEWS, DATA, CAPTURE, "information_schema").contains(schema)
+                || schema.startsWith("pg_");
     }
 
     public String sql() {

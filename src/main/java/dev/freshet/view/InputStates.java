@@ -64,8 +64,7 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
 
     /** Those of these tables that are the application's own, and their logs. */
     Map<TableName, ChangeLog> logsInPlace(Collection<TableName> tables) {
-        return captures.of(tables).stream()
-                .collect(Collectors.toMap(Capture::name, capture -> capture.log().log()));
+        return captures.of(tables).stream().collect(Collectors.toMap(Capture::name, capture -> capture.log().log()));
     }
 
     @Nullable
@@ -118,7 +117,9 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
                                     row.getLong("trimmed"),
                                     shape,
                                     row.getLong("rows"),
-                                    mirror, null, row.getObject("partitions_version", UUID.class),
+                                    mirror,
+                                    null,
+                                    row.getObject("partitions_version", UUID.class),
                                     Optional.ofNullable(row.getTimestamp("as_of"))
                                             .map(Timestamp::toInstant)
                                             .orElse(null),

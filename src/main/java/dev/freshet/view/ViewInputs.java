@@ -29,14 +29,17 @@ public final class ViewInputs {
     /**
      * A SELECT of each view's inputs, with whether each is {@code followed} or {@code excluded}. Where the input exists, it has its {@code log_id}, says whether it is {@code in_place}, and has a table's {@code partitions_version} or a view's {@code upstream_id}.
      */
-    public static final String RESOLVED =
-            Sql.of("""
+    public static final String RESOLVED = Sql.of("""
         SELECT i.view_id, i.schema_name || '.' || i.table_name AS input, i.followed, i.excluded,
             coalesce(m.log_id, v.log_id, c.log_id) AS log_id, c.log_id IS NOT NULL AS in_place,
               coalesce(m.partitions_version, c.partitions_version) AS partitions_version, v.id AS upstream_id
         FROM freshet.view_input i LEFT JOIN (${mirrors}) m USING (schema_name, table_name)
             LEFT JOIN (${captures}) c USING (schema_name, table_name)
-        LEFT JOIN (${views}) v ON i.schema_name = 'views' AND v.name = i.table_name""").with("mirrors", Mirrors.ALL).with("captures", Captures.ALL).with("views", Views.ALL).text();
+        LEFT JOIN (${views}) v ON i.schema_name = 'views' AND v.name = i.table_name""")
+            .with("mirrors", Mirrors.ALL)
+            .with("captures", Captures.ALL)
+            .with("views", Views.ALL)
+            .text();
 
     /** A view that reads a table, and the columns that it uses. A star stands for the whole row. */
     public record Reader(int viewId, List<String> columns, boolean followed, boolean retains) {}
@@ -48,7 +51,13 @@ public final class ViewInputs {
     private final LogReaders logReaders;
     private final Captures captures;
 
-    ViewInputs(Database database, Mirrors mirrors, Views views, InputStates states, LogReaders logReaders, Captures captures) {
+    ViewInputs(
+            Database database,
+            Mirrors mirrors,
+            Views views,
+            InputStates states,
+            LogReaders logReaders,
+            Captures captures) {
         this.captures = captures;
         this.logReaders = logReaders;
         this.database = database;
@@ -67,7 +76,8 @@ public final class ViewInputs {
         lockSources(revision.inputs().stream());
         revision.inputs().stream()
                 .map(Revision.Input::table)
-                .filter(table -> !table.isInReservedSchema() && mirrors.find(table).isEmpty())
+                .filter(table ->
+                        !table.isInReservedSchema() && mirrors.find(table).isEmpty())
                 .forEach(captures::want);
     }
 

@@ -1,6 +1,5 @@
 package dev.freshet.refresh.run;
 
-import dev.freshet.view.partition.RetainedRanges.Range;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.capture.Capture;
@@ -14,6 +13,7 @@ import dev.freshet.postgres.TableName;
 import dev.freshet.view.barrier.BarrierEntry;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.partition.PartitionLayout;
+import dev.freshet.view.partition.RetainedRanges.Range;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.StoredRows;
 import dev.freshet.view.storage.UnappliedChanges;

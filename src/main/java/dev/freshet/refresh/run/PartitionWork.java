@@ -74,8 +74,7 @@ final class PartitionWork {
                 .filter(input -> following != null && input.name().equals(following.table()))
                 .findFirst();
         this.followedVersion = followed.map(InputState::partitionsVersion).orElse(null);
-        List<Partition> base =
-                followed.map(InputState::partitions).orElse(List.of());
+        List<Partition> base = followed.map(InputState::partitions).orElse(List.of());
         boolean unchanged = baseline.follows(followedVersion) && baseline.isBuiltBy(planned) && hasSameScheme();
         this.current = layout == null ? List.of() : unchanged ? before.partitions() : layout.follow(base);
     }

@@ -60,7 +60,13 @@ final class Retention {
     private final UnappliedChanges unapplied;
     private final PendingBarrier barrier;
 
-    Retention(Database database, RetainedRanges store, PlannedView planned, Baseline baseline, UnappliedChanges unapplied, PendingBarrier barrier) {
+    Retention(
+            Database database,
+            RetainedRanges store,
+            PlannedView planned,
+            Baseline baseline,
+            UnappliedChanges unapplied,
+            PendingBarrier barrier) {
         this.unapplied = unapplied;
         this.barrier = barrier;
         FollowedPartitions following = planned.plan().following();
@@ -75,7 +81,8 @@ final class Retention {
         this.store = store;
         this.planned = planned;
         ViewOptions options = planned.view().options();
-        store.of(planned.view().id()).forEach(range -> (isDiscarded(range) ? leaving : range.waits() ? waiting : kept).add(range));
+        store.of(planned.view().id())
+                .forEach(range -> (isDiscarded(range) ? leaving : range.waits() ? waiting : kept).add(range));
         if (!waiting.isEmpty() || kept.size() > options.mostRetained()) {
             PartitionLayout layout = layout();
             layout.prepare(bounds(kept.stream()));

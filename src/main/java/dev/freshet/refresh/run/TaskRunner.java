@@ -84,7 +84,9 @@ final class TaskRunner {
             RefreshSettings settings,
             Clock clock,
             ViewKeys keys,
-            Scheduler scheduler, RetainedRanges retained, CaptureFollower follower) {
+            Scheduler scheduler,
+            RetainedRanges retained,
+            CaptureFollower follower) {
         this.follower = follower;
         this.scheduler = scheduler;
         this.retained = retained;

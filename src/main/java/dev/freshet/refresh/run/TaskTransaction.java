@@ -89,7 +89,10 @@ final class TaskTransaction {
             Clock clock,
             QueryClock queryClock,
             Baselines baselines,
-            Holds holds, UserFunctions functions, CaptureChecks captures, GiveWay giveWay) {
+            Holds holds,
+            UserFunctions functions,
+            CaptureChecks captures,
+            GiveWay giveWay) {
         this.captures = captures;
         this.giveWay = giveWay;
         this.holds = holds;
@@ -190,7 +193,9 @@ final class TaskTransaction {
                     LOCK TABLE ${views} IN EXCLUSIVE MODE NOWAIT;
                     ${lockInputs}""")
                     .with("workMem", settings.workMem().toKilobytes())
-                    .with("inPlace", chain.stream().allMatch(planned -> planned.inPlace().isEmpty()) ? "" : GiveWay.SETTINGS)
+                    .with(
+                            "inPlace",
+                            chain.stream().allMatch(planned -> planned.inPlace().isEmpty()) ? "" : GiveWay.SETTINGS)
                     .with("views", Sql.list(views, view -> view.lock().sql()))
                     .with(
                             "lockInputs",

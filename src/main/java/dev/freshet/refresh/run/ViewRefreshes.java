@@ -60,7 +60,9 @@ final class ViewRefreshes {
             Clock clock,
             ViewTimes times,
             RetainedRanges retained,
-            ViewKeys keys, ChangeLogs logs, CaptureChecks captures) {
+            ViewKeys keys,
+            ChangeLogs logs,
+            CaptureChecks captures) {
         this.captures = captures;
         this.database = database;
         this.baselines = baselines;
@@ -97,7 +99,11 @@ final class ViewRefreshes {
                                 view.revision().uses(capture.name()),
                                 requireNonNull(positions.get(capture.log().log()))
                                         .seen())));
-        UnappliedChanges changes = new UnappliedChanges(database, inputs, positions, inPlace,
+        UnappliedChanges changes = new UnappliedChanges(
+                database,
+                inputs,
+                positions,
+                inPlace,
                 baseline.clock() == null ? instant : baseline.clock().instant(),
                 instant,
                 task::checkpoint,

@@ -142,14 +142,18 @@ public final class Barriers implements DependentViews {
         for (ViewInputs.Reader reader :
                 readers(table, null).stream().filter(ViewInputs.Reader::retains).toList()) {
             Optional<String> doubt = Optional.ofNullable(dropped.doubt())
-                    .or(() -> (dropped.changesOnly() ? List.<TableDoubt>of() : doubts.ofPartition(table, dropped.partition())).stream()
-                            .filter(each -> each.column() == null
-                                    || reader.columns().contains(each.column())
-                                    || reader.columns().contains("*"))
-                            .findFirst()
-                            .map(each -> each.code() == DoubtCode.LOADING
-                                    ? table + " was being loaded when the partition was dropped"
-                                    : table + " was in doubt (" + each.code() + ") when the partition was dropped"));
+                    .or(() -> (dropped.changesOnly()
+                                    ? List.<TableDoubt>of()
+                                    : doubts.ofPartition(table, dropped.partition()))
+                            .stream()
+                                    .filter(each -> each.column() == null
+                                            || reader.columns().contains(each.column())
+                                            || reader.columns().contains("*"))
+                                    .findFirst()
+                                    .map(each -> each.code() == DoubtCode.LOADING
+                                            ? table + " was being loaded when the partition was dropped"
+                                            : table + " was in doubt (" + each.code()
+                                                    + ") when the partition was dropped"));
             retained.setAside(reader.viewId(), table, dropped, doubt.orElse(null));
         }
     }

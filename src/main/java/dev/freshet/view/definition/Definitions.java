@@ -66,7 +66,9 @@ public final class Definitions {
             Schedules schedules,
             RetainedLoss retained,
             ViewKeys keys,
-            Holds holds, Callers callers, CaptureWatch captures) {
+            Holds holds,
+            Callers callers,
+            CaptureWatch captures) {
         this.captures = captures;
         this.callers = callers;
         this.holds = holds;
@@ -98,7 +100,9 @@ public final class Definitions {
             boolean discardRetained,
             @Nullable Long version,
             @Nullable String caller) {
-        View view = locks.patiently(() -> { lockDefinitions(); long current = views.find(name).map(View::version).orElse(-1L);
+        View view = locks.patiently(() -> {
+            lockDefinitions();
+            long current = views.find(name).map(View::version).orElse(-1L);
             if (version != null && version != current) {
                 throw new FreshetException(
                         ErrorCode.CONFLICT,

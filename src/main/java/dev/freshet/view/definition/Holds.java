@@ -43,7 +43,9 @@ public final class Holds {
             MirrorDoubts mirrors,
             RetainedRanges retained,
             Schedules schedules,
-            Backlogs backlogs, QueryClock clock, Captures captures) {
+            Backlogs backlogs,
+            QueryClock clock,
+            Captures captures) {
         this.captures = captures;
         this.clock = clock;
         this.views = views;

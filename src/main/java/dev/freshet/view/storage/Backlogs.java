@@ -39,12 +39,12 @@ public final class Backlogs {
             SELECT e.view_id, bool_or(i.view_id IS NULL) AS triggering
             FROM (${barriers}) e LEFT JOIN (${inputs}) i ON i.view_id = e.view_id AND i.excluded AND i.input = e.table_name
             GROUP BY e.view_id) entries ON entries.view_id = b.view_id""")
-            .with("baselines", Baselines.STATES)
-            .with("inputs", ViewInputs.RESOLVED)
-            .with("unapplied", unapplied)
-            .with("barriers", Barriers.PENDING)
-            .with("retaining", RetainedRanges.WAITING_VIEWS)
-            .text();
+                .with("baselines", Baselines.STATES)
+                .with("inputs", ViewInputs.RESOLVED)
+                .with("unapplied", unapplied)
+                .with("barriers", Barriers.PENDING)
+                .with("retaining", RetainedRanges.WAITING_VIEWS)
+                .text();
     }
 
     /** {@code changes} counts the rows of its inputs' logs that the view has not applied. */

@@ -76,7 +76,9 @@ public final class CaptureTrimmer {
             try {
                 Map<Integer, Seen> seen = readers.seenOf(capture.log().log());
                 if (!capture.state().broken() && !seen.isEmpty()) {
-                    delete(capture.log(), seen.values().stream().reduce(Seen::and).orElseThrow());
+                    delete(
+                            capture.log(),
+                            seen.values().stream().reduce(Seen::and).orElseThrow());
                     shrink(capture, seen);
                 }
             } catch (RuntimeException error) {
@@ -111,7 +113,8 @@ public final class CaptureTrimmer {
             follower.renewLog(capture.name(), urgent);
         } else if (bytes >= limit * 3 / 4 && seen.size() > 1) {
             List<Integer> lagging = seen.keySet().stream()
-                    .filter(view -> unseenBytes(log, requireNonNull(seen.get(view)).unseen()) >= limit / 2)
+                    .filter(view ->
+                            unseenBytes(log, requireNonNull(seen.get(view)).unseen()) >= limit / 2)
                     .toList();
             lagging.stream().filter(any -> lagging.size() < seen.size()).forEach(view -> cutLoose(view, capture));
         }

@@ -159,7 +159,12 @@ public final class StoredRows {
             return 0;
         }
         return apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
-                .apply(requireNonNull(evaluation).within(live(region)), view.table(), planned.columns(), goneFirst, log));
+                .apply(
+                        requireNonNull(evaluation).within(live(region)),
+                        view.table(),
+                        planned.columns(),
+                        goneFirst,
+                        log));
     }
 
     /** One of {@link Delta}'s ways to write the view. */

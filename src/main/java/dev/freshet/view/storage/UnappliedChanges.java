@@ -40,7 +40,9 @@ public final class UnappliedChanges implements Workspace {
     public UnappliedChanges(
             Database database,
             Map<TableName, InputState> inputs,
-            Map<ChangeLog, LogReaders.Position> positions, Map<TableName, CaptureChecks.Unseen> inPlace, Instant then,
+            Map<ChangeLog, LogReaders.Position> positions,
+            Map<TableName, CaptureChecks.Unseen> inPlace,
+            Instant then,
             Instant now,
             Runnable checkpoint,
             boolean large) {
