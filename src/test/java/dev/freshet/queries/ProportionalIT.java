@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
@@ -70,16 +71,54 @@ class ProportionalIT {
         inPlace(ROWS, ".*");
     }
 
+    /** Domains with a length are among the keys, since a cast to that length would hide them from their indexes. */
+    @Test
+    void theApplicationsUsualIndexesSpareEveryCopy() {
+        Service service = Service.shared();
+        withOwnTables(ROWS / 4, schema -> {
+            service.db.execute("""
+                    CREATE DOMAIN %1$s.number AS numeric(9); CREATE DOMAIN %1$s.code AS char(9);
+                    ALTER TABLE %1$s.groups ALTER id TYPE %1$s.number;
+                    ALTER TABLE %1$s.facts ALTER g TYPE %1$s.number, ALTER v TYPE %1$s.number, ALTER tenant TYPE %1$s.code;
+                    CREATE INDEX ON %1$s.facts (g); CREATE INDEX ON %1$s.facts (tenant, v DESC);
+                    ANALYZE %1$s.facts, %1$s.groups""".formatted(schema));
+            String query = """
+                    SELECT g.name, f.v FROM %1$s.facts f JOIN %1$s.groups g ON g.id = f.g
+                    UNION ALL SELECT g::text, max(v) - min(id) FROM %1$s.facts GROUP BY g
+                    UNION ALL SELECT concat(tenant, '.'), min(v) FROM %1$s.facts GROUP BY tenant""".formatted(schema);
+            service.api.define("usual", query, OPTIONS);
+            Runnable change = () -> {
+                changeInPlace(service.db, schema + ".facts", ROWS / 4);
+                service.db.execute("UPDATE " + schema + ".groups SET name = 'other' WHERE id = 7");
+            };
+
+            assertThat(readAfter(change, service, schema, "usual", query)).isBetween(1L, MOST_READ);
+            assertThat(service.api.get("plans/usual").findValuesAsString("strategy"))
+                    .contains("BILINEAR")
+                    .doesNotContain("STORED");
+        });
+    }
+
     /** The tables have their primary keys alone. No number is long, since the application could then not index its column. */
+    private static void withOwnTables(int rows, Consumer<String> inSchema) {
+        Service service = Service.shared();
+        String schema = Servers.name("big");
+        service.db.execute("CREATE SCHEMA " + schema + " AUTHORIZATION service");
+        try {
+            tables(rows, "''").forEach((table, select) -> service.db.execute(
+                    "CREATE TABLE %1$s AS %2$s; ALTER TABLE %1$s ADD PRIMARY KEY (id), OWNER TO service; ANALYZE %1$s"
+                            .formatted(schema + "." + table, select)));
+            inSchema.accept(schema);
+        } finally {
+            service.dropViews();
+            service.db.execute("DROP SCHEMA " + schema + " CASCADE");
+        }
+    }
+
     private void inPlace(int rows, String picked) {
         Service service = Service.shared();
         Db db = service.db;
-        String schema = Servers.name("big");
-        db.execute("CREATE SCHEMA " + schema + " AUTHORIZATION service");
-        try {
-            tables(rows, "''").forEach((table, select) -> db.execute(
-                    "CREATE TABLE %1$s AS %2$s; ALTER TABLE %1$s ADD PRIMARY KEY (id), OWNER TO service; ANALYZE %1$s"
-                            .formatted(schema + "." + table, select)));
+        withOwnTables(rows, schema -> {
             String added = "SELECT indexrelid::regclass FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE NOT indisprimary AND relnamespace = '%s'::regnamespace"
                     .formatted(schema);
             Runnable change = () -> changeInPlace(db, schema + ".facts", rows);
@@ -106,10 +145,7 @@ class ProportionalIT {
                 db.column(added).forEach(index -> db.execute("DROP INDEX " + index));
             });
             assertFew(reads);
-        } finally {
-            service.dropViews();
-            db.execute("DROP SCHEMA " + schema + " CASCADE");
-        }
+        });
     }
 
     /** The rows of each table. A few values of {@code d} end with the {@code digits}, of which {@code long} has thousands. */

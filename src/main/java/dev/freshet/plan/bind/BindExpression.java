@@ -73,6 +73,9 @@ record BindExpression(Scope scope, @Nullable Windows windows) {
                 && operand.suffix(1).get(0).is("::");
         for (int number = Math.max(matched, ownType ? 1 : 0) + 1; number <= operand.suffixes(); number++) {
             List<Term> suffix = operand.suffix(number);
+            if (castsToBaseType(new Expression(parts), suffix)) {
+                continue;
+            }
             boolean subscript = suffix.get(0) instanceof Term.Group;
             if (!subscript || !(parts.get(parts.size() - 1) instanceof Nested)) {
                 parts = new ArrayList<>(List.of(enclosed(parts, suffix.get(0).is("::"))));
@@ -80,6 +83,15 @@ record BindExpression(Scope scope, @Nullable Windows windows) {
             parts.add(subscript ? group(suffix.get(0)) : new Text(Terms.text(suffix)));
         }
         return new Expression(parts);
+    }
+
+    /** PostgreSQL prints such a cast wherever a domain's value is used. The scan has made it already, and only a bare column is looked up by an index. */
+    private boolean castsToBaseType(Expression value, List<Term> suffix) {
+        return suffix.get(0).is("::")
+                && value.asColumn()
+                        .map(scope.baseTypes::get)
+                        .filter(type -> Terms.text(suffix).equals("::" + type))
+                        .isPresent();
     }
 
     private static Part enclosed(List<Part> parts, boolean cast) {

@@ -73,6 +73,7 @@ record BindFrom(Scope scope) {
             Column bound = read ? scope.columns.next() : null;
             if (bound != null) {
                 stored.put(bound, column);
+                table.baseType(column).ifPresent(type -> scope.baseTypes.put(bound, type));
             }
             slots.add(new Slot(column.name(), bound == null ? null : bound.expression()));
         }

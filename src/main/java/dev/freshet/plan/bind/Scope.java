@@ -52,6 +52,8 @@ public final class Scope {
     final Map<String, Slot> present = new HashMap<>();
 
     final Map<String, Supplier<Query>> commonTables = new HashMap<>();
+    /** For the whole query: the base type of each column whose domain a scan takes off. */
+    final Map<Column, String> baseTypes;
     /** Set while expressions over this query's groups are read. */
     @Nullable
     Grouping grouping;
@@ -60,10 +62,11 @@ public final class Scope {
     private final Column first;
 
     Scope(Catalog catalog, Column.Allocator columns) {
-        this(catalog, columns, null);
+        this(catalog, columns, null, new HashMap<>());
     }
 
-    private Scope(Catalog catalog, Column.Allocator columns, @Nullable Scope outer) {
+    private Scope(Catalog catalog, Column.Allocator columns, @Nullable Scope outer, Map<Column, String> baseTypes) {
+        this.baseTypes = baseTypes;
         this.catalog = catalog;
         this.columns = columns;
         this.outer = outer;
@@ -71,7 +74,7 @@ public final class Scope {
     }
 
     Scope inner() {
-        return new Scope(catalog, columns, this);
+        return new Scope(catalog, columns, this, baseTypes);
     }
 
     /** Whether the column is older than this query, and so belongs to one around it. */
@@ -81,7 +84,7 @@ public final class Scope {
 
     /** Without the names that come later, for a common table that is bound anew wherever it is read. */
     Scope asItIsNow() {
-        Scope copy = new Scope(catalog, columns, outer);
+        Scope copy = new Scope(catalog, columns, outer, baseTypes);
         copy.commonTables.putAll(commonTables);
         return copy;
     }

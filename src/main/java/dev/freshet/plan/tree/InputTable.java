@@ -3,6 +3,7 @@ package dev.freshet.plan.tree;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -19,4 +20,15 @@ public record InputTable(
         Set<String> used,
         List<String> key,
         @Nullable String partitionColumn,
-        @Nullable InPlace inPlace) {}
+        @Nullable InPlace inPlace) {
+    /** What a column with a domain is read as, in a table in place. The type has no length, since a cast to one would hide the column from its indexes. */
+    public Optional<String> baseType(TypedColumn column) {
+        // By their usual names, these two types have a length of one.
+        return Optional.of(column)
+                .filter(same -> inPlace != null && inPlace.domains().contains(column.name()))
+                .map(same -> column.type()
+                        .base()
+                        .replaceFirst("^character(?=$|\\[)", "bpchar")
+                        .replaceFirst("^bit(?=$|\\[)", "\"bit\""));
+    }
+}

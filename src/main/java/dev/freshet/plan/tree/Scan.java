@@ -49,18 +49,9 @@ public final class Scan extends Operator {
                         table.name().sql());
     }
 
-    /** Reads one of the table's columns. A domain is cast to its base type, but to no length, which would hide the column from its indexes. */
+    /** Reads one of the table's columns. */
     public String value(TypedColumn column) {
-        InPlace inPlace = table.inPlace();
-        if (inPlace == null || !inPlace.domains().contains(column.name())) {
-            return column.sql();
-        }
-        // By their usual names, these two types have a length of one.
-        return column.sql() + "::"
-                + column.type()
-                        .base()
-                        .replaceFirst("^character(?=$|\\[)", "bpchar")
-                        .replaceFirst("^bit(?=$|\\[)", "\"bit\"");
+        return column.sql() + table.baseType(column).map(type -> "::" + type).orElse("");
     }
 
     @Override
