@@ -209,6 +209,7 @@ class InPlaceFaultIT {
             db.execute((own.nextBoolean() ? "COMMIT" : "ROLLBACK") + " PREPARED " + name);
             count("prepared before a crash");
         }
+        Signal.sleep(Duration.ofMillis(own.nextInt(100)));
         List<String> statements = Ledger.next(db, writer, own);
         db.execute("BEGIN");
         statements.forEach(db::execute);
@@ -254,7 +255,7 @@ class InPlaceFaultIT {
             count(position.equals(shown.put(view.name(), position)) ? "views read again" : "states of views checked");
         }
         // The service shares its processors with the reader.
-        Signal.sleep(Duration.ofMillis(30));
+        Signal.sleep(Duration.ofMillis(100));
     }
 
     /** Of two states that the tables had, one has every transaction of the other. */

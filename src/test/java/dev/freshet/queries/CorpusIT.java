@@ -10,8 +10,8 @@ import dev.freshet.rig.Service;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Every query of the corpus stays right under random changes and partition DDL, through real Debezium and in place. */
 class CorpusIT {
@@ -25,10 +25,18 @@ class CorpusIT {
         service.dropViews();
     }
 
-    @ParameterizedTest
-    @MethodSource("dev.freshet.rig.Place#chosen")
-    void staysRightWithFallbackOffWhereverNoDdlIsPending(Place place) {
-        Origin origin = place.shared();
+    @Test
+    void staysRightWithFallbackOffWhereverNoDdlIsPending() {
+        staysRight(Place.MIRRORED.shared());
+    }
+
+    @Test
+    @Tag("long")
+    void soItDoesInPlace() {
+        staysRight(Place.IN_PLACE.shared());
+    }
+
+    private void staysRight(Origin origin) {
         Corpus corpus = new Corpus(Long.getLong("seed", 1));
         String schema = origin.newSchema(Corpus.schema() + corpus.changes(80));
         UnaryOperator<String> own = sql -> sql.replace("shop.", schema + ".");

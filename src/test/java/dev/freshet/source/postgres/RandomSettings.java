@@ -13,8 +13,10 @@ record RandomSettings(boolean icu, String zone, String searchPath, String extens
     /** {@code ofLocale} says that the query compares text by the database's own locale, as citext does. */
     record Probe(String query, boolean ofLocale) {}
 
-    static final String TABLES = """
-            CREATE TABLE shop.facts (id serial PRIMARY KEY, at timestamptz, wall timestamp, s text, doc jsonb, m citext);
+    static final String FACTS =
+            "CREATE TABLE shop.facts (id serial PRIMARY KEY, at timestamptz, wall timestamp, s text, doc jsonb, m citext);";
+
+    private static final String TABLES = FACTS + """
             CREATE SCHEMA shop_more; CREATE TABLE shop_more.facts (id int PRIMARY KEY); INSERT INTO shop_more.facts VALUES (-1);
             """;
 

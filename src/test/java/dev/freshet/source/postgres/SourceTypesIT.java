@@ -54,21 +54,33 @@ class SourceTypesIT {
         randomTablesEqualTheSource(Map.of(), true);
     }
 
-    /** Each draw has a service of its own, since the settings are those of the service's database. */
     @Test
     void inPlaceViewsOfRandomTablesEqualTheirQueries() {
+        Application application = Application.shared();
+        application.addExtensions();
         Random random = new Random(Long.getLong("seed", 1));
-        for (int draw = 0; draw < Integer.getInteger("draws", 1); draw++) {
+        String schema = application.newSchema(RandomSettings.FACTS);
+        try {
+            viewsEqualTheirQueries(application, schema, List.of(), Integer.getInteger("rounds", 2), random);
+        } finally {
+            service.dropViews();
+            application.execute("DROP SCHEMA " + schema + " CASCADE");
+        }
+    }
+
+    /** Each draw has a service of its own, since the settings are those of the service's database. */
+    @Test
+    @Tag("long")
+    void inPlaceTheyDoUnderRandomSettings() {
+        Random random = new Random(Long.getLong("seed", 1) + 1);
+        for (int draw = 0; draw < Integer.getInteger("draws", 2); draw++) {
             RandomSettings settings = RandomSettings.draw(random, draw % 2 == 0);
             try (Db db = settings.newDatabase();
                     Service own = new Service(db);
                     Application application = new Application(own)) {
                 String schema = application.newSchema("");
                 settings.applyTo(application.db(), schema);
-                viewsEqualTheirQueries(
-                        own,
-                        new RandomRun(own, application.db(), schema, random, () -> RandomSettings.oddFormats(random)),
-                        random);
+                viewsEqualTheirQueries(application, schema, RandomSettings.PROBES, ROUNDS, random);
             } catch (AssertionError error) {
                 throw new AssertionError("With " + settings + ": " + error.getMessage(), error);
             }
@@ -168,16 +180,20 @@ class SourceTypesIT {
     }
 
     /** In place there is no mirror to compare, so the views read every column. Rounds with DDL take turns with rounds that have none. */
-    private static void viewsEqualTheirQueries(Service service, RandomRun run, Random random) {
+    private static void viewsEqualTheirQueries(
+            Application application, String schema, List<RandomSettings.Probe> probes, int rounds, Random random) {
+        Service service = application.service();
+        RandomRun run =
+                new RandomRun(service, application.db(), schema, random, () -> RandomSettings.oddFormats(random));
         Map<String, Supplier<String>> wide = new TreeMap<>();
         for (RandomTable table : run.tables) {
             wide.put("all_" + wide.size(), table::everyColumn);
             wide.put("groups_" + wide.size(), table::groups);
         }
-        run.define(RandomSettings.PROBES);
+        run.define(probes);
         wide.forEach((view, query) -> run.define(view, query.get()));
         run.compare(List.of());
-        for (int round = 0; round < ROUNDS; round++) {
+        for (int round = 0; round < rounds; round++) {
             List<String> altered = run.alter().stream().map(table -> table.name).toList();
             wide.forEach((view, query) -> {
                 if (!run.isValid(view)) {
