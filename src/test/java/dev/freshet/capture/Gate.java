@@ -19,6 +19,7 @@ final class Gate {
                     WHILE NOT pg_try_advisory_lock_shared(%1$d) LOOP
                         PERFORM pg_sleep(0.01);
                     END LOOP;
+                    PERFORM FROM pg_catalog.pg_am; -- A session learns of DDL when it takes a new lock.
                     RETURN pg_advisory_unlock_shared(%1$d);
                 END $$""".formatted(key));
     }

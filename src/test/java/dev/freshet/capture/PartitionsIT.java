@@ -129,9 +129,16 @@ class PartitionsIT {
     @Test
     void aTableThatIsAttachedInMidTaskIsNotHalfSeen() {
         Gate gate = new Gate(app);
-        app.run(
-                "CREATE TABLE mar (LIKE t); INSERT INTO mar VALUES ('2026-03-10', 2); CREATE INDEX ON t (v); CREATE TABLE names (v int, name text); CREATE INDEX ON names (v); INSERT INTO names VALUES (2, 'a')");
+        app.run("""
+                ALTER TABLE t ADD PRIMARY KEY (v, day);
+                CREATE TABLE mar (LIKE t INCLUDING ALL);
+                INSERT INTO mar VALUES ('2026-03-10', 2);
+                CREATE TABLE names (v int, name text, PRIMARY KEY (v, name));
+                INSERT INTO names VALUES (2, 'a')""");
         app.build("v", "SELECT day, name FROM t JOIN names USING (v) WHERE gate()");
+        assertThat(app.api().get("plans/v").path("hiddenTables"))
+                .as("copies that the delta would read instead of the table")
+                .isEmpty();
         List<String> old = app.rows("v");
         app.run("INSERT INTO names VALUES (2, 'b')");
         List<String> before = app.expected("v");
