@@ -79,7 +79,8 @@ class CatalogChangesTest {
 
     @Test
     void onePartitionCanHaveItsGeneratedColumnsComputedAnew() {
-        assertThat(after("expressions: 3, file: 20", "expressions: 4, file: 21").regenerated()).hasSize(1);
+        assertThat(after("expressions: 3, file: 20", "expressions: 4, file: 21").regenerated())
+                .hasSize(1);
         assertThat(after("file: 20", "file: 21").regenerated()).isEmpty();
     }
 
@@ -94,7 +95,10 @@ class CatalogChangesTest {
     @Test
     void aNewFileMayBeATruncateWhereTheTriggerWasNotSureToFire() {
         CatalogChanges changes = new CatalogChanges(
-                LOG, true, read(TABLE), read(TABLE.replace("file: 20", "file: 21").replace("marks", "again")));
+                LOG,
+                true,
+                read(TABLE),
+                read(TABLE.replace("file: 20", "file: 21").replace("marks", "again")));
 
         assertThat(changes.perhapsTruncated()).hasSize(1);
         assertThat(changes.breakOfLog()).isEmpty();
