@@ -112,7 +112,8 @@ public final class CaptureFollower {
             try {
                 return work.getAsBoolean();
             } catch (RuntimeException error) {
-                if (!SqlErrors.state(error).matches(OVERTAKEN)) {
+                // PostgreSQL ends a session that keeps a table locked while this process stalls.
+                if (!SqlErrors.state(error).matches(OVERTAKEN) && !SqlErrors.isUnreachable(error)) {
                     throw error;
                 }
                 LOG.debug("{} will be looked at again: {}", name, SqlErrors.message(error));

@@ -20,7 +20,7 @@ import org.springframework.stereotype.Component;
 public final class GiveWay extends Background {
     /** For a transaction that reads the application's tables. The timeout frees them if this process freezes or is cut off. */
     public static final String SETTINGS =
-            "SET LOCAL row_security = off; SET LOCAL idle_in_transaction_session_timeout = '5s'";
+            "SET LOCAL row_security = off; SET LOCAL idle_in_transaction_session_timeout = '10s'";
 
     /** Work that is younger than this will soon end by itself. */
     private static final Duration INTERVAL = Duration.ofMillis(200);
