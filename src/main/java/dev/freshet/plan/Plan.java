@@ -96,9 +96,10 @@ public record Plan(
         }
         try {
             Set<Column> ranged = trace != null && trace.local() ? trace.columns() : Set.of();
-            TableName vanishing = request.retains() && trace != null && trace.table().inPlace() != null
-                    ? trace.table().name()
-                    : null;
+            TableName vanishing =
+                    request.retains() && trace != null && trace.table().inPlace() != null
+                            ? trace.table().name()
+                            : null;
             Delta delta = new Delta(query, ranged, vanishing, columns, describer, request.utc(), request.tablePrefix());
             confirm(request, delta, query, describer);
             return new Plan(following, delta, null, query);

@@ -61,14 +61,23 @@ class PlanTextTest {
                     .map(TypedColumn::name)
                     .filter(column -> definition.contains(table.name().table() + "." + column))
                     .collect(Collectors.toSet());
-            tables.put(table.name(), new InputTable(table.name(), table.columns(), used, table.key(), null, facts == null ? null : inPlace(table, facts)));
+            tables.put(
+                    table.name(),
+                    new InputTable(
+                            table.name(),
+                            table.columns(),
+                            used,
+                            table.key(),
+                            null,
+                            facts == null ? null : inPlace(table, facts)));
         }
         Column.Allocator columns = new Column.Allocator();
         Catalog catalog = new Catalog(
                 tables, Set.of("count", "sum", "avg", "max", "array_agg"), Set.of("generate_series"), false, false);
         Query query = BindQuery.bind(definition, catalog, columns).projected(columns);
         TableName retained = TABLES.stream()
-                .filter(table -> facts != null && stated(table, "retained", facts).findAny().isPresent())
+                .filter(table -> facts != null
+                        && stated(table, "retained", facts).findAny().isPresent())
                 .map(InputTable::name)
                 .findFirst()
                 .orElse(null);
@@ -112,10 +121,13 @@ class PlanTextTest {
                                 .map(parts -> new InPlace.Entry(parts[0], parts[1].strip()))
                                 .toList())
                         .toList(),
-                Stream.concat(table.key().stream(), names.apply("not-null").stream()).collect(Collectors.toSet()),
+                Stream.concat(table.key().stream(), names.apply("not-null").stream())
+                        .collect(Collectors.toSet()),
                 names.apply("crowded"),
                 names.apply("domain"),
-                names.apply("heir").stream().map(heir -> new TableName("shop", heir)).toList());
+                names.apply("heir").stream()
+                        .map(heir -> new TableName("shop", heir))
+                        .toList());
     }
 
     private static Stream<List<String>> stated(InputTable table, String fact, String facts) {

@@ -105,9 +105,10 @@ class ProportionalIT {
         String schema = Servers.name("big");
         service.db.execute("CREATE SCHEMA " + schema + " AUTHORIZATION service");
         try {
-            tables(rows, "''").forEach((table, select) -> service.db.execute(
-                    "CREATE TABLE %1$s AS %2$s; ALTER TABLE %1$s ADD PRIMARY KEY (id), OWNER TO service; ANALYZE %1$s"
-                            .formatted(schema + "." + table, select)));
+            tables(rows, "''")
+                    .forEach((table, select) -> service.db.execute(
+                            "CREATE TABLE %1$s AS %2$s; ALTER TABLE %1$s ADD PRIMARY KEY (id), OWNER TO service; ANALYZE %1$s"
+                                    .formatted(schema + "." + table, select)));
             inSchema.accept(schema);
         } finally {
             service.dropViews();
@@ -119,8 +120,9 @@ class ProportionalIT {
         Service service = Service.shared();
         Db db = service.db;
         withOwnTables(rows, schema -> {
-            String added = "SELECT indexrelid::regclass FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE NOT indisprimary AND relnamespace = '%s'::regnamespace"
-                    .formatted(schema);
+            String added =
+                    "SELECT indexrelid::regclass FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE NOT indisprimary AND relnamespace = '%s'::regnamespace"
+                            .formatted(schema);
             Runnable change = () -> changeInPlace(db, schema + ".facts", rows);
             Map<String, Long> reads = new TreeMap<>();
             views(schema, picked).forEach((view, query) -> {
@@ -136,7 +138,9 @@ class ProportionalIT {
                     reads.put(view + " with indexes", readAfter(change, service, schema, view, query));
                     JsonNode direct = service.api.get("plans/" + view);
                     assertThat(direct.path("wantedIndexes").size()).as(view).isZero();
-                    assertThat(db.number("SELECT count(*) FROM pg_tables WHERE tablename ~ (SELECT '^view_' || id || '_[0-9]' FROM freshet.view_definition WHERE name = '%s')".formatted(view)))
+                    assertThat(db.number(
+                                    "SELECT count(*) FROM pg_tables WHERE tablename ~ (SELECT '^view_' || id || '_[0-9]' FROM freshet.view_definition WHERE name = '%s')"
+                                            .formatted(view)))
                             .as("hidden tables of %s", view)
                             .isEqualTo(direct.path("hiddenTables").size())
                             .isLessThan(copying.path("hiddenTables").size());
@@ -288,8 +292,12 @@ class ProportionalIT {
             int id = 100 + random.nextInt(rows * 3 / 2);
             db.execute("""
                     INSERT INTO %s SELECT %d, g, k, 'tenant ' || k, %d, %d, %3$d FROM (VALUES (%s)) keys (g, k)
-                    ON CONFLICT (id) DO UPDATE SET (g, k, tenant, v) = (excluded.g, excluded.k, excluded.tenant, excluded.v)"""
-                    .formatted(facts, id, random.nextInt(1_000_000), random.nextInt(250_000), row == 0 ? "NULL::int, NULL::int" : id / 20 + ", " + id % 4));
+                    ON CONFLICT (id) DO UPDATE SET (g, k, tenant, v) = (excluded.g, excluded.k, excluded.tenant, excluded.v)""".formatted(
+                            facts,
+                            id,
+                            random.nextInt(1_000_000),
+                            random.nextInt(250_000),
+                            row == 0 ? "NULL::int, NULL::int" : id / 20 + ", " + id % 4));
         }
     }
 

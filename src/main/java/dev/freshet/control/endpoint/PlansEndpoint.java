@@ -12,7 +12,6 @@ import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.inspect.Plans;
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

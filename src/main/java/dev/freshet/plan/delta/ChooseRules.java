@@ -48,7 +48,6 @@ final class ChooseRules implements Operator.Visitor<Node> {
     private final TableCopies copies;
     private boolean sumsFloats;
 
-    
     ChooseRules(ColumnTypes types, Column.Allocator allocator, Lookups lookups, TableCopies copies) {
         this.copies = copies;
         this.types = types;

@@ -180,10 +180,12 @@ public final class Counters extends HiddenTable {
                                     .map(same -> "SELECT * FROM (%s) i WHERE %s".formatted(rows, same))
                                     .collect(joining(" UNION ALL ")));
         }
-        SortKey order = new SortKey(call.value(0).asColumn().orElseThrow(), call.name().equals("max") ? "DESC" : "");
+        SortKey order =
+                new SortKey(call.value(0).asColumn().orElseThrow(), call.name().equals("max") ? "DESC" : "");
         List<String> extremes = new GroupSearch(input, keys, List.of(order), types)
                 .parts(rows, "i", "d")
-                .map(part -> Sql.of("(SELECT ${value} FROM ${group} AND ${value} IS NOT NULL ORDER BY ${order} LIMIT 1)")
+                .map(part -> Sql.of(
+                                "(SELECT ${value} FROM ${group} AND ${value} IS NOT NULL ORDER BY ${order} LIMIT 1)")
                         .with("value", order.column())
                         .with("group", part.from())
                         .with("order", (part.orderStart() + "1 " + order.direction()).strip())
@@ -193,8 +195,6 @@ public final class Counters extends HiddenTable {
                 ? extremes.get(0)
                 : (call.name().equals("min") ? "least(" : "greatest(") + String.join(", ", extremes) + ")";
     }
-
-    
 
     private boolean isIndexed(Aggregate.Call call) {
         return call.value(0).asColumn().filter(indexed::contains).isPresent();

@@ -69,7 +69,7 @@ public final class Delta {
         this.rangeColumns = rangeColumns;
         Operator rewritten = ExtractClockComparisons.rewrite(
                 Rewrites.apply(query.operator(), outputs, types), types, allocator, utc);
-        
+
         Lookups lookups;
         ChooseRules rules;
         do {
@@ -77,7 +77,7 @@ public final class Delta {
             rules = new ChooseRules(types, allocator, lookups, copies);
             nodes.clear();
             collect(rules.node(rewritten));
-        reread(vanishing).forEach(copies::require);
+            reread(vanishing).forEach(copies::require);
         } while (copies.settle());
         this.root = rules.node(rewritten);
         this.sumsFloats = rules.sumsFloats();

@@ -20,7 +20,10 @@ final class FirstRows extends TouchedKeys {
             return search.parts(all, "s", "k")
                     .map(part -> Sql.of("SELECT * FROM ${group}${order} FETCH FIRST ${count} ROWS ${ties}")
                             .with("group", part.from())
-                            .with("order", SortKey.clause(Stream.concat(part.leading().stream(), order.stream()).toList()))
+                            .with(
+                                    "order",
+                                    SortKey.clause(Stream.concat(part.leading().stream(), order.stream())
+                                            .toList()))
                             .with("count", rows)
                             .with("ties", ties ? "WITH TIES" : "ONLY")
                             .text())

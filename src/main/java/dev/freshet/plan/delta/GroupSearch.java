@@ -70,7 +70,8 @@ final class GroupSearch {
                         keys.stream().map(this::stored).toList(),
                         order.stream()
                                 .takeWhile(plain)
-                                .map(key -> new InPlace.Entry(stored(key.column()).name(), key.direction()))
+                                .map(key ->
+                                        new InPlace.Entry(stored(key.column()).name(), key.direction()))
                                 .toList(),
                         order.stream().allMatch(plain)))
                 .orElse(null);
@@ -97,11 +98,12 @@ final class GroupSearch {
         String from = lookup != null && use != null && lookup.readsAll(use)
                 ? "(SELECT * FROM (%s) %s WHERE %s OFFSET 0) %2$s WHERE true"
                 : "(%s) %s WHERE %s";
-        return longNumbers.parts(rows).flatMap(part -> nullCombinations().stream()
-                .map(nulls -> {
-    List<SortKey> leading = use == null || use.sorted().isEmpty() ? List.of() : leading(use, nulls);
-    return new Part(from.formatted(part, row, condition(nulls, leading, row, other)), leading);
-}));
+        return longNumbers
+                .parts(rows)
+                .flatMap(part -> nullCombinations().stream().map(nulls -> {
+                    List<SortKey> leading = use == null || use.sorted().isEmpty() ? List.of() : leading(use, nulls);
+                    return new Part(from.formatted(part, row, condition(nulls, leading, row, other)), leading);
+                }));
     }
 
     /** An equality after which PostgreSQL still sorts by the column. */
@@ -112,7 +114,8 @@ final class GroupSearch {
     private List<SortKey> leading(TableLookup.Use use, Set<String> nulls) {
         return use.found().stream()
                 // Before PostgreSQL 17, ANY keeps an index's order only in its first column.
-                .filter(entry -> nulls.contains(entry.column()) || entry.equals(use.found().get(0)))
+                .filter(entry -> nulls.contains(entry.column())
+                        || entry.equals(use.found().get(0)))
                 .flatMap(entry -> keys.stream()
                         .filter(key -> stored(key).name().equals(entry.column()))
                         .limit(1)
@@ -126,8 +129,9 @@ final class GroupSearch {
         if (lookup != null) {
             for (String column : lookup.equal()) {
                 if (!lookup.table().notNull().contains(column)) {
-                    List.copyOf(combinations).forEach(without -> combinations.add(
-                            Stream.concat(without.stream(), Stream.of(column)).collect(toSet())));
+                    List.copyOf(combinations)
+                            .forEach(without -> combinations.add(Stream.concat(without.stream(), Stream.of(column))
+                                    .collect(toSet())));
                 }
             }
         }
@@ -142,7 +146,8 @@ final class GroupSearch {
                 rest.add(key);
             } else if (nulls.contains(stored(key).name())) {
                 conditions.add("%s.%s IS NULL AND %s.%2$s IS NULL".formatted(row, key, other));
-            } else if (leading.stream().map(SortKey::column).anyMatch(key::equals) && !types.of(key).isArray()) {
+            } else if (leading.stream().map(SortKey::column).anyMatch(key::equals)
+                    && !types.of(key).isArray()) {
                 conditions.add(pinning(key, row, other));
             } else {
                 conditions.add("%s.%s = %s.%2$s".formatted(row, key, other));

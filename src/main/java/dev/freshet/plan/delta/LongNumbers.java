@@ -34,7 +34,8 @@ record LongNumbers(Node node, List<Column> columns) {
                         : order.stream()
                                 .map(SortKey::column)
                                 .filter(column -> node.origin(column)
-                                        .filter(stored -> stored.column().type().isUnboundedNumeric() && stored.inPlace().isEmpty())
+                                        .filter(stored -> stored.column().type().isUnboundedNumeric()
+                                                && stored.inPlace().isEmpty())
                                         .isPresent())
                                 .toList());
     }

@@ -54,7 +54,11 @@ final class Lookups {
         if (!node.key().isEmpty()) {
             return node;
         }
-        node.scans().filter(leaf -> leaf.key().isEmpty()).map(ChangeLogScan::scan).filter(scan -> !tableCopies.has(scan)).forEach(tableCopies::storedAnyway);
+        node.scans()
+                .filter(leaf -> leaf.key().isEmpty())
+                .map(ChangeLogScan::scan)
+                .filter(scan -> !tableCopies.has(scan))
+                .forEach(tableCopies::storedAnyway);
         return copy(node);
     }
 
@@ -116,7 +120,8 @@ final class Lookups {
         Node indexed = together(
                 node, Node.union(keys, order.stream().map(SortKey::column).toList()));
         boolean either = isReadEitherWay(order);
-        if (!isInPlace(indexed, order.get(0).column(), search(indexed, keys, order)) && !isServedByKey(indexed, keys, order)) {
+        if (!isInPlace(indexed, order.get(0).column(), search(indexed, keys, order))
+                && !isServedByKey(indexed, keys, order)) {
             index(indexed, keys, order, (key, stored) -> (stored + " " + (either ? "" : key.direction())).strip());
         }
         return indexed;
@@ -130,7 +135,11 @@ final class Lookups {
     /** For reading the {@link Neighbours} of a place in a group, in a node that holds the columns {@link #together}. */
     void aroundPlaces(Node node, List<Column> keys, List<SortKey> order) {
         if (!isInPlace(node, order.get(0).column(), Neighbours.search(node, keys, order, types))) {
-            index(node, keys, order, (key, stored) -> (Neighbours.comparable(key, stored, node) + " " + key.direction()).strip());
+            index(
+                    node,
+                    keys,
+                    order,
+                    (key, stored) -> (Neighbours.comparable(key, stored, node) + " " + key.direction()).strip());
         }
     }
 

@@ -46,7 +46,9 @@ final class Neighbours extends HiddenTable {
     private static boolean isPlain(SortKey key, Node input) {
         return input.key().contains(key.column())
                 || input.origin(key.column())
-                        .flatMap(origin -> origin.inPlace().filter(table -> table.notNull().contains(origin.column().name())))
+                        .flatMap(origin -> origin.inPlace()
+                                .filter(table ->
+                                        table.notNull().contains(origin.column().name())))
                         .isPresent();
     }
 
@@ -117,20 +119,34 @@ final class Neighbours extends HiddenTable {
     private String side(Evaluation evaluation, boolean forward, int rows) {
         List<String> ranges = new ArrayList<>();
         GroupSearch search = search(
-                        input, window.keys(), forward ? order : order.stream().map(SortKey::reversed).toList(), types);
-        List<GroupSearch.Part> parts = search.parts(input.rows(evaluation), "s", "k").toList();
-        // With no group, the first value that rows share takes its part in holding PostgreSQL to the right index of a table in place.
+                input,
+                window.keys(),
+                forward ? order : order.stream().map(SortKey::reversed).toList(),
+                types);
+        List<GroupSearch.Part> parts =
+                search.parts(input.rows(evaluation), "s", "k").toList();
+        // With no group, the first value that rows share takes its part in holding PostgreSQL to the right index of a
+        // table in place.
         List<SortKey> pinned = order.stream()
                 .limit(window.keys().isEmpty() && search.lookup().isPresent() ? 1 : 0)
                 .filter(key -> isPlain(key, input))
                 .toList();
         for (int shared = 0; shared < order.size(); shared++) {
-            List<SortKey> rest = Stream.concat(pinned.stream(), order.stream().skip(shared)).distinct().toList();
+            List<SortKey> rest = Stream.concat(pinned.stream(), order.stream().skip(shared))
+                    .distinct()
+                    .toList();
             for (GroupSearch.Part part : parts) {
                 for (String beyond : beyond(order.get(shared), forward, forward && shared == order.size() - 1)) {
-                    ranges.add(Sql.of("(SELECT * FROM ${group} AND ${sameStart} AND ${beyond} ORDER BY ${order} LIMIT ${count})")
+                    ranges.add(Sql.of(
+                                    "(SELECT * FROM ${group} AND ${sameStart} AND ${beyond} ORDER BY ${order} LIMIT ${count})")
                             .with("group", part.from())
-                            .with("sameStart", Sql.all(order.subList(0, shared), key -> pinned.contains(key) ? GroupSearch.pinning(key.column(), "s", "k") : compared(key, "=")))
+                            .with(
+                                    "sameStart",
+                                    Sql.all(
+                                            order.subList(0, shared),
+                                            key -> pinned.contains(key)
+                                                    ? GroupSearch.pinning(key.column(), "s", "k")
+                                                    : compared(key, "=")))
                             .with("beyond", beyond)
                             .with("order", part.orderStart() + sorted(rest, forward))
                             .with("count", rows)

@@ -22,7 +22,9 @@ public abstract class Node {
     /** The stored column that a node's column is, unchanged. */
     record Origin(Node holder, TableName table, TypedColumn column) {
         Optional<InPlace> inPlace() {
-            return holder instanceof ChangeLogScan leaf ? Optional.ofNullable(leaf.scan().table().inPlace()) : Optional.empty();
+            return holder instanceof ChangeLogScan leaf
+                    ? Optional.ofNullable(leaf.scan().table().inPlace())
+                    : Optional.empty();
         }
     }
 

@@ -59,14 +59,18 @@ final class TableCopies {
         Map<TableName, Set<List<InPlace.Entry>>> indexes = new LinkedHashMap<>();
         wanted.forEach((scan, ofScan) -> {
             if (!unavoidable.contains(scan)) {
-                Stream.concat(Stream.of(scan.table().name()), requireNonNull(scan.table().inPlace()).heirs().stream())
-                        .forEach(table -> indexes.computeIfAbsent(table, first -> new LinkedHashSet<>()).addAll(ofScan));
+                Stream.concat(
+                                Stream.of(scan.table().name()),
+                                requireNonNull(scan.table().inPlace()).heirs().stream())
+                        .forEach(table -> indexes.computeIfAbsent(table, first -> new LinkedHashSet<>())
+                                .addAll(ofScan));
             }
         });
         List<String> statements = new ArrayList<>();
         indexes.forEach((table, ofTable) -> ofTable.stream()
                 .filter(index -> ofTable.stream()
-                        .noneMatch(other -> other.size() > index.size() && other.subList(0, index.size()).equals(index)))
+                        .noneMatch(other -> other.size() > index.size()
+                                && other.subList(0, index.size()).equals(index)))
                 .forEach(index -> statements.add(
                         "CREATE INDEX ON %s (%s)".formatted(table.sql(), Sql.list(index, InPlace.Entry::sql)))));
         return statements;

@@ -71,7 +71,10 @@ record TableLookup(InPlace table, List<String> equal, List<InPlace.Entry> order,
         }
         Set<String> settled = new HashSet<>(equal);
         return new TableLookup(
-                table, equal, order.stream().filter(entry -> settled.add(entry.column())).toList(), wholeOrder);
+                table,
+                equal,
+                order.stream().filter(entry -> settled.add(entry.column())).toList(),
+                wholeOrder);
     }
 
     /** The use of the index that serves best, if any does. A lookup that asks for nothing needs none. */
@@ -79,7 +82,8 @@ record TableLookup(InPlace table, List<String> equal, List<InPlace.Entry> order,
         return Stream.concat(table.indexes().stream(), Stream.of(List.<InPlace.Entry>of()))
                 .map(this::useOf)
                 .filter(this::serves)
-                .max(Comparator.comparing(use -> use.found().size() + use.sorted().size()));
+                .max(Comparator.comparing(
+                        use -> use.found().size() + use.sorted().size()));
     }
 
     /** The columns of an index that would serve, if any would. */
@@ -87,7 +91,10 @@ record TableLookup(InPlace table, List<String> equal, List<InPlace.Entry> order,
         List<InPlace.Entry> index = Stream.concat(
                         equal.stream().map(column -> new InPlace.Entry(column, "")),
                         order.stream()
-                                .map(entry -> order.size() == 1 && entry.direction().equals("DESC") ? entry.reversed() : entry))
+                                .map(entry ->
+                                        order.size() == 1 && entry.direction().equals("DESC")
+                                                ? entry.reversed()
+                                                : entry))
                 .limit(INDEX_COLUMNS)
                 .toList();
         return Optional.of(index).filter(entries -> serves(useOf(entries)));
@@ -99,13 +106,15 @@ record TableLookup(InPlace table, List<String> equal, List<InPlace.Entry> order,
     }
 
     private Use useOf(List<InPlace.Entry> index) {
-        List<InPlace.Entry> found =
-                index.stream().takeWhile(entry -> equal.contains(entry.column())).toList();
+        List<InPlace.Entry> found = index.stream()
+                .takeWhile(entry -> equal.contains(entry.column()))
+                .toList();
         if (!findsAll(found) || order.isEmpty() || found.size() == index.size()) {
             return new Use(found, List.of());
         }
         boolean backward = !index.get(found.size()).equals(order.get(0));
-        List<InPlace.Entry> read = backward ? index.stream().map(InPlace.Entry::reversed).toList() : index;
+        List<InPlace.Entry> read =
+                backward ? index.stream().map(InPlace.Entry::reversed).toList() : index;
         int sorted = 0;
         while (sorted < order.size()
                 && found.size() + sorted < read.size()

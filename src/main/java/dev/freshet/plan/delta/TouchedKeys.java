@@ -28,7 +28,9 @@ abstract class TouchedKeys extends HiddenTable {
 
     /** Those of an input's rows that f needs for the keys of a SELECT. A join, since PostgreSQL drives EXISTS through an index only if all of its conditions are equalities. */
     String within(Node input, String rows, String touched) {
-        return keys.isEmpty() ? rows : new GroupSearch(input, keys, List.of(), types)
+        return keys.isEmpty()
+                ? rows
+                : new GroupSearch(input, keys, List.of(), types)
                         .conditions("s", "k")
                         .map(same -> "SELECT s.* FROM (%s) s JOIN (%s) k ON %s".formatted(rows, touched, same))
                         .collect(joining(" UNION ALL "));
@@ -38,8 +40,6 @@ abstract class TouchedKeys extends HiddenTable {
     String relevant(String changes) {
         return changes;
     }
-
-    
 
     @Override
     final List<Node> inputs() {
@@ -70,7 +70,10 @@ abstract class TouchedKeys extends HiddenTable {
                 : evaluation.materialize("SELECT DISTINCT * FROM (%s) t".formatted(changed), keys);
         return found.flatMap(touched -> replace(
                 evaluation,
-                keys.isEmpty() ? "" : "JOIN (%s) k ON %s".formatted(touched, types.match(keys).equal("s", "k")),
+                keys.isEmpty()
+                        ? ""
+                        : "JOIN (%s) k ON %s"
+                                .formatted(touched, types.match(keys).equal("s", "k")),
                 over(input -> within(input, input.rows(evaluation), touched))));
     }
 }

@@ -15,7 +15,12 @@ import java.util.Set;
  * @param domains the columns that have a domain, and are read as its base type so that its checks never run
  * @param heirs the tables that inherit from it. Unlike partitions, they get no index that is made on the table.
  */
-public record InPlace(List<List<Entry>> indexes, Set<String> notNull, Set<String> crowded, Set<String> domains, List<TableName> heirs) {
+public record InPlace(
+        List<List<Entry>> indexes,
+        Set<String> notNull,
+        Set<String> crowded,
+        Set<String> domains,
+        List<TableName> heirs) {
     /** One column of an index, with what follows it in ORDER BY. */
     public record Entry(String column, String direction) {
         /** As a backward scan has it. */

@@ -202,6 +202,8 @@ public final class Plans {
                 plan,
                 inspection.clock() != null,
                 Sql.digest(structure).toString(),
-                shapes, inspection.inPlace(), null);
+                shapes,
+                inspection.inPlace(),
+                null);
     }
 }

@@ -76,7 +76,11 @@ public final class TableIndexes {
                 .query((row, number) -> new TableName(row.getString(1), row.getString(2)))
                 .list();
         return new InPlace(
-                shared(beginnings(table)), new TreeSet<>(notNull), new TreeSet<>(crowded), new TreeSet<>(domains), heirs);
+                shared(beginnings(table)),
+                new TreeSet<>(notNull),
+                new TreeSet<>(crowded),
+                new TreeSet<>(domains),
+                heirs);
     }
 
     /** For each member, every list of plain columns with which one of its indexes begins. */

@@ -42,7 +42,8 @@ class TableIndexesIT {
                 UPDATE pg_index SET indisvalid = false WHERE indexrelid = 's.broken'::regclass""");
 
         assertThat(indexes(table))
-                .containsExactlyInAnyOrder("id", "a, b DESC, c NULLS FIRST, t DESC NULLS LAST", "b", "code, mood, list, v");
+                .containsExactlyInAnyOrder(
+                        "id", "a, b DESC, c NULLS FIRST, t DESC NULLS LAST", "b", "code, mood, list, v");
         assertThat(table.notNull()).containsExactly("a", "id");
         assertThat(table.heirs()).isEmpty();
     }
