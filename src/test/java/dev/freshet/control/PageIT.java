@@ -75,7 +75,7 @@ class PageIT extends PageRig {
         try (Db db = service.db.another()) {
             db.execute("""
                     SET ROLE service; CREATE SCHEMA own;
-                    CREATE TABLE own.sales (dt date, seller int, amount int) PARTITION BY RANGE (dt);
+                    CREATE TABLE own.sales (dt date, seller int, amount int, PRIMARY KEY (dt, seller)) PARTITION BY RANGE (dt);
                     CREATE TABLE own.january PARTITION OF own.sales FOR VALUES FROM ('2026-01-01') TO ('2026-02-01');
                     CREATE TABLE own.february PARTITION OF own.sales FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
                     INSERT INTO own.sales VALUES ('2026-01-10', 1, 5), ('2026-02-10', 2, 7)""");
@@ -87,8 +87,8 @@ class PageIT extends PageRig {
             browser.screenshots("in-place");
 
             browser.press("New view");
-            browser.type("query", "SELECT * FROM own.sa");
-            browser.keys(Keys.chord(Keys.CONTROL, Keys.SPACE), " a JOIN own.sales b USING (seller, dt, amount)");
+            browser.type("query", "SELECT count(*) FROM own.sa");
+            browser.keys(Keys.chord(Keys.CONTROL, Keys.SPACE), " a JOIN own.sales b USING (amount)");
             browser.press("Show the plan");
             browser.sees("would spare that copy", "CREATE INDEX");
 
@@ -101,7 +101,7 @@ class PageIT extends PageRig {
             browser.screenshots("table");
             browser.press("Acknowledge");
             browser.press("Yes, acknowledge");
-            db.execute("INSERT INTO own.sales VALUES ('2026-02-10', 2, 1)");
+            db.execute("INSERT INTO own.sales VALUES ('2026-02-10', 3, 1)");
             Wait.asserted(
                     () -> assertThat(db.rows("TABLE views.kept")).containsExactly("(2026-01-10,5)", "(2026-02-10,8)"));
             browser.seesNo("Acknowledge");
