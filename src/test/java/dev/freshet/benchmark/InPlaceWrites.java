@@ -125,7 +125,7 @@ final class InPlaceWrites {
                                 "--file=" + script,
                                 "--define=size=" + orders.size,
                                 "--client=" + clients,
-                                "--transactions=" + Math.max(1, orders.size / 100 / clients),
+                                "--transactions=" + Math.max(1, orders.size / 200 / clients),
                                 CopyRate.address(bench.db))
                         .ok());
     }
