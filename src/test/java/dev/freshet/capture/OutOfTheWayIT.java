@@ -100,6 +100,18 @@ class OutOfTheWayIT {
                         .containsPattern("vacuum_truncate=(off|false)"));
     }
 
+    @Test
+    void aLogThatABulkWriteHasGrownIsReplacedByASmallOne() {
+        app.run(Shape.PLAIN.create("t"));
+        app.build("v", "SELECT k, sum(length(spare)) FROM t GROUP BY k");
+        app.run("INSERT INTO t SELECT id, id % 3, 1, repeat('x', 1500) FROM generate_series(1, 15000) id");
+        assertThat(app.logBytes("t")).isGreaterThan(20 << 20);
+        app.assertDelta("v");
+        Wait.until("the log is small again", () -> app.logBytes("t") < 1 << 20);
+        app.run("DELETE FROM t WHERE id = 1");
+        app.assertDelta("v");
+    }
+
     /** The build stands at the gate until the statement has ended, so only its giving way lets the statement end. */
     @ParameterizedTest
     @ValueSource(strings = {"ALTER TABLE t ADD extra int", "CREATE INDEX CONCURRENTLY ON unread (id)"})

@@ -2,12 +2,14 @@ package dev.freshet.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.rig.Db;
 import dev.freshet.rig.Wait;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import tools.jackson.databind.JsonNode;
 
 /** No DDL makes a write fail, and none changes rows unseen. */
 class SchemaChangesIT {
@@ -85,6 +87,28 @@ class SchemaChangesIT {
                 "ALTER TYPE mood RENAME VALUE 'sad' TO 'x'; ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'; ALTER TYPE mood RENAME VALUE 'x' TO 'glad';";
         app.run(swap + "INSERT INTO t VALUES ('sad');" + swap);
         app.assertBarrier("v");
+    }
+
+    /** The writer has logged the old label, and commits after a task has met the new one. By then the old label stands for another value. */
+    @Test
+    void aLabelThatIsRenamedUnderAnOpenWriterIsNotReadAsItWas() {
+        app.run("CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE TABLE t (m mood)");
+        app.build("v", "SELECT m::text FROM t");
+        try (Db open = app.session()) {
+            open.execute("BEGIN; INSERT INTO t VALUES ('sad')");
+            app.run("ALTER TYPE mood RENAME VALUE 'sad' TO 'low'", "ALTER TYPE mood ADD VALUE 'sad'");
+            long id =
+                    app.api().post("refreshes/v", "{fallback: true}").path("id").asLong();
+            Wait.until("the task has ended, or waits for the writer", () -> {
+                JsonNode task = app.api().get("refreshes/v/" + id);
+                return task.hasNonNull("finishedAt") || task.hasNonNull("waitingFor");
+            });
+            open.execute("COMMIT");
+        }
+        app.assertRecovers("v");
+        app.run("INSERT INTO t VALUES ('sad')");
+        app.assertDelta("v");
+        assertThat(app.rows("v")).containsExactly("(low)", "(sad)");
     }
 
     /** Each is one transaction, so no reading of the catalog falls between its statements. */
