@@ -1,5 +1,7 @@
 package dev.freshet.capture;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.freshet.postgres.TableName;
 import java.util.List;
 
 /**
@@ -10,6 +12,7 @@ import java.util.List;
  */
 public record CaptureReport(
         String name,
+        @JsonIgnore TableName table,
         State state,
         Triggers triggers,
         List<String> columns,

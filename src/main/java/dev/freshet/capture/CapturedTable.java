@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table of the application as PostgreSQL's catalog has it at one moment. {@code capture/table.sql} reads it.
+ * A table of the application as PostgreSQL's catalog has it at one moment. The function {@code freshet.describe_table} reads it.
  *
  * @param inTree whether it has, or lately had, a parent, partitions or heirs
  * @param strategy of its partitions: r, l or h

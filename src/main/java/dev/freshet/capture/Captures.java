@@ -25,7 +25,7 @@ public final class Captures {
     private static final String NAMED =
             " WHERE (schema_name, table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))";
     private static final String OUTDATED =
-            "SELECT schema_name, table_name FROM (" + ALL + "%s) c WHERE catalog IS DISTINCT FROM ";
+            "SELECT schema_name, table_name FROM (" + ALL + "%s OFFSET 0) c WHERE catalog IS DISTINCT FROM ";
 
     private final Database database;
     private final ChangeLogs logs;

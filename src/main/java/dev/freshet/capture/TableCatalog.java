@@ -1,6 +1,5 @@
 package dev.freshet.capture;
 
-import dev.freshet.Resources;
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
@@ -16,7 +15,7 @@ final class TableCatalog {
     static final StoredFormat<CapturedTable> TABLE = StoredFormat.of("captured-table", 1, CapturedTable.class);
 
     /** The stored form of a {@link CapturedTable}, for the row {@code c} of {@link Captures#ALL}. It is NULL if there is no such table. */
-    static final String DOCUMENT = TABLE.around("(" + Resources.text("capture/table.sql") + ")");
+    static final String DOCUMENT = TABLE.around("freshet.describe_table(c.schema_name::name, c.table_name::name, c.log_id, c.generation)");
 
     /** Reading a group of up to about so many rows is cheaper than keeping a copy of the table to spare it. */
     private static final int CROWD = 1_000;

@@ -133,12 +133,12 @@ public final class ViewInputs {
                 .list();
     }
 
-    /** For each table in place, a text that changes with the views that read it and the columns that they use. */
+    /** For each table in place, a text that changes when views use other columns of it, or when none reads it any more. */
     public Map<TableName, String> usesInPlace() {
         Map<TableName, String> uses = new TreeMap<>();
         database.sql("""
                 SELECT schema_name, table_name, (
-                  SELECT concat(string_agg(concat(view_id, columns), ' ' ORDER BY view_id)) FROM freshet.view_input i
+                  SELECT concat(c.log_id, array_agg(DISTINCT used)) FROM freshet.view_input i LEFT JOIN unnest(columns) used ON true
                   WHERE (i.schema_name, i.table_name) = (c.schema_name, c.table_name))
                 FROM (%s) c""".formatted(Captures.ALL)).query(row -> {
             uses.put(new TableName(row.getString(1), row.getString(2)), row.getString(3));

@@ -8,7 +8,6 @@ import dev.freshet.capture.CaptureReports;
 import dev.freshet.control.Fields;
 import dev.freshet.mirror.DependentViews;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.TableName;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
@@ -69,7 +68,7 @@ class TablesEndpoint {
     public TableReport act(@Selector String name, @Nullable Action action) {
         CaptureReport table = named(name);
         switch (Fields.required(action, "action")) {
-            case ACKNOWLEDGE -> database.transaction(() -> dependents.acknowledged(TableName.parse(table.name())));
+            case ACKNOWLEDGE -> database.transaction(() -> dependents.acknowledged(table.table()));
         }
         scheduler.nudge();
         return read(name);
@@ -88,7 +87,7 @@ class TablesEndpoint {
     private TableReport withViews(CaptureReport table) {
         return new TableReport(
                 table,
-                inputs.readersOf(TableName.parse(table.name())).stream()
+                inputs.readersOf(table.table()).stream()
                         .flatMap(reader -> views.find(reader.viewId()).stream())
                         .map(View::name)
                         .sorted()

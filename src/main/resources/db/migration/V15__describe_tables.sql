@@ -1,10 +1,14 @@
--- A CapturedTable, as JSON, for the row "c", which has a schema_name, a table_name, and a log_id and a generation if the table has a log.
--- It reads the catalog in the statement's snapshot, locks no table, and gives the same text under any settings.
+-- A CapturedTable, as JSON, or NULL if there is no such table. Every task in place asks for it twice, and planning the query
+-- costs far more than running it. So it is a function, whose plan a session keeps under any search path.
+-- It reads the catalog in its caller's snapshot, locks no table, and gives the same text under any settings.
 -- The xmin of a catalog row changes whenever DDL writes it, even if later DDL undoes the change.
+CREATE FUNCTION describe_table(wanted_schema name, wanted_table name, log_id integer, generation integer) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+BEGIN RETURN (
 WITH RECURSIVE
 root AS (
   SELECT r.oid, r.relkind, r.relhassubclass FROM pg_namespace n JOIN pg_class r ON r.relnamespace = n.oid
-  WHERE n.nspname = c.schema_name::name AND r.relname = c.table_name::name AND r.relkind IN ('r', 'p')),
+  WHERE n.nspname = wanted_schema AND r.relname = wanted_table AND r.relkind IN ('r', 'p')),
 tree (oid, top, attachment) AS (
   SELECT oid, 0::oid, '' FROM root
   UNION
@@ -75,7 +79,7 @@ SELECT json_build_object(
       'indexes', (SELECT coalesce(sum(indexrelid::bigint), 0) FROM pg_index WHERE indrelid = m.oid AND indisvalid),
       'triggers', (
         SELECT coalesce(json_object_agg(tgname, concat(tgenabled, ' ', (SELECT concat(proname, ' ', xmin) FROM pg_proc WHERE oid = tgfoid), ' ', t.oid, ' ', t.xmin) ORDER BY tgname), '{}')
-        FROM pg_trigger t WHERE tgrelid = m.oid AND starts_with(tgname, 'freshet_' || c.log_id || '_')))
+        FROM pg_trigger t WHERE tgrelid = m.oid AND starts_with(tgname, 'freshet_' || log_id || '_')))
     FROM tree, LATERAL (
       SELECT *, (SELECT nspname FROM pg_namespace WHERE oid = relnamespace) FROM pg_class WHERE oid = tree.oid AND relpersistence <> 't' OFFSET 0) m
     ORDER BY m.oid, top),
@@ -83,5 +87,8 @@ SELECT json_build_object(
     SELECT json_build_object('oid', l.oid::bigint, 'toast', l.reltoastrelid::bigint, 'flag', flag.oid::bigint,
       'overflowed', pg_sequence_last_value(flag.oid) IS NOT NULL)
     FROM pg_class l JOIN pg_class flag ON flag.relnamespace = l.relnamespace AND flag.relname = concat(l.relname, '_full')::name
-    WHERE l.relnamespace = 'freshet_data'::regnamespace AND l.relname = concat('log_', c.log_id, '_', c.generation)::name))::text
-FROM root
+    WHERE l.relnamespace = 'freshet_data'::regnamespace AND l.relname = concat('log_', log_id, '_', generation)::name))::text
+FROM root);
+END $$;
+
+REVOKE ALL ON FUNCTION describe_table FROM PUBLIC;
