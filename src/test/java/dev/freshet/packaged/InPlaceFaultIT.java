@@ -242,7 +242,8 @@ class InPlaceFaultIT {
         fitIntoOneOrder(position(db.text(Ledger.POSITION)));
         for (Ledger.View view : Ledger.VIEWS) {
             if (!shown.containsKey(view.name())
-                    && (!db.has("views." + view.name()) || db.number("SELECT count(*) FROM views." + view.name()) == 0)) {
+                    && (!db.has("views." + view.name())
+                            || db.number("SELECT count(*) FROM views." + view.name()) == 0)) {
                 continue;
             }
             List<String> lines = db.column(Ledger.check(view));

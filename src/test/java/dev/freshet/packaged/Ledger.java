@@ -55,7 +55,8 @@ final class Ledger {
             new View("writers", "", "SELECT writer, sum(sum), max(n) AS n FROM views.turnover t GROUP BY 1", LATEST));
 
     /** The account with a writer's number as its negative id counts that writer's transactions. */
-    static final String POSITION = "SELECT string_agg(balance::text, ' ' ORDER BY id DESC) FROM ledger.accounts WHERE id < 0";
+    static final String POSITION =
+            "SELECT string_agg(balance::text, ' ' ORDER BY id DESC) FROM ledger.accounts WHERE id < 0";
 
     /** The tables' rows at the position that the common table {@code reached} has. */
     private static final String TABLES = """
@@ -115,7 +116,10 @@ final class Ledger {
                 random.nextInt(steps.size() + 1),
                 "SAVEPOINT undone; UPDATE ledger.accounts SET balance = -7 WHERE id = -%d; DELETE FROM ledger.transfers%s; ROLLBACK TO undone"
                         .formatted(writer, own));
-        steps.add(0, "SELECT FROM ledger.accounts a, " + planned + " WHERE id IN (payer, payee) ORDER BY id FOR UPDATE OF a");
+        steps.add(
+                0,
+                "SELECT FROM ledger.accounts a, " + planned
+                        + " WHERE id IN (payer, payee) ORDER BY id FOR UPDATE OF a");
         return steps;
     }
 
@@ -126,7 +130,9 @@ final class Ledger {
         return "BEGIN; LOCK ledger.transfers; CREATE TEMP TABLE kept ON COMMIT DROP AS TABLE %s; %s; INSERT INTO ledger.transfers TABLE kept; COMMIT"
                 .formatted(
                         partition,
-                        random.nextBoolean() ? "TRUNCATE " + partition : "DROP TABLE " + partition + "; " + addDay(day));
+                        random.nextBoolean()
+                                ? "TRUNCATE " + partition
+                                : "DROP TABLE " + partition + "; " + addDay(day));
     }
 
     /** One SELECT of three lines: the position that the view shows, its rows, and the rows of its query at that position. */
@@ -136,7 +142,8 @@ final class Ledger {
                 SELECT unnest(ARRAY[
                     (SELECT string_agg(last::text, ' ' ORDER BY writer) FROM reached),
                     (SELECT string_agg(r::text, ' ' ORDER BY r::text) FROM shown r),
-                    (SELECT string_agg(r::text, ' ' ORDER BY r::text) FROM (%s) r)])""".formatted(view.name(), view.position(), TABLES, onTables(view).replace("ledger.", ""));
+                    (SELECT string_agg(r::text, ' ' ORDER BY r::text) FROM (%s) r)])""".formatted(
+                        view.name(), view.position(), TABLES, onTables(view).replace("ledger.", ""));
     }
 
     /** A view's query, with other views written out. */

@@ -49,8 +49,8 @@ class GeneratorIT {
     static Stream<Arguments> parts() {
         return Place.chosen()
                 .flatMap(place -> Stream.of(false, true)
-                        .filter(clock -> System.getProperty("clock", clock.toString())
-                                .equals(clock.toString()))
+                        .filter(clock ->
+                                System.getProperty("clock", clock.toString()).equals(clock.toString()))
                         .map(clock -> Arguments.of(place, clock)));
     }
 
@@ -109,8 +109,10 @@ class GeneratorIT {
             origin.sync();
             service.queryTime = Trial.time(round);
             if (round.equals(rounds.get(0))) {
-                sideBySide(queries, (view, query) -> define(view, own.apply(query.sql()))
-                        .ifPresent(options -> trials.put(view, new Trial(query, options, layout, rounds))));
+                sideBySide(
+                        queries,
+                        (view, query) -> define(view, own.apply(query.sql()))
+                                .ifPresent(options -> trials.put(view, new Trial(query, options, layout, rounds))));
             }
             Map<String, JsonNode> wrong = new ConcurrentSkipListMap<>();
             sideBySide(trials, (view, trial) -> {

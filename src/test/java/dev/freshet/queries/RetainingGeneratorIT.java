@@ -84,8 +84,9 @@ class RetainingGeneratorIT {
                         view,
                         List.of("{}", "{}", "{}", "{method: 'PARTITIONS'}", "{method: 'COMPLETE'}")
                                 .get(random.nextInt(5)));
-                Function<String, List<String>> twin = where -> origin.db().rows("SELECT * FROM ("
-                        + Oracle.at(query.replace(".parted", ".twin"), service.queryTime) + ") q WHERE " + where);
+                Function<String, List<String>> twin = where -> origin.db()
+                        .rows("SELECT * FROM (" + Oracle.at(query.replace(".parted", ".twin"), service.queryTime)
+                                + ") q WHERE " + where);
                 List<String> kept = frozen.computeIfAbsent(view, none -> new ArrayList<>());
                 kept.addAll(dropped == null ? List.of() : twin.apply(MONTHS.get(dropped)));
                 assertThat(service.db.rows("TABLE views." + view))

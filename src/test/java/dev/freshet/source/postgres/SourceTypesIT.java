@@ -89,7 +89,11 @@ class SourceTypesIT {
 
     /** Statement triggers log a plain table, and row triggers a partitioned one. A value must also find its row again, to leave. */
     @ParameterizedTest
-    @ValueSource(strings = {"", "PARTITION BY HASH (id); CREATE TABLE shop.one PARTITION OF shop.t FOR VALUES WITH (MODULUS 1, REMAINDER 0)"})
+    @ValueSource(
+            strings = {
+                "",
+                "PARTITION BY HASH (id); CREATE TABLE shop.one PARTITION OF shop.t FOR VALUES WITH (MODULUS 1, REMAINDER 0)"
+            })
     void inPlaceEveryValuePassesThroughTheLog(String partitions) {
         Application application = Application.shared();
         application.addExtensions();
@@ -105,7 +109,12 @@ class SourceTypesIT {
         try {
             service.api.define("v", query, RandomRun.VIEW);
             check.accept("INSERT INTO shop.t (id) VALUES (-1)");
-            check.accept(IntStream.range(0, RandomTable.ALL.stream().mapToInt(type -> type.values().size()).max().orElseThrow())
+            check.accept(IntStream.range(
+                            0,
+                            RandomTable.ALL.stream()
+                                    .mapToInt(type -> type.values().size())
+                                    .max()
+                                    .orElseThrow())
                     .mapToObj(id -> RandomTable.ALL.stream()
                             .map(type -> id < type.values().size() ? type.value(id) : "NULL")
                             .collect(joining(", ", "INSERT INTO shop.t VALUES (" + id + ", 0, ", ")")))
@@ -271,7 +280,8 @@ class SourceTypesIT {
         source.sync(tables.toArray(String[]::new));
         Service service = source.service;
         service.db.execute("SET TimeZone = '" + source.db.text("SHOW TimeZone") + "'");
-        BiFunction<Db, String, String> rows = (db, table) -> RandomRun.brief(db.rows(source.own("TABLE " + table))).toString();
+        BiFunction<Db, String, String> rows = (db, table) ->
+                RandomRun.brief(db.rows(source.own("TABLE " + table))).toString();
         return tables.stream()
                 .filter(table -> !rows.apply(service.db, table).equals(rows.apply(source.db, table)))
                 .map(table -> table + " "
