@@ -16,10 +16,13 @@ spring:
         # The pool opens one connection at a time, so a login that hangs would stop it for good.
         loginTimeout: 10
       # The timeout in a transaction frees a frozen replica's locks where no other replica is there to do it.
+      # The temporary table makes the session's temporary schema for good. Otherwise each look at a query would make it and
+      # take it back, and PostgreSQL forgets all of a session's plans whenever a schema changes.
       connection-init-sql: >-
         SET idle_in_transaction_session_timeout = '60s'; SET jit = off; SET random_page_cost = 1.1;
         SET join_collapse_limit = 12; SET from_collapse_limit = 12;
-        DO 'BEGIN SET client_connection_check_interval = 1000; EXCEPTION WHEN invalid_parameter_value THEN NULL; END'
+        DO 'BEGIN SET client_connection_check_interval = 1000; EXCEPTION WHEN invalid_parameter_value THEN NULL; END';
+        DO 'BEGIN CREATE TEMP TABLE first () ON COMMIT DROP; EXCEPTION WHEN insufficient_privilege OR read_only_sql_transaction THEN NULL; END'
   flyway:
     schemas: freshet
     # At start-up, a database that is away is waited for, for ten minutes.

@@ -21,6 +21,17 @@ CREATE TRIGGER refuse_older_release BEFORE INSERT OR UPDATE OR DELETE ON capture
 WHEN (coalesce(nullif(current_setting('freshet.schema_version', true), ''), '1')::integer < 3)
 EXECUTE FUNCTION refuse_older_release(3);
 
+-- The last transaction that has written a log. It tells of most views at once whether they have anything to take.
+CREATE FUNCTION last_logged(log_id integer, generation integer) RETURNS xid8 LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+    last xid8;
+BEGIN
+    EXECUTE pg_catalog.format('SELECT xid FROM freshet_data.log_%s_%s ORDER BY xid DESC LIMIT 1', log_id, generation) INTO last;
+    RETURN last;
+EXCEPTION WHEN undefined_table THEN
+    RETURN NULL;
+END $$;
+
 -- How many rows of a log a snapshot does not see, up to a limit. A log that has just been replaced has none.
 CREATE FUNCTION count_unseen(log_id integer, generation integer, seen pg_snapshot, most bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT AS $$

@@ -17,8 +17,11 @@ import org.springframework.stereotype.Component;
 /** Finds and stores the control records of tables in place. */
 @Component
 public final class Captures {
-    /** A SELECT of each record, with the {@code generation} of its log. */
-    public static final String ALL =
+    /** A SELECT of each record. */
+    public static final String RECORDS = "SELECT * FROM freshet.capture";
+
+    /** The same, with the {@code generation} of its log. */
+    private static final String ALL =
             "SELECT c.*, l.generation FROM freshet.capture c JOIN (" + ChangeLogs.EXTENTS + ") l ON l.id = c.log_id";
 
     private static final StoredFormat<CaptureState> STATE = StoredFormat.of("capture", 1, CaptureState.class);

@@ -15,8 +15,10 @@ import org.springframework.stereotype.Component;
 /** Who reads each change log, and how far they have got. A log is kept from its slowest reader on. A view that reads its own log stands for its topic. */
 @Component
 public final class LogReaders {
-    /** Enough to tell whether a reader has any changes to apply. */
-    public static final String UNAPPLIED = unapplied(1);
+    /** A SELECT of each reader's {@code view_id} and {@code log_id}, of the head that it has {@code applied}, and of the log's extent. */
+    public static final String EXTENTS =
+            "SELECT view_id, log_id, applied, head, trimmed, breaks FROM freshet.log_reader JOIN (" + ChangeLogs.EXTENTS
+                    + ") l ON l.id = log_id";
 
     /** How far a view has got in a log: by its head, or by a snapshot where triggers write it. */
     public record Position(long applied, Seen seen) {}
@@ -31,13 +33,20 @@ public final class LogReaders {
     }
 
     /**
-     * A SELECT of each reader's {@code view_id} and {@code log_id}, of the number of {@code changes} that it has not
-     * applied, and of the log's extent. The rows of a log that triggers write must be counted, and only so many are.
+     * A SELECT of each reader's {@code view_id} and {@code log_id}, and of the number of {@code changes} that it has not applied. The rows of a log that triggers write must be counted, and only so many are.
      */
     public static String unapplied(long mostCounted) {
-        return """
-                SELECT view_id, log_id, coalesce(unseen, head - applied) AS changes, applied, head, trimmed, breaks
-                FROM freshet.log_reader JOIN (%s) l ON l.id = log_id, freshet.count_unseen(log_id, generation, seen, %d) unseen""".formatted(ChangeLogs.EXTENTS, mostCounted);
+        return Sql.of("""
+                WITH logs AS MATERIALIZED (SELECT id, head, generation, freshet.last_logged(id, generation) AS last FROM (${logs}) l)
+                SELECT view_id, log_id, CASE
+                  WHEN generation IS NULL THEN head - applied
+                  WHEN last IS NULL OR last < pg_snapshot_xmin(seen) THEN 0
+                  WHEN last >= pg_snapshot_xmax(seen) AND ${most} = 1 THEN 1
+                  ELSE freshet.count_unseen(log_id, generation, seen, ${most}) END AS changes
+                FROM freshet.log_reader JOIN logs ON id = log_id""")
+                .with("logs", ChangeLogs.EXTENTS)
+                .with("most", mostCounted)
+                .text();
     }
 
     /** Makes a view a reader of these logs and no others. In a log that is new to it, it starts at the head. */

@@ -37,7 +37,7 @@ public final class ViewInputs {
             LEFT JOIN (${captures}) c USING (schema_name, table_name)
         LEFT JOIN (${views}) v ON i.schema_name = 'views' AND v.name = i.table_name""")
             .with("mirrors", Mirrors.ALL)
-            .with("captures", Captures.ALL)
+            .with("captures", Captures.RECORDS)
             .with("views", Views.ALL)
             .text();
 
@@ -140,7 +140,7 @@ public final class ViewInputs {
                 SELECT schema_name, table_name, (
                   SELECT concat(c.log_id, array_agg(DISTINCT used)) FROM freshet.view_input i LEFT JOIN unnest(columns) used ON true
                   WHERE (i.schema_name, i.table_name) = (c.schema_name, c.table_name))
-                FROM (%s) c""".formatted(Captures.ALL)).query(row -> {
+                FROM (%s) c""".formatted(Captures.RECORDS)).query(row -> {
             uses.put(new TableName(row.getString(1), row.getString(2)), row.getString(3));
         });
         return uses;

@@ -109,7 +109,7 @@ public final class Tasks {
                 .with("trigger", trigger.name())
                 .with("request", Sql.literal(Task.REQUEST.write(request)))
                 .with("now", clock.instant().toString())
-                .with("unapplied", LogReaders.UNAPPLIED)
+                .with("unapplied", LogReaders.unapplied(1))
                 .with("schedules", Schedules.ALL)
                 .with("hold", TaskFloor.HOLD)
                 .with("open", OPEN)

@@ -84,13 +84,7 @@ public final class Definitions {
         this.keys = keys;
     }
 
-    /** For an admin, who may read every table. */
-    public View define(String name, ViewOptions options, boolean discardRetained, @Nullable Long version) {
-        return define(name, options, discardRetained, version, null);
-    }
-
-    /**
-     * With a version, it is refused unless the view has that one. A view that does not exist has -1.
+    /** With a version, it is refused unless the view has that one. A view that does not exist has -1.
      *
      * @param caller the role that has asked in SQL, or null for an admin
      */

@@ -20,7 +20,7 @@ public final class Backlogs {
      * A row for each view, with its baseline's state. {@code triggering} says that something has come which starts an automatic task: rows, other
      * partitions or a barrier, of a table that the view does not exclude. {@code retaining} says that a dropped partition's rows wait for it.
      */
-    public static final String SELECT = select(LogReaders.UNAPPLIED);
+    public static final String SELECT = select(LogReaders.unapplied(1));
 
     /** A report counts no more changes of a table in place than this. */
     private static final long MOST_COUNTED = 1_000_000;

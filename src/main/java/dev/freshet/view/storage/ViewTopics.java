@@ -33,7 +33,7 @@ public final class ViewTopics {
                 FROM (${views}) v JOIN (${readers}) r ON r.view_id = v.id AND r.log_id = v.log_id JOIN (${baselines}) b ON b.view_id = v.id) v
             FULL JOIN freshet.view_topic t ON t.view_id = v.id""")
             .with("views", Views.ALL)
-            .with("readers", LogReaders.UNAPPLIED)
+            .with("readers", LogReaders.EXTENTS)
             .with("baselines", Baselines.STATES)
             .text();
 
