@@ -429,7 +429,7 @@
       <properties>
         <skipTests>true</skipTests>
         <run.class>dev.freshet.benchmark.Benchmark</run.class>
-        <parts>refresh,ingest,latency,partition,auto,groups,sliding,topic,shards,wide,tpch,idle,copy,slot</parts>
+        <parts>inplace,refresh,ingest,latency,partition,auto,groups,sliding,topic,shards,wide,tpch,idle,copy,slot</parts>
         <orders>2000000</orders>
         <server/>
         <spring-boot.test-run.optimizedLaunch>false</spring-boot.test-run.optimizedLaunch>

@@ -55,7 +55,9 @@ public final class CaptureReports {
             warnings.add(
                     "The table needs new triggers, which are made once the transactions that are writing it have ended.");
         }
-        return new CaptureReport(capture.name().toString(), capture.name(),
+        return new CaptureReport(
+                capture.name().toString(),
+                capture.name(),
                 state,
                 capture.state().byRow() ? CaptureReport.Triggers.ROW : CaptureReport.Triggers.STATEMENT,
                 capture.state().names(),

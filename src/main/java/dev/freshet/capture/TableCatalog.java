@@ -15,7 +15,8 @@ final class TableCatalog {
     static final StoredFormat<CapturedTable> TABLE = StoredFormat.of("captured-table", 1, CapturedTable.class);
 
     /** The stored form of a {@link CapturedTable}, for a row {@code c} that names a table and its log. It is NULL if there is no such table. */
-    static final String DOCUMENT = TABLE.around("freshet.describe_table(c.schema_name::name, c.table_name::name, c.log_id, c.generation)");
+    static final String DOCUMENT =
+            TABLE.around("freshet.describe_table(c.schema_name::name, c.table_name::name, c.log_id, c.generation)");
 
     /** Reading a group of up to about so many rows is cheaper than keeping a copy of the table to spare it. */
     private static final int CROWD = 1_000;

@@ -44,7 +44,9 @@ public final class Requests {
             Database database,
             Views views,
             Plans plans,
-            InputStates states, Captures captures, Tasks tasks,
+            InputStates states,
+            Captures captures,
+            Tasks tasks,
             CatchUp catchingUp,
             CopyRequests connections) {
         this.database = database;
@@ -101,8 +103,7 @@ public final class Requests {
                     .toList();
             database.execute(
                     "SET LOCAL TimeZone = " + Sql.literal(view.options().timeZone()));
-            return new PartitionLayout(database, following)
-                    .follow(base);
+            return new PartitionLayout(database, following).follow(base);
         });
         return names.stream()
                 .map(name -> known.stream()

@@ -124,7 +124,8 @@ class PageIT extends PageRig {
                             number == 3 ? MARKUP : "view_" + number,
                             Service.options("{query: SELECT id FROM shop.orders, trigger: manual, build: deferred}"),
                             false,
-                            null, null);
+                            null,
+                            null);
         }
         send("{\"op\":\"drop_partition\",\"table\":\"shop.orders\",\"partition\":\"january\"}");
         signIn("admin", "");

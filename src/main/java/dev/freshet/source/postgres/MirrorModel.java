@@ -40,7 +40,6 @@ record MirrorModel(
         List<SourceCatalog.Published> publications,
         boolean scripted,
         boolean direct) {
-    
 
     /** What gives another answer under another locale or encoding, in a generated column's expression. */
     private static final Pattern OF_LOCALE = Pattern.compile(

@@ -69,20 +69,22 @@ public final class Previews {
             List<List<@Nullable String>> rows = locks.briefly(() -> {
                 database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; %s; %s; %s"
                         .formatted(TIME, GiveWay.SETTINGS, settings.statements(), SearchPath.SET));
-                return giveWay.during(database.canceller(), () -> database.query(
-                        Sql.of("SELECT ARRAY[${values}] FROM (${query}) t (${names}) LIMIT ${rows} + 1")
-                                .with(
-                                        "values",
-                                        Sql.list(
-                                                columns,
-                                                column -> "left(" + column.of("t") + "::text COLLATE \"C\", "
-                                                        + CHARACTERS + ")"))
-                                .with("query", query)
-                                .with("names", TypedColumn.names(columns))
-                                .with("rows", ROWS)
-                                .text(),
-                        (row, number) -> Arrays.<@Nullable String>asList(
-                                (String[]) row.getArray(1).getArray())));
+                return giveWay.during(
+                        database.canceller(),
+                        () -> database.query(
+                                Sql.of("SELECT ARRAY[${values}] FROM (${query}) t (${names}) LIMIT ${rows} + 1")
+                                        .with(
+                                                "values",
+                                                Sql.list(
+                                                        columns,
+                                                        column -> "left(" + column.of("t") + "::text COLLATE \"C\", "
+                                                                + CHARACTERS + ")"))
+                                        .with("query", query)
+                                        .with("names", TypedColumn.names(columns))
+                                        .with("rows", ROWS)
+                                        .text(),
+                                (row, number) -> Arrays.<@Nullable String>asList(
+                                        (String[]) row.getArray(1).getArray())));
             });
             return new Preview(
                     columns.stream().map(TypedColumn::name).toList(),
@@ -92,7 +94,8 @@ public final class Previews {
             if (SqlErrors.state(error).equals(SqlErrors.CANCELED)) {
                 throw new FreshetException(
                         ErrorCode.LIMIT_EXCEEDED,
-                        "The preview was stopped after " + TIME + ", or because DDL waited for it. A view of the query has no such limit.");
+                        "The preview was stopped after " + TIME
+                                + ", or because DDL waited for it. A view of the query has no such limit.");
             }
             throw SqlErrors.isPermanent(error)
                     ? new FreshetException(ErrorCode.INVALID_QUERY, SqlErrors.message(error))

@@ -53,7 +53,8 @@ final class QueryInspector {
             Catalog catalog,
             @Nullable String clock,
             List<InputState> inputs,
-            Set<Dependence> dependences, List<String> functions) {
+            Set<Dependence> dependences,
+            List<String> functions) {
         /** For a new query. A view whose table comes to have such a doubt is held instead. */
         void refuseWhatCannotBeLogged() {
             for (InputState input : inputs) {
@@ -199,7 +200,8 @@ final class QueryInspector {
                 .sorted()
                 .map(name -> Optional.ofNullable(found.get(name))
                         .orElseThrow(() -> QueryFault.invalid(
-                                "A view can read only tables of the application or of a source, and other views, and " + name + " is neither",
+                                "A view can read only tables of the application or of a source, and other views, and "
+                                        + name + " is neither",
                                 name.table())))
                 .toList();
     }
@@ -226,7 +228,11 @@ final class QueryInspector {
         for (String column : used) {
             if (column.matches("ctid|xmin|xmax|cmin|cmax|tableoid")) {
                 throw QueryFault.invalid(
-                        "The system column " + column + (capture == null ? " of a mirror says nothing of the source" : " can change with no trigger firing"), column);
+                        "The system column " + column
+                                + (capture == null
+                                        ? " of a mirror says nothing of the source"
+                                        : " can change with no trigger firing"),
+                        column);
             }
         }
         Set<String> domains = declared.stream()
@@ -239,7 +245,9 @@ final class QueryInspector {
                 new TreeSet<>(used),
                 input.key(),
                 input.partitionColumn().orElse(null),
-                capture == null ? null : indexes.of(input.name(), capture.state().crowded(), domains));
+                capture == null
+                        ? null
+                        : indexes.of(input.name(), capture.state().crowded(), domains));
     }
 
     /** A mirror or a log holds the rows of its table's heirs and partitions too. */
