@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -28,7 +29,9 @@ import java.util.stream.Stream;
  */
 record CaptureTriggers(CaptureLog log, CapturedTable table, boolean byRow) {
     private static final String FUNCTION = Resources.text("capture/trigger.sql");
-    private static final String STATEMENT = Resources.text("capture/statement.sql");
+    private static final String ROW = Resources.text("capture/row.sql");
+    private static final String FIRST_ROWS = Resources.text("capture/first-rows.sql");
+    private static final String OTHER_ROWS = Resources.text("capture/other-rows.sql");
     private static final List<String> OPERATIONS = List.of("INSERT", "UPDATE", "DELETE");
 
     /** So many rows of a statement are logged without measuring them. */
@@ -77,32 +80,9 @@ record CaptureTriggers(CaptureLog log, CapturedTable table, boolean byRow) {
 
     /** Without the right to execute the function, the application could not create a partition. It cannot name it, for lack of USAGE on its schema. */
     String createFunction(Member carrier, List<CaptureState.Slot> slots, Map<String, Integer> numbers, long limit) {
-        CapturedTable.Log oids = requireNonNull(table.log());
         List<String> names =
                 slots.stream().flatMap(slot -> Stream.ofNullable(slot.name())).toList();
-        String body = common(FUNCTION, carrier)
-                .with("logOid", regclass(oids.oid()))
-                .with("logName", log.table().table())
-                .with("toastOid", regclass(oids.toast()))
-                .with("foreign", foreign(carrier))
-                .with("limit", limit)
-                .with("truncated", CaptureLog.TRUNCATED)
-                .with("unlogged", CaptureLog.UNLOGGED)
-                .with("numbers", "'{" + Sql.list(names, name -> String.valueOf(numbers.get(name))) + "}'")
-                // The application's session may have standard_conforming_strings off.
-                .with(
-                        "names",
-                        "ARRAY[" + Sql.list(names, name -> "E" + Sql.literal(name.replace("\\", "\\\\"))) + "]::text[]")
-                .with("alone", !byRow)
-                .with("old", cells(slots, "OLD"))
-                .with("new", cells(slots, "NEW"))
-                .with(
-                        "statements",
-                        OPERATIONS.stream()
-                                .filter(any -> !byRow)
-                                .map(operation -> statement(operation, carrier, slots))
-                                .collect(joining()))
-                .text();
+        String body = body(carrier, slots, fits(carrier, names, numbers), limit);
         boolean money = table.columns().stream().anyMatch(column -> column.money() && names.contains(column.name()));
         return Sql.of("""
                 CREATE OR REPLACE FUNCTION ${function}() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
@@ -147,14 +127,55 @@ record CaptureTriggers(CaptureLog log, CapturedTable table, boolean byRow) {
         return "ALTER TABLE %s ENABLE %s TRIGGER %s".formatted(member.name().sql(), when, trigger);
     }
 
-    /** The condition that the trigger has fired on some other table, to which somebody has attached the function. */
-    private String foreign(Member carrier) {
-        return table.strategy() == null
-                ? "TG_RELID <> " + regclass(carrier.oid())
-                : "pg_partition_root(TG_RELID) IS DISTINCT FROM pg_partition_root(" + regclass(carrier.oid()) + ")";
+    private String body(Member carrier, List<CaptureState.Slot> slots, String fits, long limit) {
+        CapturedTable.Log oids = requireNonNull(table.log());
+        String row = common(ROW, carrier)
+                .with("old", cells(slots, "OLD"))
+                .with("new", cells(slots, "NEW"))
+                .text();
+        UnaryOperator<String> statements = template -> OPERATIONS.stream()
+                .map(operation -> statement(template, operation, carrier, slots))
+                .collect(joining());
+        return common(FUNCTION, carrier)
+                .with("logs", logs(carrier, oids))
+                .with("fits", fits)
+                .with("level", byRow ? "ROW" : "STATEMENT")
+                .with("truncated", CaptureLog.TRUNCATED)
+                .with("unlogged", CaptureLog.UNLOGGED)
+                .with("row", byRow ? "" : row)
+                .with("usual", byRow ? "  ELSE\n" + row : statements.apply(FIRST_ROWS))
+                .with("rest", byRow ? "" : statements.apply(OTHER_ROWS))
+                .with(
+                        "room",
+                        "%d - pg_relation_size(%s) - coalesce(pg_relation_size(%s), 0)"
+                                .formatted(limit, regclass(oids.oid()), regclass(oids.toast())))
+                .with("flagOid", regclass(oids.flag()))
+                .text();
     }
 
-    private String statement(String operation, Member carrier, List<CaptureState.Slot> slots) {
+    /**
+     * The condition that there is a log to write, with room in it, and that the trigger has not fired on some other table
+     * to which somebody has attached the function. Without a log, the planner drops the rest of it.
+     */
+    private String logs(Member carrier, CapturedTable.Log oids) {
+        String own = table.strategy() == null
+                ? "TG_RELID = " + regclass(carrier.oid())
+                : "pg_partition_root(TG_RELID) IS NOT DISTINCT FROM pg_partition_root(" + regclass(carrier.oid()) + ")";
+        return "CASE WHEN freshet_capture.is_log(%s, '%s') THEN %s AND pg_sequence_last_value(%s) IS NULL ELSE false END"
+                .formatted(regclass(oids.oid()), log.table().table(), own, regclass(oids.flag()));
+    }
+
+    /** The condition that the logged columns are there. The application's session may have standard_conforming_strings off. */
+    private String fits(Member carrier, List<String> names, Map<String, Integer> numbers) {
+        return "freshet_capture.has_columns(%s, '{%s}', ARRAY[%s]::text[], %s)"
+                .formatted(
+                        regclass(carrier.oid()),
+                        Sql.list(names, name -> String.valueOf(numbers.get(name))),
+                        Sql.list(names, name -> "E" + Sql.literal(name.replace("\\", "\\\\"))),
+                        !byRow);
+    }
+
+    private String statement(String template, String operation, Member carrier, List<CaptureState.Slot> slots) {
         Map<String, Integer> weights = new LinkedHashMap<>();
         if (!operation.equals("INSERT")) {
             weights.put("gone", -1);
@@ -162,7 +183,7 @@ record CaptureTriggers(CaptureLog log, CapturedTable table, boolean byRow) {
         if (!operation.equals("DELETE")) {
             weights.put("came", 1);
         }
-        return common(STATEMENT, carrier)
+        return common(template, carrier)
                 .with("operation", operation)
                 .with(
                         "rows",
@@ -181,10 +202,7 @@ record CaptureTriggers(CaptureLog log, CapturedTable table, boolean byRow) {
     }
 
     private Template common(String template, Member carrier) {
-        return Sql.of(template)
-                .with("log", log.table().sql())
-                .with("flagOid", regclass(requireNonNull(table.log()).flag()))
-                .with("carrier", regclass(carrier.oid()));
+        return Sql.of(template).with("log", log.table().sql()).with("carrier", regclass(carrier.oid()));
     }
 
     /** As text, a value survives a change of its column's type. A cast to text could be the owner's own, and would run as the service. */

@@ -17,6 +17,9 @@ import java.util.stream.Stream;
 final class InPlaceWrites {
     private static final int ROUNDS = 5;
 
+    /** Many short ones, so that the two sides of a round meet the disk in the same state. */
+    private static final int SINGLE_ROW_ROUNDS = 15;
+
     /** Each statement is a transaction of its own. */
     private static final String SINGLE_ROWS = """
             \\set old random(1, :size)
@@ -57,7 +60,8 @@ final class InPlaceWrites {
         singleRows();
         jar.stop();
         singleRows();
-        singleRows(plain, "1 client, `synchronous_commit` off", 1, "off");
+        singleRows(plain, "1 client, not prepared", 1, "on", "simple");
+        singleRows(plain, "1 client, `synchronous_commit` off", 1, "off", "prepared");
         bulk();
         jar.start();
         catchUp(plain);
@@ -86,15 +90,18 @@ final class InPlaceWrites {
 
     private void singleRows() {
         for (Twins twins : List.of(plain, partitioned)) {
-            singleRows(twins, "1 client", 1, "on");
-            singleRows(twins, "4 clients", 4, "on");
+            singleRows(twins, "1 client", 1, "on", "prepared");
+            singleRows(twins, "4 clients", 4, "on", "prepared");
         }
     }
 
-    private void singleRows(Twins twins, String title, int clients, String synchronous) {
+    private void singleRows(Twins twins, String title, int clients, String synchronous, String protocol) {
         Rates rates = new Rates(twins);
-        for (int round = 0; round < ROUNDS; round++) {
-            rates.measure(round, schema -> pgbench(schema, clients, synchronous));
+        // While the service is refreshing, a round must be long enough to meet its share of tasks.
+        int rounds = jar.isAlive() ? ROUNDS : SINGLE_ROW_ROUNDS;
+        int scripts = Math.max(1, orders.size / (jar.isAlive() ? 40 : 20) / rounds / clients);
+        for (int round = 0; round < rounds; round++) {
+            rates.measure(round, schema -> pgbench(schema, clients, scripts, synchronous, protocol));
         }
         rates.report("Single rows, " + title);
     }
@@ -112,7 +119,7 @@ final class InPlaceWrites {
         all.forEach(rates -> rates.report("%,d rows in three statements".formatted(orders.size / 10)));
     }
 
-    private double pgbench(String schema, int clients, String synchronous) {
+    private double pgbench(String schema, int clients, int scripts, String synchronous, String protocol) {
         Path script = Folders.write(
                 Report.FOLDER.resolve("single-rows.sql"), SINGLE_ROWS.formatted(schema, OrderTables.FIRST_DAY));
         return 3
@@ -121,11 +128,11 @@ final class InPlaceWrites {
                                 "PGOPTIONS=-c synchronous_commit=" + synchronous,
                                 "pgbench",
                                 "--no-vacuum",
-                                "--protocol=prepared",
+                                "--protocol=" + protocol,
                                 "--file=" + script,
                                 "--define=size=" + orders.size,
                                 "--client=" + clients,
-                                "--transactions=" + Math.max(1, orders.size / 200 / clients),
+                                "--transactions=" + scripts,
                                 CopyRate.address(bench.db))
                         .ok());
     }

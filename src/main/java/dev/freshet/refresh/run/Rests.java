@@ -15,6 +15,9 @@ import org.springframework.stereotype.Component;
 /**
  * A view that is recomputed after every commit would keep a worker busy for as long as its table is. So it rests between rounds, for
  * a time that follows from what the last round took. A view with a delta does not, even after a barrier has rebuilt it.
+ *
+ * <p>A view on tables in place rests briefly after every round. Its tasks run on the application's server, and one after
+ * another they would take a whole processor from the writers, for however few changes.
  */
 @Component
 final class Rests {
@@ -22,6 +25,9 @@ final class Rests {
 
     /** A long recomputation is old by its end, so its rest is only this much longer than it was. */
     private static final Duration MOST_BEYOND_THE_WORK = Duration.ofMinutes(1);
+
+    private static final int TIMES_THE_WORK_IN_PLACE = 9;
+    private static final Duration MOST_IN_PLACE = Duration.ofSeconds(1);
 
     private final Plans plans;
     private final Tasks tasks;
@@ -47,6 +53,11 @@ final class Rests {
         }
         Duration rest = Collections.min(List.of(work.multipliedBy(TIMES_THE_WORK), work.plus(MOST_BEYOND_THE_WORK)));
         resting.forEach(viewId -> tasks.rest(viewId, rest));
+        if (resting.isEmpty() && ended.readInPlace) {
+            tasks.rest(
+                    ended.task.viewId(),
+                    Collections.min(List.of(ended.elapsed().multipliedBy(TIMES_THE_WORK_IN_PLACE), MOST_IN_PLACE)));
+        }
     }
 
     private boolean isAlwaysRecomputed(View view) {

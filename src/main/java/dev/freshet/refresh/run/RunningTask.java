@@ -30,6 +30,9 @@ final class RunningTask {
     /** Whether its changes have proved too large to be kept without tables. */
     boolean overflowed;
 
+    /** Whether it has read the application's own tables, and so has shared a server with the application. */
+    boolean readInPlace;
+
     private final long started = System.nanoTime();
     private final AtomicInteger statements = new AtomicInteger();
     private volatile @Nullable Stop stop;

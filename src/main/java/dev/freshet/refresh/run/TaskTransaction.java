@@ -117,6 +117,7 @@ final class TaskTransaction {
         Map<TableName, Predicate<String>> inPlace = new TreeMap<>();
         chain.forEach(planned -> planned.inPlace()
                 .forEach(table -> inPlace.merge(table, planned.view().revision().uses(table), Predicate::or)));
+        running.readInPlace = !inPlace.isEmpty();
         database.transaction(() -> {
             running.using(database.canceller());
             try {
