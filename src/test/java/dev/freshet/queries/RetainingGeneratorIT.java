@@ -16,8 +16,8 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /**
  * Generated views with {@code retain}, against their queries on a twin of the table from which nothing is dropped. The other tables and the
@@ -37,9 +37,19 @@ class RetainingGeneratorIT {
         service.queryTime = null;
     }
 
-    @ParameterizedTest
-    @MethodSource("dev.freshet.rig.Place#chosen")
-    void noRetainingViewHasAWrongRow(Place place) {
+    @Test
+    void onMirrorsNoRetainingViewHasAWrongRow() {
+        noRetainingViewHasAWrongRow(Place.MIRRORED);
+    }
+
+    /** The short profile has scenario files for retain in place. */
+    @Test
+    @Tag("long")
+    void inPlaceNoRetainingViewHasAWrongRow() {
+        noRetainingViewHasAWrongRow(Place.IN_PLACE);
+    }
+
+    private void noRetainingViewHasAWrongRow(Place place) {
         int retained = 0;
         for (int done = 0; done < QUERIES; done += TOGETHER) {
             retained += runTogether(place, new Random(Long.getLong("seed", 1) * 1_000_003 + done));

@@ -29,6 +29,7 @@ class SourceCasesIT {
     private final List<String> faults = new ArrayList<>();
 
     @Test
+    @Tag("long")
     void inPlaceEachEqualsItsQuery() {
         Application application = Application.shared();
         application.addExtensions();
