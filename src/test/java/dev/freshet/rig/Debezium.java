@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -35,6 +36,7 @@ public final class Debezium implements AutoCloseable {
     private UnaryOperator<String> route = UnaryOperator.identity();
     private volatile long acknowledgeUpTo = Long.MAX_VALUE;
     private volatile long sendUpTo = Long.MAX_VALUE;
+    private final AtomicInteger restarts = new AtomicInteger();
     private DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> engine;
     private Thread thread;
 
@@ -128,13 +130,7 @@ public final class Debezium implements AutoCloseable {
         kafka.topic(prefix + ".message", 1);
         acknowledgeUpTo = Long.MAX_VALUE;
         sendUpTo = Long.MAX_VALUE;
-        engine = DebeziumEngine.create(Connect.class)
-                .using(settings)
-                .notifying(this::forward)
-                .build();
-        thread = new Thread(engine, "debezium-" + prefix);
-        thread.setDaemon(true);
-        thread.start();
+        launch();
         Wait.until(
                 "Debezium streams",
                 () -> source.number(
@@ -142,6 +138,35 @@ public final class Debezium implements AutoCloseable {
                                         + prefix + "'")
                         == 1);
         return this;
+    }
+
+    private void launch() {
+        engine = DebeziumEngine.create(Connect.class)
+                .using(settings)
+                .notifying(this::forward)
+                .build();
+        thread = new Thread(engine, "debezium-" + prefix);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /**
+     * Does what an operator does about a failed task, for a test that is waiting for its records. The connector parses a value by the type
+     * that it finds in the catalog. So it fails on a row of a retyped column if it reads the commit before that has become visible.
+     */
+    public void restartIfFailed() {
+        if (hasEnded()) {
+            restarts.incrementAndGet();
+            launch();
+        }
+    }
+
+    public boolean hasEnded() {
+        return !thread.isAlive();
+    }
+
+    public int restarts() {
+        return restarts.get();
     }
 
     /** As if it crashed soon: of the next records it sends so many, and stores its offset for fewer. */
@@ -156,7 +181,9 @@ public final class Debezium implements AutoCloseable {
 
     public void stop() {
         try {
-            engine.close();
+            if (thread.isAlive()) {
+                engine.close();
+            }
             thread.join();
         } catch (IOException | InterruptedException error) {
             throw new IllegalStateException(error);

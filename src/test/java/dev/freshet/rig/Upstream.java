@@ -65,6 +65,7 @@ public final class Upstream implements Origin, AutoCloseable {
     public void sync() {
         db.execute("UPDATE %s.mark SET id = %d".formatted(name, ++mark));
         Wait.until("the source's changes are in the mirrors", () -> {
+            debezium.restartIfFailed();
             assertThat(service.db.text("SELECT halt FROM freshet.source WHERE name = '" + name + "'"))
                     .isNull();
             return service.db.has(name + ".mark")

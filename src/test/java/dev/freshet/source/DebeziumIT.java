@@ -2,6 +2,7 @@ package dev.freshet.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.freshet.rig.AbsentStandby;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.DebeziumRecords;
 import dev.freshet.rig.Feed;
@@ -45,6 +46,25 @@ class DebeziumIT {
                 assertThat(upstream.service.db.rows("TABLE " + table)).isEqualTo(upstream.db.rows("TABLE " + table));
             }
         }
+    }
+
+    /** A standby that never answers keeps the commit invisible, which otherwise lasts for microseconds. */
+    @Test
+    void aConnectorThatHasFailedOnARetypedColumnGoesOnOnceItIsRestarted() {
+        Upstream upstream = Upstream.shared();
+        String table =
+                upstream.newSchema("CREATE TABLE shop.t (id int PRIMARY KEY, v int); INSERT INTO shop.t VALUES (1, 1)")
+                        + ".t";
+        upstream.sync();
+        int restarts = upstream.debezium.restarts();
+        try (Db writer = upstream.db.another();
+                AbsentStandby standby = new AbsentStandby(upstream.db, writer)) {
+            standby.commit("ALTER TABLE %1$s ALTER v TYPE numeric(20,1); UPDATE %1$s SET v = 0.5".formatted(table));
+            Wait.until("the connector has failed", upstream.debezium::hasEnded);
+        }
+        upstream.sync();
+        assertThat(upstream.debezium.restarts()).isGreaterThan(restarts);
+        assertThat(upstream.service.db.rows("TABLE " + table)).containsExactly("(1,0.5)");
     }
 
     @Test

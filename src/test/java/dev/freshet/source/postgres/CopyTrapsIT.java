@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.TableName;
+import dev.freshet.rig.AbsentStandby;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
@@ -15,7 +16,6 @@ import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -74,17 +74,9 @@ class CopyTrapsIT {
     @Test
     void aCommitThatIsPublishedAndNotYetVisibleIsNotUndone() {
         table("standby", "(id int PRIMARY KEY, v int)", "VALUES (1, 1)");
-        try (Db writer = source.db.another()) {
-            long pid = writer.number("SELECT pg_backend_pid()");
-            // Other sessions of the tests commit asynchronously, and do not wait for it.
-            source.db.execute("ALTER SYSTEM SET synchronous_standby_names = 'nobody'");
-            source.db.execute("SELECT pg_reload_conf()");
-            Wait.until(
-                    "commits wait for a standby",
-                    () -> writer.text("SHOW synchronous_standby_names").equals("nobody"));
-            source.db.execute("CHECKPOINT");
-            CompletableFuture<Void> commit = CompletableFuture.runAsync(
-                    () -> writer.execute(source.own("SET synchronous_commit = on; UPDATE shop.standby SET v = 2")));
+        try (Db writer = source.db.another();
+                AbsentStandby standby = new AbsentStandby(source.db, writer)) {
+            standby.commit(source.own("UPDATE shop.standby SET v = 2"));
             Wait.asserted(() -> assertThat(service.db.rows(source.own("TABLE shop.standby")))
                     .containsExactly("(1,2)"));
             assertThat(source.db.rows(source.own("TABLE shop.standby"))).containsExactly("(1,1)");
@@ -92,11 +84,6 @@ class CopyTrapsIT {
             Wait.asserted(() -> Expected.within(
                     source.table("shop.standby"), "{progress: {kind: 'VERIFY', trouble: '~still open'}}"));
             Expected.within(source.verify("shop.first", true), "{differences: 0}");
-            source.db.execute("SELECT pg_cancel_backend(" + pid + ")");
-            commit.join();
-        } finally {
-            source.db.execute("ALTER SYSTEM RESET synchronous_standby_names");
-            source.db.execute("SELECT pg_reload_conf()");
         }
         Wait.asserted(() -> Expected.within(source.table("shop.standby"), "{progress: null, differences: 0}"));
         source.assertMirrored("shop.standby");
