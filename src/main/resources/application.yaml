@@ -53,7 +53,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, metrics, prometheus, views, refreshes, schedules, barriers, plans, audits, tables, sources, deadletters, sourcescript, previews, user
+        include: health, metrics, prometheus, views, refreshes, schedules, barriers, plans, audits, tables, sources, deadletters, sourcescript, previews, adoptions, user
   endpoint:
     health:
       probes:

@@ -68,7 +68,7 @@ export function Editor({ views, sources, tables, view, name }) {
   }
 
   const actions = [
-    { label: 'Show the plan', run: async () => note({ plan: await post('plans', given(form, PLANNED)) }) },
+    { label: 'Show the plan', run: async () => note({ plan: await post('plans', given(form, SAVED)) }) },
     { label: 'Preview the rows', run: async () => note({ preview: await post('previews', given(form, ['query', 'timeZone', 'searchPath'])) }) },
     {
       key: 'save',
@@ -84,7 +84,7 @@ export function Editor({ views, sources, tables, view, name }) {
   const known = [
     ...tables.map(table => ({ name: table.name, columns: table.columns.map(column => ({ name: column })) })),
     ...sources.flatMap(source => source.tables),
-    ...views.map(each => ({ name: `views.${each.name}`, columns: [] })),
+    ...views.map(each => ({ name: each.table, columns: [] })),
   ];
   return [
     h(Title, { text: view ? `Edit ${view.name}` : 'New view' }),

@@ -54,7 +54,7 @@ function whyBehind(view, upstream) {
  * `waits` remembers since when each has been stale with no refresh: the service knows only when the last one was.
  */
 export function judgedViews(views, sources, waits) {
-  const byTable = new Map(views.map(view => [`views.${view.name}`, view]));
+  const byTable = new Map(views.map(view => [view.table, view]));
   const sourceOf = new Map(sources.flatMap(source => source.tables.map(table => [table.name, source])));
   return views.map(view => {
     const reached = new Set(view.reads);

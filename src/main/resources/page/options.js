@@ -5,6 +5,7 @@ export const OPTIONS = {
   trigger: ['ON_COMMIT', 'SCHEDULE', 'MANUAL'],
   schedule: '30s, or a cron expression',
   build: ['IMMEDIATE', 'DEFERRED'],
+  table: 'schema.table',
   key: 'columns that are unique',
   topic: 'a Kafka topic; needs key',
   notify: ['false', 'true'],
@@ -17,7 +18,7 @@ export const OPTIONS = {
   timeZone: "that of its tables' database",
   searchPath: "that of its tables' database",
   allowInexact: ['false', 'true'],
-  indexes: '(a,b);(c)',
+  indexes: '(a, b); UNIQUE (lower(c)); USING gin (d)',
   auditSchedule: '1d, or a cron expression',
 };
 

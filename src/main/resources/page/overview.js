@@ -16,13 +16,13 @@ function nodesOf(shown, { sources, tables, views }) {
       ...source.tables.map(table => ({ id: table.name, kind: 'table', name: table.name, href: link('sources', source.name), reads: [`source ${source.name}`] })),
     ]),
     ...tables.map(table => ({ id: table.name, kind: 'table in place', name: table.name, href: link('tables', table.name), reads: [], state: table.shown })),
-    ...views.map(view => ({ id: `views.${view.name}`, kind: 'view', name: view.name, href: link('views', view.name), reads: view.reads, state: view.shown })),
+    ...views.map(view => ({ id: view.table, kind: 'view', name: view.name, href: link('views', view.name), reads: view.reads, state: view.shown })),
   ];
   const byId = new Map(nodes.map(node => [node.id, node]));
   const kept = new Set([
     ...shown.sources.map(source => `source ${source.name}`),
     ...shown.tables.map(table => table.name),
-    ...shown.views.map(view => `views.${view.name}`),
+    ...shown.views.map(view => view.table),
   ]);
   kept.forEach(id => byId.get(id)?.reads.forEach(read => kept.add(read)));
   return nodes.filter(node => kept.has(node.id));

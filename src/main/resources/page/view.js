@@ -62,13 +62,14 @@ function CurrentPlan({ name }) {
 
 const viewLink = name => h('a', { href: link('views', name) }, name);
 
-const Inputs = ({ view, sources, tables }) =>
+const Inputs = ({ view, views, sources, tables }) =>
   h('ul', { class: 'plain' }, view.reads.map(table => {
     const source = sources.find(each => each.tables.some(({ name }) => name === table));
     const inPlace = tables.find(each => each.name === table);
     if (inPlace) return h('li', null, h('a', { href: link('tables', table) }, table), ', in place ', h(Badge, { state: inPlace.shown }));
-    return h('li', null, table.startsWith('views.')
-      ? viewLink(table.slice('views.'.length))
+    const read = views.find(each => each.table === table);
+    return h('li', null, read
+      ? viewLink(read.name)
       : [table, source && [', from ', h('a', { href: link('sources', source.name) }, source.name), ` (${lag(source)})`]]);
   }));
 
@@ -78,7 +79,7 @@ export function View({ view, views, sources, tables }) {
   const [preview, setPreview] = useState(null);
   const { name } = view;
   const exists = view.state !== 'WAITING';
-  const readers = views.filter(other => other.reads.includes(`views.${name}`));
+  const readers = views.filter(other => other.reads.includes(view.table));
   // The buttons stand above all that comes and goes, so that they never move under the pointer.
   return [
     h(Title, { text: name }),
@@ -102,7 +103,7 @@ export function View({ view, views, sources, tables }) {
     preview && h(Section, { title: 'Rows' }, h(Rows, { preview })),
     h(Section, { title: 'Query' }, h(Code, { text: view.query }),
       h(Facts, { facts: Object.fromEntries(Object.keys(OPTIONS).map(field => [field, String(view[field] || '') || null])) })),
-    view.reads.length > 0 && h(Section, { title: 'It reads' }, h(Inputs, { view, sources, tables })),
+    view.reads.length > 0 && h(Section, { title: 'It reads' }, h(Inputs, { view, views, sources, tables })),
     readers.length > 0 && h(Section, { title: 'It is read by' }, h('ul', { class: 'plain' }, readers.map(reader => h('li', null, viewLink(reader.name))))),
     h(Partitions, { title: 'Partitions', partitions: view.partitions }),
     h(Partitions, { title: 'Retained partitions', partitions: view.retainedPartitions }),

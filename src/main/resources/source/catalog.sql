@@ -14,7 +14,7 @@ published (relid, stamp) AS (
     WHERE c.relkind IN ('r', 'p') AND c.relpersistence = 'p' AND c.oid >= 16384 GROUP BY c.oid),
 roots AS (
     SELECT c.oid, c.relname, n.nspname, n.oid AS namespace FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence = 'p' AND c.oid = coalesce(${table}, c.oid)
+    WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence = 'p' AND (${tables} IS NULL OR c.oid = ANY (${tables}))
       AND n.nspname !~ '^(pg_|information_schema$|freshet_source$)'),
 members (root, oid, parent, attachment, heir, stamp) AS (
     SELECT oid, oid, 0::oid, 0::bigint, false, stamp FROM roots LEFT JOIN published ON relid = oid
@@ -24,6 +24,8 @@ members (root, oid, parent, attachment, heir, stamp) AS (
     FROM members m JOIN pg_inherits i ON i.inhparent = m.oid AND NOT i.inhdetachpending JOIN pg_class c ON c.oid = i.inhrelid AND c.relpersistence <> 't'),
 used (oid) AS (
     SELECT atttypid FROM pg_attribute WHERE attrelid IN (SELECT oid FROM roots) AND attnum > 0 AND NOT attisdropped
+    UNION
+    SELECT oid FROM pg_type WHERE oid = ANY (${types})
     UNION
     SELECT part FROM used JOIN pg_type t USING (oid), LATERAL (
         SELECT t.typbasetype UNION ALL SELECT t.typelem WHERE t.typcategory = 'A'
@@ -42,7 +44,7 @@ SELECT jsonb_build_object(
   'extensions', (SELECT jsonb_object_agg(extname, nspname) FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace),
   'unlogged', (
     SELECT coalesce(jsonb_agg(jsonb_build_object('schema', nspname, 'table', relname) ORDER BY c.oid), '[]')
-    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE ${table} IS NULL AND relkind = 'r' AND relpersistence = 'u' AND NOT relispartition),
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE ${tables} IS NULL AND relkind = 'r' AND relpersistence = 'u' AND NOT relispartition),
     'readAt', (extract(epoch FROM now()) * 1000)::bigint,
     'scripted', EXISTS (SELECT FROM pg_event_trigger WHERE evtname = 'freshet_ddl' AND evtenabled <> 'D'),
     'publications', (

@@ -66,10 +66,13 @@ public final class Loop {
         }
     }
 
-    /** The innermost cause; but the driver's words say more than those of the socket under it. */
-    private static Throwable telling(Throwable error) {
+    /** The innermost cause; but the service's own words, and the driver's, say more than those of what is under them. */
+    static Throwable telling(Throwable error) {
         Throwable cause = error.getCause();
-        return cause == null || (error instanceof SQLException && cause instanceof IOException)
+        return cause == null
+                        || error instanceof FreshetException
+                        || error instanceof IllegalArgumentException
+                        || (error instanceof SQLException && cause instanceof IOException)
                 ? error
                 : telling(cause);
     }

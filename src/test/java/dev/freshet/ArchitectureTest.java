@@ -27,10 +27,10 @@ import org.springframework.stereotype.Component;
 class ArchitectureTest {
     /** A package imports only those that come after it. */
     private static final List<String> TOP_DOWN = List.of("""
-            control.security control.endpoint control.topic control
-            source source.postgres source.publish source.intake source.spill source.state source.kafka source.config source.order
+            control.command control.security control.endpoint control.topic control
+            source.query source source.postgres source.code source.publish source.intake source.spill source.state source.kafka source.config source.order
             refresh.run refresh.queue
-            view.definition view.storage view.inspect view.barrier view.partition view
+            view.adopt view.definition view.storage view.tables view.inspect view.barrier view.partition view
             plan plan.delta plan.bind plan.rewrite plan.tree capture mirror log
             format.pgoutput format.debezium format.canal format.freshet format.mysql format format.json
             event postgres""".split("\\s+", -1));

@@ -119,7 +119,7 @@ public final class CaptureSweeper {
                 SELECT t.tgname, c.oid, n.nspname, c.relname, p.proname, ARRAY(SELECT tgrelid::bigint FROM pg_trigger WHERE tgfoid = p.oid AND tgname = t.tgname)
                 FROM pg_proc p JOIN pg_trigger t ON t.tgfoid = p.oid AND t.tgparentid = 0
                 JOIN pg_class c ON c.oid = t.tgrelid JOIN pg_namespace n ON n.oid = c.relnamespace
-                WHERE p.pronamespace = 'freshet_capture'::regnamespace AND pg_has_role(c.relowner, 'USAGE')""",
+                WHERE p.pronamespace = 'freshet_capture'::regnamespace AND starts_with(p.proname, 'log_') AND pg_has_role(c.relowner, 'USAGE')""",
                 (row, number) -> new Trigger(
                         row.getString(1),
                         row.getLong(2),

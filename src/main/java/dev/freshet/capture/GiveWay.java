@@ -68,13 +68,13 @@ public final class GiveWay extends Background {
         return -1;
     }
 
-    /** The sessions that keep anybody but the service from one of the application's relations, or for whose transaction one waits. */
+    /** The sessions that keep anybody but the service from one of the application's relations, or for whose transaction one waits. A reader waits only for a swap, which is about to end. */
     private List<Integer> blockers() {
         return database.query("""
                 SELECT unnest(pg_blocking_pids(l.pid)) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
                 WHERE NOT l.granted AND a.datname = current_database()
                   AND (a.usename, a.application_name) IS DISTINCT FROM (session_user, current_setting('application_name'))
-                  AND (l.locktype = 'virtualxid' OR l.locktype = 'relation' AND NOT EXISTS (
+                  AND (l.locktype = 'virtualxid' OR l.locktype = 'relation' AND l.mode <> 'AccessShareLock' AND NOT EXISTS (
                     SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
                     WHERE c.oid = l.relation AND n.nspname IN ('views', 'freshet')))""", (row, number) -> row.getInt(1));
     }

@@ -10,7 +10,7 @@ import dev.freshet.Loop;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.view.ViewOptions;
-import dev.freshet.view.definition.Definitions;
+import dev.freshet.view.definition.Definition;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +30,7 @@ final class ConfiguredViews extends Background {
     /** Why a view of the configuration does not have that definition yet. */
     record Waiting(ViewOptions options, @Nullable ErrorCode code, String cause) {}
 
-    private final Definitions definitions;
+    private final ViewRequests definitions;
     private final Scheduler scheduler;
     private final Instant started;
     private final Map<String, ViewOptions.Given> given;
@@ -38,7 +38,7 @@ final class ConfiguredViews extends Background {
 
     ConfiguredViews(
             FreshetProperties properties,
-            Definitions definitions,
+            ViewRequests definitions,
             Scheduler scheduler,
             Clock clock,
             Liveness liveness) {
@@ -77,10 +77,11 @@ final class ConfiguredViews extends Background {
     /** Any refusal may pass: a table, a column or a partition column may still be on its way. */
     private void reconcile(String name, Waiting before) {
         try {
+            boolean discardRetained =
+                    Boolean.TRUE.equals(requireNonNull(given.get(name)).discardRetained());
             definitions.configure(
-                    name,
-                    before.options(),
-                    Boolean.TRUE.equals(requireNonNull(given.get(name)).discardRetained()),
+                    new Definition(
+                            name, before.options(), Definition.Purpose.CONFIGURE, discardRetained, null, null, null),
                     started);
             waiting.remove(name);
             scheduler.nudge();

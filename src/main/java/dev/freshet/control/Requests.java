@@ -75,10 +75,16 @@ public final class Requests {
         connections.awaitNow(inputs(view));
     }
 
-    /** A table in place has nothing to wait for. */
+    /** Waits for the mirrors that have only just been asked for. */
+    void awaitLoads(View view) {
+        connections.awaitLoads(inputs(view));
+    }
+
+    /** The mirrors that it reads at any depth. A table in place has nothing to wait for. */
     private Set<TableName> inputs(View view) {
         Set<TableName> inputs = Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
                 .flatMap(each -> each.revision().inputs().stream())
+                .filter(input -> input.view() == null)
                 .map(Revision.Input::table)
                 .collect(Collectors.toCollection(HashSet::new));
         captures.of(inputs).forEach(capture -> inputs.remove(capture.name()));

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stalenessMillis 0 if it has nothing to take; otherwise the time since its last refresh, an upper bound
  * @param heldBy why it does not move
+ * @param adopted whether it has replaced a materialized view, which {@code revert} brings back
  * @param pendingChanges rows of its inputs' change logs that it has not seen
  * @param onlyExcluded whether all that it has to take is of excluded tables, and so starts no task
  * @param busyMillis for how long its oldest task that waits or runs has been open
@@ -31,6 +32,7 @@ public record ViewReport(
         State state,
         List<Hold> heldBy,
         @JsonUnwrapped ViewOptions options,
+        boolean adopted,
         @Nullable Long version,
         boolean configured,
         boolean paused,
@@ -62,7 +64,8 @@ public record ViewReport(
                 name,
                 State.WAITING,
                 List.of(),
-                options,
+                options.storedIn(options.tableOf(name)),
+                false,
                 null,
                 true,
                 false,

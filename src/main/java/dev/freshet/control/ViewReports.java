@@ -16,6 +16,7 @@ import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.SourceReports;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewDoubts;
+import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import dev.freshet.view.barrier.BarrierEntry;
 import dev.freshet.view.barrier.Barriers;
@@ -185,8 +186,7 @@ public final class ViewReports {
             long changes = requireNonNull(behindBy.get(view.id())).changes();
             List<RetainedRanges.Range> kept = ranges.getOrDefault(view.id(), List.of());
             Baseline.ClockState time = baseline.clock();
-            boolean adrift =
-                    (baseline.readsClock() && !isScheduled(view)) || (time != null && time.isDue(queryClock.instant()));
+            boolean adrift = isLeftToGrowOld(view, baseline) || (time != null && time.isDue(queryClock.instant()));
             List<String> stale =
                     baseline.partitions().stale().stream().map(Partition::name).toList();
             boolean behind = changes > 0
@@ -211,7 +211,8 @@ public final class ViewReports {
                     view.name(),
                     state,
                     heldBy.stream().map(ViewReport.Hold::new).toList(),
-                    view.options(),
+                    view.options().storedIn(view.table()),
+                    view.adopted() != null,
                     view.version(),
                     view.configured(),
                     schedule.paused(),
@@ -278,6 +279,14 @@ public final class ViewReports {
             return own == null ? null : Collections.max(List.of(own, lastWhole.getOrDefault(view.id(), own)));
         }
 
+        private boolean isLeftToGrowOld(View view, Baseline baseline) {
+            boolean paced = view.options().trigger() == ViewOptions.Trigger.ON_COMMIT
+                    && !requireNonNull(scheduled.get(view.id())).paused()
+                    && baseline.clock() != null
+                    && baseline.clock().dueAt() != null;
+            return baseline.readsClock() && !paced && !isScheduled(view);
+        }
+
         /** Whether a schedule refreshes it: its own, or that of a view whose tasks take it along. */
         private boolean isScheduled(View view) {
             return !requireNonNull(scheduled.get(view.id())).paused()
@@ -295,10 +304,10 @@ public final class ViewReports {
         private List<String> warnings(
                 View view, Baseline baseline, List<String> stale, List<TableDoubt> doubted, List<ViewReport> upstream) {
             Set<String> warnings = new LinkedHashSet<>();
-            if (baseline.readsClock() && !isScheduled(view)) {
+            if (isLeftToGrowOld(view, baseline)) {
                 warnings.add(
                         "The view " + view.name()
-                                + " reads the clock, so its rows grow old while no table changes. It needs a schedule that is not paused.");
+                                + " reads the clock or calls a function that depends on more than its arguments, so its rows grow old while no table changes. It needs a schedule or the trigger ON_COMMIT, and no pause.");
             }
             if (baseline.partitions().ignored() != null) {
                 warnings.add("The view %s leaves out what is within its retained ranges, where %s."

@@ -21,5 +21,7 @@ public enum Dependence {
     /** The query turns a date or a timestamp into text without a format. */
     DATE_STYLE,
     /** The query searches text without naming a configuration. */
-    TEXT_SEARCH
+    TEXT_SEARCH,
+    /** The query calls a function whose result depends on more than its arguments, and which may read any table. */
+    IMPURE_FUNCTION
 }

@@ -9,6 +9,8 @@ public enum DoubtCode {
     // These pass by themselves.
     LOADING(Effect.WAITS, "The table is being loaded from the source. %s"),
     MENDING(Effect.WAITS, "A verify has found rows that differ from the source, and has not finished."),
+    COLUMN_LOADING(Effect.WAITS, Dependence.VALUES, End.LOAD, "is being loaded from the source"),
+    DEFINITION_CHANGED(Effect.WAITS, "It has changed, and the query of %s is about to be resolved again."),
     ROWS_AWAITED(Effect.WAITS, "Some rows could not be taken from the stream, and are being fetched from the source."),
     VALUES_AWAITED(
             Effect.WAITS, "has values that the stream did not bring, and they are being fetched from the source"),
@@ -224,6 +226,10 @@ public enum DoubtCode {
     RETAINED_ROWS_UNKNOWN(
             End.ACKNOWLEDGE,
             "The rows that %s retains of %s may lack changes, since %s. To keep them as they are, acknowledge the table's source, or the table itself if it is in place."),
+    DEFINITION_BROKEN(Effect.STOPS, "It has changed, and the query of %s cannot follow that. %s"),
+    CODE_CHANGED(
+            Effect.STOPS,
+            "It has changed on the source, and code crosses from there only at an admin's request. Save the view %s again, or give the source trust-functions."),
     UPSTREAM_PAUSED(
             Effect.HOLDS,
             "The view is paused and has changes to take, so its rows are older than the others that %s reads. Resume it."),

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param scripted whether the source script announces its DDL, in order with the rows
  * @param filter the publication's and the shard's condition on its rows, in the source's SQL
  * @param unmirrored its columns that the mirror leaves out
+ * @param onDemand whether the mirror has only the columns that views use, and goes with the last of them
  * @param doubts what is wrong with how it is published, and how its database differs from that of the views
  * @param keepsTypes whether the mirror still has the types that the stream gave it before there was a connection
  * @param writes the source's count of rows written, until the stream has brought one; then null
@@ -31,14 +32,15 @@ public record TableOrigin(
         @JsonProperty("scripted") boolean scripted,
         @JsonProperty("filter") @Nullable String filter,
         @JsonProperty("unmirrored") List<String> unmirrored,
+        @JsonProperty("onDemand") boolean onDemand,
         @JsonProperty("doubts") List<Doubt> doubts,
         @JsonProperty("keepsTypes") boolean keepsTypes,
         @JsonProperty("writes") @Nullable Long writes,
         @JsonProperty("version") long version,
         @JsonProperty("stamps") Map<String, Long> stamps,
         @JsonProperty("settings") @Nullable QuerySettings settings) {
-    public static final TableOrigin ANNOUNCED =
-            new TableOrigin(0, List.of(), false, false, null, List.of(), List.of(), false, null, 0, Map.of(), null);
+    public static final TableOrigin ANNOUNCED = new TableOrigin(
+            0, List.of(), false, false, null, List.of(), false, List.of(), false, null, 0, Map.of(), null);
 
     /** A table of the source that holds some of the rows.
      *
@@ -76,6 +78,7 @@ public record TableOrigin(
                 scripted,
                 filter,
                 unmirrored,
+                onDemand,
                 doubts,
                 keepsTypes,
                 writes,
@@ -92,6 +95,7 @@ public record TableOrigin(
                 scripted,
                 filter,
                 unmirrored,
+                onDemand,
                 doubts,
                 typesKept,
                 written,
@@ -108,6 +112,7 @@ public record TableOrigin(
                 && scripted == other.scripted
                 && Objects.equals(filter, other.filter)
                 && unmirrored.equals(other.unmirrored)
+                && onDemand == other.onDemand
                 && doubts.equals(other.doubts);
     }
 }

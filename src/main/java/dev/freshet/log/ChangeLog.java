@@ -1,7 +1,10 @@
 package dev.freshet.log;
 
+import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.TypedColumn;
+import java.util.List;
 
 /**
  * A table's row changes, as rows with weight +1 or -1. One writer at a time appends, and the log's head counts the rows
@@ -13,6 +16,11 @@ public record ChangeLog(int id) {
 
     public TableName table() {
         return TableName.data("log_" + id);
+    }
+
+    /** Those that follow the position and the weight. */
+    public List<TypedColumn> columns(Database database) {
+        return database.columns(table().sql()).stream().skip(2).toList();
     }
 
     /** An INSERT of the rows of a SELECT that gives a weight and then these columns. */

@@ -51,8 +51,8 @@ public final class FitCatalog {
         this.partitions = partitions;
     }
 
-    /** A mirror, and why its rows must be loaded, if they must. */
-    public record Fitted(Mirror mirror, @Nullable String load) {}
+    /** A mirror, and why its rows must be loaded, if they must. {@code widened} says that it has got a column which must be filled in. */
+    public record Fitted(Mirror mirror, @Nullable String load, boolean widened) {}
 
     public void drop(Mirror mirror) {
         tables.drop(mirror);
@@ -76,14 +76,17 @@ public final class FitCatalog {
     public Fitted fit(CatalogTable table, LoadCauses causes, boolean loading) {
         Mirror mirror = mirrors.find(table.name()).orElse(null);
         if (mirror == null) {
-            return new Fitted(create(table), "The table is new");
+            return new Fitted(create(table), "The table is new", false);
         }
         if (!keepsItsOrder(mirror, table)) {
             tables.drop(mirror);
-            return new Fitted(create(table), "The table's columns are in another order than the mirror's");
+            return new Fitted(create(table), "The table's columns are in another order than the mirror's", false);
         }
         String load = causes.of(mirror, table).orElse(null);
         TableOrigin known = mirror.catalogued();
+        Mirror before = mirror;
+        boolean widened =
+                table.definition().columns().stream().anyMatch(column -> LoadCauses.isFilledIn(column, before));
         boolean keepsTypes = load == null && !loading && (known == null || known.keepsTypes());
         String doubt = causes.ofDropped(mirror, table).orElse(null);
         for (Partition gone : table.goneFrom(mirror)) {
@@ -94,7 +97,7 @@ public final class FitCatalog {
             mirror = mirrors.find(table.name()).orElseThrow();
         }
         TableDefinition wanted = computable(keepsTypes ? withTypesOf(mirror, table.definition()) : table.definition());
-        mirror = fitKey(fitColumns(mirror, wanted), wanted.key());
+        mirror = fitKey(fitColumns(mirror, awaitingValues(wanted, mirror)), wanted.key());
         mirror = partitions.restate(mirror, wanted.partitioning(), table.partitions());
         views.partitionsAttached(
                 mirror.name(),
@@ -102,7 +105,7 @@ public final class FitCatalog {
         Long writes =
                 known != null && known.writes() == null ? null : table.origin().writes();
         return new Fitted(
-                mirrors.save(mirror.described(true).from(table.origin().with(keepsTypes, writes))), load);
+                mirrors.save(mirror.described(true).from(table.origin().with(keepsTypes, writes))), load, widened);
     }
 
     /** For an empty mirror that is about to be filled: an index is built faster than it is kept up. A mirror that is in use keeps it. */
@@ -163,6 +166,19 @@ public final class FitCatalog {
         return type.enumerated() || (type.isString() && type.deterministic())
                 ? DoubtCode.SORTS_OTHERWISE.of(cure)
                 : DoubtCode.TYPE_MISSING.of(type.name(), own.type(), cure);
+    }
+
+    /** Only the views that use a column wait while it is filled in. */
+    private static TableDefinition awaitingValues(TableDefinition wanted, Mirror mirror) {
+        Doubt loading = DoubtCode.COLUMN_LOADING.of();
+        return wanted.withColumns(wanted.columns().stream()
+                .map(column -> LoadCauses.isFilledIn(column, mirror)
+                                || CatalogTable.mirrored(column, mirror)
+                                        .filter(own -> loading.equals(own.doubt()))
+                                        .isPresent()
+                        ? column.doubted(loading)
+                        : column)
+                .toList());
     }
 
     private Mirror fitColumns(Mirror mirror, TableDefinition wanted) {

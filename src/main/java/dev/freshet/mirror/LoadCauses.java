@@ -60,13 +60,22 @@ public final class LoadCauses {
             return Optional.of("The table's key is another than the mirror's");
         }
         return Stream.of(
-                        table.definition().columns().stream().map(column -> ofColumn(column, mirror)),
+                        table.definition().columns().stream()
+                                .filter(column -> !isFilledIn(column, mirror))
+                                .map(column -> ofColumn(column, mirror)),
                         table.origin().members().stream().map(member -> ofMember(member, known, table)),
                         Stream.of(known == null ? null : ofLosses(mirror, known, table)))
                 .flatMap(Function.identity())
                 .filter(Objects::nonNull)
                 .findFirst()
                 .or(() -> ofEveryRow(mirror, table));
+    }
+
+    /** A column that a view has come to need is filled in while the others stay right. With no key, rows are found by all of their columns, so it takes a load. */
+    static boolean isFilledIn(ColumnDefinition column, Mirror mirror) {
+        return mirror.isOnDemand()
+                && !mirror.definition().key().isEmpty()
+                && CatalogTable.mirrored(column, mirror).isEmpty();
     }
 
     private static @Nullable String ofColumn(ColumnDefinition column, Mirror mirror) {

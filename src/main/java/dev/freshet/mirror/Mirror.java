@@ -41,6 +41,15 @@ public record Mirror(
         return origin == null || origin.oid() == 0 ? null : origin;
     }
 
+    public boolean isOnDemand() {
+        return origin != null && origin.onDemand();
+    }
+
+    /** The columns of its table that it leaves out. */
+    public List<String> unmirrored() {
+        return origin == null ? List.of() : origin.unmirrored();
+    }
+
     /** Whether it has the rows of this table of the source: its own, a partition or an heir. */
     public boolean holds(long oid) {
         return origin != null && origin.members().stream().anyMatch(member -> member.oid() == oid);

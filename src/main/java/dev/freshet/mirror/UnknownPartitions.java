@@ -195,7 +195,10 @@ public final class UnknownPartitions {
     private List<Mirror> withColumns(List<String> names) {
         return mirrors.all().stream()
                 .filter(mirror -> mirror.definition().partitioning() != null
-                        && mirror.definition().names().containsAll(names)
+                        && names.stream()
+                                .allMatch(
+                                        name -> mirror.definition().column(name).isPresent()
+                                                || mirror.unmirrored().contains(name))
                         && mirror.definition().columns().stream()
                                 .allMatch(column -> column.generated() != null || names.contains(column.name())))
                 .toList();

@@ -38,6 +38,7 @@ public record Plan(
      *
      * @param definition the query as pg_get_viewdef prints it
      * @param clock the function by which the query reads the clock, if it does
+     * @param impurity a function whose result depends on more than its arguments, and on what, if the query calls one
      * @param utc whether the query runs in UTC
      * @param retains whether the view keeps the rows of partitions that its table drops
      * @param tablePrefix begins the name of each hidden table
@@ -47,6 +48,7 @@ public record Plan(
             List<TypedColumn> columns,
             Catalog catalog,
             @Nullable String clock,
+            @Nullable String impurity,
             boolean utc,
             @Nullable String partitionBy,
             boolean retains,
@@ -91,6 +93,9 @@ public record Plan(
                         requireNonNull(request.partitionBy()),
                         trace.unit(),
                         trace.local());
+        if (request.impurity() != null) {
+            return new Plan(following, null, request.impurity(), query);
+        }
         if (request.clock() != null && !ClockReads.isKnown(request.clock())) {
             return new Plan(following, null, "the clock (" + request.clock() + ")", query);
         }
@@ -108,6 +113,11 @@ public record Plan(
         } catch (Unsupported unsupported) {
             return new Plan(following, null, unsupported.getMessage(), query);
         }
+    }
+
+    /** The sentence that says why it has no delta, if it has none. */
+    public @Nullable String reason() {
+        return refusal == null ? null : "The query has no delta, because of " + refusal + ".";
     }
 
     public @Nullable ComparedColumns compared() {

@@ -3,6 +3,7 @@ package dev.freshet.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.freshet.FreshetException;
 import jakarta.persistence.EntityManager;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -101,6 +103,15 @@ public final class Database {
 
     public long number(String select) {
         return query(select, (row, number) -> row.getLong(1)).get(0);
+    }
+
+    /** The first column of every row. */
+    public List<String> texts(String select) {
+        return query(select, (row, number) -> row.getString(1));
+    }
+
+    public String text(String select) {
+        return texts(select).get(0);
     }
 
     public boolean exists(String select) {
@@ -213,7 +224,10 @@ public final class Database {
     public <T> T tentatively(Supplier<T> work) {
         // Not inTransaction within one: an error that passed through that would doom the caller's transaction.
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
-            return inTransaction(() -> tentatively(work));
+            return requireNonNull(transactions.execute(status -> {
+                status.setRollbackOnly();
+                return work.get();
+            }));
         }
         execute("SAVEPOINT tentative");
         try {
@@ -236,6 +250,24 @@ public final class Database {
                 execute("ROLLBACK TO attempt; RELEASE attempt");
             }
             throw error;
+        }
+    }
+
+    /** Makes an {@link #attempt}, and returns why it was refused if it was. An error that may pass is thrown. */
+    public Optional<String> refusalOf(Runnable work) {
+        try {
+            return attempt(() -> {
+                work.run();
+                return Optional.empty();
+            });
+        } catch (RuntimeException error) {
+            // 58P01: an extension's files are not there.
+            if (!(error instanceof FreshetException
+                    || SqlErrors.isPermanent(error)
+                    || SqlErrors.state(error).equals("58P01"))) {
+                throw error;
+            }
+            return Optional.of(SqlErrors.message(error));
         }
     }
 

@@ -8,11 +8,13 @@ import java.util.stream.Stream;
 /**
  * An index that the service keeps.
  *
- * @param definition what follows the table's name in CREATE INDEX
+ * @param definition what follows the table's name in CREATE INDEX, with {@link #UNIQUE} in front for such an index
  */
 public record Index(TableName table, String definition) {
     /** Begins the name of every index that is kept for a plan or for a view's readers. */
     public static final String PREFIX = "freshet_";
+
+    public static final String UNIQUE = "UNIQUE ";
 
     private static final int LONG_TEXT = 2_000;
     private static final int MOST_COLUMNS = 4;
@@ -58,15 +60,26 @@ public record Index(TableName table, String definition) {
 
     /** A radix tree takes time in the square of a value's length, so a table that has long values gets a hash index in its place. */
     public String create(boolean concurrently, Predicate<String> exists) {
+        return createOn(table, concurrently, exists);
+    }
+
+    /** Under its own name, on a table that is to take its table's place. */
+    public String createOn(TableName target, boolean concurrently, Predicate<String> exists) {
         String radix = "USING spgist ";
         boolean hashed = definition.startsWith(radix)
                 && exists.test("SELECT FROM %s WHERE octet_length%s > %d"
-                        .formatted(table.sql(), definition.substring(radix.length()), LONG_TEXT));
-        return Sql.of("CREATE INDEX ${concurrently}${name} ON ${table} ${definition}")
+                        .formatted(target.sql(), definition.substring(radix.length()), LONG_TEXT));
+        String unique = definition.startsWith(UNIQUE) ? UNIQUE : "";
+        return Sql.of("CREATE ${unique}INDEX ${concurrently}${name} ON ${table} ${definition}")
+                .with("unique", unique)
                 .with("concurrently", concurrently ? "CONCURRENTLY " : "")
                 .with("name", Sql.name(name().table()))
-                .with("table", table.sql())
-                .with("definition", hashed ? "USING hash " + definition.substring(radix.length()) : definition)
+                .with("table", target.sql())
+                .with(
+                        "definition",
+                        hashed
+                                ? "USING hash " + definition.substring(radix.length())
+                                : definition.substring(unique.length()))
                 .text();
     }
 }

@@ -3,6 +3,8 @@ package dev.freshet.postgres;
 import dev.freshet.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,6 +32,26 @@ public final class Lexer {
             return end - text.length();
         }
 
+        public boolean isName() {
+            return kind == Kind.WORD || kind == Kind.QUOTED_NAME;
+        }
+
+        /** The name that a word or a quoted name stands for. PostgreSQL folds only the letters A to Z. */
+        public String name() {
+            return kind == Kind.QUOTED_NAME
+                    ? Sql.unquoted(text)
+                    : CAPITAL.matcher(text).replaceAll(letter -> letter.group().toLowerCase(Locale.ROOT));
+        }
+
+        /** The text of a string in single or dollar quotes. Empty for any other token. */
+        public Optional<String> string() {
+            int quote = text.startsWith("$") ? text.indexOf('$', 1) + 1 : 1;
+            return Optional.of(text)
+                    .filter(any -> kind == Kind.LITERAL && (text.startsWith("'") || text.startsWith("$")))
+                    .map(quoted -> quoted.substring(quote, quoted.length() - quote))
+                    .map(inner -> quote == 1 ? inner.replace("''", "'") : inner);
+        }
+
         /** In capitals or not. */
         public boolean is(String word) {
             return text.equalsIgnoreCase(word);
@@ -37,6 +59,7 @@ public final class Lexer {
     }
 
     private static final String OPERATOR_CHARACTERS = "+-*/<>=~!@#%^&|`?";
+    private static final Pattern CAPITAL = Pattern.compile("[A-Z]");
     private static final Pattern NUMBER = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?");
     private static final Pattern DOLLAR_TAG =
             Pattern.compile("\\$([A-Za-z_\\x80-\\x{10FFFF}][\\w\\x80-\\x{10FFFF}]*)?\\$");

@@ -1,5 +1,7 @@
 package dev.freshet.postgres;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.freshet.Signal;
 import java.time.Duration;
 import java.util.List;
@@ -18,6 +20,7 @@ public final class Locks {
     private static final String BRIEF = "250ms";
     private static final Duration PAUSE_STEP = Duration.ofMillis(50);
     private static final int MOST_PAUSE_STEPS = 20;
+    private static final int TRIES_AGAINST_READERS = 10;
 
     private static final String WAITING_INDEX_BUILDS = """
             pg_stat_activity a JOIN pg_locks awaited ON awaited.pid = a.pid AND NOT awaited.granted
@@ -90,6 +93,34 @@ public final class Locks {
         withTimeout(BRIEF, "LOCK TABLE " + Sql.list(List.of(tables), TableName::sql));
     }
 
+    /**
+     * Locks tables, views and materialized views against everybody, in this order. New readers queue behind the request, so it gives way to a
+     * long reader and asks again. All of one try's waits stay below deadlock_timeout, so that no reader is chosen as a victim.
+     */
+    public void againstReaders(List<TableName> relations) {
+        cancelIndexBuilds(relations.toArray(TableName[]::new));
+        // LOCK TABLE refuses a materialized view, and for a plain view it would lock all the tables under it.
+        String statements = relations.stream()
+                .map(relation -> "ALTER TABLE %s OWNER TO %s"
+                        .formatted(
+                                relation.sql(),
+                                database.text("SELECT relowner::regrole FROM pg_class WHERE oid = "
+                                        + Sql.literal(relation.sql()) + "::regclass")))
+                .collect(joining("; "));
+        String timeout = Math.max(25, Math.min(250, 750 / relations.size())) + "ms";
+        for (int tries = 1; ; tries++) {
+            try {
+                database.attempt(() -> withTimeout(timeout, statements));
+                return;
+            } catch (RuntimeException error) {
+                if (!SqlErrors.isLockBusy(error) || tries == TRIES_AGAINST_READERS) {
+                    throw error;
+                }
+                database.execute("SELECT pg_sleep(0.7)");
+            }
+        }
+    }
+
     /** For a lock whose holders all wait only briefly themselves. */
     public void withoutTimeout(String statement) {
         withTimeout("0", statement);
@@ -120,10 +151,8 @@ public final class Locks {
                 "SELECT FROM " + WAITING_INDEX_BUILDS + " AND awaited.waitstart < clock_timestamp() - interval '1 s'");
     }
 
-    private void withTimeout(String timeout, String statement) {
-        String before = database.query("SHOW lock_timeout", (row, number) -> row.getString(1))
-                .get(0);
-        database.execute("SET LOCAL lock_timeout = '%s'; %s; SET LOCAL lock_timeout = '%s'"
-                .formatted(timeout, statement, before));
+    private long withTimeout(String timeout, String statement) {
+        return database.execute("SET LOCAL lock_timeout = '%s'; %s; SET LOCAL lock_timeout = '%s'"
+                .formatted(timeout, statement, database.text("SHOW lock_timeout")));
     }
 }

@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Spells the settings that {@link SessionDefaults} has read in the one way in which a view stores them. */
 public record NewSession(Map<String, String> settings) {
@@ -36,13 +37,17 @@ public record NewSession(Map<String, String> settings) {
 
     /** Those of its search path, for a session of this role. */
     public List<String> schemas(String role) {
-        return SCHEMA.matcher(settings.getOrDefault("search_path", "public"))
+        return schemasIn(settings.getOrDefault("search_path", "public"))
+                .map(schema -> schema.equals("$user") ? role : schema)
+                .toList();
+    }
+
+    public static Stream<String> schemasIn(String searchPath) {
+        return SCHEMA.matcher(searchPath)
                 .results()
                 .map(found -> found.group().startsWith("\"")
                         ? Sql.unquoted(found.group())
-                        : found.group().toLowerCase(Locale.ROOT))
-                .map(schema -> schema.equals("$user") ? role : schema)
-                .toList();
+                        : found.group().toLowerCase(Locale.ROOT));
     }
 
     /** DateStyle and IntervalStyle. The driver closes a connection that prints dates in any other style than ISO, so only the order is kept. */

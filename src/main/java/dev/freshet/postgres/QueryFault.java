@@ -45,6 +45,17 @@ public final class QueryFault extends FreshetException {
                 code(), "Line %d, column %d: %s".formatted(found.line(), found.column(), getMessage()), offset, found);
     }
 
+    /** At the same place, with a better cause. */
+    public QueryFault saying(String cause) {
+        return new QueryFault(code(), cause.replaceFirst("\\.?\\z", "."), offset, null);
+    }
+
+    /** For a fault that was found in an edited text. */
+    public QueryFault before(QualifiedNames edited) {
+        return new QueryFault(
+                code(), getMessage(), query -> edited.originalOffset(offset.applyAsInt(edited.text())), null);
+    }
+
     public @Nullable Place place() {
         return place;
     }

@@ -17,4 +17,12 @@ public final class SearchPath {
     public static final String SET = "SELECT " + WITH_EXTENSIONS;
 
     private SearchPath() {}
+
+    /** A statement that also puts these schemas on the path, for the bodies of functions, which look their names up as they run. */
+    public static String including(String schemas) {
+        return schemas.isEmpty()
+                ? SET
+                : "SELECT pg_catalog.set_config('search_path', 'pg_catalog, ' || %s || ', ' || %s, true)"
+                        .formatted(Sql.literal(schemas), WITH_EXTENSIONS);
+    }
 }

@@ -24,6 +24,7 @@ public final class SqlErrors {
     public static final String CANCELED = "57014";
     public static final String UNDEFINED_TABLE = "42P01";
     public static final String UNDEFINED_SCHEMA = "3F000";
+    public static final String INSUFFICIENT_PRIVILEGE = "42501";
     /** Raised by the function {@code freshet.inconsistent}. */
     public static final String INCONSISTENT = "FR001";
 

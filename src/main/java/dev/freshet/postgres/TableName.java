@@ -17,6 +17,9 @@ public record TableName(
     /** Where the functions of the triggers on tables in place live. */
     public static final String CAPTURE = "freshet_capture";
 
+    /** Begins the name of each schema in which a table waits to take another's place. */
+    public static final String NEXT = "freshet_next_";
+
     public TableName {
         schema = Sql.fit(schema);
         table = Sql.fit(table);
@@ -32,6 +35,22 @@ public record TableName(
         return new TableName(text.substring(0, dot), text.substring(dot + 1));
     }
 
+    /** Like {@link #parse}, but both parts may be in double quotes, as SQL has them. */
+    public static TableName ofOption(String text) {
+        List<Lexer.Token> tokens = text.contains("\"") ? Lexer.tokens(text) : List.of();
+        return tokens.size() == 3
+                        && tokens.get(0).isName()
+                        && tokens.get(1).is(".")
+                        && tokens.get(2).isName()
+                ? new TableName(tokens.get(0).name(), tokens.get(2).name())
+                : parse(text);
+    }
+
+    /** What {@link #ofOption} reads. */
+    public String asOption() {
+        return schema.contains(".") || toString().contains("\"") ? sql() : toString();
+    }
+
     public static TableName data(String table) {
         return new TableName(DATA, table);
     }
@@ -39,7 +58,8 @@ public record TableName(
     /** Whether its schema is the service's or PostgreSQL's, and so holds none of the application's tables. */
     public boolean isInReservedSchema() {
         return List.of("freshet", VIEWS, DATA, CAPTURE, "information_schema").contains(schema)
-                || schema.startsWith("pg_");
+                || schema.startsWith("pg_")
+                || schema.startsWith(NEXT);
     }
 
     public String sql() {

@@ -60,9 +60,7 @@ public final class CatchUp {
                 .map(Mirror::sourceId)
                 .collect(Collectors.toSet());
         // A table that has been dropped may be about to come back, from any source.
-        boolean missing = tables.stream()
-                .anyMatch(table -> !table.schema().equals(TableName.VIEWS)
-                        && mirrors.find(table).isEmpty());
+        boolean missing = tables.stream().anyMatch(table -> mirrors.find(table).isEmpty());
         for (Pipeline pipeline : sources.all()) {
             if (feeding.contains(pipeline.source.id())
                     || (missing && states.of(pipeline.source).reads())) {

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -77,10 +78,7 @@ public final class CopyRequests {
     }
 
     /** Waits until the mirrors among these tables hold all that their sources have committed by now, DDL included. */
-    public void awaitNow(Collection<TableName> tables) {
-        List<TableName> wanted = tables.stream()
-                .filter(table -> !table.schema().equals(TableName.VIEWS))
-                .toList();
+    public void awaitNow(Collection<TableName> wanted) {
         Set<Integer> feeding = wanted.stream()
                 .flatMap(table -> mirrors.find(table).stream())
                 .map(Mirror::sourceId)
@@ -98,10 +96,20 @@ public final class CopyRequests {
             for (Mirror mirror : mirrors.ofSource(source.id())) {
                 if (wanted.contains(mirror.name())) {
                     long last = wantedKeys.last(mirror.log());
-                    await(source, mirror, copy -> copy.load() == null && !wantedKeys.anyUpTo(mirror.log(), last));
+                    await(source, mirror, copy -> !copy.isLoading() && !wantedKeys.anyUpTo(mirror.log(), last));
                 }
             }
         });
+    }
+
+    /** Waits until the mirrors on demand among these tables are loaded. */
+    public void awaitLoads(Collection<TableName> tables) {
+        for (Pipeline pipeline : sources.all()) {
+            tables.stream()
+                    .flatMap(table -> mirrors.find(table).stream())
+                    .filter(mirror -> mirror.isOnDemand() && mirror.sourceId() == pipeline.source.id())
+                    .forEach(mirror -> await(pipeline.source, mirror, copy -> !copy.isLoading()));
+        }
     }
 
     /** Waits until all that the source has committed by now is published. Loads may still be going on. */
@@ -139,6 +147,21 @@ public final class CopyRequests {
         if (wait) {
             asked.forEach((mirror, request) -> await(source, mirror, copy -> done.test(request, copy)));
         }
+    }
+
+    /** Has the catalog read until the source's mirrors meet a condition. Returns false if they do not within that time. */
+    public boolean awaitMirrors(Source source, BooleanSupplier condition, Duration patience) {
+        long end = System.nanoTime() + patience.toNanos();
+        do {
+            long request = watches.ask(source);
+            for (Watches.Watch watch = watches.of(source); watch.looked() < request; watch = watches.of(source)) {
+                if (System.nanoTime() - end > 0) {
+                    return false;
+                }
+                pause(source, watch.failedAt() >= request ? watch.failure() : null);
+            }
+        } while (!condition.getAsBoolean());
+        return true;
     }
 
     private void awaitLook(Source source, long request) {

@@ -36,7 +36,7 @@ final class Pipeline {
     private final Loop loop;
 
     private volatile @Nullable String startFailure;
-    private final @Nullable SourceConnection connection;
+    final @Nullable SourceConnection connection;
 
     Pipeline(
             Source source,

@@ -252,10 +252,12 @@ public final class SourceReports {
                 !copy.isPending()
                         ? null
                         : new SourceReport.CopyProgress(
-                                copy.load() == null
-                                        ? SourceReport.CopyProgress.Kind.VERIFY
-                                        : SourceReport.CopyProgress.Kind.LOAD,
-                                copy.load(),
+                                copy.isLoading()
+                                        ? SourceReport.CopyProgress.Kind.LOAD
+                                        : SourceReport.CopyProgress.Kind.VERIFY,
+                                copy.isLoading()
+                                        ? requireNonNullElse(copy.load(), "A view needs a further column")
+                                        : null,
                                 run == null ? 0 : run.rows(),
                                 run == null ? null : Long.valueOf(Math.max(run.rows(), run.estimate())),
                                 copy.trouble() == null ? null : copy.trouble().cause()));

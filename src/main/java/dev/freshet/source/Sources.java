@@ -12,6 +12,8 @@ import dev.freshet.postgres.Locks;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
 import dev.freshet.source.order.Progress;
+import dev.freshet.source.postgres.SourceConnection;
+import dev.freshet.source.postgres.SourceLookup;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.state.ErrorPolicy;
 import dev.freshet.source.state.ShardHistory;
@@ -123,6 +125,14 @@ public final class Sources implements SmartLifecycle {
     @Override
     public int getPhase() {
         return 1;
+    }
+
+    /** For each source with a connection. */
+    public List<SourceLookup> lookups() {
+        return all().stream()
+                .flatMap(pipeline -> Stream.ofNullable(pipeline.connection))
+                .map(SourceConnection::lookup)
+                .toList();
     }
 
     Collection<Pipeline> all() {

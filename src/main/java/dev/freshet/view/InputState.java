@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param shape changes whenever a plan that reads it could
  * @param rows an estimate; 0 for a table in place, which a task measures together with its log
+ * @param view the name of the view that is stored in it, if it is a view's
  * @param mirror null unless it is one
  * @param capture null unless it is a table in place
  * @param partitionsVersion changes whenever the table's partitions do
@@ -30,6 +31,7 @@ public record InputState(
         long trimmed,
         String shape,
         long rows,
+        @Nullable String view,
         @Nullable Mirror mirror,
         @Nullable Capture capture,
         @Nullable UUID partitionsVersion,
@@ -44,6 +46,7 @@ public record InputState(
                 0,
                 capture.shape(),
                 0,
+                null,
                 null,
                 capture,
                 capture.partitionsVersion(),

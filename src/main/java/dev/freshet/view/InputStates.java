@@ -31,11 +31,11 @@ import org.springframework.stereotype.Component;
 public final class InputStates {
     private static final Template STATES =
             Sql.of("""
-        SELECT m.*, t.nspname, t.relname, l.id, l.head, l.trimmed, c.oid, s.as_of, s.loading,
+        SELECT m.*, t.nspname, t.relname, v.name AS view, l.id, l.head, l.trimmed, c.oid, s.as_of, s.loading,
             CASE WHEN c.relpages > 0 THEN c.reltuples / c.relpages ELSE 80 END * pg_relation_size(c.oid) / 8192 AS rows
         FROM unnest((SELECT ?::text[]), (SELECT ?::text[])) t (nspname, relname)
         LEFT JOIN (${mirrors}) m ON m.schema_name = t.nspname AND m.table_name = t.relname
-        LEFT JOIN (${views}) v ON t.nspname = 'views' AND v.name = t.relname
+        LEFT JOIN (${views}) v ON v.schema_name = t.nspname AND v.table_name = t.relname
         LEFT JOIN (${sources}) s ON s.log_id = m.log_id
 JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
         JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', t.nspname, t.relname))""").with("mirrors", Mirrors.ALL).with("views", Views.ALL).with("logs", ChangeLogs.EXTENTS);
@@ -55,7 +55,7 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
     public Map<TableName, ChangeLog> logs() {
         Map<TableName, ChangeLog> logs = new HashMap<>();
         database.stream(
-                "SELECT schema_name, table_name, log_id FROM (%s) m UNION ALL SELECT 'views', name, log_id FROM (%s) v"
+                "SELECT schema_name, table_name, log_id FROM (%s) m UNION ALL SELECT schema_name, table_name, log_id FROM (%s) v"
                         .formatted(Mirrors.ALL, Views.ALL),
                 0,
                 row -> logs.put(new TableName(row.getString(1), row.getString(2)), new ChangeLog(row.getInt(3))));
@@ -117,6 +117,7 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
                                     row.getLong("trimmed"),
                                     shape,
                                     row.getLong("rows"),
+                                    row.getString("view"),
                                     mirror,
                                     null,
                                     row.getObject("partitions_version", UUID.class),

@@ -2,6 +2,7 @@ package dev.freshet.view;
 
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.TableName;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param previous the revision whose rows readers still see while a new query is not built. It comes back if the build fails.
  * @param rejection why the last new query was given up
+ * @param adopted the storage parameters of the materialized view that it has replaced, as in {@code fillfactor=70}. Null if it has replaced none.
  */
 public record View(
         int id,
@@ -18,18 +20,23 @@ public record View(
         @Nullable Revision previous,
         @Nullable String rejection,
         boolean configured,
-        long version) {
+        long version,
+        @Nullable List<String> adopted) {
+    /** One that is only planned. */
+    public static View draft(String name, Revision revision) {
+        return new View(0, name, new ChangeLog(0), revision, null, null, false, 0, null);
+    }
 
     public ViewOptions options() {
         return revision.options();
     }
 
     public View with(Revision restated) {
-        return new View(id, name, log, restated, previous, rejection, configured, version);
+        return new View(id, name, log, restated, previous, rejection, configured, version, adopted);
     }
 
     public TableName table() {
-        return new TableName(TableName.VIEWS, name);
+        return options().tableOf(name);
     }
 
     /**
@@ -42,6 +49,11 @@ public record View(
 
     public static TableName lock(int id) {
         return TableName.data("lock_" + id);
+    }
+
+    /** Where the table waits that is to take its table's place. */
+    public TableName nextTable() {
+        return new TableName(TableName.NEXT + id, table().table());
     }
 
     public String hiddenPrefix() {

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  *
  * @param views by name, at least those that are read at any depth
  * @param ofMirrors by table
- * @param ofViews by a view's id, those of its retained ranges
+ * @param ofViews by a view's id, those of its retained ranges, and of the plain views and the code that its query was resolved through
  * @param standing the ids of the paused views whose rows are older than their inputs'
  * @param paused the ids of all paused views
  */
@@ -52,8 +52,7 @@ public record ViewDoubts(
     public List<TableDoubt> of(Revision revision) {
         return revision.inputs().stream()
                 .flatMap(input -> reached(
-                        input.table(),
-                        new Use(input.columns(), input.compared(), input.sorted(), revision.dependences())))
+                        input, new Use(input.columns(), input.compared(), input.sorted(), revision.dependences())))
                 .distinct()
                 .toList();
     }
@@ -97,13 +96,13 @@ public record ViewDoubts(
     }
 
     /** Through a view, only what the reader does with the values is new. */
-    private Stream<TableDoubt> reached(TableName table, Use use) {
-        return view(table)
+    private Stream<TableDoubt> reached(Revision.Input read, Use use) {
+        return view(read)
                 .map(view -> view.revision().inputs().stream()
-                        .flatMap(input -> reached(input.table(), use.through(input)))
+                        .flatMap(input -> reached(input, use.through(input)))
                         .filter(doubt -> doubt.code().concerns() != Dependence.VALUES))
-                .orElseGet(
-                        () -> ofMirrors.getOrDefault(table, List.of()).stream().filter(use::isConcernedBy));
+                .orElseGet(() ->
+                        ofMirrors.getOrDefault(read.table(), List.of()).stream().filter(use::isConcernedBy));
     }
 
     private Stream<View> standingBehind(View view) {
@@ -112,16 +111,14 @@ public record ViewDoubts(
 
     private Stream<TableName> mirrors(View view) {
         return view.revision().inputs().stream()
-                .flatMap(input -> view(input.table()).map(this::mirrors).orElseGet(() -> Stream.of(input.table())));
+                .flatMap(input -> view(input).map(this::mirrors).orElseGet(() -> Stream.of(input.table())));
     }
 
     private Stream<View> upstream(View view) {
-        return view.revision().inputs().stream().flatMap(input -> view(input.table()).stream());
+        return view.revision().inputs().stream().flatMap(input -> view(input).stream());
     }
 
-    private Optional<View> view(TableName table) {
-        return table.schema().equals(TableName.VIEWS)
-                ? Optional.ofNullable(views.get(table.table()))
-                : Optional.empty();
+    private Optional<View> view(Revision.Input input) {
+        return Optional.ofNullable(input.view()).map(views::get);
     }
 }

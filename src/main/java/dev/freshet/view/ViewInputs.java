@@ -35,11 +35,14 @@ public final class ViewInputs {
               coalesce(m.partitions_version, c.partitions_version) AS partitions_version, v.id AS upstream_id
         FROM freshet.view_input i LEFT JOIN (${mirrors}) m USING (schema_name, table_name)
             LEFT JOIN (${captures}) c USING (schema_name, table_name)
-        LEFT JOIN (${views}) v ON i.schema_name = 'views' AND v.name = i.table_name""")
+        LEFT JOIN (${views}) v USING (schema_name, table_name)""")
             .with("mirrors", Mirrors.ALL)
             .with("captures", Captures.RECORDS)
             .with("views", Views.ALL)
             .text();
+
+    /** A SELECT of the {@code columns} that a view uses of each of its inputs, which has a {@code schema_name} and a {@code table_name}. */
+    public static final String USES = "SELECT schema_name, table_name, columns FROM freshet.view_input";
 
     /** A view that reads a table, and the columns that it uses. A star stands for the whole row. */
     public record Reader(int viewId, List<String> columns, boolean followed, boolean retains) {}
@@ -75,9 +78,9 @@ public final class ViewInputs {
                 .forEach(view -> database.execute("LOCK TABLE " + view.lock().sql() + " IN EXCLUSIVE MODE"));
         lockSources(revision.inputs().stream());
         revision.inputs().stream()
+                .filter(input -> input.view() == null)
                 .map(Revision.Input::table)
-                .filter(table ->
-                        !table.isInReservedSchema() && mirrors.find(table).isEmpty())
+                .filter(table -> mirrors.find(table).isEmpty())
                 .forEach(captures::want);
     }
 

@@ -7,6 +7,7 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
@@ -19,6 +20,7 @@ import org.springframework.boot.context.properties.bind.Name;
  * What a user says of a view. An option that is left out takes its default here, and a wrong one is refused here.
  *
  * @param timeZone empty until the view is defined, if the user has left it to the source. So is {@code searchPath}.
+ * @param table null for the default, which is the view's name in the schema {@code views}
  */
 public record ViewOptions(
         @JsonProperty("query") String query,
@@ -41,7 +43,8 @@ public record ViewOptions(
         @JsonProperty("key") List<String> key,
 
         @JsonProperty("topic") @Nullable String topic,
-        @JsonProperty("notify") boolean notifies) {
+        @JsonProperty("notify") boolean notifies,
+        @JsonProperty("table") @Nullable String table) {
     public enum Method {
         AUTO,
         INCREMENTAL,
@@ -86,7 +89,42 @@ public record ViewOptions(
             @Nullable Boolean discardRetained,
             @Nullable List<String> key,
             @Nullable String topic,
-            @Name("notify") @Nullable Boolean notifies) {
+            @Name("notify") @Nullable Boolean notifies,
+            @Nullable String table) {
+
+        public static final Given NOTHING = new Given(
+                null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
+                null, null, null, null);
+
+        /** For a materialized view that is adopted. The indexes come before any that are given here. */
+        public Given of(String itsQuery, TableName itsTable, @Nullable String itsIndexes) {
+            if (query != null || table != null) {
+                throw invalid(
+                        "An adopted view has the query and the table of its materialized view, so leave those two options out");
+            }
+            return new Given(
+                    itsQuery,
+                    method,
+                    fallback,
+                    trigger,
+                    schedule,
+                    build,
+                    partitionBy,
+                    onBarrier,
+                    excludedTables,
+                    partitionWindow,
+                    timeZone,
+                    searchPath,
+                    allowInexact,
+                    itsIndexes == null ? indexes : itsIndexes + (indexes == null ? "" : "; " + indexes),
+                    auditSchedule,
+                    retain,
+                    discardRetained,
+                    key,
+                    topic,
+                    notifies,
+                    itsTable.asOption());
+        }
 
         public ViewOptions checked() {
             if (query == null || query.isBlank()) {
@@ -117,6 +155,13 @@ public record ViewOptions(
             if (!zone.isEmpty() && !ZoneId.getAvailableZoneIds().contains(zone)) {
                 throw invalid("The timeZone '" + zone + "' is not a zone's name, such as UTC or Europe/Paris");
             }
+            TableName stored = table == null ? null : TableName.ofOption(table.strip());
+            if (stored != null
+                    && stored.isInReservedSchema()
+                    && !stored.schema().equals(TableName.VIEWS)) {
+                throw invalid("The option table names the schema " + stored.schema()
+                        + ", which is the service's or PostgreSQL's own");
+            }
             return new ViewOptions(
                     query,
                     requireNonNullElse(method, Method.AUTO),
@@ -136,44 +181,28 @@ public record ViewOptions(
                     retained,
                     columns,
                     topic,
-                    Boolean.TRUE.equals(notifies));
+                    Boolean.TRUE.equals(notifies),
+                    stored == null ? null : stored.asOption());
         }
     }
 
-    /** With only the options on which a plan depends. */
-    public static ViewOptions planned(
-            @Nullable String query,
-            @Nullable Method method,
-            @Nullable Boolean fallback,
-            @Nullable String partitionBy,
-            @Nullable String timeZone,
-            @Nullable String searchPath) {
-        return new Given(
-                        query,
-                        method,
-                        fallback,
-                        null,
-                        null,
-                        null,
-                        partitionBy,
-                        null,
-                        null,
-                        null,
-                        timeZone,
-                        searchPath,
-                        null,
-                        null,
-                        null,
-                        null,
-                        null,
-                        null,
-                        null,
-                        null)
-                .checked();
+    public TableName tableOf(String view) {
+        return table == null ? new TableName(TableName.VIEWS, view) : TableName.ofOption(table);
+    }
+
+    public ViewOptions storedIn(@Nullable TableName stored) {
+        return with(timeZone, searchPath, stored == null ? null : stored.asOption());
     }
 
     /** With these settings wherever the user has given none. */
     public ViewOptions over(QuerySettings defaults) {
+        return with(
+                timeZone.isEmpty() ? defaults.timeZone() : timeZone,
+                searchPath.isEmpty() ? defaults.searchPath() : searchPath,
+                table);
+    }
+
+    private ViewOptions with(String zone, String path, @Nullable String stored) {
         return new ViewOptions(
                 query,
                 method,
@@ -185,15 +214,16 @@ public record ViewOptions(
                 onBarrier,
                 excludedTables,
                 partitionWindow,
-                timeZone.isEmpty() ? defaults.timeZone() : timeZone,
-                searchPath.isEmpty() ? defaults.searchPath() : searchPath,
+                zone,
+                path,
                 allowInexact,
                 indexes,
                 auditSchedule,
                 retain,
                 key,
                 topic,
-                notifies);
+                notifies,
+                stored);
     }
 
     /** How many dropped partitions keep their rows. */

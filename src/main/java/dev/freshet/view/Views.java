@@ -6,6 +6,7 @@ import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
+import dev.freshet.postgres.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -24,9 +25,9 @@ import org.springframework.stereotype.Component;
 /** The definitions of views: stores them, finds them, and finds the views that they read. */
 @Component
 public final class Views {
-    /** A SELECT of each view's {@code id}, {@code name}, {@code log_id} and {@code version}, and of whether it is {@code replacing} a built query. */
+    /** A SELECT of each view's {@code id}, {@code name}, {@code schema_name}, {@code table_name}, {@code log_id} and {@code version}, and of whether it is {@code replacing} a built query. */
     public static final String ALL =
-            "SELECT id, name, log_id, version, previous_revision IS NOT NULL AS replacing FROM freshet.view_definition";
+            "SELECT id, name, schema_name, table_name, log_id, version, previous_revision IS NOT NULL AS replacing FROM freshet.view_definition";
 
     private static final StoredFormat<Revision> REVISION = StoredFormat.of("revision", 2, Revision.class);
 
@@ -50,6 +51,13 @@ public final class Views {
                 .optional();
     }
 
+    public Optional<View> storedIn(TableName table) {
+        return database.sql("SELECT * FROM freshet.view_definition WHERE schema_name = ? AND table_name = ?")
+                .params(table.schema(), table.table())
+                .query(Views::read)
+                .optional();
+    }
+
     public View named(String name) {
         return find(name).orElseThrow(() -> notFound(name));
     }
@@ -64,10 +72,20 @@ public final class Views {
                 .toList();
     }
 
+    /** If a materialized view has its table's name, it counts as adopted. */
     public View add(String name, ChangeLog log, Revision revision, boolean configured) {
-        return database.sql(
-                        "INSERT INTO freshet.view_definition (name, log_id, revision, configured, version) VALUES (?, ?, ?, ?, nextval('freshet.view_version')) RETURNING *")
-                .params(name, log.id(), REVISION.write(revision), configured)
+        TableName table = revision.options().tableOf(name);
+        return database.sql("""
+                        INSERT INTO freshet.view_definition (name, schema_name, table_name, log_id, revision, configured, version, adopted)
+                        VALUES (?, ?, ?, ?, ?, ?, nextval('freshet.view_version'), (SELECT coalesce(reloptions, '{}') FROM pg_class WHERE oid = to_regclass(?))) RETURNING *""")
+                .params(
+                        name,
+                        table.schema(),
+                        table.table(),
+                        log.id(),
+                        REVISION.write(revision),
+                        configured,
+                        table.sql())
                 .query(Views::read)
                 .single();
     }
@@ -83,7 +101,7 @@ public final class Views {
     /** {@code toFallBackOn} comes back if the new revision cannot be built. */
     public View replace(View view, Revision revision, @Nullable Revision toFallBackOn, boolean configured) {
         return database.sql("""
-                UPDATE freshet.view_definition SET revision = ?, previous_revision = ?, rejection = NULL, configured = ?, version = nextval('freshet.view_version')
+                UPDATE freshet.view_definition SET revision = ?, previous_revision = ?, rejection = NULL, unresolved = NULL, configured = ?, version = nextval('freshet.view_version')
                 WHERE id = ? RETURNING *""")
                 .param(REVISION.write(revision))
                 .param(toFallBackOn == null ? null : REVISION.write(toFallBackOn))
@@ -121,7 +139,30 @@ public final class Views {
     public View forgetPrevious(View view) {
         database.execute("UPDATE freshet.view_definition SET previous_revision = NULL WHERE id = " + view.id());
         return new View(
-                view.id(), view.name(), view.log(), view.revision(), null, null, view.configured(), view.version());
+                view.id(),
+                view.name(),
+                view.log(),
+                view.revision(),
+                null,
+                null,
+                view.configured(),
+                view.version(),
+                view.adopted());
+    }
+
+    public void noteUnresolved(View view, String cause) {
+        database.sql(
+                        "UPDATE freshet.view_definition SET unresolved = ? WHERE id = ? AND version = ? AND unresolved IS DISTINCT FROM ?")
+                .params(Sql.storable(cause), view.id(), view.version(), Sql.storable(cause))
+                .update();
+    }
+
+    /** Why the last try to resolve its query again has failed, if it has. */
+    public Optional<String> unresolved(View view) {
+        return database.sql("SELECT unresolved FROM freshet.view_definition WHERE id = ? AND unresolved IS NOT NULL")
+                .param(view.id())
+                .query(String.class)
+                .optional();
     }
 
     public void delete(View view) {
@@ -166,7 +207,10 @@ public final class Views {
                 previous == null ? null : REVISION.read(previous),
                 row.getString("rejection"),
                 row.getBoolean("configured"),
-                row.getLong("version"));
+                row.getLong("version"),
+                row.getArray("adopted") == null
+                        ? null
+                        : List.of((String[]) row.getArray("adopted").getArray()));
     }
 
     private void collect(Revision revision, Map<String, View> found, Set<String> seen) {

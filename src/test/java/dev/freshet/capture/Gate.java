@@ -13,7 +13,9 @@ final class Gate {
     Gate(Application application) {
         this.application = application;
         this.key = application.name.hashCode();
-        application.run("""
+        // The service believes only an extension's function that it is IMMUTABLE. The extension goes with the
+        // application's schema.
+        application.admin.execute("""
                 CREATE FUNCTION gate() RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$
                 BEGIN
                     WHILE NOT pg_try_advisory_lock_shared(%1$d) LOOP
@@ -21,7 +23,8 @@ final class Gate {
                     END LOOP;
                     PERFORM FROM pg_catalog.pg_am; -- A session learns of DDL when it takes a new lock.
                     RETURN pg_advisory_unlock_shared(%1$d);
-                END $$""".formatted(key));
+                END $$;
+                CREATE EXTENSION tsm_system_time; ALTER EXTENSION tsm_system_time ADD FUNCTION gate()""".formatted(key));
     }
 
     /** Shuts the gate and starts a task, which stands at the gate during the work. Returns once the task has ended. */

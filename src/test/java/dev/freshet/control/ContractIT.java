@@ -21,6 +21,8 @@ import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
 import dev.freshet.scenario.Expected;
 import dev.freshet.source.SourceReport;
+import dev.freshet.view.ViewOptions;
+import dev.freshet.view.adopt.Candidates;
 import dev.freshet.view.barrier.BarrierEntry;
 import java.io.IOException;
 import java.lang.reflect.ParameterizedType;
@@ -59,6 +61,7 @@ class ContractIT {
             "deadletters",
             "sourcescript",
             "previews",
+            "adoptions",
             "user");
 
     private final Set<String> found = new TreeSet<>();
@@ -83,6 +86,7 @@ class ContractIT {
                         Outcome.Step.Kind.class,
                         ViewReport.State.class,
                         SourceReport.State.class,
+                        Candidates.Verdict.class,
                         CaptureReport.State.class,
                         CaptureReport.Triggers.class,
                         BarrierEntry.Scope.class,
@@ -153,12 +157,24 @@ class ContractIT {
                                             && !route.endsWith(" user")
                                             && !route.contains("{" + parameter.getName() + "}"))
                                     .forEach(parameter -> {
-                                        String field =
-                                                "request " + route.replaceFirst("/.*", " ") + parameter.getName();
-                                        found.add(field);
-                                        values(field, parameter.getType());
+                                        String request = "request " + route.replaceFirst("/.*", " ");
+                                        if (parameter.getType() == ViewOptions.Given.class) {
+                                            Stream.of(parameter.getType().getRecordComponents())
+                                                    .forEach(option -> field(
+                                                            request
+                                                                    + option.getName()
+                                                                            .replace("notifies", "notify"),
+                                                            option.getType()));
+                                        } else {
+                                            field(request + parameter.getName(), parameter.getType());
+                                        }
                                     });
                 });
+    }
+
+    private void field(String field, Class<?> type) {
+        found.add(field);
+        values(field, type);
     }
 
     /** From real answers, with a value in every field that one run can fill. */
@@ -226,7 +242,7 @@ class ContractIT {
                             .forEach(column -> found.add("column " + table + "." + column.name())));
             found.addAll(
                     source.service.db.column(
-                            "SELECT 'procedure ' || proname || '/' || pg_get_function_arguments(oid) FROM pg_proc WHERE proname IN ('create_view', 'refresh', 'drop_view')"));
+                            "SELECT 'procedure ' || proname || '/' || pg_get_function_arguments(oid) FROM pg_proc WHERE proname IN ('create_view', 'refresh', 'drop_view', 'adopt', 'revert')"));
             source.verify("shop.t", true);
             writer.execute(source.own("BEGIN; INSERT INTO shop.t VALUES (1)"));
             api.post("sources/" + source.name, source.own("{action: 'load', table: 'shop.t'}"));
@@ -285,6 +301,14 @@ class ContractIT {
                             "freshet_table_log_bytes{table=\"" + table,
                             "freshet_table_log_limit_bytes{table=\"" + table + "\"} 1.073741824E9"));
             metrics();
+            db.execute(
+                    "CREATE MATERIALIZED VIEW %1$s.m AS SELECT n FROM %1$s.t; CREATE MATERIALIZED VIEW %1$s.r AS SELECT random()"
+                            .formatted(schema));
+            fields("adoptions", api.get("adoptions"));
+            fields("adopted", api.post("adoptions/" + schema + ".m", "{}"));
+            fields(
+                    "reverted",
+                    api.call("DELETE", "adoptions/" + schema + ".m", null).ok());
             api.drop("v");
             db.execute("DROP SCHEMA " + schema + " CASCADE");
         }
@@ -334,7 +358,7 @@ class ContractIT {
                         + field.getValue().getNodeType().name().toLowerCase(Locale.ROOT));
             }
             // These hold objects that are listed on their own.
-            if (!Set.of("views", "sources", "tasks", "lastTask", "task").contains(field.getKey())
+            if (!Set.of("view", "views", "sources", "tasks", "lastTask", "task").contains(field.getKey())
                     && !name.equals("tables.tables")) {
                 fields(name, field.getValue());
             }

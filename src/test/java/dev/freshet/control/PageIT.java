@@ -10,6 +10,7 @@ import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
 import dev.freshet.scenario.Expected;
 import dev.freshet.source.Sources;
+import dev.freshet.view.definition.Definition;
 import dev.freshet.view.definition.Definitions;
 import java.io.IOException;
 import java.net.URI;
@@ -120,12 +121,11 @@ class PageIT extends PageRig {
         build(longest, "SELECT sum(sum) FROM views.daily", "{}");
         for (int number = 3; number <= views; number++) {
             service.bean(Definitions.class)
-                    .define(
+                    .define(Definition.of(
                             number == 3 ? MARKUP : "view_" + number,
                             Service.options("{query: SELECT id FROM shop.orders, trigger: manual, build: deferred}"),
-                            false,
-                            null,
-                            null);
+                            Definition.Purpose.SAVE,
+                            null));
         }
         send("{\"op\":\"drop_partition\",\"table\":\"shop.orders\",\"partition\":\"january\"}");
         signIn("admin", "");

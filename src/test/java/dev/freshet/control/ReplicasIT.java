@@ -12,6 +12,7 @@ import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
 import dev.freshet.scenario.Expected;
+import dev.freshet.view.definition.Definition;
 import dev.freshet.view.definition.Definitions;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -181,7 +182,13 @@ class ReplicasIT {
 
     private static void configure(Service service, int n, Instant started) {
         service.bean(Definitions.class)
-                .configure("configured", Service.options("{query: SELECT " + n + "}"), false, started);
+                .configure(
+                        Definition.of(
+                                "configured",
+                                Service.options("{query: SELECT " + n + "}"),
+                                Definition.Purpose.CONFIGURE,
+                                null),
+                        started);
     }
 
     private String[] with(String argument) {

@@ -69,6 +69,7 @@ class PlanTextTest {
                             used,
                             table.key(),
                             null,
+                            facts == null ? Set.of() : inPlace(table, facts).domains(),
                             facts == null ? null : inPlace(table, facts)));
         }
         Column.Allocator columns = new Column.Allocator();
@@ -176,6 +177,7 @@ class PlanTextTest {
                 Set.of(),
                 key,
                 null,
+                Set.of(),
                 null);
     }
 }

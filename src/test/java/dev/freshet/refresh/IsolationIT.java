@@ -122,7 +122,8 @@ class IsolationIT {
         api.refreshed("y", "{}");
         holder.execute("BEGIN; TABLE views.x; TABLE views.y");
         Stream.of("x", "y").forEach(view -> api.define(view, feed.own("SELECT id FROM shop.t"), STRICT));
-        Wait.asserted(() -> Expected.within(api.get("refreshes/y").at("/tasks/0"), "{waitingFor: '~a lock'}"));
+        Wait.asserted(() ->
+                Expected.within(api.get("refreshes/y").at("/tasks/0"), "{waitingFor: '~older than the new table'}"));
         movesOn(feed, other);
         holder.execute("COMMIT");
         shows("y", "(0)");

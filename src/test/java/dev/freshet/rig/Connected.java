@@ -25,6 +25,9 @@ public final class Connected implements AutoCloseable {
     public final Api api;
     private boolean started;
 
+    /** Whether the source is left without {@code include}, so that only what views read is mirrored. Most tests look at the mirrors of all tables. */
+    public boolean onDemand;
+
     /** With no service, it is for a jar to read. With no connector's settings, it is read through a slot. */
     public Connected(Service service, Map<String, String> connector) {
         this(service, connector, Servers.newSource());
@@ -86,7 +89,8 @@ public final class Connected implements AutoCloseable {
     }
 
     /** As a restart with another configuration would. With null for the database's options, the source has no connection. */
-    public void configure(String options, String databaseOptions) {
+    public void configure(String given, String databaseOptions) {
+        String options = onDemand || given.contains("include:") ? given : "include: '(?s).*', " + given;
         service.bean(Sources.class).remove(name);
         String url = databaseOptions != null && databaseOptions.contains("url:") ? "" : "url: '" + url() + "', ";
         if (debezium == null) {
@@ -158,7 +162,7 @@ public final class Connected implements AutoCloseable {
     public void sync(String... tables) {
         Wait.until(
                 "the source has been looked at",
-                () -> !api.get("sources/" + name).path("tables").isEmpty());
+                () -> onDemand || !api.get("sources/" + name).path("tables").isEmpty());
         service.bean(CopyRequests.class)
                 .awaitNow(Stream.of(tables).map(this::own).map(TableName::parse).toList());
     }

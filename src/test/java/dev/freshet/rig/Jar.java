@@ -41,6 +41,11 @@ public final class Jar implements AutoCloseable {
         Folders.write(log, "");
     }
 
+    /** Runs one of the jar's commands to its end. */
+    public static Programs.Result command(List<String> arguments) {
+        return Programs.run(new Jar(port -> arguments, Map.of()).command.toArray(String[]::new));
+    }
+
     /** Another build than the one under test. */
     public Jar from(Path file) {
         command.set(command.indexOf("-jar") + 1, file.toString());

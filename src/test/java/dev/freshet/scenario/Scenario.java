@@ -2,7 +2,10 @@ package dev.freshet.scenario;
 
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Application;
 import dev.freshet.rig.Connected;
@@ -46,7 +49,8 @@ import tools.jackson.databind.node.ObjectNode;
  * refresh NAME {options}           => status / refreshMode / fallbackReason [{task's JSON}]; a view that succeeds without
  *                                  stale or retained partitions must then equal its query on the source
  * rows NAME, or select SQL         => the rows, as PostgreSQL prints them; "eventually" before either waits for them
- * sql SQL                          on the service's database
+ * sql SQL                       on the service's database. This and "source" take => the rows of a SELECT, or part of an error
+ * on demand                     before such a source starts: it has no include
  * GET, POST or DELETE PATH {body}  => JSON that the answer contains; "~text" matches part of a string. GET waits for it
  * halts                            => part of the source's error
  * stored N, lagging N              waits until the source holds N events in its spill, or has N records unread
@@ -118,12 +122,14 @@ public final class Scenario implements AutoCloseable {
         String verb = command.group(1);
         String rest = command.group(2);
         String expected = command.group(3);
-        if (!verb.matches("source|send|transaction|halts|stream|stored|lagging|slot|connector|admin|default|start")) {
+        if (!verb.matches(
+                "source|send|transaction|halts|stream|stored|lagging|slot|connector|admin|default|start|on")) {
             settle();
         }
         switch (verb) {
             case "stream", "slot", "connector" -> {}
-            case "source" -> source().execute(rest);
+            case "on" -> connected.onDemand = true;
+            case "source" -> run(source(), rest, expected);
             case "admin" -> administer(rest);
             case "default" -> connected.setDefault(rest);
             case "start" -> start(rest);
@@ -137,7 +143,7 @@ public final class Scenario implements AutoCloseable {
             case "refresh" -> refresh(named(rest), expected);
             case "rows", "select" -> rows(verb + " " + rest, expected);
             case "eventually" -> Wait.asserted(() -> rows(rest, expected));
-            case "sql" -> service.db.execute(rest);
+            case "sql" -> run(service.db, rest, expected);
             case "GET" -> Wait.asserted(() -> call(verb, named(rest), expected));
             case "POST", "DELETE" -> call(verb, named(rest), expected);
             case "halts" -> assertThat(api.halted(sourceName())).contains(expected);
@@ -155,6 +161,16 @@ public final class Scenario implements AutoCloseable {
         }
         unsettled = verb.matches("source|send|transaction|admin|default|start")
                 || (verb.equals("POST") && rest.startsWith("sources/") && rest.matches(".*(resume|skip).*"));
+    }
+
+    private static void run(Db db, String statements, String expected) {
+        if (expected == null) {
+            db.execute(statements);
+        } else if (statements.startsWith("SELECT")) {
+            Wait.asserted(() -> assertRows(db, statements, expected));
+        } else {
+            assertThatThrownBy(() -> db.execute(statements)).cause().hasMessageContaining(expected);
+        }
     }
 
     private void open(String line) {
@@ -253,7 +269,7 @@ public final class Scenario implements AutoCloseable {
         String before = source.text("SHOW TimeZone");
         zone.accept(api.get("views/" + view).path("timeZone").asString());
         try {
-            assertThat(service.db.rows("TABLE views." + view))
+            assertThat(service.db.rows("TABLE " + tableOf(view)))
                     .as("the view, against its query")
                     .isEqualTo(source.rows(Oracle.at(expanded(view), service.queryTime)));
         } finally {
@@ -265,8 +281,8 @@ public final class Scenario implements AutoCloseable {
     /** With {@code *} as it was when the view was made, and other views written out. */
     private String expanded(String view) {
         String columns = service.db.text(
-                "SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) FROM pg_attribute WHERE attnum > 0 AND attrelid = 'views."
-                        + view + "'::regclass");
+                "SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum) FROM pg_attribute WHERE attnum > 0 AND attrelid = "
+                        + Sql.literal(tableOf(view)) + "::regclass");
         String query = Pattern.compile("views\\.(\\w+)( (?:AS )?[a-z]\\b)?")
                 .matcher(api.get("views/" + view).path("query").asString())
                 .replaceAll(read -> Matcher.quoteReplacement(
@@ -278,8 +294,16 @@ public final class Scenario implements AutoCloseable {
         String select = what.startsWith("rows")
                 ? "TABLE views." + what.substring("rows".length()).strip()
                 : what;
-        assertThat(String.join(" ", service.db.rows(select)))
-                .isEqualTo(expected.strip().replaceAll("\\s*\\n\\s*", " "));
+        assertRows(service.db, select, expected);
+    }
+
+    private static void assertRows(Db db, String select, String expected) {
+        assertThat(String.join(" ", db.rows(select))).isEqualTo(expected.strip().replaceAll("\\s*\\n\\s*", " "));
+    }
+
+    private String tableOf(String view) {
+        return TableName.ofOption(api.get("views/" + view).path("table").asString())
+                .sql();
     }
 
     private void call(String method, Matcher route, String expected) {

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.TestFactory;
 class ScenariosIT {
     private static final Path FOLDER = Path.of("src/test/resources/scenarios");
     private static final String CHOSEN = System.getProperty("scenario", "");
-    private static final List<String> ALWAYS_IN_PLACE = List.of("in-place", "barriers", "triggers");
+    private static final List<String> ALWAYS_IN_PLACE = List.of("in-place", "adoption", "barriers", "triggers");
 
     @TestFactory
     Stream<DynamicTest> scenarios() throws IOException {

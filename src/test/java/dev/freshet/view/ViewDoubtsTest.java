@@ -81,13 +81,15 @@ class ViewDoubtsTest {
                 List.of(inputs),
                 Map.of(),
                 Set.of(),
+                List.of(),
+                null,
                 List.of());
-        views.put(name, new View(views.size(), name, new ChangeLog(0), revision, null, null, false, 0));
+        views.put(name, new View(views.size(), name, new ChangeLog(0), revision, null, null, false, 0, null));
         return views.get(name);
     }
 
     private static Revision.Input input(TableName table, String used, String compared, String sorted) {
         return new Revision.Input(
-                table, List.of(used), false, List.of(compared), List.of(sorted), Map.of(used, List.of(used)));
+                table, null, List.of(used), false, List.of(compared), List.of(sorted), Map.of(used, List.of(used)));
     }
 }

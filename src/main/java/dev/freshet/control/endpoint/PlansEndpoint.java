@@ -1,5 +1,6 @@
 package dev.freshet.control.endpoint;
 
+import dev.freshet.control.ViewRequests;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.plan.Plan;
 import dev.freshet.plan.delta.Delta;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
@@ -52,7 +54,10 @@ class PlansEndpoint {
     private final Plans plans;
     private final Locks locks;
 
-    PlansEndpoint(Views views, Plans plans, Locks locks) {
+    private final ViewRequests requests;
+
+    PlansEndpoint(Views views, Plans plans, Locks locks, ViewRequests requests) {
+        this.requests = requests;
         this.locks = locks;
         this.views = views;
         this.plans = plans;
@@ -63,18 +68,14 @@ class PlansEndpoint {
         return report(locks.patiently(() -> plans.fresh(views.named(view))));
     }
 
-    /** Plans a query and saves nothing. */
+    /** A dry run of the same request to the endpoint views. It saves nothing. */
     @WriteOperation
     public PlanReport preview(
             @Selector String view,
-            @Nullable String query,
-            ViewOptions.@Nullable Method method,
-            @Nullable Boolean fallback,
-            @Nullable String partitionBy,
-            @Nullable String timeZone,
-            @Nullable String searchPath) {
-        ViewOptions options = ViewOptions.planned(query, method, fallback, partitionBy, timeZone, searchPath);
-        return report(locks.patiently(() -> plans.preview(view, options)));
+            ViewOptions.@Nullable Given options,
+            @Nullable Long version,
+            SecurityContext security) {
+        return report(requests.plan(ViewsEndpoint.definition(view, options, version, security)));
     }
 
     private static PlanReport report(PlannedView planned) {
@@ -97,7 +98,7 @@ class PlansEndpoint {
         return new PlanReport(
                 planned.view().name(),
                 delta != null,
-                plan.refusal() == null ? null : "The query has no delta, because of " + plan.refusal() + ".",
+                plan.reason(),
                 planned.columns().stream()
                         .map(column -> new SourceReport.Column(
                                 column.name(), column.type().name()))

@@ -1,5 +1,6 @@
 package dev.freshet.control.endpoint;
 
+import dev.freshet.control.ViewRequests;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.Previews;
@@ -17,7 +18,10 @@ class PreviewsEndpoint {
     private final Views views;
     private final Previews previews;
 
-    PreviewsEndpoint(Views views, Previews previews) {
+    private final ViewRequests requests;
+
+    PreviewsEndpoint(Views views, Previews previews, ViewRequests requests) {
+        this.requests = requests;
         this.views = views;
         this.previews = previews;
     }
@@ -28,8 +32,7 @@ class PreviewsEndpoint {
     }
 
     @WriteOperation
-    public Previews.Preview ofQuery(
-            @Selector String view, @Nullable String query, @Nullable String timeZone, @Nullable String searchPath) {
-        return previews.of(ViewOptions.planned(query, null, null, null, timeZone, searchPath));
+    public Previews.Preview ofQuery(@Selector String view, ViewOptions.@Nullable Given options) {
+        return requests.preview(view, OptionFields.orNothing(options).checked());
     }
 }

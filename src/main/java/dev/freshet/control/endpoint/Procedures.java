@@ -13,6 +13,7 @@ import dev.freshet.view.Views;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.springframework.boot.actuate.endpoint.InvocationContext;
@@ -27,6 +28,7 @@ import org.springframework.stereotype.Component;
 final class Procedures {
     private final ViewsEndpoint viewsEndpoint;
     private final RefreshesEndpoint refreshes;
+    private final AdoptionsEndpoint adoptions;
     private final RequestBodies bodies;
     private final ParameterValueMapper values;
     private final Views views;
@@ -35,10 +37,12 @@ final class Procedures {
     Procedures(
             ViewsEndpoint viewsEndpoint,
             RefreshesEndpoint refreshes,
+            AdoptionsEndpoint adoptions,
             RequestBodies bodies,
             ParameterValueMapper values,
             Views views,
             Baselines baselines) {
+        this.adoptions = adoptions;
         this.viewsEndpoint = viewsEndpoint;
         this.refreshes = refreshes;
         this.bodies = bodies;
@@ -54,7 +58,11 @@ final class Procedures {
                 awaitBuild(caller, views.named(view));
             }
             case "refresh" -> refresh(caller, view, body);
-            default -> invoke(caller, viewsEndpoint, "drop", "name", view, bodies.fields("views", body));
+            case "adopt" -> invoke(caller, adoptions, "adopt", "name", view, bodies.fields("adoptions", body));
+            case "revert" ->
+                invoke(caller, adoptions, "revert", "name", view, bodies.fields(List.of("discardRetained"), body));
+            default ->
+                invoke(caller, viewsEndpoint, "drop", "name", view, bodies.fields(List.of("discardRetained"), body));
         }
     }
 

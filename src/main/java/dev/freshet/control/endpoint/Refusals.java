@@ -31,16 +31,13 @@ public class Refusals {
                         new Refusal(
                                 own.code(), own.getMessage(), own instanceof QueryFault fault ? fault.place() : null));
             }
+        }
+        for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
             if (cause instanceof ParameterMappingException unread) {
-                Class<?> type = unread.getParameter().getType();
-                String wanted = type.isEnum()
-                        ? "one of " + Arrays.toString(type.getEnumConstants())
-                        : type == Boolean.class ? "true or false" : "a whole number";
-                return answer(
-                        400,
-                        ErrorCode.INVALID_REQUEST,
-                        "The field %s must be %s, not '%s'."
-                                .formatted(unread.getParameter().getName(), wanted, unread.getValue()));
+                return refuse(wrongType(
+                        unread.getParameter().getName(),
+                        unread.getParameter().getType(),
+                        String.valueOf(unread.getValue())));
             }
         }
         if (thrown instanceof ErrorResponse known && known.getStatusCode().is4xxClientError()) {
@@ -59,6 +56,14 @@ public class Refusals {
         }
         LoggerFactory.getLogger(Refusals.class).error("A request failed", thrown);
         return answer(500, ErrorCode.EXECUTION_FAILED, SqlErrors.message(thrown));
+    }
+
+    static FreshetException wrongType(String field, Class<?> type, String value) {
+        String wanted = type.isEnum()
+                ? "one of " + Arrays.toString(type.getEnumConstants())
+                : type == Boolean.class ? "true or false" : "a whole number";
+        return new FreshetException(
+                ErrorCode.INVALID_REQUEST, "The field %s must be %s, not '%s'.".formatted(field, wanted, value));
     }
 
     static int status(ErrorCode code) {

@@ -11,7 +11,6 @@ import dev.freshet.format.json.JsonInput;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.reflect.Parameter;
 import java.lang.reflect.Type;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -56,7 +55,7 @@ class RequestBodies extends RequestBodyAdviceAdapter {
                                 .flatMap(method -> Stream.of(method.getParameters()))
                                 .filter(parameter -> !parameter.isAnnotationPresent(Selector.class)
                                         && parameter.getType() != SecurityContext.class)
-                                .map(Parameter::getName)
+                                .flatMap(OptionFields::namesOf)
                                 .toList());
             }
         }
@@ -94,7 +93,11 @@ class RequestBodies extends RequestBodyAdviceAdapter {
 
     /** For a request that has come by another way than HTTP. */
     Map<String, String> fields(String endpoint, String body) {
-        return check(limited(body.getBytes(UTF_8)), requireNonNull(fields.get(endpoint)));
+        return fields(requireNonNull(fields.get(endpoint)), body);
+    }
+
+    Map<String, String> fields(List<String> allowed, String body) {
+        return check(limited(body.getBytes(UTF_8)), allowed);
     }
 
     private byte[] limited(byte[] body) {
@@ -143,6 +146,9 @@ class RequestBodies extends RequestBodyAdviceAdapter {
                 flat.put(name, value.text());
             }
         });
+        if (names.containsAll(List.of("query", "trigger"))) {
+            OptionFields.gather(flat);
+        }
         return flat;
     }
 

@@ -1,11 +1,12 @@
 package dev.freshet.control.endpoint;
 
-import dev.freshet.control.Fields;
 import dev.freshet.control.ViewReport;
 import dev.freshet.control.ViewReports;
+import dev.freshet.control.ViewRequests;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.view.ViewOptions;
+import dev.freshet.view.definition.Definition;
 import dev.freshet.view.definition.Definitions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,11 @@ class ViewsEndpoint {
     private final Scheduler scheduler;
     private final Tasks tasks;
 
-    ViewsEndpoint(Definitions definitions, ViewReports reports, Scheduler scheduler, Tasks tasks) {
+    private final ViewRequests requests;
+
+    ViewsEndpoint(
+            Definitions definitions, ViewRequests requests, ViewReports reports, Scheduler scheduler, Tasks tasks) {
+        this.requests = requests;
 
         this.definitions = definitions;
         this.reports = reports;
@@ -50,59 +55,26 @@ class ViewsEndpoint {
     @WriteOperation
     public ViewReport define(
             @Selector String name,
-            @Nullable String query,
-            ViewOptions.@Nullable Method method,
-            @Nullable Boolean fallback,
-            ViewOptions.@Nullable Trigger trigger,
-            @Nullable String schedule,
-            ViewOptions.@Nullable Build build,
-            @Nullable String partitionBy,
-            ViewOptions.@Nullable OnBarrier onBarrier,
-            @Nullable String excludedTables,
-            @Nullable Integer partitionWindow,
-            @Nullable String timeZone,
-            @Nullable String searchPath,
-            @Nullable Boolean allowInexact,
-            @Nullable String indexes,
-            @Nullable String auditSchedule,
-            @Nullable String retain,
-            @Nullable Boolean discardRetained,
-            @Nullable String key,
-            @Nullable String topic,
-            @Nullable Boolean notify,
+            ViewOptions.@Nullable Given options,
             @Nullable Long version,
             SecurityContext security) {
-        ViewOptions options = new ViewOptions.Given(
-                        query,
-                        method,
-                        fallback,
-                        trigger,
-                        schedule,
-                        build,
-                        partitionBy,
-                        onBarrier,
-                        Fields.list(excludedTables),
-                        partitionWindow,
-                        timeZone,
-                        searchPath,
-                        allowInexact,
-                        indexes,
-                        auditSchedule,
-                        retain,
-                        discardRetained,
-                        Fields.list(key),
-                        topic,
-                        notify)
-                .checked();
-        definitions.define(
-                name,
-                options,
-                Boolean.TRUE.equals(discardRetained),
-                version,
-                security instanceof SqlCaller caller ? caller.role() : null);
+        requests.define(definition(name, options, version, security));
         // Now, so that the build comes before any task that the caller asks for next.
         scheduler.tick();
         return reports.named(name);
+    }
+
+    static Definition definition(
+            String name, ViewOptions.@Nullable Given options, @Nullable Long version, SecurityContext security) {
+        ViewOptions.Given given = OptionFields.orNothing(options);
+        return new Definition(
+                name,
+                given.checked(),
+                Definition.Purpose.SAVE,
+                Boolean.TRUE.equals(given.discardRetained()),
+                version,
+                SqlCaller.roleOf(security),
+                null);
     }
 
     @DeleteOperation

@@ -40,7 +40,8 @@ final class WriteGuard extends OncePerRequestFilter {
                 && !(request.getMethod().equals("DELETE")
                         && request.getQueryString().matches("discardRetained=\\w+"))
                 && request.getRequestURI()
-                        .matches(".*/(views|refreshes|schedules|barriers|plans|previews|audits|tables|sources)/.*")) {
+                        .matches(
+                                ".*/(views|refreshes|schedules|barriers|plans|previews|audits|tables|sources|adoptions)/.*")) {
             // The actuator would let a query parameter override the path, too.
             refuse(
                     response,

@@ -53,6 +53,8 @@ public final class Pgoutput implements Format {
     private final LogicalMessages messages;
     private final Map<Long, Optional<Relation>> relations = new HashMap<>();
 
+    private final Map<Long, byte[]> descriptions = new HashMap<>();
+
     /** Of the transaction that is being sent. Its position is where its commit begins. */
     private Event.@Nullable Order open;
 
@@ -92,7 +94,7 @@ public final class Pgoutput implements Format {
             return switch (kind) {
                 case 'B' -> begin(message);
                 case 'C' -> commit(message);
-                case 'R' -> describe(message);
+                case 'R' -> describe(bytes);
                 case 'I' -> rows.apply(RowChange.Kind.INSERT);
                 case 'U' -> rows.apply(RowChange.Kind.UPDATE);
                 case 'D' -> rows.apply(RowChange.Kind.DELETE);
@@ -142,8 +144,16 @@ public final class Pgoutput implements Format {
         return List.of(new Event.End(transaction, message.position(), Map.of(), 0, message.millis()));
     }
 
-    private List<Event> describe(Fields message) {
+    /** For when {@link Tables} has come to give other answers. */
+    public void describeAgain() {
+        List.copyOf(descriptions.values()).forEach(this::describe);
+    }
+
+    private List<Event> describe(byte[] bytes) {
+        Fields message = new Fields(bytes);
+        message.letter();
         long oid = message.unsigned();
+        descriptions.put(oid, bytes);
         TableName name = new TableName(message.name(), message.name());
         boolean whole = message.letter() == 'f';
         Optional<Predicate<String>> skipped = tables.skipped(oid, name);

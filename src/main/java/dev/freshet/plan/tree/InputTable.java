@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param used the columns that the query names
  * @param partitionColumn the column whose partitions a view can follow
+ * @param domains the columns that have a domain of the application's, and are read as its base type so that its checks never run
  * @param inPlace null for a table of the service's own, on which a plan may have any index
  */
 public record InputTable(
@@ -20,12 +21,13 @@ public record InputTable(
         Set<String> used,
         List<String> key,
         @Nullable String partitionColumn,
+        Set<String> domains,
         @Nullable InPlace inPlace) {
-    /** What a column with a domain is read as, in a table in place. The type has no length, since a cast to one would hide the column from its indexes. */
+    /** What such a column is read as. The type has no length, since a cast to one would hide the column from its indexes. */
     public Optional<String> baseType(TypedColumn column) {
         // By their usual names, these two types have a length of one.
         return Optional.of(column)
-                .filter(same -> inPlace != null && inPlace.domains().contains(column.name()))
+                .filter(same -> domains.contains(column.name()))
                 .map(same -> column.type()
                         .base()
                         .replaceFirst("^character(?=$|\\[)", "bpchar")

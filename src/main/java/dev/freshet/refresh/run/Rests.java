@@ -29,12 +29,20 @@ final class Rests {
     private static final int TIMES_THE_WORK_IN_PLACE = 9;
     private static final Duration MOST_IN_PLACE = Duration.ofSeconds(1);
 
+    private static final int TIMES_THE_WORK_WHILE_IDLE = 20;
+    private static final Duration LEAST_WHILE_IDLE = Duration.ofSeconds(10);
+
     private final Plans plans;
     private final Tasks tasks;
 
     Rests(Plans plans, Tasks tasks) {
         this.plans = plans;
         this.tasks = tasks;
+    }
+
+    /** For a view whose rows can change while none of its inputs does, and that has no delta to tell when. */
+    static Duration untilRecomputed(Duration work) {
+        return Collections.max(List.of(LEAST_WHILE_IDLE, work.multipliedBy(TIMES_THE_WORK_WHILE_IDLE)));
     }
 
     /** The task's own view rests too, since its next task would take the recomputed views along again. */

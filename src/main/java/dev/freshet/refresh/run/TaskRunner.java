@@ -146,9 +146,10 @@ final class TaskRunner {
         for (int tries = 1; ; tries++) {
             List<PlannedView> chain = chain(view, running);
             try {
-                transaction.run(chain, request, running, finish);
-                chain.forEach(planned -> schedules.succeeded(planned.view()));
-                return;
+                if (transaction.run(chain, request, running, finish)) {
+                    chain.forEach(planned -> schedules.succeeded(planned.view()));
+                    return;
+                }
             } catch (RuntimeException error) {
                 if (error.getCause() instanceof Intermediates.Overflow) {
                     running.overflowed = true;
@@ -212,7 +213,7 @@ final class TaskRunner {
             plans.forget(view);
             planned = planned(view);
         }
-        if (view.previous() == null && tables.hasColumnsOf(planned)) {
+        if (view.previous() == null && tables.fits(planned)) {
             return planned;
         }
         TaskRequest own = TaskRequest.of(view);

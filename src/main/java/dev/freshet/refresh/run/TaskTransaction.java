@@ -4,9 +4,9 @@ import dev.freshet.ErrorCode;
 import dev.freshet.QueryClock;
 import dev.freshet.capture.CaptureChecks;
 import dev.freshet.capture.GiveWay;
+import dev.freshet.event.Dependence;
 import dev.freshet.event.TableDoubt;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.SearchPath;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
@@ -112,17 +112,18 @@ final class TaskTransaction {
      * Refreshes a chain of views, each after those that it reads.
      *
      * @param finish stores the outcome of the last view, which the request is for
+     * @return false if only that view's next table was filled, so that the task must run again
      */
-    void run(List<PlannedView> chain, TaskRequest request, RunningTask running, Consumer<Outcome> finish) {
+    boolean run(List<PlannedView> chain, TaskRequest request, RunningTask running, Consumer<Outcome> finish) {
         Map<TableName, Predicate<String>> inPlace = new TreeMap<>();
         chain.forEach(planned -> planned.inPlace()
                 .forEach(table -> inPlace.merge(table, planned.view().revision().uses(table), Predicate::or)));
         running.readInPlace = !inPlace.isEmpty();
-        database.transaction(() -> {
+        return database.inTransaction(() -> {
             running.using(database.canceller());
             try {
                 begin(chain);
-                Outcome outcome = inPlace.isEmpty()
+                Optional<Outcome> outcome = !readsTheApplicationsTables(chain)
                         ? refreshAll(chain, request, running)
                         : giveWay.during(() -> running.stop(RunningTask.Stop.SHUTDOWN), () -> {
                             captures.requireCompared(inPlace.keySet());
@@ -136,15 +137,24 @@ final class TaskTransaction {
                                 functions.changedSinceSnapshot(planned.view().revision()))) {
                     throw new Replan();
                 }
-                chain.forEach(planned -> definitions.confirm(planned.view()));
-                finish.accept(outcome);
+                chain.subList(0, chain.size() - (outcome.isPresent() ? 0 : 1))
+                        .forEach(planned -> definitions.confirm(planned.view()));
+                outcome.ifPresent(finish);
+                return outcome.isPresent();
             } finally {
                 running.using(null);
             }
         });
     }
 
-    private Outcome refreshAll(List<PlannedView> chain, TaskRequest request, RunningTask running) {
+    /** A function may read any of them. */
+    private static boolean readsTheApplicationsTables(List<PlannedView> chain) {
+        return chain.stream()
+                .anyMatch(planned -> !planned.inPlace().isEmpty()
+                        || planned.view().revision().dependences().contains(Dependence.IMPURE_FUNCTION));
+    }
+
+    private Optional<Outcome> refreshAll(List<PlannedView> chain, TaskRequest request, RunningTask running) {
         List<TableDoubt> doubts = holds.of(chain.stream().map(PlannedView::view).toList());
         if (!doubts.isEmpty()) {
             // What a query depends on follows its inputs' columns, so an old plan may be held for nothing.
@@ -159,8 +169,7 @@ final class TaskTransaction {
             refresh(upstream, own, instant, running, false)
                     .ifPresent(outcome -> tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start));
         }
-        return refresh(chain.get(chain.size() - 1), request, instant, running, true)
-                .orElseThrow();
+        return refresh(chain.get(chain.size() - 1), request, instant, running, true);
     }
 
     /**
@@ -194,9 +203,7 @@ final class TaskTransaction {
                     LOCK TABLE ${views} IN EXCLUSIVE MODE NOWAIT;
                     ${lockInputs}""")
                     .with("workMem", settings.workMem().toKilobytes())
-                    .with(
-                            "inPlace",
-                            chain.stream().allMatch(planned -> planned.inPlace().isEmpty()) ? "" : GiveWay.SETTINGS)
+                    .with("inPlace", readsTheApplicationsTables(chain) ? GiveWay.SETTINGS : "")
                     .with("views", Sql.list(views, view -> view.lock().sql()))
                     .with(
                             "lockInputs",
@@ -218,7 +225,7 @@ final class TaskTransaction {
                         planned.functions(), functions.digest(planned.view().revision()))) {
             throw new Replan();
         }
-        database.execute(planned.view().revision().querySettings().statements() + "; " + SearchPath.SET);
+        database.execute(planned.view().revision().entering());
         return refreshes.refresh(planned, inputs, request, instant, running, asked);
     }
 }

@@ -80,6 +80,16 @@ final class ViewRefresh {
         retention.store();
     }
 
+    /** In place of {@link #run}, for a view that gets another table. It is refused where that would be. */
+    void fillNextTable(PendingBarrier barrier) {
+        if (isFirstBuild(barrier)) {
+            refuseStrictBuildWithoutDelta();
+        } else {
+            reason = Attempts.of(request, planned, barrier).reason();
+        }
+        step(Step.Kind.COMPLETE, List.of(), rows::fillNextTable);
+    }
+
     /** Whether {@link #run} would change anything. */
     boolean hasWork(PendingBarrier barrier) {
         return !baseline.isBuiltBy(planned)
@@ -118,7 +128,9 @@ final class ViewRefresh {
         Instant instant = unapplied.instant();
         Instant dueAt = planned.slides()
                 ? instant.plus(requireNonNull(planned.plan().delta()).untilNextCrossing(unapplied))
-                : null;
+                : planned.view().options().trigger() == ViewOptions.Trigger.ON_COMMIT
+                        ? instant.plus(Rests.untilRecomputed(running.elapsed()))
+                        : null;
         PartitionState after = partitions.after(recomputed);
         return baseline.advanced(
                 planned,
@@ -139,15 +151,22 @@ final class ViewRefresh {
 
     /** Never refused by a barrier. Where a delta was asked for and the query has one, it counts as one. */
     private void build() {
-        boolean incremental =
-                request.method() == ViewOptions.Method.INCREMENTAL || request.method() == ViewOptions.Method.AUTO;
-        if (incremental && !request.fallback()) {
-            Attempts.refuseWithoutDelta(planned);
-        }
+        refuseStrictBuildWithoutDelta();
+        boolean incremental = asksForDelta();
         boolean asDelta = incremental && planned.plan().delta() != null;
         reason = incremental && !asDelta ? ErrorCode.PLAN_UNSUPPORTED : null;
         recompute(rows, asDelta ? Step.Kind.INITIAL_LOAD : Step.Kind.COMPLETE);
         mode = asDelta ? null : RefreshMode.COMPLETE;
+    }
+
+    private boolean asksForDelta() {
+        return request.method() == ViewOptions.Method.INCREMENTAL || request.method() == ViewOptions.Method.AUTO;
+    }
+
+    private void refuseStrictBuildWithoutDelta() {
+        if (asksForDelta() && !request.fallback()) {
+            Attempts.refuseWithoutDelta(planned);
+        }
     }
 
     /** Never the end of a task: the partitions that it leaves alone still have their changes to take. */

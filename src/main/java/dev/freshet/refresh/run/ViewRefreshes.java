@@ -18,6 +18,7 @@ import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.partition.RetainedRanges;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
+import dev.freshet.view.storage.NextTables;
 import dev.freshet.view.storage.PlanIndexes;
 import dev.freshet.view.storage.StoredRows;
 import dev.freshet.view.storage.UnappliedChanges;
@@ -48,6 +49,7 @@ final class ViewRefreshes {
     private final ViewKeys keys;
     private final ChangeLogs logs;
     private final CaptureChecks captures;
+    private final NextTables nextTables;
 
     ViewRefreshes(
             Database database,
@@ -62,7 +64,9 @@ final class ViewRefreshes {
             RetainedRanges retained,
             ViewKeys keys,
             ChangeLogs logs,
-            CaptureChecks captures) {
+            CaptureChecks captures,
+            NextTables nextTables) {
+        this.nextTables = nextTables;
         this.captures = captures;
         this.database = database;
         this.baselines = baselines;
@@ -78,7 +82,7 @@ final class ViewRefreshes {
         this.logs = logs;
     }
 
-    /** Empty where nobody asked for this view, and it has nothing to do. */
+    /** Empty where the view has not moved: nobody asked for it and it has nothing to do, or only its next table was filled. */
     Optional<Outcome> refresh(
             PlannedView planned,
             Map<TableName, InputState> inputs,
@@ -116,14 +120,27 @@ final class ViewRefreshes {
                 planned,
                 baseline,
                 changes,
-                rows.open(planned, changes, retention.kept()),
+                rows.open(planned, baseline, changes, retention.kept()),
                 retention,
                 request,
                 task);
         if (!asked && baseline.hasSeen(view) && !refresh.hasWork(barrier)) {
             return Optional.empty();
         }
+        NextTables.Stage stage =
+                baseline.isBuiltBy(planned) ? NextTables.Stage.READY : nextTables.stage(planned, baseline);
+        if (stage != NextTables.Stage.READY && !asked) {
+            throw new TaskTransaction.Replan();
+        } else if (stage == NextTables.Stage.AWAITS_OLD_SNAPSHOTS) {
+            throw new Postponed("the end of the transactions that are older than the new table of " + view.name()
+                    + ", to which that would look empty");
+        }
         try {
+            if (stage == NextTables.Stage.UNFILLED) {
+
+                refresh.fillNextTable(barrier);
+                return Optional.empty();
+            }
             refresh.run(barrier);
             if (refresh.isRepair(barrier)) {
                 // A rebuild logs the rows that it deletes. If those were wrong, they are not the ones that the view's

@@ -121,6 +121,11 @@ public record Source(
         return options.format() == WireFormat.POSTGRES;
     }
 
+    /** Whether a table is mirrored only while a view reads it. */
+    public boolean mirrorsOnDemand() {
+        return isConnected() && options.include() == null;
+    }
+
     public String slot() {
         String derived = "freshet_" + name.toLowerCase(Locale.ROOT).replaceAll("\\W", "_");
         return requireNonNullElse(options.slot(), derived.substring(0, Math.min(derived.length(), 63)));

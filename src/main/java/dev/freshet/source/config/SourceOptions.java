@@ -20,7 +20,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param transactionTopic Debezium: hold events until their transaction is whole
  * @param watermarks canal-json from TiCDC: hold events until every partition's watermark has passed them
  * @param startPaused at its first start only, so that tables can be loaded
- * @param include a regular expression on schema.table
+ * @param include a regular expression on schema.table. Without it, a source with a connection mirrors only what views read.
+ * @param trustFunctions whether code that changes on the source is brought over again without an admin's request
  * @param schemas the name under which each source schema is mirrored
  * @param tables what the stream does not describe
  * @param timeZone of MySQL TIMESTAMP values that come without an offset
@@ -52,7 +53,8 @@ public record SourceOptions(
         @Nullable String verifySchedule,
         @Nullable RegistryOptions schemaRegistry,
         @DefaultValue("debezium") Envelope envelope,
-        @Nullable Boolean lowerCaseTableNames) {
+        @Nullable Boolean lowerCaseTableNames,
+        boolean trustFunctions) {
     public SourceOptions {
         format = format == null && database != null && topics.isEmpty() && topicPattern == null
                 ? WireFormat.POSTGRES
@@ -130,8 +132,10 @@ public record SourceOptions(
                         "the topic " + table.topic() + " of " + table.name() + " is not among the source's topics");
             }
         }
-        if (database == null && (types == Types.SOURCE || verifySchedule != null || publication != null)) {
-            throw new IllegalArgumentException("types: source, verify-schedule and publication need database.url");
+        if (database == null
+                && (types == Types.SOURCE || verifySchedule != null || publication != null || trustFunctions)) {
+            throw new IllegalArgumentException(
+                    "types: source, verify-schedule, publication and trust-functions need database.url");
         }
         if (database != null) {
             if (!format.isDebezium() && format != WireFormat.POSTGRES) {

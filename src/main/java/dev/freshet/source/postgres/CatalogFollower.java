@@ -9,9 +9,11 @@ import dev.freshet.mirror.MirrorWriters;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
+import dev.freshet.source.code.CodeWatch;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.TopicNames;
 import dev.freshet.source.state.Copies;
+import dev.freshet.source.state.Demands;
 import dev.freshet.source.state.Watches;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,6 +40,8 @@ final class CatalogFollower {
     private final Watches watches;
     private final ReadTables read;
     private final MirrorFitting fitting;
+    private final Demands demands;
+    private final CodeWatch code;
 
     /** What the types were last made for. */
     private List<Object> typesMadeFor = List.of();
@@ -57,7 +61,11 @@ final class CatalogFollower {
             Copies copies,
             Watches watches,
             ReadTables read,
-            MirrorFitting fitting) {
+            MirrorFitting fitting,
+            Demands demands,
+            CodeWatch code) {
+        this.demands = demands;
+        this.code = code;
         this.fitting = fitting;
         this.read = read;
         this.source = source;
@@ -84,7 +92,11 @@ final class CatalogFollower {
             SourceCatalog catalog = remote.with(session -> remote.catalog(session, null));
             TopicNames topics = marking.topicNames();
             CatalogChange.Index mirrored = new CatalogChange.Index(before);
-            MirrorModel untyped = model(catalog, topics, KeptTypes.none(catalog, true), meaning(catalog));
+            Demands.Wanted demanded = demands.of(source, before);
+            // Before the mirrors, since a function that takes a table's row keeps that table from being dropped.
+            code.look(source, demanded.reserved(), remote::text);
+            Demand demand = new Demand(source.mirrorsOnDemand() ? demanded.columns() : null, mirrored);
+            MirrorModel untyped = model(catalog, topics, KeptTypes.none(catalog, true), meaning(catalog), demand);
             if (publishing) {
                 publishing = false;
                 List<SourceCatalog.Table> wanted =
@@ -96,11 +108,10 @@ final class CatalogFollower {
             }
             List<SourceCatalog.Table> tables = catalog.tables().stream()
                     .filter(table ->
-                            (untyped.isWanted(table) && untyped.obstacle(table).isEmpty())
-                                    || mirrorOf(table, mirrored).isPresent())
+                            untyped.isMirrored(table, mirrorOf(table, mirrored).isPresent()))
                     .toList();
             // The types first, since they may bring an extension that the search path must have.
-            MirrorModel typed = model(catalog, topics, makeTypes(catalog, tables), meaning(catalog));
+            MirrorModel typed = model(catalog, topics, makeTypes(catalog, tables, untyped), meaning(catalog), demand);
             model = typed;
             estimates = tables.stream()
                     .collect(Collectors.toMap(
@@ -140,7 +151,12 @@ final class CatalogFollower {
         MirrorModel known = model;
         return known != null
                 && catalog.tables().stream()
-                        .map(model(catalog, known.topics(), KeptTypes.none(catalog, true), known.meaning())::table)
+                        .map(model(
+                                catalog,
+                                known.topics(),
+                                KeptTypes.none(catalog, true),
+                                known.meaning(),
+                                known.demand().seeing(mirror))::table)
                         .anyMatch(table -> table.isMirroredBy(mirror));
     }
 
@@ -149,17 +165,24 @@ final class CatalogFollower {
         return estimates.getOrDefault(requireNonNull(mirror.catalogued()).oid(), 0L);
     }
 
+    /** Of the source's tables as they would be mirrored whole. */
+    MirrorModel modelOfAll(SourceCatalog catalog, KeptTypes kept) {
+        return model(catalog, marking.topicNames(), kept, meaning(catalog), Demand.EVERYTHING);
+    }
+
     private SourceMeaning meaning(SourceCatalog catalog) {
         return SourceMeaning.of(catalog, remote.sessionDefaults(), read.rules(), SourceMeaning.Local.read(database));
     }
 
-    private MirrorModel model(SourceCatalog catalog, TopicNames topics, KeptTypes kept, SourceMeaning meaning) {
+    private MirrorModel model(
+            SourceCatalog catalog, TopicNames topics, KeptTypes kept, SourceMeaning meaning, Demand demand) {
         return new MirrorModel(
                 read.rules(),
                 source.shards(),
                 topics,
                 kept,
                 meaning,
+                demand,
                 catalog.publications(),
                 catalog.scripted() && source.options().hasCommitPositions() && topics.hasMessages(),
                 source.readsSlot());
@@ -177,10 +200,12 @@ final class CatalogFollower {
     }
 
     /** This needs no marker. A label that is added early does no harm, and after any other change the tables are loaded. */
-    private KeptTypes makeTypes(SourceCatalog catalog, List<SourceCatalog.Table> tables) {
-        List<SourceCatalog.Column> columns =
-                tables.stream().flatMap(table -> table.columns().stream()).toList();
+    private KeptTypes makeTypes(SourceCatalog catalog, List<SourceCatalog.Table> tables, MirrorModel untyped) {
+        List<SourceCatalog.Column> columns = tables.stream()
+                .flatMap(table -> untyped.columns(table).stream())
+                .toList();
         List<Object> needs = List.of(
+                database.texts("SELECT extname FROM pg_extension ORDER BY 1"),
                 catalog.types(),
                 catalog.collations(),
                 columns.stream()
@@ -191,11 +216,11 @@ final class CatalogFollower {
         }
         types = locks.patiently(() -> {
             mirrors.lockSource(source.id());
-            LocalTypes local = new LocalTypes(database, source, catalog);
+            LocalTypes local = new LocalTypes(database, source, catalog, true);
             KeptTypes made = local.make(columns, catalog.collations());
             CatalogChange.Index all = new CatalogChange.Index(mirrors.ofSource(source.id()));
             for (SourceCatalog.Table table : tables) {
-                List<String> changed = table.columns().stream()
+                List<String> changed = untyped.columns(table).stream()
                         .filter(column -> made.reaches(
                                 column.type(), type -> local.changed().contains(type.oid())))
                         .map(SourceCatalog.Column::name)

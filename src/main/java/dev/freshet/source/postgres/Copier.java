@@ -171,7 +171,7 @@ final class Copier {
 
     private CopySteps.Use use(Mirror mirror, Copy copy, boolean ofRange) {
         boolean ordered = source.options().hasCommitPositions();
-        boolean verifying = copy.load() == null;
+        boolean verifying = !copy.isLoading();
         CopySteps.Use.Suspects suspects = !ofRange
                 ? CopySteps.Use.Suspects.NONE
                 : verifying && !ordered

@@ -37,7 +37,7 @@ record KeptTypes(
         boolean plain) {
     record Collation(String name, boolean deterministic) {}
 
-    private static final Pattern MODIFIER = Pattern.compile("\\(\\d+\\)(?=(\\[])?$)");
+    private static final Pattern MODIFIER = Pattern.compile("\\([\\w,]+\\)(?=(\\[])?$)");
 
     /** The types that a mirror has as they are under {@code types: plain}. */
     private static final Pattern PLAIN = Pattern.compile(

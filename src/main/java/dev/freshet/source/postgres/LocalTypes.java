@@ -4,12 +4,13 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.mirror.MirrorSchemas;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.MadeObjects;
 import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -37,11 +38,15 @@ final class LocalTypes {
     /** The comment by which the service knows a type as this source's. It changes no other. */
     private final String ours;
 
-    LocalTypes(Database database, Source source, SourceCatalog catalog) {
+    private final boolean follows;
+
+    /** Only one that {@code follows} the source changes a type that columns have, since their tables must then be loaded. */
+    LocalTypes(Database database, Source source, SourceCatalog catalog, boolean follows) {
+        this.follows = follows;
         this.database = database;
         this.source = source;
         this.kept = KeptTypes.none(catalog, source.options().types() == SourceOptions.Types.PLAIN);
-        this.ours = "Freshet keeps this type for its source number " + source.id() + ".";
+        this.ours = MadeObjects.MARK + "type for its source number " + source.id() + ".";
     }
 
     /** For these columns. What cannot be made is left out. */
@@ -67,7 +72,8 @@ final class LocalTypes {
         return changed;
     }
 
-    private void make(long oid) {
+    /** After the columns' types, for one that only a query or a function names. */
+    void make(long oid) {
         SourceCatalog.Type type = kept.type(oid);
         if (!tried.add(oid)) {
             return;
@@ -79,7 +85,9 @@ final class LocalTypes {
             case BUILT_IN, ARRAY -> Optional.empty();
             case OTHER ->
                 Optional.ofNullable(type.extension())
-                        .filter(EXTENSIONS::contains)
+                        .filter(extension -> EXTENSIONS.contains(extension)
+                                || database.exists(
+                                        "SELECT FROM pg_extension WHERE extname = " + Sql.literal(extension)))
                         .flatMap(extension -> attempt(() -> ofExtension(extension, type)));
             case DOMAIN, ENUM, COMPOSITE -> partsMade ? attempt(() -> own(type)) : Optional.empty();
         };
@@ -88,14 +96,11 @@ final class LocalTypes {
 
     /** In the schema that it has on the source, where a view's query looks for it. */
     private String ofExtension(String extension, SourceCatalog.Type type) {
-        if (!database.exists("SELECT FROM pg_extension WHERE extname = '" + extension + "'")) {
-            String schema = type.schema().equals("pg_catalog") ? "public" : type.schema();
-            MirrorSchemas.make(database, schema);
-            database.execute("CREATE EXTENSION " + extension + " SCHEMA " + Sql.name(schema));
-        }
-        return texts(
-                        "SELECT format('%s.%I', extnamespace::regnamespace, typname) FROM pg_extension JOIN pg_type ON typnamespace = extnamespace WHERE extname = '"
-                                + extension + "' AND typname = " + Sql.literal(type.name()))
+        MadeObjects.makeExtension(database, extension, type.schema().equals("pg_catalog") ? "public" : type.schema());
+        return database
+                .texts(
+                        "SELECT format('%s.%I', extnamespace::regnamespace, typname) FROM pg_extension JOIN pg_type ON typnamespace = extnamespace WHERE extname = "
+                                + Sql.literal(extension) + " AND typname = " + Sql.literal(type.name()))
                 .stream()
                 .findFirst()
                 .orElseThrow(() -> unfit(type.name()));
@@ -109,6 +114,13 @@ final class LocalTypes {
         Function<SourceCatalog.Part, String> partType =
                 part -> kept.name(part.type(), part.printed()).orElseThrow();
         boolean exists = database.exists("SELECT FROM pg_type WHERE oid = " + found);
+        if (exists
+                && !follows
+                && database.exists(
+                        "SELECT FROM pg_depend, pg_type t WHERE t.oid = " + found
+                                + " AND refobjid IN (t.oid, t.typarray) AND deptype = 'n' AND classid IN ('pg_class'::regclass, 'pg_type'::regclass)")) {
+            return name;
+        }
         if (exists) {
             boolean isOurs =
                     database.exists("SELECT WHERE obj_description(" + found + ", 'pg_type') = " + Sql.literal(ours));
@@ -154,7 +166,7 @@ final class LocalTypes {
 
     private List<String> relabel(SourceCatalog.Type type, String found) {
         EnumLabels labels = EnumLabels.between(
-                texts("SELECT enumlabel FROM pg_enum WHERE enumtypid = " + found + " ORDER BY enumsortorder"),
+                database.texts("SELECT enumlabel FROM pg_enum WHERE enumtypid = " + found + " ORDER BY enumsortorder"),
                 type.labels(),
                 type.labelsByAge());
         if (labels.renames()) {
@@ -229,27 +241,12 @@ final class LocalTypes {
         return local;
     }
 
-    private <T> Optional<T> attempt(Supplier<T> work) {
-        try {
-            return Optional.of(database.attempt(work));
-        } catch (RuntimeException error) {
-            // 58P01: the extension's files are not there.
-            if (!(error instanceof FreshetException
-                    || SqlErrors.isPermanent(error)
-                    || SqlErrors.state(error).equals("58P01"))) {
-                throw error;
-            }
-            LoggerFactory.getLogger(LocalTypes.class)
-                    .warn(
-                            "A type or a collation of the source {} cannot be made here: {}",
-                            source.name(),
-                            SqlErrors.message(error));
-            return Optional.empty();
-        }
-    }
-
-    private List<String> texts(String select) {
-        return database.query(select, (row, number) -> row.getString(1));
+    private Optional<String> attempt(Supplier<String> work) {
+        List<String> made = new ArrayList<>();
+        database.refusalOf(() -> made.add(work.get()))
+                .ifPresent(cause -> LoggerFactory.getLogger(LocalTypes.class)
+                        .warn("A type or a collation of the source {} cannot be made here: {}", source.name(), cause));
+        return made.stream().findFirst();
     }
 
     private static FreshetException unfit(String name) {

@@ -148,7 +148,8 @@ final class MirrorFitting {
 
             void drop(Mirror mirror) {
                 // Its doubts may be newer than the reading.
-                if (!attempt(mirror.name(), () -> mirrors.find(mirror.name()).ifPresent(writer.catalog()::drop))) {
+                if (!attempt(
+                        mirror.name(), false, () -> mirrors.find(mirror.name()).ifPresent(writer.catalog()::drop))) {
                     blocked.add(mirror.name());
                 }
             }
@@ -161,6 +162,7 @@ final class MirrorFitting {
                 if (!names.isEmpty()
                         && !attempt(
                                 names.keySet().iterator().next().name(),
+                                false,
                                 () -> writer.catalog().rename(names))) {
                     blocked.addAll(names.values());
                 }
@@ -172,7 +174,12 @@ final class MirrorFitting {
                 // go with the drop.
                 LoadCauses causes =
                         new LoadCauses(remote.filled(change.newMembers(table).toList()), strays);
-                if (!blocked.contains(table.name()) && attempt(table.name(), () -> fit(table, causes))) {
+                boolean onlyDemand = change.mirrorOf(table)
+                        .filter(mirror -> mirror.isOnDemand()
+                                && requireNonNull(mirror.origin()).version()
+                                        == table.origin().version())
+                        .isPresent();
+                if (!blocked.contains(table.name()) && attempt(table.name(), onlyDemand, () -> fit(table, causes))) {
                     watches.forgetStrays(
                             source,
                             table.origin().members().stream()
@@ -216,6 +223,9 @@ final class MirrorFitting {
                     if (fitted.load() != null || merged || (altered && copy.isDirect())) {
                         return copy.needingLoad(requireNonNullElse(fitted.load(), "DDL has changed the table"), made);
                     }
+                    if (fitted.widened()) {
+                        return copy.needingFill();
+                    }
                     Copy going = altered ? copy.released() : copy;
                     return (adopted || unproven) && !copy.isPending()
                             ? going.needingVerify(adopted ? Copy.Verify.REPAIR : Copy.Verify.PROBE)
@@ -245,8 +255,9 @@ final class MirrorFitting {
                                                 requireNonNull(source.publication()), source.slot())::isOurs));
             }
 
-            /** One table that cannot follow holds up no other. Its mirror stands still, and its views wait, until a later look gets through. */
-            private boolean attempt(TableName table, Runnable work) {
+            /** One table that cannot follow holds up no other. Its mirror stands still, and its views wait, until a later look gets through.
+             * But if the table is unchanged, and {@code onlyDemand} has changed for its columns, a mirror that is in use goes on as it is. */
+            private boolean attempt(TableName table, boolean onlyDemand, Runnable work) {
                 try {
                     return database.attempt(() -> {
                         work.run();
@@ -262,6 +273,7 @@ final class MirrorFitting {
                             : SqlErrors.message(error);
                     failures.add("The mirror of " + table + " cannot follow the source's catalog: " + cause);
                     writer.receiving(table)
+                            .filter(any -> !(onlyDemand && error instanceof MirrorInUse))
                             .ifPresent(mirror ->
                                     copies.change(mirror, copy -> copy.needingLoad("DDL has changed the table", true)));
                     return false;

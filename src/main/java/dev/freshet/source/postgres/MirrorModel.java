@@ -9,6 +9,7 @@ import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.TableOrigin;
+import dev.freshet.format.Shard;
 import dev.freshet.format.Shards;
 import dev.freshet.format.TableRules;
 import dev.freshet.mirror.CatalogTable;
@@ -37,6 +38,7 @@ record MirrorModel(
         TopicNames topics,
         KeptTypes types,
         SourceMeaning meaning,
+        Demand demand,
         List<SourceCatalog.Published> publications,
         boolean scripted,
         boolean direct) {
@@ -45,8 +47,42 @@ record MirrorModel(
     private static final Pattern OF_LOCALE = Pattern.compile(
             "(?i)lower|upper|initcap|casefold|(?<![-#>])[<>]|~|least|greatest|regexp|similar|ascii|chr|md5|octet_|bit_|bytea|tsvector");
 
-    /** Whether the configuration asks for it. */
     boolean isWanted(SourceCatalog.Table table) {
+        return isAllowed(table) && demand.wants(table, rules.mirror(table.qualified()));
+    }
+
+    /** Whether the table is to have a mirror, given that it has one or not. One that can no longer be followed stays for its views, with a doubt. */
+    boolean isMirrored(SourceCatalog.Table table, boolean hasMirror) {
+        return hasMirror
+                ? demand.wants(table, rules.mirror(table.qualified()))
+                : isWanted(table) && obstacle(table).isEmpty();
+    }
+
+    /** Those that its mirror is to have, in their order there. */
+    List<SourceCatalog.Column> columns(SourceCatalog.Table table) {
+        TableName name = rules.mirror(table.qualified());
+        Predicate<String> skipped = rules.skippedIn(name);
+        return demand.columns(table, name, shards.of(name).map(Shard::column).orElse(null)).stream()
+                .filter(column -> !skipped.test(column.name()))
+                .toList();
+    }
+
+    /** Why a table would get no mirror if a view asked for it. {@code publishes} says that the service keeps the publication. */
+    Optional<String> refusal(SourceCatalog.Table table, boolean publishes) {
+        if (!isAllowed(table)) {
+            return Optional.of(
+                    table.qualified() + " is on the source, but the source's include, exclude or topics leave it out.");
+        }
+        List<SourceCatalog.Member> entries = Publication.entries(table);
+        boolean publishable = publishes
+                && !isHypertable(table)
+                && !entries.isEmpty()
+                && entries.stream().allMatch(SourceCatalog.Member::listable);
+        return publishable ? Optional.empty() : obstacle(table);
+    }
+
+    /** Whether the configuration lets it be mirrored. */
+    private boolean isAllowed(SourceCatalog.Table table) {
         return rules.includes(table.schema(), table.name())
                 && table.members().stream()
                         .anyMatch(member -> topics.delivers(member.qualified().toString()));
@@ -99,8 +135,7 @@ record MirrorModel(
     CatalogTable table(SourceCatalog.Table table) {
         TableName name = rules.mirror(table.qualified());
         Predicate<String> skipped = rules.skippedIn(name);
-        List<ColumnDefinition> columns = table.columns().stream()
-                .filter(column -> !skipped.test(column.name()))
+        List<ColumnDefinition> columns = columns(table).stream()
                 .map(types::column)
                 // citext compares by the database's own locale, whatever collation the column has.
                 .map(column -> column.mismatch() == null
@@ -135,8 +170,10 @@ record MirrorModel(
                 filter(table, name, columns),
                 table.columns().stream()
                         .map(SourceCatalog.Column::name)
-                        .filter(skipped)
+                        .filter(column ->
+                                columns.stream().noneMatch(kept -> kept.name().equals(column)))
                         .toList(),
+                demand.isOnDemand(table, name),
                 Stream.concat(doubts(table, keyed).stream(), meaning.doubts().stream())
                         .toList(),
                 false,
@@ -191,7 +228,7 @@ record MirrorModel(
                 .filter(member -> member.publication() == 0)
                 .findFirst()
                 .ifPresent(member -> doubts.add(unpublished(table, member)));
-        if (!isWanted(table)) {
+        if (!isAllowed(table)) {
             doubts.add(DoubtCode.EXCLUDED.of());
         } else if (table.members().stream()
                 .anyMatch(member -> !rules.includes(member.schema(), member.name())

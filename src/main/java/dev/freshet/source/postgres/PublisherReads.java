@@ -9,6 +9,7 @@ import dev.freshet.event.TableOrigin;
 import dev.freshet.mirror.Keys;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.Sql;
+import dev.freshet.source.code.CodeWatch;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.Visibility;
 import dev.freshet.source.publish.SourceAccess;
@@ -51,7 +52,10 @@ final class PublisherReads implements SourceAccess {
     private long notBefore = System.nanoTime();
     private boolean away;
 
-    PublisherReads(Source source, SourceDatabase remote, Marking marking) {
+    private final CodeWatch code;
+
+    PublisherReads(Source source, SourceDatabase remote, Marking marking, CodeWatch code) {
+        this.code = code;
         this.source = source;
         this.remote = remote;
         this.marking = marking;
@@ -139,9 +143,13 @@ final class PublisherReads implements SourceAccess {
                 }
             }
         });
+        boolean codeChanged =
+                code.hasChanged(source, select -> session.texts(select).get(0));
         List<Mirror> changed = mirrors.stream()
-                .filter(mirror -> !Objects.equals(
-                        versions.get(origin(mirror).oid()), origin(mirror).version()))
+                .filter(mirror -> codeChanged
+                        || !Objects.equals(
+                                versions.get(origin(mirror).oid()),
+                                origin(mirror).version()))
                 .toList();
         return new Reading(changed, detached(session, changed), unseen);
     }

@@ -2,16 +2,19 @@ package dev.freshet.source.postgres;
 
 import dev.freshet.format.TableRules;
 import dev.freshet.format.pgoutput.Pgoutput;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.TableName;
 import dev.freshet.source.config.Source;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -48,7 +51,7 @@ final class ReadTables {
         TableRules rules = rules();
         return new Pgoutput(rules, source.values(), (oid, name) -> {
             boolean read = chosen || rules.includes(name.schema(), name.table());
-            if (read && !rules.skipsAny()) {
+            if (read && !rules.skipsAny() && !source.mirrorsOnDemand()) {
                 return Optional.of(column -> false);
             }
             // A partition follows the rules of its table. The source knows of a new one first, and a mirror of a
@@ -69,9 +72,30 @@ final class ReadTables {
                             || names.stream().anyMatch(each -> rules.includes(each.schema(), each.table()))
                     ? Optional.of(Stream.concat(holding.stream(), names.stream().map(rules::mirror))
                             .map(rules::skippedIn)
-                            .reduce(column -> false, Predicate::or))
+                            .reduce(
+                                    unused(
+                                            oid,
+                                            names.stream().map(rules::mirror).toList()),
+                                    Predicate::or))
                     : Optional.empty();
         });
+    }
+
+    /** By each mirror on demand, the columns that it leaves out. */
+    Map<ChangeLog, List<String>> unusedColumns() {
+        return (source.mirrorsOnDemand() ? mirrors.ofSource(source.id()) : List.<Mirror>of())
+                .stream().filter(Mirror::isOnDemand).collect(Collectors.toMap(Mirror::log, Mirror::unmirrored));
+    }
+
+    /** What no mirror of a table takes is not even stored in the spill. Should a mirror come to need it meanwhile, it is fetched from the source. */
+    private Predicate<String> unused(long oid, List<TableName> line) {
+        List<Mirror> taking = mirrors.ofSource(source.id()).stream()
+                .filter(mirror -> mirror.holds(oid) || line.contains(mirror.name()))
+                .toList();
+        return column -> !taking.isEmpty()
+                && taking.stream()
+                        .allMatch(mirror ->
+                                mirror.isOnDemand() && mirror.unmirrored().contains(column));
     }
 
     private List<TableName> withAncestors(long oid) {

@@ -37,6 +37,7 @@ final class SetupCheck {
                 .limit(MOST_TABLES)
                 .forEach(notes::add);
         catalog.unlogged().stream()
+                .filter(any -> !source.mirrorsOnDemand())
                 .filter(table -> model.rules().includes(table.schema(), table.table())
                         && !table.schema().equals(TableName.DATA))
                 .limit(MOST_TABLES)

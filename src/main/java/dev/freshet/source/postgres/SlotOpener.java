@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.format.TableRules;
 import dev.freshet.format.pgoutput.Pgoutput;
+import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Sql;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.intake.SlotIntake;
@@ -13,6 +14,8 @@ import dev.freshet.source.order.SlotPosition;
 import dev.freshet.source.order.SlotReading;
 import dev.freshet.source.state.Slots;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.slf4j.LoggerFactory;
 
@@ -27,6 +30,7 @@ final class SlotOpener {
     private final Slots slots;
     private final SlotIntake intake;
     private final Duration silence;
+    private Map<ChangeLog, List<String>> unused = Map.of();
 
     SlotOpener(
             Source source, SourceDatabase remote, ReadTables tables, Slots slots, SlotIntake intake, Duration silence) {
@@ -36,6 +40,15 @@ final class SlotOpener {
         this.slots = slots;
         this.intake = intake;
         this.silence = silence;
+    }
+
+    /** The decoder passes over the columns that no mirror has. */
+    void followMirrors(Opened stream) {
+        Map<ChangeLog, List<String>> now = tables.unusedColumns();
+        if (!now.equals(unused)) {
+            stream.decoder().describeAgain();
+            unused = now;
+        }
     }
 
     SlotConnection connect() {
@@ -112,7 +125,7 @@ final class SlotOpener {
             publication.make(
                     session,
                     remote.catalog(session, null).tables().stream()
-                            .filter(table -> rules.includes(table.schema(), table.name()))
+                            .filter(table -> !source.mirrorsOnDemand() && rules.includes(table.schema(), table.name()))
                             .toList());
         }
         SlotConnection.Log log = connection.identify();

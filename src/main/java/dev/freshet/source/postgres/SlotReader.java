@@ -72,6 +72,7 @@ final class SlotReader {
             if (current == null || current.isClosed() || opened == null) {
                 open();
             } else {
+                opener.followMirrors(opened);
                 read(current, opened);
             }
         } catch (RuntimeException error) {

@@ -3,6 +3,7 @@ package dev.freshet.source.postgres;
 import dev.freshet.Resources;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -160,12 +161,14 @@ record SourceCatalog(
         }
     }
 
-    /** With a table's oid, it reads that table alone. */
-    static SourceCatalog read(Session session, @Nullable String publication, @Nullable Long table) {
+    /** With oids of {@code tables}, it reads those alone. It has the types of their columns, and these further {@code types}. */
+    static SourceCatalog read(
+            Session session, @Nullable String publication, @Nullable Collection<Long> tables, Collection<Long> types) {
         boolean filters = hasFilters(session);
         String statement = Sql.of(Resources.text("source/catalog.sql"))
                 .with("publication", Sql.literal(publication) + "::name")
-                .with("table", table + "::oid")
+                .with("tables", tables == null ? "NULL::oid[]" : SourceDatabase.oids(tables))
+                .with("types", SourceDatabase.oids(types))
                 .with("identified", Publication.IDENTIFIED)
                 .with("inSchemas", inSchemas(filters))
                 .with("version", VERSION)

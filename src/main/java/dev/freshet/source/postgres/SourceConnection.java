@@ -12,11 +12,19 @@ public final class SourceConnection {
     private final List<Loop> loops;
     private final Runnable giveUpLease;
 
-    SourceConnection(SourceDatabase remote, Runnable interrupt, List<Loop> loops, Runnable giveUpLease) {
+    private final SourceLookup lookup;
+
+    SourceConnection(
+            SourceDatabase remote, SourceLookup lookup, Runnable interrupt, List<Loop> loops, Runnable giveUpLease) {
         this.remote = remote;
+        this.lookup = lookup;
         this.interrupt = interrupt;
         this.loops = loops;
         this.giveUpLease = giveUpLease;
+    }
+
+    public SourceLookup lookup() {
+        return lookup;
     }
 
     public void stop() {

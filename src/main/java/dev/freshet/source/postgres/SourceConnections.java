@@ -8,12 +8,14 @@ import dev.freshet.mirror.MirrorWriters;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
+import dev.freshet.source.code.CodeWatch;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.intake.SlotIntake;
 import dev.freshet.source.kafka.Cursors;
 import dev.freshet.source.kafka.Topics;
 import dev.freshet.source.publish.SourceAccess;
 import dev.freshet.source.state.Copies;
+import dev.freshet.source.state.Demands;
 import dev.freshet.source.state.Slots;
 import dev.freshet.source.state.SourceStates;
 import dev.freshet.source.state.Watches;
@@ -49,6 +51,8 @@ public final class SourceConnections {
     private final Slots slots;
     private final SlotIntake intake;
     private final Limits limits;
+    private final Demands demands;
+    private final CodeWatch code;
 
     SourceConnections(
             Database database,
@@ -66,7 +70,11 @@ public final class SourceConnections {
             Liveness liveness,
             Slots slots,
             SlotIntake intake,
-            Limits limits) {
+            Limits limits,
+            Demands demands,
+            CodeWatch code) {
+        this.demands = demands;
+        this.code = code;
         this.limits = limits;
         this.intake = intake;
         this.slots = slots;
@@ -94,7 +102,7 @@ public final class SourceConnections {
         SourceDatabase remote = new SourceDatabase(source);
         ReadTables tables = new ReadTables(source, remote, database, mirrors);
         Marking marking = new Marking(source, remote, states, cursors, topics, published, due, slots);
-        SourceAccess access = new PublisherReads(source, remote, marking);
+        SourceAccess access = new PublisherReads(source, remote, marking, code);
         CatalogFollower catalog = new CatalogFollower(
                 source,
                 remote,
@@ -107,7 +115,10 @@ public final class SourceConnections {
                 watches,
                 tables,
                 new MirrorFitting(
-                        source, remote, access, marking, database, locks, mirrors, writers, states, copies, watches));
+                        source, remote, access, marking, database, locks, mirrors, writers, states, copies, watches),
+                demands,
+                code);
+        SourceLookup lookup = new SourceLookup(source, remote, catalog, tables, database);
         UnaryOperator<BooleanSupplier> leased = step ->
                 () -> states.of(source).reads() && watches.lease(source) && marking.hasStream() && step.getAsBoolean();
         List<Loop> loops = new ArrayList<>(List.of(
@@ -125,7 +136,7 @@ public final class SourceConnections {
                         leased.apply(new Copier(source, remote, catalog, marking, steps, runs)::step))));
         if (!source.readsSlot()) {
             return new Started(
-                    new SourceConnection(remote, marking::stop, loops, () -> watches.giveUp(source)), access);
+                    new SourceConnection(remote, lookup, marking::stop, loops, () -> watches.giveUp(source)), access);
         }
         SlotReader reader = new SlotReader(
                 source,
@@ -142,6 +153,7 @@ public final class SourceConnections {
         loops.add(start("shutdown-watch", source, IDLE, new Signal(), () -> SlotShutdownWatch.step(reader, source)));
         SourceConnection connection = new SourceConnection(
                 remote,
+                lookup,
                 () -> {
                     marking.stop();
                     reader.stop();

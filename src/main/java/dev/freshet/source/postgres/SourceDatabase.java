@@ -14,6 +14,7 @@ import dev.freshet.source.config.Source;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -86,7 +87,12 @@ final class SourceDatabase implements AutoCloseable {
     }
 
     SourceCatalog catalog(Session session, @Nullable Long table) {
-        return SourceCatalog.read(session, publication, table);
+        return SourceCatalog.read(session, publication, table == null ? null : List.of(table), List.of());
+    }
+
+    /** The one value of a statement. */
+    String text(String select) {
+        return with(session -> session.texts(select).get(0));
     }
 
     /** TimeZone, DateStyle, IntervalStyle, search_path and default_text_search_config, as a new psql session of the source's role has them. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.event.Change;
+import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Position;
@@ -25,6 +26,7 @@ import dev.freshet.source.state.Copy;
 import dev.freshet.source.state.WantedKeys;
 import dev.freshet.source.state.Watches;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
@@ -290,7 +292,12 @@ final class ConnectedWriter implements ChangeWriter, Gaps {
 
     /** Values go by their columns' names, and a swap of those shows in their order. A partition may have an order of its own. */
     private static boolean hasOtherOrder(Shape shape, Mirror target) {
-        List<String> own = target.definition().names();
+        List<String> own = target.definition().columns().stream()
+                .sorted(Comparator.comparing(column -> column.origin() == null
+                        ? Integer.MAX_VALUE
+                        : column.origin().number()))
+                .map(ColumnDefinition::name)
+                .toList();
         List<String> sent = shape.fields().stream()
                 .map(Shape.Field::name)
                 .filter(own::contains)
@@ -317,6 +324,7 @@ final class ConnectedWriter implements ChangeWriter, Gaps {
             shape.fields().stream()
                     .map(Shape.Field::name)
                     .filter(name -> !heir
+                            && !origin.onDemand()
                             && target.definition().column(name).isEmpty()
                             && !origin.unmirrored().contains(name))
                     .findFirst()

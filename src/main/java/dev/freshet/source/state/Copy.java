@@ -38,7 +38,9 @@ public record Copy(
         REPAIR,
         REPORT,
         /** Nobody asked for it. It tells whether the connector captures a table that the source has written, and that no row has come of. */
-        PROBE
+        PROBE,
+        /** It brings the values of a column that has just been added. The other columns stay right meanwhile, so the differences are no findings. */
+        FILL
     }
 
     /**
@@ -79,6 +81,20 @@ public record Copy(
 
     public boolean isPending() {
         return load != null || verify != null;
+    }
+
+    /** Whether some view may be waiting for it. */
+    public boolean isLoading() {
+        return load != null || verify == Verify.FILL;
+    }
+
+    /** Whatever has begun starts over, since the ranges that it has done lack the column. A verify that was asked for follows. */
+    public Copy needingFill() {
+        Verify following =
+                verify == Verify.REPAIR || verify == Verify.REPORT ? stronger(nextVerify, verify) : nextVerify;
+        return load != null
+                ? needingLoad(load, false)
+                : new Copy(null, Verify.FILL, false, false, attempt + 1, null, null, verified, following, verifies);
     }
 
     public boolean isDirect() {
@@ -149,7 +165,7 @@ public record Copy(
     }
 
     private boolean isVerifying() {
-        return load == null && run != null && verify != Verify.PROBE;
+        return verify == Verify.FILL || (load == null && run != null && verify != Verify.PROBE);
     }
 
     private static Verify stronger(@Nullable Verify waiting, Verify wanted) {
@@ -246,7 +262,7 @@ public record Copy(
                         attempt + 1,
                         null,
                         null,
-                        verify == Verify.PROBE
+                        verify == Verify.PROBE || verify == Verify.FILL
                                 ? verified
                                 : new Verified(
                                         now.toEpochMilli(), requireNonNull(run).found(), repaired),

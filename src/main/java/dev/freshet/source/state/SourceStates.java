@@ -15,6 +15,7 @@ import dev.freshet.source.order.Progress;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Timestamp;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -79,6 +80,11 @@ public final class SourceStates implements SourceNames {
                                     id));
             return id;
         });
+    }
+
+    /** Of all that have ever been configured. */
+    public List<String> names() {
+        return database.texts("SELECT name FROM freshet.source ORDER BY id");
     }
 
     /** Also of a source that has left the configuration. */

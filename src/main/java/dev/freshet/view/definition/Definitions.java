@@ -6,18 +6,13 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
-import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
-import dev.freshet.view.inspect.Callers;
+import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.inspect.Plans;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
@@ -26,11 +21,8 @@ import dev.freshet.view.storage.ViewKeys;
 import dev.freshet.view.storage.ViewTables;
 import java.time.Instant;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /**
@@ -39,7 +31,6 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public final class Definitions {
-    private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^\\p{Cntrl}/\\\\%;]+");
 
     private final Database database;
     private final Baselines baselines;
@@ -51,8 +42,7 @@ public final class Definitions {
     private final Schedules schedules;
     private final RetainedLoss retained;
     private final ViewKeys keys;
-    private final Holds holds;
-    private final Callers callers;
+    private final DefinitionChecks checks;
     private final CaptureWatch captures;
 
     Definitions(
@@ -66,12 +56,10 @@ public final class Definitions {
             Schedules schedules,
             RetainedLoss retained,
             ViewKeys keys,
-            Holds holds,
-            Callers callers,
+            DefinitionChecks checks,
             CaptureWatch captures) {
         this.captures = captures;
-        this.callers = callers;
-        this.holds = holds;
+        this.checks = checks;
         this.database = database;
         this.baselines = baselines;
         this.views = views;
@@ -84,83 +72,53 @@ public final class Definitions {
         this.keys = keys;
     }
 
-    /** With a version, it is refused unless the view has that one. A view that does not exist has -1.
-     *
-     * @param caller the role that has asked in SQL, or null for an admin
-     */
-    public View define(
-            String name,
-            ViewOptions options,
-            boolean discardRetained,
-            @Nullable Long version,
-            @Nullable String caller) {
+    public View define(Definition request) {
         View view = locks.patiently(() -> {
             lockDefinitions();
-            long current = views.find(name).map(View::version).orElse(-1L);
-            if (version != null && version != current) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
-                        "The view %s was %s meanwhile, so nothing was changed. Read it again."
-                                .formatted(name, current < 0 ? "dropped" : version < 0 ? "created" : "changed"));
-            }
-            return store(name, options, false, discardRetained, caller);
+            return store(request);
         });
         captures.followReaders(view);
         return view;
     }
 
+    /** A dry run. */
+    public PlannedView plan(Definition request) {
+        return locks.patiently(() -> database.tentatively(() -> {
+            lockDefinitions();
+            return checks.check(request, views.find(request.name()).orElse(null));
+        }));
+    }
+
     /** During a rollout, a replica that started earlier has the older configuration, and must not put that back. It tries once for its locks. */
-    public void configure(String name, ViewOptions options, boolean discardRetained, Instant started) {
+    public void configure(Definition request, Instant started) {
         locks.briefly(() -> {
             lockDefinitions();
-            Optional<View> known = views.find(name);
+            Optional<View> known = views.find(request.name());
             if (known.isEmpty() || !schedules.isConfiguredAfter(known.get(), started)) {
-                schedules.noteConfigured(store(name, options, true, discardRetained, null), started);
+                schedules.noteConfigured(isConfigured(request) ? known.orElseThrow() : store(request), started);
             }
             return true;
         });
     }
 
+    /** Whether the view has this definition from the configuration already. */
+    public boolean isConfigured(Definition request) {
+        return views.find(request.name())
+                .filter(known -> known.configured()
+                        && known.options()
+                                .equals(DefinitionChecks.placed(known.name(), request.options(), known)
+                                        .over(known.revision().querySettings())))
+                .isPresent();
+    }
+
     /** Under the lock on definitions. */
-    private View store(
-            String name, ViewOptions options, boolean configured, boolean discardRetained, @Nullable String caller) {
-        if (!NAME.matcher(name).matches() || !Sql.fit(name).equals(name) || name.startsWith(Index.PREFIX)) {
-            throw ViewOptions.invalid(
-                    "A view's name has at most 63 bytes, no slash, percent sign, semicolon or control character, is not . or .., and does not begin with "
-                            + Index.PREFIX);
-        }
-        Optional<View> known = views.find(name);
-        if (known.isPresent()
-                && configured
-                && known.get().configured()
-                && known.get()
-                        .options()
-                        .equals(options.over(known.get().revision().querySettings()))) {
-            return known.get();
-        }
-        refuseSharedTopic(name, options.topic());
-        if (caller != null) {
-            callers.checkText(caller, options.query());
-        }
-        Revision revision = plans.revise(options, known.map(View::revision).orElse(null));
-        if (caller != null) {
-            callers.check(caller, revision);
-        }
-        if (views.reaches(revision, name)) {
-            throw QueryFault.invalid(
-                            "The view " + name + " would read itself, through "
-                                    + String.join(", ", revision.upstream()),
-                            revision.upstream().toArray(String[]::new))
-                    .in(options.query());
-        }
-        if (known.filter(view -> view.revision().meaning().equals(revision.meaning()))
-                .isEmpty()) {
-            holds.refuseInexact(revision);
-        }
+    private View store(Definition request) {
+        View known = views.find(request.name()).orElse(null);
+        PlannedView planned = checks.check(request, known);
+        Revision revision = planned.view().revision();
         inputs.lockWriters(
-                revision, known.map(view -> view.revision().upstream()).orElse(List.of()));
-        known.ifPresent(old -> retained.replacing(old, revision, discardRetained));
-        View view = known.isPresent() ? replace(known.get(), revision, configured) : create(name, revision, configured);
+                revision, known == null ? List.of() : known.revision().upstream());
+        View view = known == null ? create(request, planned) : replace(request, known, revision);
         inputs.store(view);
         schedules.set(view);
         return view;
@@ -169,44 +127,22 @@ public final class Definitions {
     /** It waits for the view's readers, and holds nothing while it does. {@code stopTasks} ends the tasks that are in its way. */
     public void drop(String name, boolean discardRetained, Consumer<View> stopTasks) {
         View view = views.named(name);
-        refuseInUse(view);
-        retained.refuseDrop(view, discardRetained);
+        refuseRemoval(view, discardRetained);
+        tables.refuseDependents(view);
         stopTasks.accept(view);
-        locks.patiently(() -> drop(name, discardRetained), () -> stopTasks.accept(view));
-        plans.forget(view);
-        captures.followReaders(view);
+        locks.patiently(
+                () -> {
+                    lockDefinitions();
+                    locks.exclusively(views.named(name).lock());
+                    remove(view, discardRetained, () -> tables.drop(view));
+                    return true;
+                },
+                () -> stopTasks.accept(view));
+        forget(view);
     }
 
-    /** The sources' locks come last: they keep a publisher from raising a barrier for a view that is gone, and stop its ingest. */
-    private View drop(String name, boolean discardRetained) {
-        lockDefinitions();
-        View view = views.named(name);
-        refuseInUse(view);
-        locks.exclusively(view.lock(), view.table(), view.log().table());
-        inputs.lockSources(view);
-        retained.drop(view, discardRetained);
-        views.delete(view);
-        tables.drop(view);
-        return view;
-    }
-
-    /** One change of definitions at a time, so that two cannot close a cycle between them. */
-    private void lockDefinitions() {
-        locks.withoutTimeout("SELECT pg_advisory_xact_lock(1181902166, 0)");
-    }
-
-    private void refuseSharedTopic(String name, @Nullable String topic) {
-        for (View other : topic == null ? List.<View>of() : views.all()) {
-            if (!other.name().equals(name)
-                    && Objects.equals(topic, other.options().topic())) {
-                throw new FreshetException(
-                        ErrorCode.NAME_TAKEN,
-                        "The view " + other.name() + " already sends to the topic " + topic + ".");
-            }
-        }
-    }
-
-    private void refuseInUse(View view) {
+    /** Refuses to remove a view that another reads, or whose retained rows would be lost. */
+    public void refuseRemoval(View view, boolean discardRetained) {
         List<String> readers = inputs.readersOf(view.table()).stream()
                 .map(reader -> views.nameOf(reader.viewId()))
                 .sorted()
@@ -217,7 +153,31 @@ public final class Definitions {
                     "The view %s is read by %s. Drop or replace those first."
                             .formatted(view.name(), String.join(", ", readers)));
         }
-        tables.refuseDependents(view, false);
+        retained.refuseDrop(view, discardRetained);
+    }
+
+    /** In a transaction that holds the view's lock. The sources' locks keep a publisher from raising a barrier for a view that is gone, and stop its ingest, so they come last. */
+    public void remove(View known, boolean discardRetained, Runnable disposeOfTable) {
+        lockDefinitions();
+        View view = views.find(known.id()).orElseThrow(() -> Views.notFound(known.name()));
+        refuseRemoval(view, discardRetained);
+        disposeOfTable.run();
+        locks.exclusively(view.log().table());
+        inputs.lockSources(view);
+        retained.drop(view, discardRetained);
+        views.delete(view);
+        tables.dropOwn(view);
+    }
+
+    /** Once the removal has committed. */
+    public void forget(View removed) {
+        plans.forget(removed);
+        captures.followReaders(removed);
+    }
+
+    /** One change of definitions at a time, so that two cannot close a cycle between them. */
+    private void lockDefinitions() {
+        locks.withoutTimeout("SELECT pg_advisory_xact_lock(1181902166, 0)");
     }
 
     /**
@@ -247,6 +207,7 @@ public final class Definitions {
             if (failed.previous() != null && views.lock(failed).equals(Optional.of(failed))) {
                 View view = views.reject(failed, cause);
                 retained.rejected(view);
+                tables.dropNext(view);
                 inputs.store(view);
                 schedules.set(view);
             }
@@ -260,32 +221,31 @@ public final class Definitions {
         }
     }
 
-    private View create(String name, Revision revision, boolean configured) {
-        List<TypedColumn> columns = plans.columns(revision);
-        ChangeLog log = tables.createLog(name, columns);
-        View view = views.add(name, log, revision, configured);
+    private View create(Definition request, PlannedView planned) {
+        ChangeLog log = tables.createLog(planned.columns());
+        View view = views.add(
+                request.name(), log, planned.view().revision(), request.purpose() == Definition.Purpose.CONFIGURE);
         baselines.add(view);
-        tables.create(view, columns);
-        keys.apply(view);
+        tables.create(view, planned.columns());
+        if (view.adopted() == null) {
+            keys.apply(view);
+        }
         return view;
     }
 
-    private View replace(View known, Revision revision, boolean configured) {
+    private View replace(Definition request, View known, Revision revision) {
         View view = views.lock(known).orElseThrow();
+        boolean follows = request.purpose() == Definition.Purpose.FOLLOW;
+        boolean configured = follows ? view.configured() : request.purpose() == Definition.Purpose.CONFIGURE;
         if (view.revision().equals(revision) && view.configured() == configured && view.rejection() == null) {
             return view;
-        }
-        List<TypedColumn> columns = plans.columns(revision);
-        if (!columns.equals(database.columns(view.table().sql()))) {
-            tables.refuseDependents(view, true);
-            inputs.refuseMissingColumns(view.table(), columns);
         }
         Baseline baseline = baselines.find(view).orElseThrow();
         Revision built = requireNonNullElse(view.previous(), view.revision());
         return views.replace(
                 view,
                 revision,
-                baseline.isBuiltFor(built) && !baseline.isBuiltFor(revision) ? built : null,
+                !follows && baseline.isBuiltFor(built) && !baseline.isBuiltFor(revision) ? built : null,
                 configured);
     }
 }

@@ -14,6 +14,7 @@ import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewDoubts;
 import dev.freshet.view.Views;
+import dev.freshet.view.inspect.OutsideDefinitions;
 import dev.freshet.view.partition.RetainedRanges;
 import dev.freshet.view.storage.Backlogs;
 import java.util.Collection;
@@ -37,6 +38,7 @@ public final class Holds {
     private final Backlogs backlogs;
     private final QueryClock clock;
     private final Captures captures;
+    private final OutsideDefinitions definitions;
 
     Holds(
             Views views,
@@ -45,7 +47,9 @@ public final class Holds {
             Schedules schedules,
             Backlogs backlogs,
             QueryClock clock,
-            Captures captures) {
+            Captures captures,
+            OutsideDefinitions definitions) {
+        this.definitions = definitions;
         this.captures = captures;
         this.clock = clock;
         this.views = views;
@@ -57,7 +61,7 @@ public final class Holds {
 
     /**
      * For a task, whose own view is the last of those that it refreshes. Any other that they read counts as paused, even if it has just been
-     * resumed. That is one statement, unless they read other views or tables in place, or retain rows.
+     * resumed. That is one statement, unless they read other views, plain views or tables in place, or retain rows.
      */
     public List<TableDoubt> of(List<View> refreshed) {
         View view = refreshed.get(refreshed.size() - 1);
@@ -112,23 +116,24 @@ public final class Holds {
                         .filter(table -> !table.isInReservedSchema() && !ofTables.containsKey(table))
                         .toList())
                 .forEach(capture -> ofTables.put(capture.name(), capture.doubts()));
-        return new ViewDoubts(byName, ofTables, ofRetained(all), standing(all, paused), paused);
+        Map<Integer, List<TableDoubt>> ofViews = new HashMap<>();
+        all.forEach(view -> ofViews.put(
+                view.id(),
+                Stream.concat(ofRetained(view), definitions.doubts(view).stream())
+                        .toList()));
+        return new ViewDoubts(byName, ofTables, ofViews, standing(all, paused), paused);
     }
 
-    private Map<Integer, List<TableDoubt>> ofRetained(Collection<View> all) {
-        return all.stream()
-                .filter(view -> view.options().retain() != null)
-                .collect(Collectors.toMap(
-                        View::id,
-                        view -> retained.of(view.id()).stream()
-                                .filter(range -> range.isDoubted() && !range.discarded())
-                                .map(range -> new TableDoubt(
-                                        view.table(),
-                                        null,
-                                        DoubtCode.RETAINED_ROWS_UNKNOWN.of(
-                                                view.name(), range.name(), requireNonNull(range.doubt()))))
-                                .toList(),
-                        (first, same) -> first));
+    private Stream<TableDoubt> ofRetained(View view) {
+        return view.options().retain() == null
+                ? Stream.of()
+                : retained.of(view.id()).stream()
+                        .filter(range -> range.isDoubted() && !range.discarded())
+                        .map(range -> new TableDoubt(
+                                view.table(),
+                                null,
+                                DoubtCode.RETAINED_ROWS_UNKNOWN.of(
+                                        view.name(), range.name(), requireNonNull(range.doubt()))));
     }
 
     private Set<Integer> standing(Collection<View> all, Set<Integer> paused) {

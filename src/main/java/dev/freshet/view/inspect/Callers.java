@@ -2,15 +2,16 @@ package dev.freshet.view.inspect;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.event.Dependence;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.NewSession;
+import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.view.Revision;
 import dev.freshet.view.Views;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +31,7 @@ public final class Callers {
             caller AS (SELECT oid, rolsuper OR rolbypassrls AS bypasses FROM (SELECT) one LEFT JOIN pg_roles ON rolname = :caller)""";
 
     /** Whether row-level security applies to the caller on the table c. */
-    private static final String FILTERED = """
+    static final String FILTERED = """
             (c.relrowsecurity AND NOT caller.bypasses AND (c.relforcerowsecurity OR NOT pg_has_role(caller.oid, c.relowner, 'USAGE')))""";
 
     /** The start of a literal that may be an array, a row or a range, however it is escaped. */
@@ -69,43 +70,105 @@ public final class Callers {
         }
     }
 
-    /** Refuses a revision that the role may not have. */
-    public void check(String caller, Revision revision) {
-        boolean inPlace = false;
-        for (Revision.Input input : reached(revision)) {
-            if (isInPlace(input.table())) {
-                inPlace = true;
-                requireSelect(caller, input);
-            }
-        }
-        if (inPlace || hiddenTable(caller).isPresent()) {
+    /** Refuses a view that the role may not have. */
+    public void check(String caller, PlannedView planned) {
+        Revision revision = planned.view().revision();
+        List<Revision> reached = reached(revision);
+        List<Revision.Input> inPlace = reached.stream()
+                .flatMap(each -> each.inputs().stream())
+                .filter(input ->
+                        input.view() == null && mirrors.find(input.table()).isEmpty())
+                .toList();
+        inPlace.forEach(input -> requireSelect(caller, input));
+        if (!inPlace.isEmpty() || hiddenTable(caller).isPresent()) {
             probe.with(revision.resolved(), revision.querySettings(), () -> {
                 requireExecute(caller, probe.tree());
-                functions.alterableBy(caller).ifPresent(code -> refuseCode(caller, code, ""));
+                functions
+                        .alterableBy(caller)
+                        .or(() -> alterableNames(caller, revision))
+                        .ifPresent(code -> refuseCode(caller, code, ""));
                 return true;
             });
+            Optional.ofNullable(planned.readerIndexes().code())
+                    .ifPresent(code -> refuseWhileHidden(caller, "put the " + code + " in an index"));
+            if (reached.stream().anyMatch(each -> each.dependences().contains(Dependence.IMPURE_FUNCTION))) {
+                refuseWhileHidden(caller, "have a view call a function that depends on more than its arguments");
+            }
         }
+    }
+
+    /** Whether the role could do all that the service does in any case. */
+    public boolean isAdmin(String caller) {
+        return holds(caller, "pg_has_role(caller.oid, current_user, 'MEMBER')", "");
+    }
+
+    public void requireCreate(String caller, String schema) {
+        if (!mayCreateIn(caller, schema)) {
+            throw forbidden("The role %s may not create a table in the schema %s.".formatted(caller, schema));
+        }
+    }
+
+    public void requireOwner(String caller, TableName relation) {
+        if (!owns(caller, relation)) {
+            throw forbidden("The role %s does not own %s.".formatted(caller, relation));
+        }
+    }
+
+    /** A schema that is missing is made. */
+    private boolean mayCreateIn(String caller, String schema) {
+        return holds(
+                caller,
+                "coalesce(has_schema_privilege(caller.oid, to_regnamespace(:name)::oid, 'CREATE'), has_database_privilege(caller.oid, current_database(), 'CREATE'))",
+                Sql.name(schema));
+    }
+
+    private boolean owns(String caller, TableName relation) {
+        return holds(
+                caller,
+                "pg_has_role(caller.oid, (SELECT relowner FROM pg_class WHERE oid = to_regclass(:name)), 'MEMBER')",
+                relation.sql());
+    }
+
+    private boolean holds(String caller, String condition, String name) {
+        return database.sql("WITH " + CALLER + " SELECT " + condition + " IS TRUE FROM caller")
+                .param("caller", caller)
+                .param("name", name)
+                .query(Boolean.class)
+                .single();
+    }
+
+    /** A plain view is followed when it is replaced, and the body of a function looks its names up by the view's path. */
+    private Optional<String> alterableNames(String caller, Revision revision) {
+        Stream<String> plainViews = revision.definitions().stream()
+                .filter(definition -> definition.sourceId() == null && owns(caller, definition.name()))
+                .map(definition -> "view " + definition.name());
+        Stream<String> schemas = NewSession.schemasIn(
+                        revision.functions().isEmpty() ? "" : revision.options().searchPath())
+                .filter(schema -> !schema.equals("public") && mayCreateIn(caller, schema))
+                .map(schema -> "schema " + schema + " on the search path");
+        return Stream.concat(plainViews, schemas).findFirst();
     }
 
     /** A view that is being replaced still has the rows of its previous query, which may also come back. */
-    private List<Revision.Input> reached(Revision revision) {
-        List<Revision.Input> inputs = new ArrayList<>();
+    private List<Revision> reached(Revision revision) {
+        List<Revision> reached = new ArrayList<>(List.of(revision));
         Set<String> seen = new HashSet<>();
-        Deque<Revision> open = new ArrayDeque<>(List.of(revision));
-        while (!open.isEmpty()) {
-            Revision next = open.remove();
-            inputs.addAll(next.inputs());
-            next.upstream().stream()
+        for (int at = 0; at < reached.size(); at++) {
+            reached.get(at).upstream().stream()
                     .filter(seen::add)
                     .flatMap(name -> views.find(name).stream())
                     .flatMap(view -> Stream.concat(Stream.of(view.revision()), Stream.ofNullable(view.previous())))
-                    .forEach(open::add);
+                    .forEach(reached::add);
         }
-        return inputs;
+        return reached;
     }
 
-    private boolean isInPlace(TableName table) {
-        return !table.schema().equals(TableName.VIEWS) && mirrors.find(table).isEmpty();
+    private void refuseWhileHidden(String caller, String wish) {
+        hiddenTable(caller).ifPresent(table -> {
+            throw forbidden(
+                    "The role %s may not %s, since that would run as the service. The service can read %s, and the role cannot read all of it."
+                            .formatted(caller, wish, table));
+        });
     }
 
     /** A whole row is the column {@code *}. It takes the right to the table, since it also shows the columns that are added later. */
@@ -164,7 +227,7 @@ public final class Callers {
                 .sql("WITH " + CALLER + """
                         SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, caller
                         WHERE c.relkind IN ('r', 'p', 'm', 'f') AND NOT c.relispartition
-                          AND n.nspname !~ '^(pg_.*|information_schema|views|freshet|freshet_data|freshet_capture)$'
+                          AND n.nspname !~ '^(pg_.*|information_schema|views|freshet|freshet_data|freshet_capture|freshet_next_.*)$'
                           AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
                           AND (has_schema_privilege(caller.oid, n.oid, 'USAGE') IS NOT TRUE OR %s
                             OR NOT has_table_privilege(caller.oid, c.oid, 'SELECT') AND EXISTS (

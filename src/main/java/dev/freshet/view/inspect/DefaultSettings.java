@@ -47,6 +47,7 @@ final class DefaultSettings {
     private final Views views;
     private final LocalDefaults local;
     private final QueryResolver resolver;
+    private final QueryUses uses;
 
     DefaultSettings(
             QueryProbe probe,
@@ -54,7 +55,9 @@ final class DefaultSettings {
             Mirrors mirrors,
             Views views,
             LocalDefaults local,
-            QueryResolver resolver) {
+            QueryResolver resolver,
+            QueryUses uses) {
+        this.uses = uses;
         this.local = local;
         this.resolver = resolver;
         this.probe = probe;
@@ -63,11 +66,12 @@ final class DefaultSettings {
         this.views = views;
     }
 
-    QuerySettings of(ViewOptions options) {
+    /** {@code query} is that of the options, or what it has been resolved to. */
+    QuerySettings of(ViewOptions options, String query) {
         List<Mirror> known = mirrors.all();
         List<QueryFault> faults = new ArrayList<>();
         List<Reading> readings = sources(known.stream())
-                .flatMap(settings -> read(options, settings, known, faults).stream())
+                .flatMap(settings -> read(options, query, settings, known, faults).stream())
                 .filter(reading -> reading.sources().contains(reading.tried()))
                 .toList();
         if (readings.stream().map(Reading::tables).distinct().count() > 1) {
@@ -76,8 +80,9 @@ final class DefaultSettings {
         }
         Reading chosen = readings.stream()
                 .findFirst()
-                .or(() -> read(options, QuerySettings.PLAIN, known, faults).filter(reading -> !reading.inPlace()))
-                .or(() -> read(options, local.settings(), known, faults).filter(Reading::inPlace))
+                .or(() ->
+                        read(options, query, QuerySettings.PLAIN, known, faults).filter(reading -> !reading.inPlace()))
+                .or(() -> read(options, query, local.settings(), known, faults).filter(Reading::inPlace))
                 .orElseThrow(() -> mostTelling(faults));
         QuerySettings source = chosen.sources().isEmpty() || chosen.inPlace() || !readings.isEmpty()
                 ? chosen.tried()
@@ -85,7 +90,7 @@ final class DefaultSettings {
         QuerySettings settings =
                 new QuerySettings(zone(options, chosen), chosen.tried().searchPath(), source.others());
         if (chosen.inPlace() && !options.allowInexact()) {
-            refuseDatesInAnotherStyle(options.over(settings), settings.others());
+            refuseDatesInAnotherStyle(options.over(settings), query, settings.others());
         }
         return settings;
     }
@@ -101,12 +106,15 @@ final class DefaultSettings {
                         .orElse(faults.get(faults.size() - 1));
     }
 
-    private void refuseDatesInAnotherStyle(ViewOptions options, Map<String, String> others) {
+    private void refuseDatesInAnotherStyle(ViewOptions options, String query, Map<String, String> others) {
         NewSession session = local.session();
         QuerySettings settings = new QuerySettings(options.timeZone(), options.searchPath(), others);
         if (!session.printsIsoDates()
                 && inspector
-                        .inspect(resolver.resolve(options.query(), settings), settings)
+                        .inspect(
+                                resolver.resolveThroughMaterializedViews(query, settings)
+                                        .text(),
+                                settings)
                         .dependences()
                         .contains(Dependence.DATE_STYLE)) {
             throw new FreshetException(
@@ -138,30 +146,29 @@ final class DefaultSettings {
     }
 
     private Optional<Reading> read(
-            ViewOptions options, QuerySettings tried, List<Mirror> known, List<QueryFault> faults) {
+            ViewOptions options, String text, QuerySettings tried, List<Mirror> known, List<QueryFault> faults) {
         QuerySettings settings = new QuerySettings(
                 QuerySettings.PLAIN.timeZone(), options.over(tried).searchPath(), tried.others());
-        QueryText query = QueryText.of(options.query());
         try {
-            return Optional.of(probe.with(query, "1", settings, () -> {
-                String tree = probe.tree();
-                List<TableName> tables =
-                        inspector.relations(tree).stream().sorted().toList();
+            String expanded = resolver.expand(
+                            probe.with(QueryText.of(text), "1", settings, probe::definition), settings)
+                    .text();
+            return Optional.of(probe.with(expanded, settings, () -> {
+                QueryUses.Uses used = uses.ofProbed(settings);
+                List<TableName> tables = used.tables().sorted().toList();
                 List<TableName> read =
-                        tables.stream().flatMap(this::withInputs).distinct().toList();
+                        tables.stream().flatMap(this::storedTables).distinct().toList();
+                List<Mirror> mirrored = known.stream()
+                        .filter(mirror -> read.contains(mirror.name()))
+                        .toList();
+                // A function that reads tables of its own choice reads those of this database.
+                boolean inPlace = mirrored.size() < read.size() || (read.isEmpty() && used.impurity() != null);
                 return new Reading(
                         tried,
                         tables,
-                        sources(read.stream()
-                                        .flatMap(table -> known.stream()
-                                                .filter(mirror -> mirror.name().equals(table))))
-                                .toList(),
-                        read.stream()
-                                .anyMatch(table -> !table.schema().equals(TableName.VIEWS)
-                                        && known.stream()
-                                                .noneMatch(
-                                                        mirror -> mirror.name().equals(table))),
-                        ZONED.matcher(tree).find());
+                        sources(mirrored.stream()).toList(),
+                        inPlace,
+                        ZONED.matcher(probe.tree()).find());
             }));
         } catch (QueryFault fault) {
             faults.add(fault);
@@ -169,12 +176,13 @@ final class DefaultSettings {
         }
     }
 
-    private Stream<TableName> withInputs(TableName table) {
-        return !table.schema().equals(TableName.VIEWS)
-                ? Stream.of(table)
-                : views.find(table.table()).stream()
-                        .flatMap(view -> Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream()))
-                        .flatMap(view -> view.revision().inputs().stream())
-                        .map(Revision.Input::table);
+    /** A view stands for the mirrors and the tables in place that it reads at any depth. */
+    private Stream<TableName> storedTables(TableName table) {
+        return views.storedIn(table)
+                .map(view -> Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
+                        .flatMap(each -> each.revision().inputs().stream())
+                        .filter(input -> input.view() == null)
+                        .map(Revision.Input::table))
+                .orElse(Stream.of(table));
     }
 }

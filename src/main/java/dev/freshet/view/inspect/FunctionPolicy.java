@@ -7,10 +7,10 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which functions a view may call. An immutable one is free, and a volatile one is refused. STABLE covers three kinds:
- * those that depend only on settings that a task fixes, the clock, and those that read tables or the session.
+ * Which built-in functions a view may call. An immutable one is free, and a volatile one is refused. STABLE covers three kinds: those that
+ * depend only on settings that a task fixes, the clock, and those that read the catalog or the session. {@link FunctionEffects} judges all other functions.
  */
-final class FunctionPolicy {
+public final class FunctionPolicy {
     private static final Pattern SETTINGS_ONLY = Pattern.compile(
             "date|time|timetz|timestamp|timestamptz|timezone|money|numeric|length|extract|overlaps|in_range|generate_series"
                     + "|date_.*|timestamp_.*|timestamptz_.*|interval_pl_timestamptz|make_timestamptz"
@@ -25,7 +25,7 @@ final class FunctionPolicy {
      *
      * @param signature null for one that is built in or an extension's
      */
-    record Function(
+    public record Function(
             String oid,
             String name,
             String printed,
@@ -37,25 +37,25 @@ final class FunctionPolicy {
 
     private FunctionPolicy() {}
 
+    static boolean dependsOnSettingsOnly(String stableFunction) {
+        return SETTINGS_ONLY.matcher(stableFunction).matches();
+    }
+
     /** Refuses what is not allowed, and returns the function by which the query reads the clock, if any. */
     static @Nullable String check(List<Function> functions) {
         String clock = null;
-        for (Function function : functions) {
+        for (Function function : functions.stream().filter(Function::builtIn).toList()) {
             boolean stable = function.volatility() == 's';
             if (function.volatility() == 'v') {
                 throw QueryFault.invalid(
                         "The function " + function.printed() + " is volatile, so the query has no one right result",
                         function.name());
-            } else if (stable
-                    && function.builtIn()
-                    && CLOCK.matcher(function.name()).matches()) {
+            } else if (stable && CLOCK.matcher(function.name()).matches()) {
                 clock = clock == null || ClockReads.isKnown(clock) ? function.name() + "()" : clock;
-            } else if (stable
-                    && !(function.builtIn()
-                            && SETTINGS_ONLY.matcher(function.name()).matches())) {
+            } else if (stable && !dependsOnSettingsOnly(function.name())) {
                 throw QueryFault.invalid(
-                        "The function " + function.printed() + " may read tables or the session, whose changes "
-                                + "no view would see. A function of your own must be IMMUTABLE",
+                        "The function " + function.printed()
+                                + " reads the catalog or the session, whose changes no view would see",
                         function.name());
             }
         }

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A view with its plan, for its inputs as they were then.
  *
+ * @param readsClock whether its rows can change while no input does: by the clock, or by a function that depends on more than its arguments
+ * @param makesNull whether its query may give NULL for a column that has none in its table
  * @param structure a digest of the columns of the view and of its hidden tables. They follow the inputs' keys and types, and so
  *     can differ within one layout.
  * @param shapes of the inputs; when one differs, the view must be planned again
@@ -27,13 +29,16 @@ public record PlannedView(
         List<TypedColumn> columns,
         Plan plan,
         boolean readsClock,
+        boolean makesNull,
+        ReaderIndexes.Asked readerIndexes,
         String structure,
         Map<TableName, String> shapes,
         Set<TableName> inPlace,
         @Nullable String functions) {
     /** With the digest of the users' functions that were checked for it. */
     PlannedView of(View restated, @Nullable String digest) {
-        return new PlannedView(restated, columns, plan, readsClock, structure, shapes, inPlace, digest);
+        return new PlannedView(
+                restated, columns, plan, readsClock, makesNull, readerIndexes, structure, shapes, inPlace, digest);
     }
 
     public boolean fits(Map<TableName, InputState> inputs) {
@@ -67,7 +72,7 @@ public record PlannedView(
                             .filter(column -> column.name().equals(following.output()))
                             .toList()));
         }
-        indexes.addAll(ReaderIndexes.parse(view.options().indexes(), view.table(), columns));
+        readerIndexes.definitions().forEach(definition -> indexes.add(new Index(view.table(), definition)));
         indexes.remove(new Index(view.table(), "(" + Sql.names(view.options().key()) + ")"));
         return indexes;
     }

@@ -1,8 +1,9 @@
 package dev.freshet.view.inspect;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.ErrorCode;
 import dev.freshet.event.QuerySettings;
-import dev.freshet.log.ChangeLog;
 import dev.freshet.plan.ComparedColumns;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.plan.Plan;
@@ -11,6 +12,7 @@ import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
+import dev.freshet.view.Resolution;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
@@ -35,6 +37,7 @@ public final class Plans {
     private final RetainPolicy retainPolicy;
     private final DefaultSettings defaults;
     private final UserFunctions functions;
+    private final ReaderIndexes readerIndexes;
     private final Map<Integer, PlannedView> cached = new ConcurrentHashMap<>();
 
     Plans(
@@ -44,7 +47,9 @@ public final class Plans {
             QueryProbe probe,
             RetainPolicy retainPolicy,
             DefaultSettings defaults,
-            UserFunctions functions) {
+            UserFunctions functions,
+            ReaderIndexes readerIndexes) {
+        this.readerIndexes = readerIndexes;
         this.functions = functions;
         this.defaults = defaults;
         this.resolver = resolver;
@@ -80,49 +85,60 @@ public final class Plans {
         return planned;
     }
 
-    public List<TypedColumn> columns(Revision revision) {
-        return inspector.inspect(revision.resolved(), revision.querySettings()).columns();
-    }
-
     public void forget(View view) {
         cached.remove(view.id());
     }
 
     /** How a query would be kept, without making the view. */
-    public PlannedView preview(String name, ViewOptions options) {
-        return preview(name, revise(options, null));
-    }
-
     public PlannedView preview(String name, Revision revision) {
-        return fresh(new View(0, name, new ChangeLog(0), revision, null, null, false, 0));
+        return fresh(View.draft(name, revision));
     }
 
-    /** Checks the options against PostgreSQL and against each other. A view that exists keeps the settings that they leave out. */
-    public Revision revise(ViewOptions options, @Nullable Revision existing) {
+    /**
+     * Checks the options against PostgreSQL and against each other. A view that exists keeps the settings that they leave out.
+     *
+     * @param resolution that of the query, where it cannot simply be resolved in this database
+     */
+    public PlannedView revise(
+            String name, ViewOptions options, @Nullable View existing, @Nullable Resolution resolution) {
         try {
             return locks.briefly(() -> {
-                QuerySettings settings = existing == null ? defaults.of(options) : existing.querySettings();
-                return checked(options.over(settings), settings.others());
+                QuerySettings taken = existing == null
+                        ? defaults.of(options, resolution == null ? options.query() : resolution.text())
+                        : existing.revision().querySettings();
+                ViewOptions settled = options.over(taken);
+                QuerySettings settings = new QuerySettings(settled.timeZone(), settled.searchPath(), taken.others());
+                Resolution resolved = resolution == null ? resolver.resolve(options.query(), settings) : resolution;
+                Revision draft = new Revision(
+                        settled,
+                        resolved.text(),
+                        List.of(),
+                        taken.others(),
+                        Set.of(),
+                        List.of(),
+                        resolved.definitions().isEmpty() ? null : resolved.unexpanded(),
+                        resolved.definitions());
+                return checked(existing == null ? View.draft(name, draft) : existing.with(draft), resolved.standIns());
             });
         } catch (QueryFault fault) {
             throw fault.in(options.query());
         }
     }
 
-    private Revision checked(ViewOptions options, Map<String, String> others) {
-        QuerySettings settings = new QuerySettings(options.timeZone(), options.searchPath(), others);
-        String resolved = resolver.resolve(options.query(), settings);
-        QueryInspector.Inspection inspection = inspector.inspect(resolved, settings);
+    private PlannedView checked(View view, Set<TableName> standIns) {
+        Revision draft = view.revision();
+        ViewOptions options = draft.options();
+        QueryInspector.Inspection inspection = inspector.inspect(draft.resolved(), draft.querySettings());
+        inspection.refuseUnseenColumns(standIns);
         inspection.refuseWhatCannotBeLogged();
-        Revision draft = new Revision(options, resolved, List.of(), others, Set.of(), List.of());
-        PlannedView planned = plan(new View(0, "draft", new ChangeLog(0), draft, null, null, false, 0), inspection);
+        PlannedView planned = plan(view, inspection);
         Plan plan = planned.plan();
         if (plan.delta() == null && options.method() == ViewOptions.Method.INCREMENTAL && !options.fallback()) {
             // A refusal names its construct in capitals, or the clock's function in parentheses.
             throw QueryFault.about(
                     ErrorCode.PLAN_UNSUPPORTED,
                     "The query has no delta, because of " + plan.refusal() + ". Under the method AUTO it is recomputed",
-                    Pattern.compile("(?<=clock \\()[\\w']+|RECURSIVE|\\b(?!WITH)[A-Z_]{4,}")
+                    Pattern.compile("(?<=clock \\()[\\w']+|(?<=\\.)\\w+(?=\\()|RECURSIVE|\\b(?!WITH)[A-Z_]{4,}")
                             .matcher(String.valueOf(plan.refusal()))
                             .results()
                             .map(MatchResult::group)
@@ -131,8 +147,7 @@ public final class Plans {
         if (options.retain() != null) {
             retainPolicy.check(planned, inspection.inputs());
         }
-        ReaderIndexes.parse(options.indexes(), planned.view().table(), planned.columns());
-        ReaderIndexes.checkKey(options.key(), planned.columns());
+
         List<String> read = planned.inputs().stream().map(TableName::toString).toList();
         for (String excluded : options.excludedTables()) {
             if (!read.contains(excluded)) {
@@ -140,33 +155,35 @@ public final class Plans {
             }
         }
         FollowedPartitions following = plan.following();
-        List<Revision.Input> inputs = inspection.catalog().tables().values().stream()
-                .map(table -> input(
-                        table.name(),
-                        List.copyOf(table.used()),
+        List<Revision.Input> inputs = inspection.inputs().stream()
+                .map(state -> input(
+                        state.name(),
+                        state.view(),
+                        List.copyOf(requireNonNull(inspection.catalog().tables().get(state.name()))
+                                .used()),
                         following != null
                                 && following.local()
-                                && following.table().equals(table.name()),
+                                && following.table().equals(state.name()),
                         planned))
                 .toList();
-        return new Revision(options, resolved, inputs, others, inspection.dependences(), inspection.functions());
+        return planned.of(view.with(draft.with(inputs, inspection.dependences(), inspection.functions())), null);
     }
 
     private static Revision restated(Revision revision, PlannedView planned, QueryInspector.Inspection inspection) {
-        return new Revision(
-                revision.options(),
-                revision.resolved(),
+        return revision.with(
                 revision.inputs().stream()
-                        .map(input -> input(input.table(), input.columns(), input.followed(), planned))
+                        .map(input -> input(input.table(), input.view(), input.columns(), input.followed(), planned))
                         .toList(),
-                revision.settings(),
                 inspection.dependences(),
                 inspection.functions());
     }
 
-    /** Where the planner cannot read the query, it may do anything with any column. */
-    private static Revision.Input input(TableName table, List<String> columns, boolean followed, PlannedView planned) {
-        ComparedColumns compared = planned.plan().compared();
+    /** Where the planner cannot read the query, or a function may read the table, it may do anything with any column. */
+    private static Revision.Input input(
+            TableName table, @Nullable String view, List<String> columns, boolean followed, PlannedView planned) {
+        boolean opaque =
+                planned.readsClock() && planned.plan().delta() == null && columns.contains(QueryUses.WHOLE_ROW);
+        ComparedColumns compared = opaque ? null : planned.plan().compared();
         Map<String, List<String>> shown = new TreeMap<>();
         for (int output = 0; compared != null && output < planned.columns().size(); output++) {
             shown.put(planned.columns().get(output).name(), compared.shownOf(table, output));
@@ -174,6 +191,7 @@ public final class Plans {
         shown.values().removeIf(List::isEmpty);
         return new Revision.Input(
                 table,
+                view,
                 columns,
                 followed,
                 compared == null ? columns : compared.comparedOf(table),
@@ -187,6 +205,7 @@ public final class Plans {
                 inspection.columns(),
                 inspection.catalog(),
                 inspection.clock(),
+                inspection.impurity(),
                 view.options().timeZone().equals("UTC"),
                 view.options().partitionBy(),
                 view.options().retain() != null,
@@ -200,7 +219,9 @@ public final class Plans {
                 view,
                 inspection.columns(),
                 plan,
-                inspection.clock() != null,
+                inspection.clock() != null || inspection.impurity() != null,
+                inspection.makesNull(),
+                readerIndexes.of(view.options(), view.revision().querySettings(), inspection.columns()),
                 Sql.digest(structure).toString(),
                 shapes,
                 inspection.inPlace(),

@@ -3,16 +3,13 @@ package dev.freshet.view.inspect;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.capture.GiveWay;
-import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.SearchPath;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
-import dev.freshet.view.ViewOptions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -35,40 +32,39 @@ public final class Previews {
 
     private final Database database;
     private final Locks locks;
-    private final Plans plans;
+
     private final GiveWay giveWay;
     /** Previews must leave the pool's connections to ingest and tasks. */
     private final Semaphore room = new Semaphore(2);
 
-    Previews(Database database, Locks locks, Plans plans, GiveWay giveWay) {
+    Previews(Database database, Locks locks, GiveWay giveWay) {
         this.giveWay = giveWay;
         this.database = database;
         this.locks = locks;
-        this.plans = plans;
     }
 
-    /** The query is checked as a view's is, so it reads only what a view may, and calls no function that could do more. */
-    public Preview of(ViewOptions options) {
-        Revision revision = plans.revise(options, null);
-        return first(revision.resolved(), locks.briefly(() -> plans.columns(revision)), revision.querySettings());
+    /** A query that is planned has been checked as a view's is, so it reads only what a view may. */
+    public Preview of(PlannedView planned) {
+        return first(
+                planned.view().revision().resolved(),
+                planned.columns(),
+                planned.view().revision());
     }
 
     public Preview of(View view) {
         return first(
-                "TABLE " + view.table().sql(),
-                database.columns(view.table().sql()),
-                view.revision().querySettings());
+                "TABLE " + view.table().sql(), database.columns(view.table().sql()), view.revision());
     }
 
-    private Preview first(String query, List<TypedColumn> columns, QuerySettings settings) {
+    private Preview first(String query, List<TypedColumn> columns, Revision revision) {
         if (!room.tryAcquire()) {
             throw new FreshetException(
                     ErrorCode.LIMIT_EXCEEDED, "Two previews are running. Try again in a few seconds.");
         }
         try {
             List<List<@Nullable String>> rows = locks.briefly(() -> {
-                database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; %s; %s; %s"
-                        .formatted(TIME, GiveWay.SETTINGS, settings.statements(), SearchPath.SET));
+                database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; %s; %s"
+                        .formatted(TIME, GiveWay.SETTINGS, revision.entering()));
                 return giveWay.during(
                         database.canceller(),
                         () -> database.query(

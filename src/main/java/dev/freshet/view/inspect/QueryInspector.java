@@ -2,8 +2,9 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
 import dev.freshet.capture.Capture;
 import dev.freshet.event.Dependence;
 import dev.freshet.event.QuerySettings;
@@ -23,14 +24,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -40,18 +39,27 @@ import org.springframework.stereotype.Component;
 final class QueryInspector {
     private static final String PROBE = QueryProbe.VIEW;
     private static final Pattern OUTER_AGGREGATE = Pattern.compile(" :agglevelsup [1-9]");
-    private static final Pattern FUNCTIONS = Pattern.compile(" :(?:funcid|opfuncid|aggfnoid|winfnoid) (\\d+)");
-    private static final Pattern RELATIONS = Pattern.compile(" :relid (\\d+)");
+    /** An outer join, a subquery as a value, a window call and the like. */
+    private static final Pattern MAKES_NULL = Pattern.compile(
+            " :jointype [123] |\\{(SUBLINK|WINDOWFUNC|GROUPINGSET|NULLIFEXPR|FIELDSELECT|SUBSCRIPTINGREF) ");
+
     private static final Pattern CLOCK_KEYWORD = Pattern.compile("CURRENT_(DATE|TIME|TIMESTAMP)|LOCALTIME(STAMP)?");
     private static final Pattern SESSION_KEYWORD =
             Pattern.compile("(CURRENT_|SESSION_|SYSTEM_)?USER|CURRENT_(ROLE|CATALOG|SCHEMA)");
 
-    /** {@code inputs} holds what each table looked like. */
+    /**
+     * What PostgreSQL says of a query.
+     *
+     * @param inputs what each table looked like
+     * @param makesNull whether it may give NULL for a column that has none in its table
+     */
     record Inspection(
             String definition,
             List<TypedColumn> columns,
             Catalog catalog,
             @Nullable String clock,
+            @Nullable String impurity,
+            boolean makesNull,
             List<InputState> inputs,
             Set<Dependence> dependences,
             List<String> functions) {
@@ -73,6 +81,18 @@ final class QueryInspector {
             }
         }
 
+        /** Against a mirror that lacks some of its table's columns, {@code *} or a name in a subquery would mean something else than on the source. */
+        void refuseUnseenColumns(Set<TableName> standIns) {
+            for (InputState input : inputs) {
+                if (input.mirror() != null && input.mirror().isOnDemand() && !standIns.contains(input.name())) {
+                    throw new FreshetException(
+                            ErrorCode.UNAVAILABLE,
+                            input.name()
+                                    + " is mirrored on demand, and its source cannot be asked what columns it has. Try again once that source runs.");
+                }
+            }
+        }
+
         Set<TableName> inPlace() {
             return inputs.stream()
                     .filter(input -> input.capture() != null)
@@ -86,7 +106,10 @@ final class QueryInspector {
     private final InputStates states;
     private final TableIndexes indexes;
 
-    QueryInspector(Database database, QueryProbe probe, InputStates states, TableIndexes indexes) {
+    private final QueryUses queryUses;
+
+    QueryInspector(Database database, QueryProbe probe, InputStates states, TableIndexes indexes, QueryUses queryUses) {
+        this.queryUses = queryUses;
         this.indexes = indexes;
         this.probe = probe;
         this.database = database;
@@ -105,11 +128,16 @@ final class QueryInspector {
                 throw QueryFault.invalid("TABLESAMPLE gives the query no one right result", "TABLESAMPLE");
             }
             List<Lexer.Token> tokens = Lexer.tokens(definition);
-            List<FunctionPolicy.Function> functions = functions(tree);
+            QueryUses.Uses uses = queryUses.ofProbed(settings);
+            List<FunctionPolicy.Function> functions = uses.functions();
             String clock = FunctionPolicy.check(functions);
-            List<InputState> inputs = inputs(tree);
+            List<InputState> inputs = inputs(uses);
+            Map<TableName, InputTable> tables = new TreeMap<>();
+            inputs.forEach(input -> tables.put(input.name(), table(input, uses)));
             // Storing a value as a domain would run that domain's checks, which are the application's code.
-            List<TypedColumn> columns = inputs.stream().anyMatch(input -> input.capture() != null)
+            List<TypedColumn> columns = tables.values().stream()
+                            .anyMatch(table ->
+                                    table.inPlace() != null || !table.domains().isEmpty())
                     ? database.columnsWithoutDomains(PROBE)
                     : database.columns(PROBE);
             if (columns.isEmpty()) {
@@ -123,13 +151,11 @@ final class QueryInspector {
                 }
             }
             refuseOnly(tokens, inputs);
-            Map<TableName, InputTable> tables = new TreeMap<>();
-            inputs.forEach(input -> tables.put(input.name(), table(input, readsWholeRows(tokens))));
             Catalog catalog = new Catalog(
                     tables,
                     names(functions, FunctionPolicy.Function::aggregate),
                     names(functions, FunctionPolicy.Function::returnsSet),
-                    readsWholeRows(tokens),
+                    !QueryUses.wholeRows(tokens).isEmpty(),
                     OUTER_AGGREGATE.matcher(tree).find());
             String read = Stream.of(
                             clockKeyword(tokens),
@@ -138,16 +164,21 @@ final class QueryInspector {
                     .filter(Objects::nonNull)
                     .min(Comparator.comparing(ClockReads::isKnown))
                     .orElse(null);
+            Set<Dependence> dependences = FindDependences.in(
+                    tree,
+                    functions.stream().collect(Collectors.toMap(FunctionPolicy.Function::oid, function -> function)));
+            if (uses.impurity() != null) {
+                dependences.add(Dependence.IMPURE_FUNCTION);
+            }
             return new Inspection(
                     definition,
                     columns,
                     catalog,
                     read,
+                    uses.impurity(),
+                    MAKES_NULL.matcher(tree).find(),
                     inputs,
-                    FindDependences.in(
-                            tree,
-                            functions.stream()
-                                    .collect(Collectors.toMap(FunctionPolicy.Function::oid, function -> function))),
+                    dependences,
                     functions.stream()
                             .flatMap(function -> Stream.ofNullable(function.signature()))
                             .sorted()
@@ -155,76 +186,52 @@ final class QueryInspector {
         });
     }
 
-    /** pg_depend leaves out built-in functions, so these come from the rule's tree. */
-    private List<FunctionPolicy.Function> functions(String tree) {
-        return database.query(
-                """
-                SELECT p.proname, CASE WHEN n.nspname = 'pg_catalog' THEN '' ELSE quote_ident(n.nspname) || '.' END || quote_ident(p.proname),
-                       n.nspname = 'pg_catalog',
-                       greatest(p.provolatile::text, (
-                           SELECT max(part.provolatile::text) FROM pg_aggregate a
-                           JOIN pg_proc part ON part.oid IN (a.aggtransfn, a.aggfinalfn)
-                           WHERE a.aggfnoid = p.oid AND n.nspname <> 'pg_catalog')),
-                       p.prokind = 'a', p.proretset, p.oid,
-                  CASE WHEN p.oid >= 16384 AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')
-                    THEN p.oid::regprocedure::text END
-                FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
-                WHERE p.oid = ANY (%s) ORDER BY 2""".formatted(oids(FUNCTIONS, tree)),
-                (row, number) -> new FunctionPolicy.Function(
-                        row.getString(7),
-                        row.getString(1),
-                        row.getString(2),
-                        row.getString(8),
-                        row.getBoolean(3),
-                        row.getString(4).charAt(0),
-                        row.getBoolean(5),
-                        row.getBoolean(6)));
+    /** A table in place that only a function reads is no input, and gets no triggers. A mirror must be one, or nothing would keep it mirrored. */
+    private List<InputState> inputs(QueryUses.Uses uses) {
+        Map<TableName, InputState> found =
+                new TreeMap<>(states.foreseen(uses.kinds().keySet()));
+        uses.kinds().forEach((name, kind) -> {
+            if (!found.containsKey(name)) {
+                throw QueryFault.invalid(whyNoInput(name, kind), name.table());
+            }
+        });
+        states.of(uses.throughFunctions().keySet()).values().stream()
+                .filter(input -> input.capture() == null)
+                .forEach(input -> found.putIfAbsent(input.name(), input));
+        if (found.values().stream().anyMatch(input -> input.mirror() != null)) {
+            uses.refuseUnknownTables();
+        }
+        return List.copyOf(found.values());
     }
 
-    /** The tables and views that a parsed query reads. */
-    List<TableName> relations(String tree) {
-        return database.query(
-                Sql.of("""
-                SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-                WHERE c.oid = ANY (${relations}) AND c.oid <> '${probe}'::regclass""")
-                        .with("relations", oids(RELATIONS, tree))
-                        .with("probe", PROBE)
-                        .text(),
-                (row, number) -> new TableName(row.getString(1), row.getString(2)));
+    private static String whyNoInput(TableName name, String kind) {
+        if (name.schema().equals("pg_catalog") || name.schema().equals("information_schema")) {
+            return name + " is part of PostgreSQL's catalog, whose changes fire no trigger";
+        }
+        return switch (name.isInReservedSchema() ? "" : kind) {
+            case "m" ->
+                "%1$s is a materialized view, whose refreshes fire no trigger. Adopt it first: CALL freshet.adopt(%2$s)"
+                        .formatted(name, Sql.literal(name.asOption()));
+            case "f" -> name + " is a foreign table, whose rows can change with no trigger firing here";
+            case "S" -> name + " is a sequence, which changes with no trigger firing";
+            default ->
+                name + " is in one of the service's own schemas, or is temporary, and so cannot be read by a view";
+        };
     }
 
-    private List<InputState> inputs(String tree) {
-        List<TableName> names = relations(tree);
-        Map<TableName, InputState> found = states.foreseen(names);
-        return names.stream()
-                .sorted()
-                .map(name -> Optional.ofNullable(found.get(name))
-                        .orElseThrow(() -> QueryFault.invalid(
-                                "A view can read only tables of the application or of a source, and other views, and "
-                                        + name + " is neither",
-                                name.table())))
-                .toList();
-    }
-
-    private InputTable table(InputState input, boolean wholeRows) {
+    /** An adopted view keeps the domains that it had. Its log has their base types, as that of a table in place has. */
+    private InputTable table(InputState input, QueryUses.Uses uses) {
         Capture capture = input.capture();
         List<TypedColumn> declared = database.columns(input.name().sql());
-        List<TypedColumn> columns = capture == null
-                ? declared
-                : database.columnsWithoutDomains(input.name().sql());
-        List<String> used = wholeRows
-                ? Stream.concat(columns.stream().map(TypedColumn::name), Stream.of("*"))
-                        .toList()
-                : database.query(
-                        Sql.of("""
-                        SELECT a.attname FROM pg_rewrite r
-                        JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid AND d.refclassid = 'pg_class'::regclass
-                        JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
-                        WHERE r.ev_class = '${probe}'::regclass AND a.attrelid = ${table}::regclass""")
-                                .with("probe", PROBE)
-                                .with("table", Sql.literal(input.name().sql()))
-                                .text(),
-                        (row, number) -> row.getString(1));
+        List<TypedColumn> columns = capture != null
+                ? database.columnsWithoutDomains(input.name().sql())
+                : input.view() != null ? input.log().columns(database) : declared;
+        boolean onDemand = input.mirror() != null && input.mirror().isOnDemand();
+        List<String> used =
+                !uses.columns().containsKey(input.name()) || (onDemand && uses.needsEveryColumn(input.name()))
+                        ? Stream.concat(columns.stream().map(TypedColumn::name), Stream.of(QueryUses.WHOLE_ROW))
+                                .toList()
+                        : requireNonNull(uses.columns().get(input.name()));
         for (String column : used) {
             if (column.matches("ctid|xmin|xmax|cmin|cmax|tableoid")) {
                 throw QueryFault.invalid(
@@ -245,6 +252,7 @@ final class QueryInspector {
                 new TreeSet<>(used),
                 input.key(),
                 input.partitionColumn().orElse(null),
+                domains,
                 capture == null
                         ? null
                         : indexes.of(input.name(), capture.state().crowded(), domains));
@@ -269,12 +277,6 @@ final class QueryInspector {
         }
     }
 
-    private static boolean readsWholeRows(List<Lexer.Token> tokens) {
-        return IntStream.range(1, tokens.size())
-                .anyMatch(at -> tokens.get(at - 1).text().equals(".")
-                        && tokens.get(at).text().startsWith("*"));
-    }
-
     /** These are nodes of their own, not functions. PostgreSQL prints keywords in capitals, and names never. */
     private static @Nullable String clockKeyword(List<Lexer.Token> tokens) {
         String clock = null;
@@ -292,13 +294,5 @@ final class QueryInspector {
                 .filter(kind)
                 .map(FunctionPolicy.Function::printed)
                 .collect(Collectors.toSet());
-    }
-
-    private static String oids(Pattern pattern, String tree) {
-        return pattern.matcher(tree)
-                .results()
-                .map(found -> found.group(1))
-                .distinct()
-                .collect(joining(",", "'{", "}'::oid[]"));
     }
 }

@@ -13,6 +13,7 @@ import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -21,13 +22,13 @@ import org.springframework.stereotype.Component;
 
 /** Makes a query a plain view under a savepoint that is rolled back, so that the catalog can tell what is in it. */
 @Component
-final class QueryProbe {
+public final class QueryProbe {
     static final String VIEW = "pg_temp.freshet_query";
 
     private static final String CREATE = "CREATE TEMP VIEW freshet_query AS ";
     private static final Pattern QUOTED = Pattern.compile("\"([^\"]+)\"");
 
-    private static final Pattern MISSING = Pattern.compile("relation \"(?:[^\"]*\\.)?([^\".]+)\" does not exist");
+    private static final Pattern MISSING = Pattern.compile("relation \"(?:(.*)\\.)?([^.]+)\" does not exist");
 
     private final Database database;
     private final MirrorDoubts sources;
@@ -89,12 +90,14 @@ final class QueryProbe {
 
     /** As pg_get_viewdef prints it. */
     String definition() {
-        return text("SELECT pg_get_viewdef('" + VIEW + "'::regclass)").strip().replaceFirst(";\\z", "");
+        return database.text("SELECT pg_get_viewdef('" + VIEW + "'::regclass)")
+                .strip()
+                .replaceFirst(";\\z", "");
     }
 
     /** The parsed query, in PostgreSQL's own notation. */
     String tree() {
-        return text("SELECT ev_action::text FROM pg_rewrite WHERE ev_class = '" + VIEW + "'::regclass");
+        return database.text("SELECT ev_action::text FROM pg_rewrite WHERE ev_class = '" + VIEW + "'::regclass");
     }
 
     /** The columns whose type is a table's row. Stored so, they would keep DDL off that table. */
@@ -131,8 +134,8 @@ final class QueryProbe {
     private QueryFault refusal(RuntimeException error, OptionalInt offset) {
         boolean missing = SqlErrors.state(error).matches(SqlErrors.UNDEFINED_TABLE + "|" + SqlErrors.UNDEFINED_SCHEMA);
         ErrorCode code = missing ? ErrorCode.UNKNOWN_TABLE : ErrorCode.INVALID_QUERY;
-        String cause = "PostgreSQL refuses the query: " + SqlErrors.message(error)
-                + (missing ? ". " + whyMissing(SqlErrors.message(error)) : "");
+        String cause =
+                "PostgreSQL refuses the query: " + SqlErrors.message(error) + (missing ? ". " + whyMissing(error) : "");
         QueryFault fault = offset.isPresent()
                 ? QueryFault.at(offset.getAsInt(), code, cause)
                 : QueryFault.about(
@@ -146,16 +149,22 @@ final class QueryProbe {
         return fault;
     }
 
-    private String whyMissing(String message) {
-        return MISSING.matcher(message)
-                .results()
-                .flatMap(name -> sources.whyMissing(name.group(1)).stream())
-                .findFirst()
-                .map(note -> note.replaceFirst("\\.\\z", ""))
-                .orElse("GET sources lists the tables that have arrived");
+    /** The name, without its schema, of the table that PostgreSQL has not found. */
+    public static Optional<String> missingTable(String message) {
+        return MISSING.matcher(message).results().map(found -> found.group(2)).findFirst();
     }
 
-    private String text(String select) {
-        return database.query(select, (row, number) -> row.getString(1)).get(0);
+    private String whyMissing(RuntimeException error) {
+        return missingTable(SqlErrors.message(error))
+                .flatMap(table -> sources.whyMissing(table).stream().findFirst().or(() -> inAnotherSchema(table)))
+                .map(note -> note.replaceFirst("\\.\\z", ""))
+                .orElse("If it is a table of a stream, no record of it has arrived yet");
+    }
+
+    private Optional<String> inAnotherSchema(String table) {
+        return database.sql("""
+                SELECT format('Another schema has a table of that name. Write %s.%I, or put that schema in the view''s searchPath', relnamespace::regnamespace, relname)
+                FROM pg_class WHERE relname = ? AND relkind IN ('r', 'p', 'v', 'm') AND relnamespace::regnamespace::text !~ '^(freshet$|freshet_|pg_|information_schema$)'
+                ORDER BY 1 LIMIT 1""").param(Sql.fit(table)).query(String.class).optional();
     }
 }

@@ -1,11 +1,15 @@
 package dev.freshet.view.inspect;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
+import dev.freshet.view.Resolution;
 import dev.freshet.view.Revision;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,12 +41,42 @@ public final class QueryResolver {
     private final Database database;
     private final QueryProbe probe;
 
-    QueryResolver(Database database, QueryProbe probe) {
+    private final PlainViews plainViews;
+
+    QueryResolver(Database database, QueryProbe probe, PlainViews plainViews) {
+        this.plainViews = plainViews;
         this.database = database;
         this.probe = probe;
     }
 
-    String resolve(String text, QuerySettings settings) {
+    public Resolution resolve(String text, QuerySettings settings) {
+        return expand(printFaithfully(text, settings), settings);
+    }
+
+    /** For a text that PostgreSQL has printed. */
+    public Resolution expand(String printed, QuerySettings settings) {
+        return plainViews.expand(printed, settings, "v");
+    }
+
+    /** As if every materialized view that it reads were a plain one, which tells what adopting them all would come to. */
+    public Resolution resolveThroughMaterializedViews(String text, QuerySettings settings) {
+        return plainViews.expand(printFaithfully(text, settings), settings, "vm");
+    }
+
+    /** Prepares the transaction for the user's own text, and returns what follows the name in a CREATE MATERIALIZED VIEW of it. */
+    public String enterAsCreated(Revision revision) {
+        QueryText query = QueryText.of(revision.options().query());
+        database.execute(
+                revision.querySettings().statements() + "; " + QueryProbe.searchPath(revision.querySettings()));
+        return query.aliases() + " AS " + query.select() + "\n";
+    }
+
+    /** For a materialized view that is to be adopted. */
+    public void refuseHiddenRows(TableName view) {
+        plainViews.refuseHiddenRows(view);
+    }
+
+    private String printFaithfully(String text, QuerySettings settings) {
         QueryText query = QueryText.of(text);
         Printed written = print(query, settings);
         refuseMisprint(written, written.text(), settings);
@@ -55,7 +89,7 @@ public final class QueryResolver {
     void refuseMisprint(Revision revision) {
         QuerySettings settings = revision.querySettings();
         asWritten(revision).ifPresent(written -> {
-            refuseMisprint(written, revision.resolved(), settings);
+            refuseMisprint(written, stored(revision), settings);
             TimeLiterals.refuseFrozen(
                     QueryText.of(revision.options().query()), spoilt -> failsOnATime(spoilt, settings));
         });
@@ -75,9 +109,9 @@ public final class QueryResolver {
      */
     public Optional<String> enterAsWritten(Revision revision) {
         Optional<Printed> written = asWritten(revision)
-                .filter(printed -> printed.text().equals(revision.resolved())
+                .filter(printed -> printed.text().equals(stored(revision))
                         || printed.text()
-                                .equals(probe.with(revision.resolved(), revision.querySettings(), probe::definition)));
+                                .equals(probe.with(stored(revision), revision.querySettings(), probe::definition)));
         written.ifPresent(same -> database.execute(QueryProbe.searchPath(revision.querySettings())));
         return written.map(same -> QueryText.of(revision.options().query())
                 .selecting(Sql.list(
@@ -85,7 +119,15 @@ public final class QueryResolver {
                         column -> column.sql() + "::" + column.type().name() + " AS " + column.sql())));
     }
 
+    private static String stored(Revision revision) {
+        return requireNonNullElse(revision.unexpanded(), revision.resolved());
+    }
+
+    /** Empty for a query that was resolved against a source's own objects, which this database may have in another form. */
     private Optional<Printed> asWritten(Revision revision) {
+        if (revision.definitions().stream().anyMatch(definition -> definition.sourceId() != null)) {
+            return Optional.empty();
+        }
         try {
             return Optional.of(print(QueryText.of(revision.options().query()), revision.querySettings()));
         } catch (QueryFault noLongerValid) {

@@ -19,7 +19,9 @@ public final class UserFunctions {
               SELECT called.oid FROM reached JOIN pg_proc p USING (oid), LATERAL (
                 SELECT oid FROM pg_proc WHERE oid >= 16384 AND strpos(lower(p.prosrc), lower(proname)) > 0
                 UNION ALL
-                SELECT refobjid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND refclassid = 'pg_proc'::regclass) called)
+                SELECT oprcode FROM pg_operator WHERE oid >= 16384 AND strpos(p.prosrc, oprname) > 0
+                    UNION ALL
+                    SELECT refobjid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND refclassid = 'pg_proc'::regclass) called)
             """;
 
     private final Database database;

@@ -37,7 +37,7 @@ public record Baseline(
     /**
      * Where the clock stood for the view's rows.
      *
-     * @param dueAt when a row may next cross one of its bounds; null where the query has no delta
+     * @param dueAt when a row may next cross one of its bounds. Where the query has no delta, it is when the view is next recomputed, or null if only a schedule or a request does that.
      */
     public record ClockState(Instant instant, @Nullable Instant dueAt) {
         /** Replicas' clocks may differ by so much, and no view is due for that. */

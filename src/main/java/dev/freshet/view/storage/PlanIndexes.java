@@ -6,9 +6,12 @@ import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.TableName;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.PlannedView;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,12 +55,23 @@ public final class PlanIndexes {
 
     /** In the task's transaction: makes those on the view's own tables, which nobody else writes. */
     public void onOwnTables(PlannedView planned) {
-        List<Index> missing = planned.indexes().stream()
-                .filter(index -> planned.owns(index) && !database.hasRelation(index.name()))
-                .toList();
-        missing.stream().map(Index::table).distinct().forEach(locks::cancelIndexBuilds);
-        missing.forEach(index -> database.execute(index.create(false, database::exists)));
-        missing.stream().map(Index::table).distinct().forEach(table -> database.execute("ANALYZE " + table.sql()));
+        onOwnTables(planned, planned.view().table());
+    }
+
+    /** {@code stored} is the table that is to be the view's. */
+    void onOwnTables(PlannedView planned, TableName stored) {
+        Map<Index, TableName> missing = new LinkedHashMap<>();
+        for (Index index : planned.indexes()) {
+            TableName target = index.table().equals(planned.view().table()) ? stored : index.table();
+            if (planned.owns(index)
+                    && !database.hasRelation(
+                            new TableName(target.schema(), index.name().table()))) {
+                missing.put(index, target);
+            }
+        }
+        missing.values().stream().distinct().forEach(locks::cancelIndexBuilds);
+        missing.forEach((index, target) -> database.execute(index.createOn(target, false, database::exists)));
+        missing.values().stream().distinct().forEach(table -> database.execute("ANALYZE " + table.sql()));
     }
 
     /** Outside any transaction: drops those that no view claims. One that is in use just now is left for next time. */
@@ -69,7 +83,7 @@ public final class PlanIndexes {
                   AND c.relname NOT IN (SELECT name FROM freshet.view_index)
                   AND i.indrelid IN (
                       SELECT to_regclass(format('%I.%I', schema_name, table_name)) FROM (${mirrors}) m
-                    UNION ALL SELECT to_regclass(format('views.%I', name)) FROM (${views}) v)""")
+                    UNION ALL SELECT to_regclass(format('%I.%I', schema_name, table_name)) FROM (${views}) v)""")
                         .with("mirrors", Mirrors.ALL)
                         .with("views", Views.ALL)
                         .text(),

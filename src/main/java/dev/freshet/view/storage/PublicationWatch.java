@@ -38,8 +38,7 @@ final class PublicationWatch extends Background {
         for (TableName table : lacking) {
             try {
                 if (own.contains(table)
-                        || table.schema().equals("freshet")
-                        || table.schema().equals(TableName.DATA)) {
+                        || (table.isInReservedSchema() && !table.schema().equals(TableName.VIEWS))) {
                     database.transaction(() -> identities.giveIfLacking(table));
                 }
             } catch (RuntimeException error) {

@@ -10,6 +10,7 @@ import dev.freshet.plan.delta.Workspace;
 import dev.freshet.plan.tree.ClockReads;
 import dev.freshet.postgres.RowMatch;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.View;
 import dev.freshet.view.barrier.Barriers;
@@ -31,8 +32,10 @@ public final class StoredRows {
         private final PlanIndexes indexes;
         private final ChangeLogs logs;
         private final Barriers barriers;
+        private final NextTables next;
 
-        Opener(ViewTables tables, PlanIndexes indexes, ChangeLogs logs, Barriers barriers) {
+        Opener(ViewTables tables, PlanIndexes indexes, ChangeLogs logs, Barriers barriers, NextTables next) {
+            this.next = next;
             this.tables = tables;
             this.indexes = indexes;
             this.logs = logs;
@@ -40,24 +43,17 @@ public final class StoredRows {
         }
 
         /** No step of it touches a row within the {@code retained} bounds. */
-        public StoredRows open(PlannedView planned, UnappliedChanges unapplied, List<Bounds> retained) {
+        public StoredRows open(
+                PlannedView planned, Baseline baseline, UnappliedChanges unapplied, List<Bounds> retained) {
             Delta delta = planned.plan().delta();
             return new StoredRows(
-                    tables,
-                    indexes,
-                    logs,
-                    barriers,
-                    planned,
-                    unapplied,
-                    retained,
-                    delta == null ? null : delta.evaluation(unapplied));
+                    this, planned, baseline, unapplied, retained, delta == null ? null : delta.evaluation(unapplied));
         }
     }
 
+    private final Opener opener;
     private final ViewTables tables;
-    private final PlanIndexes indexes;
-    private final ChangeLogs logs;
-    private final Barriers barriers;
+    private final Baseline baseline;
     private final PlannedView planned;
     private final View view;
     private final UnappliedChanges unapplied;
@@ -66,19 +62,16 @@ public final class StoredRows {
     private final List<Bounds> retained;
 
     private StoredRows(
-            ViewTables tables,
-            PlanIndexes indexes,
-            ChangeLogs logs,
-            Barriers barriers,
+            Opener opener,
             PlannedView planned,
+            Baseline baseline,
             UnappliedChanges unapplied,
             List<Bounds> retained,
             @Nullable Evaluation evaluation) {
+        this.opener = opener;
+        this.tables = opener.tables;
+        this.baseline = baseline;
         this.retained = retained;
-        this.tables = tables;
-        this.indexes = indexes;
-        this.logs = logs;
-        this.barriers = barriers;
         this.planned = planned;
         this.view = planned.view();
         this.unapplied = unapplied;
@@ -89,14 +82,7 @@ public final class StoredRows {
     /** For an attempt that may be rolled back: it builds on what this one has done, and leaves no trace in it. */
     public StoredRows fork() {
         return new StoredRows(
-                tables,
-                indexes,
-                logs,
-                barriers,
-                planned,
-                unapplied,
-                retained,
-                evaluation == null ? null : evaluation.within(null));
+                opener, planned, baseline, unapplied, retained, evaluation == null ? null : evaluation.within(null));
     }
 
     /** Recomputes everything, and returns the number of rows. */
@@ -105,11 +91,26 @@ public final class StoredRows {
         Delta delta = planned.plan().delta();
         UnaryOperator<String> live = live(null);
         String rows = delta == null ? query(live) : delta.build(unapplied, live);
-        long count = tables.hasColumnsOf(planned)
-                ? replace(live == null ? "true" : live.apply(output()), rows)
-                : tables.swap(planned, rows + carried());
-        indexes.onOwnTables(planned);
+        if (tables.fits(planned)) {
+            tables.dropNext(view);
+            long count = replace(live == null ? "true" : live.apply(output()), rows);
+            opener.indexes.onOwnTables(planned);
+            return count;
+        }
+        long count = fillNext(rows);
+        opener.next.swapIn(planned);
         return count;
+    }
+
+    /** Gives the table that is to take the view's place its first rows, and changes nothing else. */
+    public long fillNextTable() {
+        return fillNext(query(live(null)));
+    }
+
+    private long fillNext(String rows) {
+        TableName next = opener.next.open(planned, baseline);
+        write(next, "true", "SELECT * FROM (" + rows + ") computed" + carried(), false);
+        return unapplied.number("SELECT count(*) FROM " + next.sql());
     }
 
     /** Recomputes the rows whose partition column meets a condition. */
@@ -173,7 +174,7 @@ public final class StoredRows {
     }
 
     private long apply(Application application) {
-        boolean read = barriers.any(view.table());
+        boolean read = opener.barriers.any(view.table());
         Delta.Log log = read || view.options().topic() != null
                 ? new Delta.Log(read, select -> ChangeLogs.appending(view.log(), names, select))
                 : null;
@@ -238,19 +239,25 @@ public final class StoredRows {
 
     /** Makes the view's rows that meet a condition equal to those of a SELECT, and returns their number. */
     private long replace(String condition, String rows) {
-        String stored = "FROM %s WHERE %s".formatted(view.table().sql(), condition);
-        boolean logged = view.options().topic() != null || barriers.any(view.table());
-        boolean empty = !unapplied.exists("SELECT " + stored);
-        long written = empty ? insert(rows, logged) : unapplied.number(difference(condition, rows, logged));
-        logs.advance(view.log(), logged ? written : 0);
+        boolean logged = view.options().topic() != null || opener.barriers.any(view.table());
+        long written = write(view.table(), condition, rows, logged);
+        opener.logs.advance(view.log(), logged ? written : 0);
         if (written > 0) {
             tables.notifyOfChange(view);
         }
-        return empty ? written : unapplied.number("SELECT count(*) " + stored);
+        return unapplied.number(
+                "SELECT count(*) FROM %s WHERE %s".formatted(view.table().sql(), condition));
     }
 
-    private long insert(String rows, boolean logged) {
-        String insert = "INSERT INTO %s %s".formatted(view.table().sql(), rows);
+    /** Returns the number of rows that it has inserted or deleted. */
+    private long write(TableName table, String condition, String rows, boolean logged) {
+        return unapplied.exists("SELECT FROM %s WHERE %s".formatted(table.sql(), condition))
+                ? unapplied.number(difference(table, condition, rows, logged))
+                : insert(table, rows, logged);
+    }
+
+    private long insert(TableName table, String rows, boolean logged) {
+        String insert = "INSERT INTO %s %s".formatted(table.sql(), rows);
         return unapplied.execute(
                 logged
                         ? "WITH came AS (%s RETURNING *) %s"
@@ -263,7 +270,7 @@ public final class StoredRows {
      * {@code *<}. That needs no equality, matches NULL with NULL, and tells 1.0 from 1.00. The hash only spares the sort most such comparisons.
      * Of a row that stands three times and is wanted once, two go. All rows go before any comes, as a unique index needs.
      */
-    private String difference(String condition, String rows, boolean logged) {
+    private String difference(TableName table, String condition, String rows, boolean logged) {
         return Sql.of("""
                 WITH difference AS MATERIALIZED (
                     SELECT whole, place, w FROM (
@@ -280,7 +287,7 @@ public final class StoredRows {
                 SELECT count(*) FROM difference""")
                 .with("hash", new RowMatch(planned.columns()).hashOf("(whole)"))
                 .with("names", names)
-                .with("view", view.table().sql())
+                .with("view", table.sql())
                 .with("rows", rows)
                 .with("condition", "(" + condition + ")")
                 .with(

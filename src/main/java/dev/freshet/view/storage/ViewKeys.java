@@ -6,13 +6,14 @@ import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Sql;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
+import dev.freshet.view.tables.Replacement;
 import java.util.List;
 import org.springframework.stereotype.Component;
 
 /** Keeps a view's primary key and its table's comment as its definition says. */
 @Component
 public final class ViewKeys {
-    private static final String COMMENT = "Kept up to date by Freshet, so do not write to it. Its query:\n";
+    private static final String COMMENT = Replacement.OWN_COMMENT;
 
     private final Database database;
     private final Locks locks;

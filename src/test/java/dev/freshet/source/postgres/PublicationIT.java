@@ -64,7 +64,9 @@ class PublicationIT {
         Session session = new Session(db.connection());
         List<String> failures = new ArrayList<>();
         publication.fit(
-                session, SourceCatalog.read(session, publication.name(), null).tables(), failures::add);
+                session,
+                SourceCatalog.read(session, publication.name(), null, List.of()).tables(),
+                failures::add);
         return failures;
     }
 }

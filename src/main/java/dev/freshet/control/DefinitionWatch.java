@@ -1,0 +1,61 @@
+package dev.freshet.control;
+
+import dev.freshet.Background;
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.Liveness;
+import dev.freshet.Loop;
+import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.view.View;
+import dev.freshet.view.Views;
+import dev.freshet.view.inspect.OutsideDefinitions;
+import java.time.Duration;
+import org.springframework.stereotype.Component;
+
+/** Resolves a view's query again when a plain view under it has changed, or the code of a source that is trusted. The view is held until then. */
+@Component
+final class DefinitionWatch extends Background {
+    private final Views views;
+    private final OutsideDefinitions definitions;
+    private final ViewRequests requests;
+    private final Scheduler scheduler;
+
+    DefinitionWatch(
+            Views views,
+            OutsideDefinitions definitions,
+            ViewRequests requests,
+            Scheduler scheduler,
+            Liveness liveness) {
+        super(liveness);
+        this.views = views;
+        this.definitions = definitions;
+        this.requests = requests;
+        this.scheduler = scheduler;
+    }
+
+    @Override
+    protected Loop loop() {
+        return Loop.every(
+                "definitions",
+                Duration.ofSeconds(1),
+                () -> views.all().stream()
+                        .filter(definitions::shouldResolveAgain)
+                        .forEach(this::resolveAgain));
+    }
+
+    @Override
+    public int getPhase() {
+        return 2;
+    }
+
+    private void resolveAgain(View view) {
+        try {
+            requests.resolveAgain(view);
+            scheduler.nudge();
+        } catch (FreshetException refusal) {
+            if (refusal.code() != ErrorCode.UNAVAILABLE) {
+                views.noteUnresolved(view, refusal.getMessage().replaceFirst("^Line \\d+, column \\d+: ", ""));
+            }
+        }
+    }
+}

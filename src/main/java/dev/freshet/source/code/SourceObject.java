@@ -1,0 +1,205 @@
+package dev.freshet.source.code;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.freshet.Resources;
+import dev.freshet.postgres.Lexer;
+import dev.freshet.postgres.QualifiedNames;
+import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * A table, a view or a piece of code, as {@code source/objects.sql} reads it. All of its text is data until {@link Imports} makes it.
+ *
+ * @param arguments the types that tell it from others of its name, in parentheses
+ * @param definition what follows its name in CREATE; for a view, its query
+ * @param path a function's own search path
+ * @param mappings of a text search configuration
+ * @param takesOwnType whether it is an extension's, and applies only to a type of that extension
+ */
+public record SourceObject(
+        Kind kind,
+        long oid,
+        TableName name,
+        String arguments,
+        @Nullable String definition,
+        @Nullable String body,
+        @Nullable String path,
+        List<String> mappings,
+        @Nullable Extension extension,
+        boolean takesOwnType,
+        @Nullable String comment) {
+    private static final String OBJECTS = Resources.text("source/objects.sql");
+    private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_$]*+");
+
+    /** Each name's stamp changes with any catalog row that its definitions are read from. */
+    private static final String STAMPS = """
+            SELECT coalesce(array_agg((SELECT coalesce(sum(hashint8(stamp::text::bigint)), 0) FROM (
+                SELECT xmin FROM pg_proc WHERE proname = name AND pronamespace = n.oid
+                UNION ALL SELECT r.xmin FROM pg_class c JOIN pg_rewrite r ON ev_class = c.oid WHERE relname = name AND relnamespace = n.oid
+                UNION ALL SELECT xmin FROM pg_operator WHERE oprname = name AND oprnamespace = n.oid
+                UNION ALL SELECT m.xmin FROM pg_ts_config c JOIN pg_ts_config_map m ON mapcfg = c.oid WHERE cfgname = name AND cfgnamespace = n.oid
+                UNION ALL SELECT xmin FROM pg_ts_dict WHERE dictname = name AND dictnamespace = n.oid) rows (stamp)) ORDER BY place), '{}')
+            FROM unnest(%s::name[], %s::name[]) WITH ORDINALITY names (schema, name, place) LEFT JOIN pg_namespace n ON n.nspname = schema""";
+
+    public enum Kind {
+        TABLE,
+        PARTITION,
+        FOREIGN_TABLE,
+        MATERIALIZED_VIEW,
+        VIEW,
+        FUNCTION,
+        AGGREGATE,
+        OPERATOR,
+        TEXT_SEARCH_CONFIGURATION,
+        TEXT_SEARCH_DICTIONARY,
+        TYPE,
+        OPERATOR_CLASS;
+
+        public boolean isRelation() {
+            return compareTo(VIEW) <= 0;
+        }
+
+        String sql() {
+            return name().replace('_', ' ');
+        }
+    }
+
+    public record Extension(String name, String schema) {}
+
+    /** {@code select} gives the one value of a statement, in a session that has only pg_catalog on its path. */
+    public static List<SourceObject> named(Collection<String> names, UnaryOperator<String> select) {
+        return names.isEmpty()
+                ? List.of()
+                : List.of(JsonMapper.shared()
+                        .readValue(
+                                select.apply(Sql.of(OBJECTS)
+                                        .with("names", Sql.array(names))
+                                        .text()),
+                                SourceObject[].class));
+    }
+
+    /** All that has a name which stands in these texts, or in the definitions of what is found so. That is more than they reach, and never less. */
+    public static List<SourceObject> namedIn(Collection<String> texts, UnaryOperator<String> select) {
+        List<SourceObject> found = new ArrayList<>();
+        Set<String> asked = new HashSet<>();
+        for (Collection<String> next = texts; !next.isEmpty(); ) {
+            List<SourceObject> more = named(
+                    next.stream()
+                            .flatMap(text -> words(text).stream())
+                            .filter(asked::add)
+                            .toList(),
+                    select);
+            found.addAll(more);
+            next = more.stream()
+                    .filter(SourceObject::isDefinition)
+                    .flatMap(SourceObject::texts)
+                    .toList();
+        }
+        found.sort(Comparator.comparing(SourceObject::oid));
+        return found;
+    }
+
+    /** In the order of the names. */
+    public static List<Long> stamps(List<TableName> names, UnaryOperator<String> select) {
+        String array = names.isEmpty()
+                ? ""
+                : select.apply(STAMPS.formatted(
+                        Sql.array(names.stream().map(TableName::schema).toList()),
+                        Sql.array(names.stream().map(TableName::table).toList())));
+        return Pattern.compile("-?\\d+")
+                .matcher(array)
+                .results()
+                .map(number -> Long.valueOf(number.group()))
+                .toList();
+    }
+
+    /** Of all the definitions with one name. It is empty if there are none. */
+    public static String digest(TableName name, Collection<SourceObject> among) {
+        String texts = among.stream()
+                .filter(object -> object.isDefinition() && object.name.equals(name))
+                .map(object -> object.kind + object.texts().collect(joining("\0")) + object.path)
+                .sorted()
+                .collect(joining("\0"));
+        return texts.isEmpty() ? "" : Sql.digest(texts).toString();
+    }
+
+    /** The names and operators in a text, also those within its strings. A body in another language is only split into words. */
+    public static Set<String> words(String text) {
+        Set<String> words = new TreeSet<>();
+        List<String> loose = new ArrayList<>();
+        try {
+            for (Lexer.Token token : Lexer.tokens(text)) {
+                if (token.kind() == Lexer.Kind.LITERAL) {
+                    loose.add(token.text());
+                } else if (token.isName()) {
+                    words.add(token.name());
+                } else if (token.kind() == Lexer.Kind.OPERATOR) {
+                    // PostgreSQL ends most operators before a sign.
+                    Collections.addAll(
+                            words,
+                            token.text(),
+                            token.text().replaceFirst("(?<=.)[-+]+$", ""),
+                            token.text().replace("!=", "<>"));
+                }
+            }
+        } catch (QueryFault unreadable) {
+            loose.add(text);
+        }
+        loose.forEach(part -> WORD.matcher(part)
+                .results()
+                .forEach(word ->
+                        Collections.addAll(words, word.group(), word.group().toLowerCase(Locale.ROOT))));
+        return words;
+    }
+
+    /** Whether it is a plain view or code that a user has made. */
+    public boolean isDefinition() {
+        return definition != null && extension == null;
+    }
+
+    public Stream<String> texts() {
+        return Stream.of(Stream.ofNullable(definition), Stream.ofNullable(body), mappings.stream())
+                .flatMap(Function.identity());
+    }
+
+    /** As in {@code the function shop.tax(numeric)}. */
+    public String describe() {
+        return "the " + kind.sql().toLowerCase(Locale.ROOT) + " " + name + arguments;
+    }
+
+    /** {@code schemas} gives the schema that each name is to have, and {@code paths} turns one search path into another. */
+    public SourceObject moved(Function<TableName, @Nullable String> schemas, UnaryOperator<String> paths) {
+        UnaryOperator<String> move = text -> QualifiedNames.moved(text, schemas).text();
+        boolean inSql = definition != null && definition.matches("(?s).* LANGUAGE (sql|plpgsql) .*");
+        return new SourceObject(
+                kind,
+                oid,
+                new TableName(requireNonNullElse(schemas.apply(name), name.schema()), name.table()),
+                move.apply(arguments),
+                definition == null ? null : move.apply(definition),
+                body == null || !inSql ? body : move.apply(body),
+                path == null ? null : paths.apply(path),
+                mappings.stream().map(move).toList(),
+                extension,
+                takesOwnType,
+                comment);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.freshet.view.adopt;
+
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.TableName;
+import dev.freshet.view.View;
+import dev.freshet.view.definition.Definitions;
+import dev.freshet.view.inspect.QueryResolver;
+import dev.freshet.view.storage.ViewTables;
+import dev.freshet.view.tables.Replacement;
+import org.springframework.stereotype.Component;
+
+/** Makes an adopted view a materialized view again, in one transaction. */
+@Component
+public final class Reverts {
+    private final Database database;
+    private final Locks locks;
+    private final Definitions definitions;
+    private final ViewTables tables;
+    private final QueryResolver resolver;
+
+    Reverts(Database database, Locks locks, Definitions definitions, ViewTables tables, QueryResolver resolver) {
+        this.database = database;
+        this.locks = locks;
+        this.definitions = definitions;
+        this.tables = tables;
+        this.resolver = resolver;
+    }
+
+    /** No task moves the view while the materialized one is filled, so its readers never see older rows after newer ones. */
+    public void revert(View view, boolean discardRetained) {
+        if (view.adopted() == null) {
+            throw new FreshetException(
+                    ErrorCode.CONFLICT,
+                    "The view " + view.name()
+                            + " has not replaced a materialized view of this database, so there is none to bring back. Drop it instead.");
+        }
+        definitions.refuseRemoval(view, discardRetained);
+        locks.patientlyHolding(() -> locks.exclusively(view.lock()), () -> {
+            if (tables.isMaterializedView(view.table())) {
+                definitions.remove(view, discardRetained, () -> {});
+                return;
+            }
+            TableName next = view.nextTable();
+            tables.dropNext(view);
+            database.execute("CREATE SCHEMA " + Sql.name(next.schema()));
+            String query = resolver.enterAsCreated(view.revision());
+            database.refusalOf(
+                            () -> database.execute("CREATE MATERIALIZED VIEW " + next.sql() + query + "WITH NO DATA"))
+                    .ifPresent(cause -> {
+                        throw new FreshetException(
+                                ErrorCode.INVALID_QUERY,
+                                "PostgreSQL refuses the query of " + view.name() + " now: " + cause + ".");
+                    });
+            Replacement replacement = new Replacement(database, locks, view.table(), next);
+            replacement.prepare(view.adopted(), true);
+            definitions.remove(view, discardRetained, replacement::exchange);
+        });
+        definitions.forget(view);
+    }
+
+    /** Forgets a view, and leaves its table to its readers, with no name or comment of the service's on it. */
+    public void leaveAsTable(View view) {
+        locks.patientlyHolding(
+                () -> locks.exclusively(view.lock()), () -> definitions.remove(view, true, () -> tables.disown(view)));
+        definitions.forget(view);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.freshet.view.inspect;
+
+import dev.freshet.event.Doubt;
+import dev.freshet.event.DoubtCode;
+import dev.freshet.event.TableDoubt;
+import dev.freshet.postgres.Database;
+import dev.freshet.postgres.TableName;
+import dev.freshet.view.OutsideDefinition;
+import dev.freshet.view.View;
+import dev.freshet.view.Views;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** Tells whether the plain views and the code that a view's query was resolved through are still as they were. */
+@Component
+public final class OutsideDefinitions {
+    /**
+     * All objects of one name, as their source has them now.
+     *
+     * @param digest empty if it has none
+     * @param stamp changes with their rows in the source's catalog
+     */
+    public record OnSource(TableName name, String digest, long stamp) {}
+
+    private record Current(String digest, boolean followed) {}
+
+    private final Database database;
+    private final PlainViews plainViews;
+    private final Views views;
+
+    OutsideDefinitions(Database database, PlainViews plainViews, Views views) {
+        this.database = database;
+        this.plainViews = plainViews;
+        this.views = views;
+    }
+
+    /** In the current snapshot. */
+    public List<TableDoubt> doubts(View view) {
+        List<TableDoubt> doubts = new ArrayList<>();
+        for (OutsideDefinition definition : view.revision().definitions()) {
+            Current current = current(definition);
+            if (!current.digest().equals(definition.digest())) {
+                Doubt doubt = !current.followed()
+                        ? DoubtCode.CODE_CHANGED.of(view.name())
+                        : views.unresolved(view)
+                                .map(cause -> DoubtCode.DEFINITION_BROKEN.of(view.name(), cause))
+                                .orElse(DoubtCode.DEFINITION_CHANGED.of(view.name()));
+                doubts.add(new TableDoubt(definition.name(), null, doubt));
+            }
+        }
+        return doubts;
+    }
+
+    /** Whether something has changed, and the service may follow all of it without being asked. */
+    public boolean shouldResolveAgain(View view) {
+        List<TableDoubt> doubts = doubts(view);
+        return !doubts.isEmpty() && doubts.stream().noneMatch(doubt -> doubt.code() == DoubtCode.CODE_CHANGED);
+    }
+
+    /** What any view has from a source, also through a query that may come back. */
+    public Set<TableName> usedOf(int sourceId) {
+        return views.all().stream()
+                .flatMap(view -> Stream.concat(Stream.of(view.revision()), Stream.ofNullable(view.previous())))
+                .flatMap(revision -> revision.definitions().stream())
+                .filter(definition -> Objects.equals(definition.sourceId(), sourceId))
+                .map(OutsideDefinition::name)
+                .collect(Collectors.toSet());
+    }
+
+    public List<OnSource> of(int sourceId) {
+        return database.sql(
+                        "SELECT schema_name, object_name, digest, stamp FROM freshet.source_definition WHERE source_id = ?")
+                .param(sourceId)
+                .query((row, number) -> new OnSource(
+                        new TableName(row.getString(1), row.getString(2)), row.getString(3), row.getLong(4)))
+                .list();
+    }
+
+    public void save(int sourceId, OnSource found, boolean trusted) {
+        database.sql("""
+                INSERT INTO freshet.source_definition AS d VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (source_id, schema_name, object_name)
+                DO UPDATE SET (digest, stamp, trusted) = (excluded.digest, excluded.stamp, excluded.trusted) WHERE d IS DISTINCT FROM excluded""")
+                .params(sourceId, found.name().schema(), found.name().table(), found.digest(), found.stamp(), trusted)
+                .update();
+    }
+
+    public void forget(int sourceId, TableName name) {
+        database.sql("DELETE FROM freshet.source_definition WHERE (source_id, schema_name, object_name) = (?, ?, ?)")
+                .params(sourceId, name.schema(), name.table())
+                .update();
+    }
+
+    private Current current(OutsideDefinition definition) {
+        return definition.sourceId() == null
+                ? new Current(plainViews.digest(definition.name()), true)
+                : database.sql(
+                                "SELECT digest, trusted AS followed FROM freshet.source_definition WHERE (source_id, schema_name, object_name) = (?, ?, ?)")
+                        .params(
+                                definition.sourceId(),
+                                definition.name().schema(),
+                                definition.name().table())
+                        .query(Current.class)
+                        .optional()
+                        .orElse(new Current("", false));
+    }
+}
