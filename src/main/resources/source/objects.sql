@@ -53,6 +53,12 @@ SELECT coalesce(jsonb_agg(jsonb_build_object(
     'definition', definition, 'body', body, 'path', path, 'mappings', mappings,
     'extension', CASE WHEN e.oid IS NOT NULL THEN jsonb_build_object('name', extname, 'schema', (SELECT nspname FROM pg_namespace WHERE oid = extnamespace)) END,
     'takesOwnType', EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_type'::regclass AND objid = ANY (types) AND refobjid = e.oid AND deptype = 'e'),
+    'filtered', CASE WHEN kind IN ('VIEW', 'MATERIALIZED_VIEW') THEN (
+        WITH RECURSIVE under (oid) AS (
+            SELECT o.oid UNION
+            SELECT refobjid FROM under JOIN pg_rewrite r ON ev_class = under.oid JOIN pg_depend ON (pg_depend.classid, objid) = (r.tableoid, r.oid) AND refclassid = o.classid)
+        SELECT min(t.oid::regclass::text) FROM under JOIN pg_class t USING (oid), pg_class v JOIN pg_roles owner ON owner.oid = v.relowner
+        WHERE v.oid = o.oid AND t.relrowsecurity AND NOT (rolsuper OR rolbypassrls) AND (t.relforcerowsecurity OR NOT pg_has_role(owner.oid, t.relowner, 'USAGE'))) END,
     'comment', (SELECT description FROM pg_description WHERE (classoid, objoid, objsubid) = (o.classid, o.oid, 0))) ORDER BY o.oid), '[]')
 FROM objects o JOIN pg_namespace n ON n.oid = namespace
 LEFT JOIN pg_depend d ON (d.classid, d.objid, d.objsubid) = (o.classid, o.oid, 0) AND d.deptype = 'e' LEFT JOIN pg_extension e ON e.oid = d.refobjid

@@ -21,7 +21,8 @@ SELECT 'the ' || pg_describe_object(classid, objid, 0) AS what,
                 CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END), '; ') FROM aclexplode(coalesce(proacl, acldefault('f', proowner)))),
             format('COMMENT ON ROUTINE %s IS %L', f.oid::regprocedure, obj_description(f.oid, 'pg_proc')))
         WHEN p.oid IS NOT NULL THEN format('ALTER POLICY %I ON %s%s%s', polname, polrelid::regclass,
-            ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')') END AS binding
+            ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')') END AS binding,
+    p.polrelid::regclass::text AS policed
 FROM bound
 LEFT JOIN pg_proc f ON (f.tableoid, f.oid) = (classid, objid) AND f.prokind IN ('f', 'p') AND pg_has_role(proowner, 'USAGE')
     AND NOT EXISTS (SELECT FROM pg_depend WHERE refclassid = f.tableoid AND refobjid = f.oid)

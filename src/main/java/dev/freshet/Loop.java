@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,9 +29,19 @@ public final class Loop {
 
     /** The step returns whether there is more to do at once; if not, the loop waits for the signal or the interval. */
     public Loop(String name, Duration interval, Signal wake, BooleanSupplier step) {
+        this(name, () -> interval, wake, step);
+    }
+
+    /** The interval is asked for after each step. */
+    public Loop(String name, Supplier<Duration> interval, Signal wake, BooleanSupplier step) {
         this.wake = wake;
         this.thread = new Thread(() -> run(interval, step), name);
         thread.setDaemon(true);
+    }
+
+    /** One whose interval grows while the signal is not raised. */
+    public static Loop slowing(String name, Duration shortest, Duration longest, Signal wake, BooleanSupplier step) {
+        return new Loop(name, () -> Collections.max(List.of(shortest, Collections.min(List.of(wake.sinceRaised().dividedBy(4), longest)))), wake, step);
     }
 
     public static Loop every(String name, Duration interval, Runnable step) {
@@ -77,7 +88,7 @@ public final class Loop {
                 : telling(cause);
     }
 
-    private void run(Duration interval, BooleanSupplier step) {
+    private void run(Supplier<Duration> interval, BooleanSupplier step) {
         Duration retry = Duration.ZERO;
         while (running) {
             long seen = wake.count();
@@ -89,7 +100,7 @@ public final class Loop {
                 failure = null;
                 retry = Duration.ZERO;
                 if (!more && running) {
-                    wake.await(seen, interval);
+                    wake.await(seen, interval.get());
                 }
             } catch (RuntimeException | Error error) {
                 if (error instanceof Error && !(error instanceof StackOverflowError)) {

@@ -6,10 +6,16 @@ import java.util.concurrent.TimeUnit;
 /** Wakes threads that wait for something to happen, and loses no call that comes between two waits. */
 public final class Signal {
     private long raised;
+    private long raisedAt = System.nanoTime();
 
     public synchronized void raise() {
         raised++;
+        raisedAt = System.nanoTime();
         notifyAll();
+    }
+
+    public synchronized Duration sinceRaised() {
+        return Duration.ofNanos(System.nanoTime() - raisedAt);
     }
 
     /** Read this before looking for work, and pass it to {@link #await} if there is none. */

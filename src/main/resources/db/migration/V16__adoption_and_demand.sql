@@ -4,6 +4,8 @@ ALTER TABLE view_definition
     ADD table_name text,
     -- The storage parameters of the materialized view that it has replaced. Null unless it was adopted in place.
     ADD adopted text[],
+    -- The materialized view that it is to replace, or has replaced. One that is made again under the same name is another.
+    ADD adopted_oid oid,
     -- Why its query could not be resolved again after a plain view or a function had changed.
     ADD unresolved text;
 UPDATE view_definition SET table_name = name;
@@ -33,6 +35,8 @@ CREATE TABLE source_definition (
     schema_name text NOT NULL,
     object_name text NOT NULL,
     digest text NOT NULL,
+    -- The digest of what was last brought over, which the source may have moved on from, or gone back from.
+    imported text NOT NULL,
     -- It changes with the catalog's rows, and is quick to read.
     stamp bigint NOT NULL,
     trusted boolean NOT NULL,

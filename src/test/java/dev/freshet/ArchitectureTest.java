@@ -28,7 +28,7 @@ class ArchitectureTest {
     /** A package imports only those that come after it. */
     private static final List<String> TOP_DOWN = List.of("""
             control.command control.security control.endpoint control.topic control
-            source.query source source.postgres source.code source.publish source.intake source.spill source.state source.kafka source.config source.order
+            source.query source source.postgres source.code source.intake source.publish source.spill source.state source.kafka source.config source.order
             refresh.run refresh.queue
             view.adopt view.definition view.storage view.tables view.inspect view.barrier view.partition view
             plan plan.delta plan.bind plan.rewrite plan.tree capture mirror log

@@ -50,6 +50,10 @@ public final class CaptureSweeper {
         this.locks = locks;
     }
 
+    public boolean isAsked() {
+        return asked.get();
+    }
+
     void ask() {
         asked.set(true);
     }

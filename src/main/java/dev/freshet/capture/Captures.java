@@ -1,5 +1,6 @@
 package dev.freshet.capture;
 
+import dev.freshet.Resources;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
@@ -7,11 +8,14 @@ import dev.freshet.postgres.StoredFormat;
 import dev.freshet.postgres.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.springframework.jdbc.core.simple.JdbcClient;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Finds and stores the control records of tables in place. */
@@ -27,8 +31,15 @@ public final class Captures {
     private static final StoredFormat<CaptureState> STATE = StoredFormat.of("capture", 1, CaptureState.class);
     private static final String NAMED =
             " WHERE (schema_name, table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))";
-    private static final String OUTDATED =
-            "SELECT schema_name, table_name FROM (" + ALL + "%s OFFSET 0) c WHERE catalog IS DISTINCT FROM ";
+    private static final String STAMP = Resources.text("capture/stamp.sql");
+    private static final String STAMPED = "SELECT c.*, " + STAMP + " AS stamp FROM (" + ALL + NAMED + " OFFSET 0) c";
+    private static final String COMPARED = "SELECT c.*, " + STAMP + " AS stamp, catalog IS DISTINCT FROM " + TableCatalog.DOCUMENT + " AS outdated FROM (" + ALL + NAMED + " OFFSET 0) c";
+
+    /** A record, and what {@code capture/stamp.sql} gives for its table. */
+    record Stamped(Capture capture, @Nullable String stamp) {}
+
+    /** For each table, the last stamp under which its catalog was found to be the record's. */
+    private final Map<TableName, Stamped> confirmed = new ConcurrentHashMap<>();
 
     private final Database database;
     private final ChangeLogs logs;
@@ -63,9 +74,11 @@ public final class Captures {
 
     /** Leaves out the tables that have no record. */
     public List<Capture> of(Collection<TableName> names) {
-        return names.isEmpty()
-                ? List.of()
-                : named(ALL + NAMED, names).query(Captures::read).list();
+        return stamped(names).stream().map(Stamped::capture).toList();
+    }
+
+    List<Stamped> stamped(Collection<TableName> names) {
+        return names.isEmpty() ? List.of() : database.read(STAMPED, Captures::readStamped, TableName.asParameters(names));
     }
 
     public Optional<Capture> find(TableName name) {
@@ -85,16 +98,27 @@ public final class Captures {
 
     /** Those whose catalog, in the current snapshot, is not the one that their barriers were raised for. */
     public List<TableName> outdated(Collection<TableName> names) {
-        return names.isEmpty()
-                ? List.of()
-                : named(OUTDATED.formatted(NAMED) + TableCatalog.DOCUMENT, names)
-                        .query((row, number) -> name(row))
-                        .list();
+        List<TableName> doubted = stamped(names).stream()
+                .filter(found -> found.stamp() == null || !found.equals(confirmed.get(found.capture().name())))
+                .map(found -> found.capture().name())
+                .toList();
+        List<TableName> outdated = new ArrayList<>();
+        if (!doubted.isEmpty()) {
+            for (var compared : database.read(COMPARED, (row, number) -> Map.entry(readStamped(row, number), row.getBoolean("outdated")), TableName.asParameters(doubted))) {
+                TableName name = compared.getKey().capture().name();
+                if (compared.getValue()) {
+                    outdated.add(name);
+                } else {
+                    confirmed.put(name, compared.getKey());
+                }
+            }
+        }
+        return outdated;
     }
 
     /** The record, which only this transaction may change from now on. */
     Optional<Capture> lock(TableName name) {
-        return named(ALL + NAMED + " FOR UPDATE OF c", List.of(name))
+        return database.sql(ALL + NAMED + " FOR UPDATE OF c").params(TableName.asParameters(List.of(name)))
                 .query(Captures::read)
                 .optional();
     }
@@ -114,12 +138,11 @@ public final class Captures {
         database.execute("DELETE FROM freshet.capture WHERE log_id = "
                 + capture.log().log().id());
         logs.unregister(capture.log().log());
+        confirmed.remove(capture.name());
     }
 
-    private JdbcClient.StatementSpec named(String select, Collection<TableName> names) {
-        return database.sql(select)
-                .param(names.stream().map(TableName::schema).toArray(String[]::new))
-                .param(names.stream().map(TableName::table).toArray(String[]::new));
+    private static Stamped readStamped(ResultSet row, int number) throws SQLException {
+        return new Stamped(read(row, number), row.getString("stamp"));
     }
 
     private static Capture read(ResultSet row, int number) throws SQLException {

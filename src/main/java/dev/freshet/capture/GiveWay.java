@@ -18,9 +18,8 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public final class GiveWay extends Background {
-    /** For a transaction that reads the application's tables. The timeout frees them if this process freezes or is cut off. */
-    public static final String SETTINGS =
-            "SET LOCAL row_security = off; SET LOCAL idle_in_transaction_session_timeout = '10s'";
+    /** A select list, for a transaction that reads the application's tables. The timeout frees them if this process freezes or is cut off. */
+    public static final String SETTINGS = "set_config('row_security', 'off', true), set_config('idle_in_transaction_session_timeout', '10s', true)";
 
     /** Work that is younger than this will soon end by itself. */
     private static final Duration INTERVAL = Duration.ofMillis(200);
@@ -37,7 +36,7 @@ public final class GiveWay extends Background {
 
     /** Within a transaction. {@code stop} may be called from another thread, and more than once, but not after this has returned. */
     public <T> T during(Runnable stop, Supplier<T> work) {
-        int session = (int) database.number("SELECT pg_backend_pid()");
+        int session = database.backend();
         running.put(session, new Work(System.nanoTime(), stop));
         try {
             return work.get();

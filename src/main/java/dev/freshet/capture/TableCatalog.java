@@ -2,6 +2,7 @@ package dev.freshet.capture;
 
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Statistics;
 import dev.freshet.postgres.StoredFormat;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,8 +19,7 @@ final class TableCatalog {
     static final String DOCUMENT =
             TABLE.around("freshet.describe_table(c.schema_name::name, c.table_name::name, c.log_id, c.generation)");
 
-    /** Reading a group of up to about so many rows is cheaper than keeping a copy of the table to spare it. */
-    private static final int CROWD = 1_000;
+    
 
     private final Database database;
 
@@ -57,23 +57,8 @@ final class TableCatalog {
         return partitions;
     }
 
-    /** The columns in which, by the statistics, a value stands for very many rows: the commonest one, NULL, or the average one. */
     Set<String> crowded(CapturedTable table) {
-        return Set.copyOf(database.sql("""
-                SELECT s.attname::text FROM unnest(?::text[], ?::text[]) m (nspname, relname)
-                JOIN pg_stats s ON s.schemaname = m.nspname::name AND s.tablename = m.relname::name AND NOT s.inherited
-                JOIN pg_namespace n ON n.nspname = s.schemaname JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = s.tablename
-                GROUP BY s.attname
-                HAVING max(c.reltuples * greatest(s.null_frac, s.most_common_freqs[1])) > :most
-                  OR sum(CASE WHEN s.n_distinct > 1 THEN c.reltuples / s.n_distinct END) > :most""".replace(":most", String.valueOf(CROWD)))
-                .param(table.members().stream()
-                        .map(member -> member.name().schema())
-                        .toArray(String[]::new))
-                .param(table.members().stream()
-                        .map(member -> member.name().table())
-                        .toArray(String[]::new))
-                .query((row, number) -> row.getString(1))
-                .list());
+        return Statistics.crowded(database, table.members().stream().map(member -> member.name()).toList());
     }
 
     /** The number of each of a table's columns. An heir has other numbers than its parent. */

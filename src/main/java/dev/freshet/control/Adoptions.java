@@ -89,7 +89,7 @@ public final class Adoptions {
     public View revert(String name, boolean discardRetained, @Nullable String caller) {
         View view = find(name).orElseThrow(() -> Views.notFound(name));
         if (caller != null) {
-            callers.requireOwner(caller, view.table());
+            callers.requireRightTo(caller, view);
         }
         tasks.cancelAll(view);
         reverts.revert(view, discardRetained);

@@ -5,11 +5,13 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
+import dev.freshet.postgres.Polls;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.OutsideDefinitions;
 import java.time.Duration;
+import java.util.List;
 import org.springframework.stereotype.Component;
 
 /** Resolves a view's query again when a plain view under it has changed, or the code of a source that is trusted. The view is held until then. */
@@ -19,14 +21,15 @@ final class DefinitionWatch extends Background {
     private final OutsideDefinitions definitions;
     private final ViewRequests requests;
     private final Scheduler scheduler;
+    private final Polls polls;
 
     DefinitionWatch(
             Views views,
             OutsideDefinitions definitions,
             ViewRequests requests,
-            Scheduler scheduler,
-            Liveness liveness) {
+            Scheduler scheduler, Polls polls, Liveness liveness) {
         super(liveness);
+        this.polls = polls;
         this.views = views;
         this.definitions = definitions;
         this.requests = requests;
@@ -35,12 +38,11 @@ final class DefinitionWatch extends Background {
 
     @Override
     protected Loop loop() {
-        return Loop.every(
-                "definitions",
-                Duration.ofSeconds(1),
-                () -> views.all().stream()
-                        .filter(definitions::shouldResolveAgain)
-                        .forEach(this::resolveAgain));
+        return polls.loop("definitions", Views.STAMP, Duration.ofSeconds(1), () -> {
+            List<View> resolved = views.all().stream().filter(view -> !view.revision().definitions().isEmpty()).toList();
+            resolved.stream().filter(definitions::shouldResolveAgain).forEach(this::resolveAgain);
+            return !resolved.isEmpty();
+        });
     }
 
     @Override

@@ -4,8 +4,13 @@ import dev.freshet.Background;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.capture.CaptureReports;
+import dev.freshet.log.ChangeLogs;
+import dev.freshet.postgres.Polls;
+import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.SourceReport;
 import dev.freshet.source.SourceReports;
+import dev.freshet.source.state.SourceStates;
+import dev.freshet.view.Views;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -24,15 +29,17 @@ public final class StateReader extends Background {
     private final StateMetrics metrics;
     private final StatusTable status;
     private long dueAt = System.nanoTime();
+    private long readAt = dueAt;
+    private volatile boolean changed = true;
 
     StateReader(
             SourceReports sources,
             CaptureReports tables,
             ViewReports views,
             StateMetrics metrics,
-            StatusTable status,
-            Liveness liveness) {
+            StatusTable status, Polls polls, Liveness liveness) {
         super(liveness);
+        polls.watch("concat(%s, %s, %s, %s)".formatted(Tasks.STAMP, Views.STAMP, ChangeLogs.STAMP, SourceStates.STAMP), SHORTEST, () -> changed = true);
         this.sources = sources;
         this.tables = tables;
         this.views = views;
@@ -40,13 +47,15 @@ public final class StateReader extends Background {
         this.status = status;
     }
 
-    /** With many views or a large backlog, it reads less often. */
+    /** With many views or a large backlog, and while no task runs and no source stops or goes on, it reads less often. */
     @Override
     protected Loop loop() {
         return Loop.every("state", SHORTEST, () -> {
             long start = System.nanoTime();
-            if (start - dueAt >= 0) {
+            if (start - dueAt >= 0 && (changed || start - readAt >= LONGEST.toNanos())) {
+                changed = false;
                 read();
+                readAt = start;
                 dueAt = start + Math.min((System.nanoTime() - start) * SHARE, LONGEST.toNanos());
             }
         });

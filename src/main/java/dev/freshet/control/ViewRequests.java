@@ -7,9 +7,11 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.QueryFault;
+import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.query.SourceQueries;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
+import dev.freshet.view.Views;
 import dev.freshet.view.definition.Definition;
 import dev.freshet.view.definition.Definitions;
 import dev.freshet.view.inspect.Callers;
@@ -40,6 +42,8 @@ public final class ViewRequests {
     private final Previews previews;
     private final Requests requests;
     private final Locks locks;
+    private final Views views;
+    private final Tasks tasks;
 
     ViewRequests(
             Definitions definitions,
@@ -49,7 +53,9 @@ public final class ViewRequests {
             Plans plans,
             Previews previews,
             Requests requests,
-            Locks locks) {
+            Locks locks, Views views, Tasks tasks) {
+        this.views = views;
+        this.tasks = tasks;
         this.definitions = definitions;
         this.sources = sources;
         this.callers = callers;
@@ -64,6 +70,13 @@ public final class ViewRequests {
         View view = prepared(request, null, PATIENCE, definitions::define);
         sources.release(request.name());
         return view;
+    }
+
+    public void drop(String name, boolean discardRetained, @Nullable String caller) {
+        if (caller != null) {
+            callers.requireRightTo(caller, views.named(name));
+        }
+        definitions.drop(name, discardRetained, tasks::cancelAll);
     }
 
     /** A dry run. A table that it has had mirrored stays so for a few minutes. */

@@ -15,6 +15,9 @@ public final class ChangeLogs {
     public static final String EXTENTS =
             "SELECT l.id, l.head, l.breaks, l.generation, t.trimmed FROM freshet.change_log l JOIN freshet.change_log_trim t ON t.log_id = l.id";
 
+    /** An expression that changes whenever rows are appended to a mirror's or a view's log. */
+    public static final String STAMP = "(SELECT sum(head) FROM freshet.change_log)";
+
     private final Database database;
 
     ChangeLogs(Database database) {

@@ -6,10 +6,10 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 
 /** Who reads each change log, and how far they have got. A log is kept from its slowest reader on. A view that reads its own log stands for its topic. */
@@ -71,14 +71,23 @@ public final class LogReaders {
     }
 
     public Map<ChangeLog, Position> positions(int viewId) {
-        Map<ChangeLog, Position> positions = new HashMap<>();
-        database.sql("SELECT log_id, applied, seen::text FROM freshet.log_reader WHERE view_id = ?")
-                .param(viewId)
-                .query(row -> {
-                    positions.put(
-                            new ChangeLog(row.getInt(1)), new Position(row.getLong(2), Seen.parse(row.getString(3))));
-                });
-        return positions;
+        return database
+                .read(
+                        "SELECT log_id, applied, seen::text FROM freshet.log_reader WHERE view_id = ?",
+                        (row, number) -> Map.entry(new ChangeLog(row.getInt(1)), new Position(row.getLong(2), Seen.parse(row.getString(3)))),
+                        viewId)
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** A SELECT of the head up to which a view has applied a log. */
+    public static String applied(int viewId, ChangeLog log) {
+        return "SELECT applied FROM freshet.log_reader WHERE view_id = " + viewId + " AND log_id = " + log.id();
+    }
+
+    /** A SELECT of the snapshot up to which a view has applied a log that triggers write. */
+    public static String seen(int viewId, ChangeLog log) {
+        return "SELECT seen FROM freshet.log_reader WHERE view_id = " + viewId + " AND log_id = " + log.id();
     }
 
     /** After a restore, a reader's snapshot may be of transactions that this server has yet to run. Their rows would be trimmed unread. */
@@ -101,14 +110,11 @@ public final class LogReaders {
 
     /** In the transaction that has applied the logs up to these heads, and all that its snapshot sees. */
     public void advance(int viewId, Map<ChangeLog, Long> heads) {
+        Integer[] logs = heads.keySet().stream().map(ChangeLog::id).toArray(Integer[]::new);
         if (!heads.isEmpty()) {
-            database.execute(
-                    "UPDATE freshet.log_reader SET applied = head, seen = pg_current_snapshot() FROM (VALUES %s) applied (log, head) WHERE view_id = %d AND log_id = log"
-                            .formatted(
-                                    Sql.list(
-                                            heads.entrySet(),
-                                            head -> "(" + head.getKey().id() + ", " + head.getValue() + ")"),
-                                    viewId));
+            database.later(
+                    "UPDATE freshet.log_reader SET applied = (?::bigint[])[array_position(?::int[], log_id)], seen = pg_current_snapshot() WHERE view_id = ? AND array_position(?::int[], log_id) > 0",
+                    heads.values().toArray(Long[]::new), logs, viewId, logs);
         }
     }
 

@@ -41,6 +41,11 @@ public record Seen(long end, List<Long> running) {
         return "(xid >= '%d' AND xid <= '%d' OR xid = ANY (%s))".formatted(end, Long.MAX_VALUE, runningArray());
     }
 
+    /** The same for the snapshot that a SELECT gives, so that the statement's text does not change with it. */
+    public static String unseenBy(String snapshot) {
+        return "(xid >= pg_snapshot_xmax((%1$s)) AND xid <= '%2$d' OR xid = ANY (ARRAY(SELECT pg_snapshot_xip((%1$s)))))".formatted(snapshot, Long.MAX_VALUE);
+    }
+
     /** The condition on those that it has seen, from a transaction on. */
     public String seenFrom(long first) {
         return "xid >= '%d' AND xid < '%d' AND xid <> ALL (%s)".formatted(first, end, runningArray());

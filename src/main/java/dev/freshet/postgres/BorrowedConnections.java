@@ -69,7 +69,7 @@ final class BorrowedConnections extends DelegatingDataSource {
     }
 
     /** Sets a new session up, and returns its backend's process id. */
-    private int session(Connection connection) throws SQLException {
+    int session(Connection connection) throws SQLException {
         PGConnection physical = connection.unwrap(PGConnection.class);
         Integer known = sessions.get(physical);
         if (known != null) {

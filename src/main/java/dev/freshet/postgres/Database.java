@@ -61,13 +61,17 @@ public final class Database {
         READERS.setDaemon(true);
     }
 
+    private static final RowMapper<Long> NUMBER = (row, number) -> row.getLong(1);
+
+    private final BorrowedConnections pool;
     private final JdbcTemplate template;
     private final JdbcClient client;
     private final TransactionTemplate transactions;
     private final TransactionTemplate apart;
     private final EntityManager entities;
 
-    Database(DataSource dataSource, PlatformTransactionManager manager, EntityManager entities) {
+    Database(DataSource dataSource, PlatformTransactionManager manager, EntityManager entities) throws SQLException {
+        this.pool = dataSource.unwrap(BorrowedConnections.class);
         this.template = new JdbcTemplate(dataSource);
         this.client = JdbcClient.create(template);
         this.transactions = new TransactionTemplate(manager);
@@ -77,7 +81,72 @@ public final class Database {
     }
 
     public JdbcClient.StatementSpec sql(String statement) {
+        batch().ifPresent(Batch::makeWay);
         return client.sql(statement);
+    }
+
+    /**
+     * Begins a {@link Batch} for the rest of the transaction, with these statements, which must give it one snapshot. Until its first
+     * other statement, {@link #read} needs no round trip for what it read the last time.
+     */
+    public void beginBatch(List<String> statements, Batch.FirstReads expected) {
+        Batch batch = new Batch(template);
+        TransactionSynchronizationManager.registerSynchronization(batch);
+        statements.forEach(this::later);
+        batch.begin(expected);
+    }
+
+    /** A prepared SELECT that changes nothing. The mapper must only make a value of the row. */
+    public <T> List<T> read(String select, RowMapper<T> mapper, @Nullable Object... parameters) {
+        return batch().orElseGet(() -> new Batch(template)).read(new Batch.Call<>(select, mapper, parameters));
+    }
+
+    /** One prepared statement. In a {@link Batch} it is sent with the next one whose result is asked for, and outside one at once. */
+    public <T> Supplier<List<T>> later(String statement, RowMapper<T> mapper, @Nullable Object... parameters) {
+        Batch.Call<T> call = new Batch.Call<>(statement, mapper, parameters);
+        Runnable sending = add(call);
+        return () -> {
+            sending.run();
+            return call.rows;
+        };
+    }
+
+    public void later(String statement, @Nullable Object... parameters) {
+        add(new Batch.Call<>(statement, (row, number) -> true, parameters));
+    }
+
+    /** One generated statement, whose plan the session keeps. Returns the number that it selects, or else that of the rows that it wrote. */
+    public long prepared(String statement) {
+        Batch.Call<Long> call = new Batch.Call<>(Lexer.withoutPlaceholders(statement), NUMBER, new Object[0]);
+        add(call).run();
+        return call.rows.isEmpty() ? call.written : call.rows.get(0);
+    }
+
+    /** The number of a size's binary digits. In the text of a prepared statement, it has that planned anew when a table has doubled. */
+    public static int magnitude(long size) {
+        return Long.SIZE - Long.numberOfLeadingZeros(size);
+    }
+
+    /** Returns what sends it, unless it has been sent by then. */
+    private Runnable add(Batch.Call<?> call) {
+        Optional<Batch> open = batch();
+        Batch batch = open.orElseGet(() -> new Batch(template));
+        batch.add(call);
+        if (open.isEmpty()) {
+            batch.send();
+        }
+        return batch::send;
+    }
+
+    private static Optional<Batch> batch() {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                ? TransactionSynchronizationManager.getSynchronizations().stream().filter(Batch.class::isInstance).map(Batch.class::cast).findFirst()
+                : Optional.empty();
+    }
+
+    /** The process id of the transaction's session. */
+    public int backend() {
+        return requireNonNull(template.execute((ConnectionCallback<Integer>) pool::session));
     }
 
     /** Runs statements and returns the number of rows that the last one wrote. */
@@ -240,10 +309,10 @@ public final class Database {
     /** Runs work under a savepoint: if it fails, the transaction goes on as it was before. */
     public <T> T attempt(Supplier<T> work) {
         entities.flush();
-        execute("SAVEPOINT attempt");
+        later("SAVEPOINT attempt");
         try {
             T result = work.get();
-            execute("RELEASE attempt");
+            later("RELEASE attempt");
             return result;
         } catch (RuntimeException error) {
             if (!SqlErrors.isUnreachable(error)) {
@@ -273,7 +342,7 @@ public final class Database {
 
     /** Something that another thread can run to cancel the statement that this transaction is running then. */
     public Runnable canceller() {
-        PGConnection connection = onConnection(current -> current.unwrap(PGConnection.class));
+        PGConnection connection = requireNonNull(template.execute((Connection current) -> current.unwrap(PGConnection.class)));
         return () -> {
             try {
                 connection.cancelQuery();
@@ -347,7 +416,7 @@ public final class Database {
 
     /** By the server's clock. It is no later than the transaction's snapshot. */
     public Instant transactionStart() {
-        return query("SELECT now()", (row, number) -> requireNonNull(instant(row, "now")))
+        return read("SELECT now()", (row, number) -> requireNonNull(instant(row, "now")))
                 .get(0);
     }
 
@@ -365,6 +434,7 @@ public final class Database {
     }
 
     private <T> T onConnection(ConnectionCallback<T> callback) {
+        batch().ifPresent(Batch::makeWay);
         return requireNonNull(template.execute(callback));
     }
 

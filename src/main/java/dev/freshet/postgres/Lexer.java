@@ -97,6 +97,19 @@ public final class Lexer {
         return plain.toString();
     }
 
+    /** For a prepared statement with no parameters. The driver takes a question mark in an operator for a placeholder, unless it is doubled. */
+    public static String withoutPlaceholders(String sql) {
+        StringBuilder escaped = new StringBuilder(sql);
+        List<Token> tokens = sql.contains("?") ? tokens(sql) : List.of();
+        for (int at = tokens.size() - 1; at >= 0; at--) {
+            Token token = tokens.get(at);
+            if (token.kind() == Kind.OPERATOR) {
+                escaped.replace(token.start(), token.end(), token.text().replace("?", "??"));
+            }
+        }
+        return escaped.toString();
+    }
+
     /** Whether the text stays inside the parentheses that are put around it. It has no comment either, which could swallow one. */
     public static boolean isEnclosable(String text) {
         int depth = 0;

@@ -3,6 +3,7 @@ package dev.freshet.postgres;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import java.util.Collection;
 import java.util.List;
 
 /** A schema and a table, as they are named in PostgreSQL. */
@@ -49,6 +50,12 @@ public record TableName(
     /** What {@link #ofOption} reads. */
     public String asOption() {
         return schema.contains(".") || toString().contains("\"") ? sql() : toString();
+    }
+
+    /** The two arrays for {@code unnest(?::text[], ?::text[])}, in an order that is always the same. */
+    public static Object[] asParameters(Collection<TableName> names) {
+        List<TableName> sorted = names.stream().sorted().toList();
+        return new Object[] {sorted.stream().map(TableName::schema).toArray(String[]::new), sorted.stream().map(TableName::table).toArray(String[]::new)};
     }
 
     public static TableName data(String table) {

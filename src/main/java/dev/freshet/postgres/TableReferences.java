@@ -56,7 +56,7 @@ public final class TableReferences {
         }
     }
 
-    /** Where a token stands within its own brackets. FROM also stands in EXTRACT and the like, which are no queries. */
+    /** Where a token stands within its own brackets. FROM also stands in EXTRACT and the like, which are no queries. In PL/pgSQL, any expression can have a FROM clause. */
     private enum Place {
         EXPRESSION,
         QUERY,
@@ -96,7 +96,7 @@ public final class TableReferences {
                 || (expected && word.equals("WITH"))
                 || (place == Place.FROM && ENDS_FROM.contains(word))) {
             place = Place.QUERY;
-        } else if (word.equals("FROM") && place != Place.EXPRESSION && !is(at - 1, "DISTINCT")) {
+        } else if (word.equals("FROM") && (place != Place.EXPRESSION || enclosing.isEmpty()) && !is(at - 1, "DISTINCT")) {
             place = Place.FROM;
             expectsTable = true;
         } else if (word.equals("JOIN") || word.equals("TABLE") || (word.equals(",") && place == Place.FROM)) {

@@ -77,7 +77,7 @@ public final class CatchUp {
     private void awaitStored(Pipeline pipeline) {
         Map<KafkaPartition, Long> ends = topics.filledEnds(topics.partitions(pipeline.source));
         while (true) {
-            long seen = pipeline.stored.count();
+            long seen = pipeline.publisher.published.count();
             Map<KafkaPartition, Cursor> stored = cursors.of(pipeline.source);
             if (ends.entrySet().stream()
                     .allMatch(end ->
@@ -85,7 +85,7 @@ public final class CatchUp {
                 return;
             }
             refuseStopped(pipeline.source, SourceStates.State::reads);
-            pipeline.stored.await(seen, POLL.multipliedBy(5));
+            pipeline.publisher.published.await(seen, POLL.multipliedBy(5));
         }
     }
 

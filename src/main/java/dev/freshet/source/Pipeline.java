@@ -21,18 +21,18 @@ import org.springframework.core.NestedExceptionUtils;
 /** The running parts of one source on this replica: what reads its stream, and the thread of its publisher. */
 final class Pipeline {
     private static final Duration IDLE = Duration.ofMillis(500);
+    private static final Duration QUIET = Duration.ofSeconds(3);
     private static final Duration SHORTLY = Duration.ofMillis(50);
 
     final Source source;
 
     final Publisher publisher;
-    /** Raised when the listener has stored something, or an action may have let the publisher go on. */
-    final Signal stored;
+    
 
     /** Null for a source that reads a slot, which is part of its connection. */
     private final @Nullable SourceListener listener;
 
-    private final Signal published;
+    private final Signal news;
     private final Loop loop;
 
     private volatile @Nullable String startFailure;
@@ -43,15 +43,19 @@ final class Pipeline {
             @Nullable SourceListener listener,
             @Nullable SourceConnection connection,
             Publisher publisher,
-            Signal stored,
-            Signal published) {
+            Signal news) {
         this.connection = connection;
-        this.published = published;
+        this.news = news;
         this.source = source;
         this.listener = listener;
         this.publisher = publisher;
-        this.stored = stored;
-        this.loop = new Loop("publisher-" + source.name(), IDLE, stored, this::step);
+        this.loop = Loop.slowing("publisher-" + source.name(), IDLE, QUIET, publisher.stored, this::step);
+    }
+
+    /** After the source's state has changed, by an action here or on another replica. */
+    void wake() {
+        publisher.stored.raise();
+        news.raise();
     }
 
     void start(Liveness liveness) {
@@ -91,7 +95,6 @@ final class Pipeline {
             keepListening();
             long start = System.nanoTime();
             Publisher.Result result = publisher.publish(false);
-            published.raise();
             if (result.events() == 0 && result.pace() != Decision.Pace.AT_ONCE) {
                 // Counting a large transaction that is still arriving must not take the time that storing it needs.
                 Duration spent = Duration.ofNanos(System.nanoTime() - start);

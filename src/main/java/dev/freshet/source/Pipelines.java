@@ -13,9 +13,13 @@ import dev.freshet.source.kafka.Consumers;
 import dev.freshet.source.postgres.SourceConnections;
 import dev.freshet.source.publish.Decisions;
 import dev.freshet.source.publish.Publisher;
+import dev.freshet.source.publish.SourceAccess;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.spill.StoredFacts;
 import dev.freshet.source.state.SourceStates;
+import dev.freshet.source.state.Watches;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Puts together and starts the running parts of a source. */
@@ -33,6 +37,7 @@ final class Pipelines {
     private final Liveness liveness;
     private final SourceConnections connections;
     private final LostRecords lostRecords;
+    private final Watches watches;
 
     Pipelines(
             Consumers consumers,
@@ -45,7 +50,8 @@ final class Pipelines {
             Limits limits,
             Liveness liveness,
             SourceConnections connections,
-            LostRecords lostRecords) {
+            LostRecords lostRecords, Watches watches) {
+        this.watches = watches;
         this.consumers = consumers;
         this.intake = intake;
         this.spill = spill;
@@ -62,8 +68,9 @@ final class Pipelines {
     Pipeline start(Source source) {
         Signal stored = new Signal();
         Signal published = new Signal();
-        SourceConnections.Started connected =
-                source.isConnected() ? connections.start(source, stored, published) : null;
+        Function<@Nullable SourceAccess, Publisher> publishing = access -> new Publisher(source, access, decisions, states, scheduler, stored, published);
+        SourceConnections.Started connected = source.isConnected() ? connections.start(source, published, publishing::apply) : null;
+        Publisher publisher = connected == null ? publishing.apply(null) : connected.publisher();
         BackPressure backPressure = new BackPressure(source, spill, facts, states, limits.spillEvents());
         Pipeline pipeline = new Pipeline(
                 source,
@@ -74,13 +81,9 @@ final class Pipelines {
                                 intake,
                                 halt -> lostRecords.haltOrGoOn(source, halt),
                                 backPressure,
-                                consumers,
-                                stored,
-                                liveness),
+                                consumers, publisher, watches.signal(source), liveness),
                 connected == null ? null : connected.connection(),
-                new Publisher(source, connected == null ? null : connected.access(), decisions, states, scheduler),
-                stored,
-                published);
+                publisher, watches.signal(source));
         pipeline.start(liveness);
         return pipeline;
     }

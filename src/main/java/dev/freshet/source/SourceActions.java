@@ -296,7 +296,7 @@ public final class SourceActions {
                     states.locked(pipeline.source);
                 },
                 () -> action.accept(pipeline, states.of(pipeline.source)));
-        pipeline.stored.raise();
+        pipeline.wake();
         scheduler.nudge();
     }
 }

@@ -9,16 +9,21 @@ import dev.freshet.mirror.MirrorWriters;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.Polls;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
 import dev.freshet.source.order.Progress;
 import dev.freshet.source.postgres.SourceConnection;
 import dev.freshet.source.postgres.SourceLookup;
 import dev.freshet.source.spill.Spill;
+import dev.freshet.source.state.Copies;
 import dev.freshet.source.state.ErrorPolicy;
 import dev.freshet.source.state.ShardHistory;
 import dev.freshet.source.state.Slots;
 import dev.freshet.source.state.SourceStates;
+import dev.freshet.source.state.WantedKeys;
+import dev.freshet.source.state.Watches;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +65,8 @@ public final class Sources implements SmartLifecycle {
             Locks locks,
             Slots slots,
             ShardHistory shards,
-            Database database) {
+            Database database, Polls polls) {
+        polls.watch("concat(%s, %s, %s, %s)".formatted(SourceStates.STAMP, Watches.STAMP, Copies.STAMP, WantedKeys.STAMP), Duration.ofMillis(100), () -> all().forEach(Pipeline::wake));
         this.slots = slots;
         this.configured = configured;
         this.starter = starter;

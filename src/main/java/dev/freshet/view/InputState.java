@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
  * A mirror, a view or a table in place that a view reads, in one snapshot.
  *
  * @param shape changes whenever a plan that reads it could
+ * @param analyses how often ANALYZE has run on it; 0 for a table in place, whose shape has its crowded columns
  * @param rows an estimate; 0 for a table in place, which a task measures together with its log
+ * @param logBytes 0 for a table in place too
  * @param view the name of the view that is stored in it, if it is a view's
  * @param mirror null unless it is one
  * @param capture null unless it is a table in place
@@ -29,9 +31,7 @@ public record InputState(
         ChangeLog log,
         long head,
         long trimmed,
-        String shape,
-        long rows,
-        @Nullable String view,
+        String shape, long analyses, long rows, long logBytes, @Nullable String view,
         @Nullable Mirror mirror,
         @Nullable Capture capture,
         @Nullable UUID partitionsVersion,
@@ -44,14 +44,17 @@ public record InputState(
                 capture.log().log(),
                 0,
                 0,
-                capture.shape(),
-                0,
-                null,
+                capture.shape(), 0, 0, 0, null,
                 null,
                 capture,
                 capture.partitionsVersion(),
                 now,
                 false);
+    }
+
+    /** In place of the shape, for a plan that relies on the table's statistics. */
+    public String shapeAndAnalyses() {
+        return shape + " " + analyses;
     }
 
     public List<Partition> partitions() {

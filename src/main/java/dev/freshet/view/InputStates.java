@@ -6,20 +6,20 @@ import dev.freshet.capture.Capture;
 import dev.freshet.capture.Captures;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
-import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.Template;
-import java.sql.Timestamp;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -31,8 +31,10 @@ import org.springframework.stereotype.Component;
 public final class InputStates {
     private static final Template STATES =
             Sql.of("""
-        SELECT m.*, t.nspname, t.relname, v.name AS view, l.id, l.head, l.trimmed, c.oid, s.as_of, s.loading,
-            CASE WHEN c.relpages > 0 THEN c.reltuples / c.relpages ELSE 80 END * pg_relation_size(c.oid) / 8192 AS rows
+        SELECT m.*, t.nspname, t.relname, v.name AS view, l.id, l.head, l.trimmed, c.oid, c.relnatts, s.as_of, s.loading,
+            CASE WHEN c.relpages > 0 THEN c.reltuples / c.relpages ELSE 80 END * pg_relation_size(c.oid) / 8192 AS rows,
+                pg_relation_size(to_regclass('freshet_data.log_' || l.id)) AS log_bytes,
+              pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid) AS analyses
         FROM unnest((SELECT ?::text[]), (SELECT ?::text[])) t (nspname, relname)
         LEFT JOIN (${mirrors}) m ON m.schema_name = t.nspname AND m.table_name = t.relname
         LEFT JOIN (${views}) v ON v.schema_name = t.nspname AND v.table_name = t.relname
@@ -76,11 +78,15 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
                 .orElse(null);
     }
 
-    /** For a task. Leaves out what is no input of any view. */
+    /** Leaves out what is no input of any view. */
     public Map<TableName, InputState> of(Collection<TableName> tables) {
-        Map<TableName, InputState> found = ownTables(tables);
-        List<Capture> inPlace = captures.of(
-                tables.stream().filter(table -> !found.containsKey(table)).toList());
+        return of(tables, Set.of());
+    }
+
+    /** For a task. No mirror is looked for where its plan has a table in place, since that would be another table, which its record shows. */
+    public Map<TableName, InputState> of(Collection<TableName> tables, Set<TableName> expectedInPlace) {
+        Map<TableName, InputState> found = ownTables(tables.stream().filter(table -> !expectedInPlace.contains(table)).toList());
+        List<Capture> inPlace = captures.of(tables.stream().filter(table -> !found.containsKey(table)).toList());
         Instant now = inPlace.isEmpty() ? null : database.transactionStart();
         inPlace.forEach(capture -> found.put(capture.name(), InputState.of(capture, now)));
         return found;
@@ -100,32 +106,28 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
     /** Mirrors and views. */
     private Map<TableName, InputState> ownTables(Collection<TableName> tables) {
         Map<TableName, InputState> found = new TreeMap<>();
-        database.sql(states)
-                .param(tables.stream().map(TableName::schema).toArray(String[]::new))
-                .param(tables.stream().map(TableName::table).toArray(String[]::new))
-                .query(row -> {
-                    TableName name = new TableName(row.getString("nspname"), row.getString("relname"));
-                    // A view whose columns change gets a new table.
-                    String shape = row.getLong("oid") + requireNonNullElse(row.getString("definition"), "");
-                    Mirror mirror = row.getString("definition") == null ? null : Mirrors.read(row, 0);
-                    found.put(
-                            name,
-                            new InputState(
-                                    name,
-                                    new ChangeLog(row.getInt("id")),
-                                    row.getLong("head"),
-                                    row.getLong("trimmed"),
-                                    shape,
-                                    row.getLong("rows"),
-                                    row.getString("view"),
-                                    mirror,
-                                    null,
-                                    row.getObject("partitions_version", UUID.class),
-                                    Optional.ofNullable(row.getTimestamp("as_of"))
-                                            .map(Timestamp::toInstant)
-                                            .orElse(null),
-                                    row.getBoolean("loading")));
-                });
+        if (!tables.isEmpty()) {
+            database.read(states, InputStates::read, TableName.asParameters(tables)).forEach(state -> found.put(state.name(), state));
+        }
         return found;
+    }
+
+    /** A view whose columns change gets a new table, or more columns in the one that it has. */
+    private static InputState read(ResultSet row, int number) throws SQLException {
+        String definition = row.getString("definition");
+        return new InputState(
+                new TableName(row.getString("nspname"), row.getString("relname")),
+                new ChangeLog(row.getInt("id")),
+                row.getLong("head"),
+                row.getLong("trimmed"),
+                row.getLong("oid") + requireNonNullElse(definition, " " + row.getInt("relnatts")),
+                row.getLong("analyses"), row.getLong("rows"),
+                row.getLong("log_bytes"),
+                row.getString("view"),
+                definition == null ? null : Mirrors.read(row, 0),
+                null,
+                row.getObject("partitions_version", UUID.class),
+                Database.instant(row, "as_of"),
+                row.getBoolean("loading"));
     }
 }

@@ -97,10 +97,10 @@ public record Revision(
                 options, resolved, newInputs, settings, newDependences, newFunctions, unexpanded, definitions);
     }
 
-    /** The statements that prepare a transaction to run the resolved query. */
+    /** The SELECT that prepares a transaction to run the resolved query. */
     public String entering() {
         boolean looksUpNames = !functions.isEmpty() || dependences.contains(Dependence.IMPURE_FUNCTION);
-        return querySettings().statements() + "; " + SearchPath.including(looksUpNames ? options.searchPath() : "");
+        return querySettings().statement() + ", " + SearchPath.including(looksUpNames ? options.searchPath() : "");
     }
 
     public List<String> upstream() {

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -25,9 +27,12 @@ import org.springframework.stereotype.Component;
 /** The definitions of views: stores them, finds them, and finds the views that they read. */
 @Component
 public final class Views {
-    /** A SELECT of each view's {@code id}, {@code name}, {@code schema_name}, {@code table_name}, {@code log_id} and {@code version}, and of whether it is {@code replacing} a built query. */
+    /** A SELECT of each view's {@code id}, {@code name}, {@code schema_name}, {@code table_name}, {@code log_id} and {@code version}, and of whether it is {@code replacing} a built query. Its {@code row_version} changes with any write of it. */
     public static final String ALL =
-            "SELECT id, name, schema_name, table_name, log_id, version, previous_revision IS NOT NULL AS replacing FROM freshet.view_definition";
+            "SELECT id, name, schema_name, table_name, log_id, version, previous_revision IS NOT NULL AS replacing, xmin::text AS row_version FROM freshet.view_definition";
+
+    /** An expression that changes whenever any view is defined, changed or dropped. */
+    public static final String STAMP = "(SELECT sum(hashint8(xmin::text::bigint + id)) FROM freshet.view_definition)";
 
     private static final StoredFormat<Revision> REVISION = StoredFormat.of("revision", 2, Revision.class);
 
@@ -38,10 +43,7 @@ public final class Views {
     }
 
     public Optional<View> find(String name) {
-        return database.sql("SELECT * FROM freshet.view_definition WHERE name = ?")
-                .param(Sql.storable(name))
-                .query(Views::read)
-                .optional();
+        return database.read("SELECT * FROM freshet.view_definition WHERE name = ?", Views::read, Sql.storable(name)).stream().findFirst();
     }
 
     public Optional<View> find(int id) {
@@ -76,8 +78,10 @@ public final class Views {
     public View add(String name, ChangeLog log, Revision revision, boolean configured) {
         TableName table = revision.options().tableOf(name);
         return database.sql("""
-                        INSERT INTO freshet.view_definition (name, schema_name, table_name, log_id, revision, configured, version, adopted)
-                        VALUES (?, ?, ?, ?, ?, ?, nextval('freshet.view_version'), (SELECT coalesce(reloptions, '{}') FROM pg_class WHERE oid = to_regclass(?))) RETURNING *""")
+                        INSERT INTO freshet.view_definition (name, schema_name, table_name, log_id, revision, configured, version, adopted, adopted_oid)
+                        SELECT ?, ?, ?, ?, ?, ?, nextval('freshet.view_version'), CASE WHEN c.oid IS NOT NULL THEN coalesce(reloptions, '{}') END, c.oid
+                        FROM (SELECT) one LEFT JOIN pg_class c ON c.oid = to_regclass(?)
+                        RETURNING *""")
                 .params(
                         name,
                         table.schema(),
@@ -126,13 +130,10 @@ public final class Views {
                 .single();
     }
 
-    /** Whether the definition still has this version, which it then keeps until the commit. FOR SHARE lets barriers, with their foreign key, be raised. */
-    public boolean isCurrent(View view) {
-        return database.sql(
-                        "SELECT EXISTS (SELECT FROM freshet.view_definition WHERE id = ? AND version = ? FOR SHARE)")
-                .params(view.id(), view.version())
-                .query(Boolean.class)
-                .single();
+    /** Asks {@link Database#later} whether the definition still has this version, which it then keeps until the commit. FOR SHARE lets barriers, with their foreign key, be raised. */
+    public BooleanSupplier isCurrent(View view) {
+        Supplier<List<Boolean>> found = database.later("SELECT FROM freshet.view_definition WHERE id = ? AND version = ? FOR SHARE", (row, number) -> true, view.id(), view.version());
+        return () -> !found.get().isEmpty();
     }
 
     /** The version stays, since the view's rows are right for it. */
@@ -148,6 +149,11 @@ public final class Views {
                 view.configured(),
                 view.version(),
                 view.adopted());
+    }
+
+    /** Whether the relation under its table's name is the materialized view that it was defined to replace. */
+    public boolean isAdopting(View view) {
+        return database.exists("SELECT FROM freshet.view_definition WHERE id = %d AND adopted_oid = to_regclass(%s)".formatted(view.id(), Sql.literal(view.table().sql())));
     }
 
     public void noteUnresolved(View view, String cause) {

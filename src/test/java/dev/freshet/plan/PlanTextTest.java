@@ -70,7 +70,7 @@ class PlanTextTest {
                             table.key(),
                             null,
                             facts == null ? Set.of() : inPlace(table, facts).domains(),
-                            facts == null ? null : inPlace(table, facts)));
+                            Set.of(), facts == null ? null : inPlace(table, facts)));
         }
         Column.Allocator columns = new Column.Allocator();
         Catalog catalog = new Catalog(
@@ -176,8 +176,6 @@ class PlanTextTest {
                         .toList(),
                 Set.of(),
                 key,
-                null,
-                Set.of(),
-                null);
+                null, Set.of(), Set.of(), null);
     }
 }

@@ -15,6 +15,7 @@ class SqlNamesTest {
             SELECT 1 FROM ((s.a JOIN s.b ON true) LEFT JOIN LATERAL f(x) ON true)    | s.a s.b
             SELECT (SELECT 1 FROM ONLY inner_one), 'FROM text' FROM (TABLE other) o  | inner_one other
             BEGIN SELECT n INTO v FROM t; FOR r IN SELECT * FROM u LOOP x := 1; END LOOP; END | t u
+            BEGIN v := rate FROM r; RETURN extract(day FROM d) * n FROM u; END       | r u
             SELECT t.from, substring(a FROM 2) FROM ROWS FROM (f(1)) r, t -- FROM u  | t
             """)
     void tablesAreFoundWhereAQueryReadsThem(String sql, String tables) {

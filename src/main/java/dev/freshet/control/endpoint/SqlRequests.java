@@ -10,6 +10,7 @@ import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.control.StateReader;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
 import java.time.Duration;
@@ -32,6 +33,7 @@ final class SqlRequests extends Background {
     private final Refusals refusals;
     private final StateReader state;
     private final Limits limits;
+    private final Polls polls;
     private final Set<String> running = ConcurrentHashMap.newKeySet();
 
     SqlRequests(
@@ -39,9 +41,9 @@ final class SqlRequests extends Background {
             Procedures procedures,
             Refusals refusals,
             StateReader state,
-            Limits limits,
-            Liveness liveness) {
+            Limits limits, Polls polls, Liveness liveness) {
         super(liveness);
+        this.polls = polls;
         this.database = database;
         this.procedures = procedures;
         this.refusals = refusals;
@@ -51,15 +53,15 @@ final class SqlRequests extends Background {
 
     @Override
     protected Loop loop() {
-        return Loop.every(
-                "sql-requests",
-                INTERVAL,
-                () -> take().forEach(request -> {
-                    running.add(request.id());
-                    Thread thread = new Thread(() -> answer(request), "sql-request");
-                    thread.setDaemon(true);
-                    thread.start();
-                }));
+        return polls.loop("sql-requests", Polls.whenever("SELECT FROM freshet.sql_request WHERE heard_at IS NULL AND expires_at > now()"), INTERVAL, () -> {
+            for (Request request : take()) {
+                running.add(request.id());
+                Thread thread = new Thread(() -> answer(request), "sql-request");
+                thread.setDaemon(true);
+                thread.start();
+            }
+            return !running.isEmpty();
+        });
     }
 
     /** It also keeps this replica's requests alive, and sweeps those whose caller has gone. */

@@ -4,10 +4,8 @@ import dev.freshet.control.ViewReport;
 import dev.freshet.control.ViewReports;
 import dev.freshet.control.ViewRequests;
 import dev.freshet.refresh.queue.Scheduler;
-import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.definition.Definition;
-import dev.freshet.view.definition.Definitions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -24,21 +22,21 @@ import org.springframework.stereotype.Component;
 class ViewsEndpoint {
     record Listing(List<ViewReport> views) {}
 
-    private final Definitions definitions;
+    
     private final ViewReports reports;
     private final Scheduler scheduler;
-    private final Tasks tasks;
+    
 
     private final ViewRequests requests;
 
     ViewsEndpoint(
-            Definitions definitions, ViewRequests requests, ViewReports reports, Scheduler scheduler, Tasks tasks) {
+            ViewRequests requests, ViewReports reports, Scheduler scheduler) {
         this.requests = requests;
 
-        this.definitions = definitions;
+        
         this.reports = reports;
         this.scheduler = scheduler;
-        this.tasks = tasks;
+        
     }
 
     @ReadOperation
@@ -78,8 +76,8 @@ class ViewsEndpoint {
     }
 
     @DeleteOperation
-    public Dropped drop(@Selector String name, @Nullable Boolean discardRetained) {
-        definitions.drop(name, Boolean.TRUE.equals(discardRetained), tasks::cancelAll);
+    public Dropped drop(@Selector String name, @Nullable Boolean discardRetained, SecurityContext security) {
+        requests.drop(name, Boolean.TRUE.equals(discardRetained), SqlCaller.roleOf(security));
         return new Dropped(name);
     }
 

@@ -7,7 +7,9 @@ import dev.freshet.Background;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.Signal;
+import dev.freshet.postgres.Polls;
 import dev.freshet.refresh.queue.Announcements;
+import dev.freshet.refresh.queue.Tasks;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -27,15 +29,17 @@ import org.springframework.stereotype.Component;
 final class ResultsTopic extends Background {
     private final Announcements announcements;
     private final String topic;
+    private final Signal ended;
     private final DefaultKafkaProducerFactory<String, String> producers;
     private final KafkaTemplate<String, String> kafka;
 
     ResultsTopic(
             Announcements announcements,
             Announcements.Settings settings,
-            ProducerFactory<?, ?> configured,
-            Liveness liveness) {
+            ProducerFactory<?, ?> configured, Tasks tasks, Polls polls, Liveness liveness) {
         super(liveness);
+        this.ended = tasks.ended;
+        polls.watch(Polls.whenever(Announcements.WAITING), Duration.ZERO, ended::raise);
         this.announcements = announcements;
         this.topic = requireNonNull(settings.topic());
         var properties = new HashMap<>(configured.getConfigurationProperties());
@@ -47,7 +51,7 @@ final class ResultsTopic extends Background {
 
     @Override
     protected Loop loop() {
-        return new Loop("results", Duration.ofMillis(100), new Signal(), () -> announcements.drain(this::send));
+        return new Loop("results", Polls.RARELY, ended, () -> announcements.drain(this::send));
     }
 
     @Override

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
+import dev.freshet.Signal;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.view.View;
@@ -46,9 +48,16 @@ final class TopicSenders implements SmartLifecycle {
 
     private final Set<Integer> busy = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Failure> failures = new ConcurrentHashMap<>();
-    private volatile Instant noneUntil = Instant.MIN;
+    /** Raised when a view may have got a topic. */
+    private final Signal defined = new Signal();
 
-    TopicSenders(ViewTopics store, Views views, TopicRounds rounds, Tasks tasks, Clock clock, Liveness liveness) {
+    private volatile long noneAt = -1;
+
+    TopicSenders(ViewTopics store, Views views, TopicRounds rounds, Tasks tasks, Clock clock, Polls polls, Liveness liveness) {
+        polls.watch(Views.STAMP, Duration.ZERO, () -> {
+            defined.raise();
+            tasks.ended.raise();
+        });
 
         this.store = store;
         this.views = views;
@@ -91,9 +100,10 @@ final class TopicSenders implements SmartLifecycle {
 
     private boolean sendDue() {
         // Where no view has a topic, the end of a task costs no statement.
-        if (clock.instant().isAfter(noneUntil)) {
+        long news = defined.count();
+        if (news != noneAt) {
             List<ViewTopics.Standing> all = store.all();
-            noneUntil = all.isEmpty() ? clock.instant().plus(LOOK) : Instant.MIN;
+            noneAt = all.isEmpty() ? news : -1;
             all.stream()
                     .filter(topic -> isDue(topic) && busy.add(topic.viewId()))
                     .forEach(this::send);

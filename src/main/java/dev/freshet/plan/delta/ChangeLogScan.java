@@ -2,7 +2,9 @@ package dev.freshet.plan.delta;
 
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
+import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Scan;
+import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.List;
@@ -12,11 +14,17 @@ import java.util.stream.Stream;
 
 /** A mirror, a view or a table in place. Its changes are its log's, netted over the columns that the query reads. */
 final class ChangeLogScan extends Node {
+    /** Scans that are alike in this share one netting of their log. */
+    record Reading(TableName table, List<TypedColumn> columns) {}
+
     private final Scan scan;
+    private final List<Expression> early;
     private final ColumnTypes types;
 
-    ChangeLogScan(Scan scan, ColumnTypes types) {
+    /** Changes that fail an {@code early} condition may be left out. These are harmless conditions of a filter that is the node's only reader. */
+    ChangeLogScan(Scan scan, List<Expression> early, ColumnTypes types) {
         this.scan = scan;
+        this.early = early;
         this.types = types;
     }
 
@@ -57,6 +65,10 @@ final class ChangeLogScan extends Node {
         return scan.table().name();
     }
 
+    Reading reading() {
+        return new Reading(table(), List.copyOf(scan.stored().values()));
+    }
+
     /** Whether the primary key's index finds rows by these columns. */
     boolean isServedByKey(List<TypedColumn> columns) {
         List<String> key = scan.table().key();
@@ -83,10 +95,30 @@ final class ChangeLogScan extends Node {
 
     @Override
     Optional<String> changes(Evaluation evaluation) {
+        if (!evaluation.isRepeated(reading())) {
+            return netted(evaluation, unnetted(evaluation));
+        }
         return evaluation
-                .workspace
-                .unapplied(scan.table().name(), "w", scan.selectList())
-                .map(log -> Netting.net(types.match(columns()), evaluation.restrict(this, log), ""))
+                .once(reading(), () -> netted(evaluation, log(evaluation)))
+                .map(net -> evaluation.restrict(this, "SELECT * FROM (%s) t (%s)".formatted(net, list(Column.list(columns()), "w"))));
+    }
+
+    @Override
+    Optional<String> unnetted(Evaluation evaluation) {
+        if (evaluation.isRepeated(reading())) {
+            return evaluation.changes(this);
+        }
+        return log(evaluation)
+                .map(log -> early.isEmpty() ? log : "SELECT * FROM (%s) t WHERE %s".formatted(log, Sql.all(early, condition -> "(" + condition.sql() + ")")))
+                .map(log -> evaluation.restrict(this, log));
+    }
+
+    private Optional<String> log(Evaluation evaluation) {
+        return evaluation.workspace.unapplied(table(), "w", scan.selectList());
+    }
+
+    private Optional<String> netted(Evaluation evaluation, Optional<String> logged) {
+        return logged.map(log -> Netting.net(types.match(columns()), log, ""))
                 .map(net -> key().isEmpty()
                         ? "SELECT %s FROM (%s) net, generate_series(1, abs(w))"
                                 .formatted(list(Column.list(columns()), "sign(w)::int AS w"), net)

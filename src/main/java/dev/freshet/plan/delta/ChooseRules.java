@@ -33,9 +33,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Gives each operator its rule. An operator with several parents gets one node, which they share. */
@@ -74,7 +76,7 @@ final class ChooseRules implements Operator.Visitor<Node> {
 
     @Override
     public Node scan(Scan scan) {
-        Node table = new ChangeLogScan(scan, types);
+        Node table = new ChangeLogScan(scan, List.of(), types);
         return copies.has(scan) ? lookups.copy(table) : table;
     }
 
@@ -85,11 +87,12 @@ final class ChooseRules implements Operator.Visitor<Node> {
 
     @Override
     public Node filter(Filter filter) {
-        // A copy needs only the rows that pass.
-        if (filter.input() instanceof Scan scan
-                && copies.has(scan)
-                && filter.subqueries().isEmpty()) {
-            return lookups.copy(Linear.of(filter, new ChangeLogScan(scan, types), types, allocator));
+        if (filter.input() instanceof Scan scan && filter.subqueries().isEmpty()) {
+            // The log also has rows that came and went again, on which another condition could fail.
+            List<Expression> early = filter.expressions().stream().filter(types::isHarmless).toList();
+            Node passing = Linear.of(filter, new ChangeLogScan(scan, early, types), types, allocator);
+            // A copy needs only the rows that pass.
+            return copies.has(scan) ? lookups.copy(passing) : passing;
         }
         return windows.top(filter).orElseGet(() -> perRow(filter));
     }
@@ -295,7 +298,7 @@ final class ChooseRules implements Operator.Visitor<Node> {
         sumsFloats |= part.aggregate().calls().entrySet().stream()
                 .anyMatch(call ->
                         types.of(call.getKey()).isFloat() && !call.getValue().isExtreme());
-        chosen.put(split.counters(), counters(split.counters()));
+        chosen.put(split.counters(), counters(split.counters(), maySumTheLog(part.aggregate())));
         if (split.total() != null) {
             types.learn(split.total());
             chosen.put(split.total(), wholeGroups(split.total()));
@@ -303,7 +306,22 @@ final class ChooseRules implements Operator.Visitor<Node> {
         return node(split.result());
     }
 
-    private Node counters(Aggregate counters) {
+    /** A row that came and went again cancels out of a sum, and not out of a min or a max. No expression may fail on it. */
+    private boolean maySumTheLog(Aggregate aggregate) {
+        return aggregate.calls().values().stream()
+                        .allMatch(call -> !call.isExtreme() && IntStream.range(0, call.arguments().size()).mapToObj(call::value).allMatch(types::isHarmless))
+                && isHarmlessOverAScan(aggregate.input());
+    }
+
+    private boolean isHarmlessOverAScan(Operator operator) {
+        return operator instanceof Scan
+                || ((operator instanceof Filter || operator instanceof Project)
+                        && operator.subqueries().isEmpty()
+                        && isHarmlessOverAScan(operator.inputs().get(0))
+                        && operator.expressions().stream().allMatch(types::isHarmless));
+    }
+
+    private Node counters(Aggregate counters, boolean sumsTheLog) {
         Node rows = node(counters.input());
         types.learn(counters);
         List<Column> keys = counters.keys();
@@ -318,12 +336,16 @@ final class ChooseRules implements Operator.Visitor<Node> {
                         .isEmpty())
                 .toList();
         Node input = extremes.isEmpty() ? rows : lookups.together(rows, Node.union(keys, indexed));
+        Optional<GroupSearch> small = extremes.isEmpty() ? Optional.empty() : lookups.inSmallGroups(input, keys);
+        if (small.isPresent()) {
+            return new Counters(lookups.slot(), counters, input, Set.of(), small.get(), false);
+        }
         indexed.forEach(column -> lookups.inOrder(input, keys, List.of(new SortKey(column, ""))));
         return new Counters(
                 lookups.slot(),
                 counters,
                 indexed.isEmpty() && !extremes.isEmpty() ? lookups.byGroup(input, keys) : input,
-                Set.copyOf(indexed));
+                Set.copyOf(indexed), null, sumsTheLog);
     }
 
     private Node wholeGroups(Aggregate aggregate) {

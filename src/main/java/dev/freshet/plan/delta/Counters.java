@@ -1,6 +1,7 @@
 package dev.freshet.plan.delta;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.plan.tree.Aggregate;
@@ -12,6 +13,7 @@ import dev.freshet.postgres.Sql;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * For each group that ΔA touches: count and sum move by what came less what went; min and max take in what came, and are
@@ -25,11 +27,21 @@ public final class Counters extends HiddenTable {
     private final List<Column> keys;
     private final List<Column> counters;
     private final Set<Column> indexed;
+    private final @Nullable GroupSearch smallGroups;
+    private final boolean sumsTheLog;
 
-    /** {@code indexed} has the arguments of min and max by which an index orders each group of the input. */
-    Counters(Slot slot, Aggregate aggregate, Node input, Set<Column> indexed) {
+    /**
+     * Takes what the input's indexes and expressions allow.
+     *
+     * @param indexed the arguments of min and max by which an index orders each group of the input
+     * @param smallGroups null unless the groups are so small that they are read whole instead
+     * @param sumsTheLog whether it may take rows that came and went again
+     */
+    Counters(Slot slot, Aggregate aggregate, Node input, Set<Column> indexed, @Nullable GroupSearch smallGroups, boolean sumsTheLog) {
         super(slot, aggregate.columns());
         this.indexed = indexed;
+        this.smallGroups = smallGroups;
+        this.sumsTheLog = sumsTheLog;
         this.aggregate = aggregate;
         this.input = input;
         this.keys = aggregate.keys();
@@ -64,9 +76,7 @@ public final class Counters extends HiddenTable {
 
     @Override
     Optional<String> changes(Evaluation evaluation) {
-        return evaluation
-                .changes(input)
-                .flatMap(changed -> evaluation.written(this, writes(evaluation, changed), outcome()));
+        return (sumsTheLog ? input.unnetted(evaluation) : evaluation.changes(input)).flatMap(changed -> evaluation.written(this, writes(evaluation, changed), outcome()));
     }
 
     @Override
@@ -75,7 +85,7 @@ public final class Counters extends HiddenTable {
                 counters.size() == 1 && !keys.isEmpty() ? "Count of each group" : "Aggregate",
                 Explanation.Strategy.ADDITIVE,
                 table,
-                aggregate.calls().values().stream().allMatch(call -> !call.isExtreme() || isIndexed(call))
+                smallGroups != null || aggregate.calls().values().stream().allMatch(call -> !call.isExtreme() || isIndexed(call))
                         ? List.of()
                         : List.of(
                                 "No index can hold the values of a min or a max, so a change that takes the extreme away reads its whole group."));
@@ -175,7 +185,7 @@ public final class Counters extends HiddenTable {
             return "(SELECT %s FROM (%s OFFSET 0) i)"
                     .formatted(
                             call.whole().sql(),
-                            new GroupSearch(input, keys, List.of(), types)
+                            requireNonNullElseGet(smallGroups, () -> new GroupSearch(input, keys, List.of(), types))
                                     .conditions("i", "d")
                                     .map(same -> "SELECT * FROM (%s) i WHERE %s".formatted(rows, same))
                                     .collect(joining(" UNION ALL ")));

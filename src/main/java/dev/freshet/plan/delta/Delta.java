@@ -18,6 +18,7 @@ import dev.freshet.postgres.TypedColumn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +48,8 @@ public final class Delta {
 
     private final Set<Index> indexes = new LinkedHashSet<>();
     private final TableCopies copies = new TableCopies();
+    private final Set<ChangeLogScan.Reading> repeated = new HashSet<>();
+    private final Set<TableName> withSmallGroups;
 
     /**
      * Chooses the rules, or throws {@link Unsupported}.
@@ -81,6 +84,13 @@ public final class Delta {
         } while (copies.settle());
         this.root = rules.node(rewritten);
         this.sumsFloats = rules.sumsFloats();
+        this.withSmallGroups = lookups.withSmallGroups();
+        Set<ChangeLogScan.Reading> seen = new HashSet<>();
+        for (Node node : nodes) {
+            if (node instanceof ChangeLogScan scan && !seen.add(scan.reading())) {
+                repeated.add(scan.reading());
+            }
+        }
         Set<TableName> hidden = Set.copyOf(hiddenTables());
         lookups.indexes().stream()
                 .filter(index -> hidden.contains(index.table())
@@ -111,6 +121,11 @@ public final class Delta {
     /** On hidden tables, mirrors and other views; never on a table in place. */
     public Set<Index> indexes() {
         return indexes;
+    }
+
+    /** Whether it would have a further index if the table's statistics showed large groups. */
+    public boolean expectsSmallGroupsIn(TableName table) {
+        return withSmallGroups.contains(table);
     }
 
     /** The hidden tables and their columns. */
@@ -176,7 +191,7 @@ public final class Delta {
     }
 
     public Evaluation evaluation(Workspace workspace) {
-        return new Evaluation(workspace, types, rangeColumns, null);
+        return new Evaluation(workspace, types, rangeColumns, repeated, null);
     }
 
     /** The query with its sums of floats as exact as the view has them, from the inputs alone. Empty if it has no such sums. */
@@ -248,7 +263,10 @@ public final class Delta {
             Evaluation evaluation, TableName view, List<TypedColumn> columns, boolean goneFirst, @Nullable Log log) {
         Optional<MergeChanges> merge = merge(view, columns);
         boolean oneStatement = !goneFirst && (log == null || merge.isPresent());
-        Optional<String> found = oneStatement ? evaluation.changes(root) : evaluation.materializedChanges(root);
+        Optional<Evaluation.Unwritten> unwritten = oneStatement && merge.isPresent()
+                ? evaluation.lastChanges(root)
+                : (oneStatement ? evaluation.changes(root) : evaluation.materializedChanges(root)).map(select -> new Evaluation.Unwritten("", select));
+        Optional<String> found = unwritten.map(Evaluation.Unwritten::select);
         if (found.isEmpty()) {
             return 0;
         }
@@ -257,11 +275,11 @@ public final class Delta {
                         outputs.get(at).toString(), columns.get(at).type()))
                 .toList();
         String names = Column.list(outputs);
+        String writes = unwritten.orElseThrow().writes();
         if (log != null) {
             String rows = "TABLE \"freshet$changes\"";
-            String logged = "WITH \"freshet$changes\" AS MATERIALIZED (SELECT w, %s FROM (%s) t), %s "
-                    .formatted(
-                            names,
+            String logged = "%s \"freshet$changes\" AS MATERIALIZED (SELECT w, %s FROM (%s) t), %s "
+                    .formatted(writes.isEmpty() ? "WITH" : writes + ",", names,
                             found.get(),
                             log.appending()
                                     .apply(
@@ -278,7 +296,7 @@ public final class Delta {
         if (merge.isPresent()) {
             return (goneFirst ? Stream.of(" WHERE w < 0", " WHERE w > 0") : Stream.of(""))
                     .map(which -> "SELECT w, %s FROM (%s) t%s".formatted(names, found.get(), which))
-                    .map(merge.get()::statement)
+                    .map(changes -> (writes + "\n" + merge.get().statement(changes)).strip())
                     .mapToLong(evaluation.workspace::execute)
                     .sum();
         }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,10 +26,18 @@ public final class Evaluation {
     private final Map<Node, Optional<String>> changes = new HashMap<>();
     private final Set<String> materialized = new HashSet<>();
     private final Map<Node, String> changedKeys = new HashMap<>();
+    private final Set<ChangeLogScan.Reading> repeated;
+    private final Map<ChangeLogScan.Reading, Optional<String>> netted = new HashMap<>();
     private boolean ignoresStored;
 
+    /** The node whose writes are left to the statement that writes the view, and their WITH clause once they are known. */
+    private @Nullable Node last;
+
+    private String lastWrites = "";
+
     Evaluation(
-            Workspace workspace, ColumnTypes types, Set<Column> rangeColumns, @Nullable UnaryOperator<String> region) {
+            Workspace workspace, ColumnTypes types, Set<Column> rangeColumns, Set<ChangeLogScan.Reading> repeated, @Nullable UnaryOperator<String> region) {
+        this.repeated = repeated;
         this.workspace = workspace;
         this.types = types;
         this.rangeColumns = rangeColumns;
@@ -56,7 +65,10 @@ public final class Evaluation {
 
     /** The same, with the changes that it does not know yet taken from another workspace. */
     Evaluation within(@Nullable UnaryOperator<String> condition, Workspace other) {
-        Evaluation part = new Evaluation(other, types, rangeColumns, condition);
+        Evaluation part = new Evaluation(other, types, rangeColumns, repeated, condition);
+        if (other.equals(workspace)) {
+            part.netted.putAll(netted);
+        }
         part.changes.putAll(changes);
         part.materialized.addAll(materialized);
         part.changedKeys.putAll(changedKeys);
@@ -71,6 +83,31 @@ public final class Evaluation {
             changes.put(node, known);
         }
         return known;
+    }
+
+    /** Whether several of the plan's scans read a table in this way. */
+    boolean isRepeated(ChangeLogScan.Reading reading) {
+        return repeated.contains(reading);
+    }
+
+    Optional<String> once(ChangeLogScan.Reading reading, Supplier<Optional<String>> netting) {
+        return netted.computeIfAbsent(reading, first -> netting.get());
+    }
+
+    /** A SELECT of changes, and the WITH clause that it needs, which may be empty. */
+    record Unwritten(String writes, String select) {}
+
+    /**
+     * The root's changes, for one statement that reads them once. Where only filters and projections lie between the root and a hidden
+     * table, that statement must write the table too, so that its changed rows need not be kept in between.
+     */
+    Optional<Unwritten> lastChanges(Node root) {
+        Node below = root;
+        while (below instanceof Linear) {
+            below = below.inputs().get(0);
+        }
+        last = below;
+        return changes(root).map(select -> new Unwritten(lastWrites, select));
     }
 
     /** The same, worked out once: for a rule that reads them more than once. */
@@ -99,8 +136,17 @@ public final class Evaluation {
 
     /** Of the changes that a WITH clause makes to a node's hidden table. */
     Optional<String> written(Node node, String writes, String select) {
-        List<TypedColumn> columns = Stream.concat(
-                        types.typed(node.columns()).stream(), Stream.of(new TypedColumn("w", ColumnType.of("integer"))))
+        if (node.equals(last) && !writes.isEmpty()) {
+            lastWrites = writes;
+            // OFFSET keeps the conditions above from rows that are no changes.
+            return Optional.of(select + " OFFSET 0");
+        }
+        return keepChanges(writes, select, node.columns());
+    }
+
+    /** Of changes that have these columns and a weight. */
+    Optional<String> keepChanges(String writes, String select, List<Column> changed) {
+        List<TypedColumn> columns = Stream.concat(types.typed(changed).stream(), Stream.of(new TypedColumn("w", ColumnType.of("integer"))))
                 .toList();
         Optional<String> kept = workspace.materialize(writes, select, columns);
         kept.ifPresent(materialized::add);

@@ -81,6 +81,21 @@ final class GroupSearch {
         this(node, keys, order, any -> true, types);
     }
 
+    private GroupSearch(Node node, Column key, TableLookup lookup, ColumnTypes types) {
+        this.node = node;
+        this.keys = List.of(key);
+        this.types = types;
+        this.longNumbers = new LongNumbers(node, List.of());
+        this.lookup = lookup;
+    }
+
+    /** For a table of the service's own that has a plain index on the key. It is searched as a table in place is. */
+    static GroupSearch byPlainIndex(Node node, Column key, ColumnTypes types) {
+        TypedColumn stored = node.origin(key).orElseThrow().column();
+        InPlace indexed = new InPlace(List.of(List.of(new InPlace.Entry(stored.name(), ""))), Set.of(), Set.of(), Set.of(), List.of());
+        return new GroupSearch(node, key, TableLookup.byGroup(indexed, List.of(stored), List.of(), true), types);
+    }
+
     /** What it asks of a table in place. Empty for any other table. */
     Optional<TableLookup> lookup() {
         return Optional.ofNullable(lookup);

@@ -9,13 +9,8 @@ import dev.freshet.postgres.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
-/**
- * Δ(A ⋈ B) = ΔA ⋈ unchanged(B) + unchanged(A) ⋈ ΔB + come(A) ⋈ come(B) − gone(A) ⋈ gone(B).
- *
- * <p>The textbook's shorter rule also joins rows that came with rows that went, whose expressions can fail.
- */
+/** A join whose changes {@link JoinTerms} works out. */
 final class InnerJoin extends Node {
     private final Join join;
     private final Node left;
@@ -61,28 +56,31 @@ final class InnerJoin extends Node {
 
     @Override
     String rows(Evaluation evaluation) {
-        return joined(left.rows(evaluation), right.rows(evaluation), "");
+        return joined(left.rows(evaluation), right.rows(evaluation));
     }
 
     @Override
     String unchanged(Evaluation evaluation) {
-        return joined(left.unchanged(evaluation), right.unchanged(evaluation), "");
+        return joined(left.unchanged(evaluation), right.unchanged(evaluation));
     }
 
     @Override
     Optional<String> changes(Evaluation evaluation) {
-        Optional<String> leftChanges = evaluation.materializedChanges(left);
-        Optional<String> rightChanges = evaluation.materializedChanges(right);
-        List<String> terms = new ArrayList<>();
-        leftChanges.ifPresent(changed -> terms.add(joined(changed, right.unchanged(evaluation), "l.w")));
-        rightChanges.ifPresent(changed -> terms.add(joined(left.unchanged(evaluation), changed, "r.w")));
-        if (leftChanges.isPresent() && rightChanges.isPresent()) {
-            for (String sign : List.of("w > 0", "w < 0")) {
-                UnaryOperator<String> side = changed -> "SELECT * FROM (%s) d WHERE %s".formatted(changed, sign);
-                terms.add(joined(side.apply(leftChanges.get()), side.apply(rightChanges.get()), "l.w"));
-            }
+        List<Node> sides = new ArrayList<>();
+        List<Expression> conditions = new ArrayList<>();
+        flatten(sides, conditions);
+        return new JoinTerms(evaluation, new JoinGraph(sides, conditions, types)).changes();
+    }
+
+    /** The sides and conditions of this join and of those to its left, in the order in which the query joins them. */
+    private void flatten(List<Node> sides, List<Expression> conditions) {
+        if (left instanceof InnerJoin earlier) {
+            earlier.flatten(sides, conditions);
+        } else {
+            sides.add(left);
         }
-        return terms.isEmpty() ? Optional.empty() : Optional.of(String.join("\nUNION ALL ", terms));
+        sides.add(right);
+        conditions.addAll(join.expressions());
     }
 
     @Override
@@ -106,17 +104,12 @@ final class InnerJoin extends Node {
 
     /** Whether the join is on all of a side's identity, by that type's own equality. */
     static boolean hasOneMatchIn(Node side, Node other, Join join, ColumnTypes types) {
-        List<Column> matched = Expression.equalities(join.expressions())
-                .filter(equality -> equality.right().isOver(other.columns())
-                        && types.compareAlike(equality.left(), equality.right()))
-                .flatMap(equality -> types.indexable(equality.left()).stream())
-                .toList();
-        return side.identity().flatMap(identity -> identity.within(matched)).isPresent();
+        return !new JoinGraph(List.of(side, other), join.expressions(), types).identifying(side, other.columns()).isEmpty();
     }
 
-    private String joined(String leftRows, String rightRows, String weight) {
+    private String joined(String leftRows, String rightRows) {
         return Sql.of("SELECT ${columns} FROM (${left}) l JOIN (${right}) r ON ${condition}")
-                .with("columns", list(Column.list(columns()), weight))
+                .with("columns", Column.list(columns()))
                 .with("left", leftRows)
                 .with("right", rightRows)
                 .with("condition", join.condition(Operator::sql))

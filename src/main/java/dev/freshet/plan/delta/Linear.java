@@ -92,11 +92,18 @@ final class Linear extends Node {
 
     @Override
     Optional<String> changes(Evaluation evaluation) {
-        return evaluation
-                .changes(input)
-                .map(changed -> operator instanceof Project project
-                        ? "SELECT %s FROM (%s) t".formatted(list(project.selectList(Operator::sql), "w"), changed)
-                        : over(changed));
+        return evaluation.changes(input).map(this::overChanges);
+    }
+
+    @Override
+    Optional<String> unnetted(Evaluation evaluation) {
+        return input.unnetted(evaluation).map(this::overChanges);
+    }
+
+    private String overChanges(String changed) {
+        return operator instanceof Project project
+                ? "SELECT %s FROM (%s) t".formatted(list(project.selectList(Operator::sql), "w"), changed)
+                : over(changed);
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,6 +32,7 @@ final class Lookups {
     private final Set<Index> indexes = new LinkedHashSet<>();
     private final Map<Node, Node> copies = new HashMap<>();
     private final TableCopies tableCopies;
+    private final Set<TableName> withSmallGroups = new HashSet<>();
     private int tables;
 
     Lookups(ColumnTypes types, Column.Allocator allocator, String tablePrefix, TableCopies tableCopies) {
@@ -98,6 +100,28 @@ final class Lookups {
                     .ifPresent(indexes::add);
         }
         return indexed;
+    }
+
+    /**
+     * For reading whole groups of a mirror or a view, if they are small. An index on each group's order would slow every
+     * write of the table down, and for one short key the index of a join serves. Empty if the groups may be large.
+     */
+    Optional<GroupSearch> inSmallGroups(Node node, List<Column> keys) {
+        return origins(node, keys).stream()
+                .filter(origin -> origin.holder() instanceof ChangeLogScan leaf
+                        && origin.column().type().isHashable()
+                        && leaf.scan().table().narrow().contains(origin.column().name()))
+                .findFirst()
+                .map(origin -> {
+                    withSmallGroups.add(origin.table());
+                    return keys.size() == 1 && origin.column().type().isAlwaysShort()
+                            ? GroupSearch.byPlainIndex(byEquality(node, keys), keys.get(0), types)
+                            : new GroupSearch(byGroup(node, keys), keys, List.of(), types);
+                });
+    }
+
+    Set<TableName> withSmallGroups() {
+        return withSmallGroups;
     }
 
     /** The first of the sort keys, as far as an index on these groups can hold them. */

@@ -58,6 +58,11 @@ public abstract class Node {
     /** Called through {@link Evaluation#changes}. */
     abstract Optional<String> changes(Evaluation evaluation);
 
+    /** Its changes, among which may be rows that came and went again. A sum needs no more, and so spares the netting. */
+    Optional<String> unnetted(Evaluation evaluation) {
+        return evaluation.changes(this);
+    }
+
     /** Whether working out its changes may read the current rows of its inputs, besides their changes. */
     boolean readsInputs() {
         return false;

@@ -27,19 +27,21 @@ import java.util.stream.Stream;
  * That also computes groups which no outer row asks for, so their expressions must be harmless.
  */
 public final class GroupByCorrelation {
+    private final Operator outerRows;
     private final List<Column> outer;
     private final ColumnTypes types;
     private final Column.Allocator allocator;
 
-    private GroupByCorrelation(List<Column> outer, ColumnTypes types, Column.Allocator allocator) {
-        this.outer = outer;
+    private GroupByCorrelation(Operator outerRows, ColumnTypes types, Column.Allocator allocator) {
+        this.outerRows = outerRows;
+        this.outer = outerRows.columns();
         this.types = types;
         this.allocator = allocator;
     }
 
     /** For an operator whose first input gives the outer rows. */
     public static Operator rewrite(Operator operator, ColumnTypes types, Column.Allocator allocator) {
-        return operator.map(new GroupByCorrelation(operator.inputs().get(0).columns(), types, allocator)::rewrite);
+        return operator.map(new GroupByCorrelation(operator.inputs().get(0), types, allocator)::rewrite);
     }
 
     private Operator rewrite(Operator operator) {
@@ -73,7 +75,7 @@ public final class GroupByCorrelation {
             }
             keys.put(key.get(), key.get().expression());
         }
-        Project values = new Project(rows, project.values(), false).with(keys);
+        Project values = new Project(ReachableGroups.among(rows, filter.expressions(), outerRows, types, allocator), project.values(), false).with(keys);
         Map<Column, Aggregate.Call> calls = new LinkedHashMap<>();
         Map<Column, Expression> results = new LinkedHashMap<>();
         aggregate.calls().forEach((column, call) -> {

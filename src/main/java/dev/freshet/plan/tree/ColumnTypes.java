@@ -21,7 +21,7 @@ public final class ColumnTypes {
     }
 
     private static final String LITERAL = "(?s)'.*'|[\\d.]+|NULL|true|false";
-    private static final String WORD = "(?:AND|OR|NOT|IS|CASE|WHEN|THEN|ELSE|END|COALESCE|NULL)";
+    private static final String WORD = "(?:AND|OR|NOT|IS|CASE|WHEN|THEN|ELSE|END|COALESCE|NULL|ANY|ALL)";
     private static final String HARMLESS = LITERAL + "|[=<>,]|<=|>=|<>|::text|" + WORD + "(?: " + WORD + ")*";
 
     private final Describer describer;
@@ -69,16 +69,23 @@ public final class ColumnTypes {
         List<Expression.Part> parts = expression.parts();
         return IntStream.range(0, parts.size()).allMatch(at -> {
             if (!(parts.get(at) instanceof Expression.Text word)) {
-                return !(parts.get(at) instanceof Expression.Nested nested) || isHarmless(nested.inner());
+                return !(parts.get(at) instanceof Expression.Nested nested) || isLiteral(nested.inner()) || isHarmless(nested.inner());
             }
             Expression before = new Expression(parts.subList(Math.max(0, at - 1), at));
             return word.text().matches(HARMLESS)
+                    // A pattern fails only if it ends in the escape character.
+                    || (word.text().matches("!?~~") && new Expression(parts.subList(at + 1, parts.size())).sql().matches("\\(?'[^\\\\']*'\\)?(::text)?\\)?"))
                     || (word.text().matches("[-+*]") && isNumeric(new Expression(parts.subList(0, at))))
                     || (word.text().startsWith("::")
                             && before.unwrapped().sql().matches("'(?:[^']|'')*+'|NULL|\\d{1,9}"))
                     || (word.text().matches("::(numeric|double precision)")
                             && typeOf(before).filter(ColumnType::isInteger).isPresent());
         });
+    }
+
+    /** Whether it has only literals, casts and operators. PostgreSQL works it out before it reads any row. */
+    private static boolean isLiteral(Expression expression) {
+        return expression.columns().isEmpty() && !expression.hasSubquery() && !expression.mentions("(?s)(?!ARRAY$|NULL$)[A-Za-z_\"].*");
     }
 
     /** PostgreSQL prints both operands of its arithmetic in one type, so the first tells. */

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param used the columns that the query names
  * @param partitionColumn the column whose partitions a view can follow
  * @param domains the columns that have a domain of the application's, and are read as its base type so that its checks never run
+ * @param narrow in a table of the service's own, the columns in which no value is known to stand for very many rows
  * @param inPlace null for a table of the service's own, on which a plan may have any index
  */
 public record InputTable(
@@ -21,8 +22,7 @@ public record InputTable(
         Set<String> used,
         List<String> key,
         @Nullable String partitionColumn,
-        Set<String> domains,
-        @Nullable InPlace inPlace) {
+        Set<String> domains, Set<String> narrow, @Nullable InPlace inPlace) {
     /** What such a column is read as. The type has no length, since a cast to one would hide the column from its indexes. */
     public Optional<String> baseType(TypedColumn column) {
         // By their usual names, these two types have a length of one.

@@ -11,6 +11,9 @@ import tools.jackson.databind.json.JsonMapper;
 /** The outbox of the results topic. An announcement commits with what it tells of, and goes once Kafka has it. */
 @Component
 public final class Announcements {
+    /** A SELECT of those that have not been sent. */
+    public static final String WAITING = "SELECT FROM freshet.announcement";
+
     private static final int SENT_AT_ONCE = 200;
 
     /** Where finished tasks are announced, if anywhere. */

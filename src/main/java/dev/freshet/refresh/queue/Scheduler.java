@@ -1,9 +1,11 @@
 package dev.freshet.refresh.queue;
 
+import dev.freshet.Loop;
 import dev.freshet.QueryClock;
 import dev.freshet.Signal;
 import dev.freshet.event.Dependence;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.Sql;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewDoubts;
@@ -15,19 +17,23 @@ import dev.freshet.view.storage.Baseline;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
+import org.springframework.util.ConcurrentLruCache;
 
 /** The scheduled job: finds the views that are due, with one statement however many there are, and queues their tasks. */
 @Component
 public final class Scheduler {
     private static final String DUE = Sql.of("""
         SELECT * FROM (
-            SELECT s.view_id,
-                idle AND NOT s.deferred AND redefined AND (NOT b.built OR v.replacing OR s.on_commit) AS build,
+            SELECT s.view_id, v.row_version, b.lane, NOT b.barrier AND NOT b.retaining AND s.failures = 0 AS plain,
+                    idle AND NOT s.deferred AND redefined AND (NOT b.built OR v.replacing OR s.on_commit) AS build,
                 idle AND (s.on_commit AND (b.triggering OR crossed) OR b.retaining AND (s.on_commit OR s.next_refresh IS NOT NULL)) AS on_commit,
                 coalesce(s.next_refresh <= (SELECT :now), false) AS on_schedule,
                 b.triggering OR redefined OR crossed OR b.reads_clock OR (b.stale AND NOT s.windowed) AS changed,
@@ -47,8 +53,15 @@ public final class Scheduler {
     private static final Duration HELD_INTERVAL = Duration.ofMillis(100);
     private static final Duration REPLAN_INTERVAL = Duration.ofSeconds(10);
 
-    private record Due(
-            int viewId, boolean build, boolean onCommit, boolean onSchedule, boolean changed, boolean audit) {}
+    /** Tables in place send no signal, so after their views' tasks the scheduler looks again soon, and then less and less soon. */
+    private static final Duration SOONEST = Duration.ofMillis(5);
+
+    private static final Duration LATEST = Duration.ofMillis(160);
+
+    private record Known(int viewId, String rowVersion) {}
+
+    /** {@code plain} says that nothing speaks against a quick task. */
+    private record Due(int viewId, String rowVersion, int lane, boolean plain, boolean build, boolean onCommit, boolean onSchedule, boolean changed, boolean audit) {}
 
     /** Raised when this replica has published or refreshed something, so that it need not wait for the next tick. */
     public final Signal changes = new Signal();
@@ -61,6 +74,9 @@ public final class Scheduler {
     private final Clock clock;
     private final QueryClock queryClock;
     private final Holds holds;
+    private final QuickTasks quick;
+    private final ConcurrentLruCache<Known, Optional<View>> definitions;
+    private volatile Duration nextLook = Polls.RARELY;
 
     /** The views that a task of this replica has found held. Only these are looked at before a task is queued. */
     private final Set<Integer> held = ConcurrentHashMap.newKeySet();
@@ -76,7 +92,10 @@ public final class Scheduler {
             Schedules schedules,
             Clock clock,
             QueryClock queryClock,
-            Holds holds) {
+            Holds holds, QuickTasks quick, Polls polls) {
+        this.quick = quick;
+        this.definitions = new ConcurrentLruCache<>(1_000, known -> views.find(known.viewId()));
+        polls.watch(Polls.whenever(DUE), Duration.ZERO, changes::raise);
         this.holds = holds;
         this.database = database;
         this.views = views;
@@ -89,6 +108,32 @@ public final class Scheduler {
 
     public void nudge() {
         changes.raise();
+    }
+
+    /** A source has published a large batch in this time. The backlog is over unless another follows within about as long. */
+    public void noteBacklog(Duration took) {
+        quick.noteBacklog(Collections.min(List.of(took.multipliedBy(2), Duration.ofSeconds(2))));
+    }
+
+    public Loop loop() {
+        return new Loop("scheduler", this::untilNextLook, changes, () -> {
+            tick();
+            return false;
+        });
+    }
+
+    /** After a task that has read tables in place. */
+    public void lookSoon() {
+        nextLook = SOONEST;
+    }
+
+    private Duration untilNextLook() {
+        Optional<Duration> restEnd = quick.untilARestEnds();
+        Duration wait = nextLook;
+        if (restEnd.isEmpty()) {
+            nextLook = wait.compareTo(LATEST) < 0 ? wait.multipliedBy(2) : Polls.RARELY;
+        }
+        return restEnd.orElse(wait);
     }
 
     public void noteHeld(View view) {
@@ -108,6 +153,7 @@ public final class Scheduler {
 
     /** One at a time. Otherwise two find a view idle, a worker claims the first one's task, and the second queues another. */
     public synchronized void tick() {
+        quick.beginLook();
         List<Due> found = database.sql(DUE)
                 .param("now", clock.instant().atOffset(ZoneOffset.UTC))
                 .param("instant", queryClock.instant().atOffset(ZoneOffset.UTC))
@@ -126,18 +172,27 @@ public final class Scheduler {
                     .toList());
             lookAtHeld = System.nanoTime() + HELD_INTERVAL.toNanos();
         }
+        List<QuickTasks.Behind> behind = new ArrayList<>();
         found.stream()
                 .filter(due -> !held.contains(due.viewId()))
-                .forEach(due -> views.find(due.viewId()).ifPresent(view -> queue(view, due)));
+                .forEach(due -> definitions.get(new Known(due.viewId(), due.rowVersion())).ifPresent(view -> queue(view, due, behind)));
+        quick.replace(behind).forEach(tasks::store);
+        if (quick.hasWaiting()) {
+            tasks.queued.raise();
+        }
     }
 
-    private void queue(View view, Due due) {
-        if (due.build() || due.onCommit()) {
-            tasks.coalesce(view, due.build() ? Task.Trigger.BUILD : Task.Trigger.ON_COMMIT, TaskRequest.of(view));
+    private void queue(View view, Due due, List<QuickTasks.Behind> behind) {
+        if (due.build()) {
+            tasks.coalesce(view, Task.Trigger.BUILD, TaskRequest.of(view));
+        } else if (due.onCommit() && due.plain()) {
+            behind.add(new QuickTasks.Behind(view, due.lane()));
+        } else if (due.onCommit() && !quick.isBusy(view.id())) {
+            tasks.store(view);
         }
         if (due.onSchedule() || due.audit()) {
             database.transaction(() -> queueScheduled(view, due));
-            tasks.queued.raise();
+            tasks.noteStored();
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
+import dev.freshet.source.order.Progress;
 import dev.freshet.view.View;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -59,6 +60,15 @@ public record Task(
                 requireNonNull(Database.instant(row, "created_at")),
                 Database.instant(row, "started_at"),
                 Database.instant(row, "finished_at"));
+    }
+
+    /** False for one of the {@link QuickTasks}. */
+    public boolean isStored() {
+        return isStored(id);
+    }
+
+    public static boolean isStored(long id) {
+        return id < QuickTasks.FIRST_ID;
     }
 
     public boolean isAutomatic() {

@@ -3,7 +3,6 @@ package dev.freshet.refresh.queue;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.view.Views;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Objects;
@@ -21,20 +20,18 @@ final class TaskEnds {
     private final Database database;
     private final Announcements announcements;
     private final MeterRegistry meters;
-    private final Views views;
+    
 
-    TaskEnds(Database database, Announcements announcements, MeterRegistry meters, Views views) {
+    TaskEnds(Database database, Announcements announcements, MeterRegistry meters) {
         this.database = database;
         this.announcements = announcements;
         this.meters = meters;
-        this.views = views;
+        
     }
 
     /** In the transaction that ends it. */
-    void tell(Task task) {
-        String view = views.nameOf(task.viewId());
-        TaskReport report = task.report(view, null);
-        announcements.add(view, report);
+    void tell(TaskReport report) {
+        announcements.add(report.view(), report);
         database.afterCommit(() -> observe(report));
     }
 

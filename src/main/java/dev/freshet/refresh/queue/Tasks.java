@@ -1,15 +1,20 @@
 package dev.freshet.refresh.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.Signal;
 import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.Sql;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.definition.Schedules;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** The queue of tasks and their history. It is a table, so any replica can take a task, wait for it or cancel it. */
@@ -38,6 +44,11 @@ public final class Tasks {
     /** A SELECT of the ids of the views that have a task waiting or running. */
     static final String BUSY_VIEWS = "SELECT view_id FROM " + OPEN;
 
+    /** An expression that changes with each task, and at each poll while one is open. */
+    public static final String STAMP = "concat((SELECT max(id) FROM freshet.task), " + Polls.whenever(BUSY_VIEWS) + ")";
+
+    private static final String ENDED = " RETURNING *, (SELECT name FROM (" + Views.ALL + ") v WHERE v.id = view_id)";
+
     private static final int COALESCING_LOCKS = 0x46725443;
     private static final Duration REMOTE_POLL = Duration.ofMillis(100);
 
@@ -54,6 +65,12 @@ public final class Tasks {
     private final Schedules schedules;
     private final Clock clock;
     private final Heartbeats heartbeats;
+    private final QuickTasks quick;
+
+    /** Raised when a stored task may have become open. The table is not read until it has been, once it was found to have none. */
+    private final Signal stored = new Signal();
+
+    private volatile long noneStoredAt = -1;
 
     Tasks(
             Database database,
@@ -62,7 +79,9 @@ public final class Tasks {
             TaskEnds ends,
             Schedules schedules,
             Clock clock,
-            Heartbeats heartbeats) {
+            Heartbeats heartbeats, QuickTasks quick, Polls polls) {
+        this.quick = quick;
+        polls.watch(Polls.whenever(BUSY_VIEWS), Duration.ZERO, this::noteStored);
         this.database = database;
 
         this.settings = settings;
@@ -90,8 +109,14 @@ public final class Tasks {
                         ErrorCode.LIMIT_EXCEEDED,
                         "The view %s has %d waiting tasks (freshet.limits.waiting-tasks). Wait for them, or cancel some."
                                 .formatted(view.name(), limits.waitingTasks())));
-        queued.raise();
+        noteStored();
         return task.report(view.name(), null);
+    }
+
+    /** Also after the commit of a transaction that has queued one. */
+    public void noteStored() {
+        stored.raise();
+        queued.raise();
     }
 
     /** An automatic task joins one that already waits. The lock lets it see one that another replica has just queued. */
@@ -115,10 +140,11 @@ public final class Tasks {
                 .with("open", OPEN)
                 .with("alike", trigger == Task.Trigger.AUDIT ? "'AUDIT'" : "'BUILD', 'ON_COMMIT', 'SCHEDULE'")
                 .text());
-        queued.raise();
+        noteStored();
     }
 
     void withdrawAutomatic(View view) {
+        quick.withdraw(view.id());
         withdraw(view.id(), "trigger IN ('ON_COMMIT', 'SCHEDULE')");
     }
 
@@ -140,7 +166,15 @@ public final class Tasks {
     }
 
     public TaskOrder.Queue queue() {
-        List<TaskOrder.Open> open = database.sql("""
+        long news = stored.count();
+        List<TaskOrder.Open> inTable = news == noneStoredAt ? List.of() : storedQueue();
+        noneStoredAt = inTable.isEmpty() ? news : -1;
+        List<TaskOrder.Open> open = Stream.concat(inTable.stream(), quick.open().stream()).toList();
+        return new TaskOrder.Queue(open, open.size() > 1 && (!inTable.isEmpty() || quick.readOtherViews()) ? schedules.takenAlong() : Map.of());
+    }
+
+    private List<TaskOrder.Open> storedQueue() {
+        return database.sql("""
                     SELECT * FROM (
                         SELECT DISTINCT ON (view_id, status) id, view_id, lane, trigger = 'BUILD' AS build,
                             CASE WHEN status = 'RUNNING' THEN coalesce(extract(epoch FROM :now - started_at) * 1000, 0)::bigint END AS running_millis,
@@ -150,7 +184,7 @@ public final class Tasks {
                 .param("now", now())
                 .query(TaskOrder.Open.class)
                 .list();
-        return new TaskOrder.Queue(open, open.size() > 1 ? schedules.takenAlong() : Map.of());
+        
     }
 
     /**
@@ -172,35 +206,41 @@ public final class Tasks {
 
     /** In the transaction that the outcome is about. It fails if the task was closed as abandoned meanwhile. */
     public void finish(Task task, Task.Status status, TaskRequest request, Outcome outcome) {
-        Task current = database.sql("""
+        if (!task.isStored()) {
+            addEnded(task.viewId(), task.trigger(), status, request, outcome, task.createdAt(), requireNonNull(task.startedAt()));
+            return;
+        }
+        List<TaskReport> ended = database.later("""
                 UPDATE freshet.task SET status = ?, request = ?, outcome = ?, started_at = coalesce(started_at, created_at), finished_at = ?, version = version + 1
-                WHERE id = ? AND finished_at IS NULL RETURNING *""")
-                .params(status.name(), Task.REQUEST.write(request), Task.OUTCOME.write(outcome), now(), task.id())
-                .query(Task::read)
-                .optional()
-                .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran."));
-        ends.tell(current);
+                WHERE id = ? AND finished_at IS NULL""" + ENDED,
+                        Tasks::ended, status.name(), Task.REQUEST.write(request), Task.OUTCOME.write(outcome), now(), task.id())
+                .get();
+        ends.tell(ended.stream().findFirst().orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran.")));
         if (outcome.errorCode() == ErrorCode.ABANDONED || outcome.errorCode() == ErrorCode.UNAVAILABLE) {
-            makeDueAgain(current);
+            makeDueAgain(task);
         }
     }
 
     /** The refresh that a view got as part of another's task. */
     public void record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
-        OffsetDateTime start = startedAt.atOffset(ZoneOffset.UTC);
-        database.transaction(() -> ends.tell(database.sql("""
-                INSERT INTO freshet.task (view_id, trigger, request, status, outcome, created_at, started_at, finished_at, version)
-                VALUES (?, 'DOWNSTREAM', ?, ?, ?, ?, ?, ?, 0) RETURNING *""")
-                .params(
-                        view.id(),
-                        Task.REQUEST.write(request),
-                        status.name(),
-                        Task.OUTCOME.write(outcome),
-                        start,
-                        start,
-                        now())
-                .query(Task::read)
-                .single()));
+        database.transaction(() -> addEnded(view.id(), Task.Trigger.DOWNSTREAM, status, request, outcome, startedAt, startedAt));
+    }
+
+    private void addEnded(int viewId, Task.Trigger trigger, Task.Status status, TaskRequest request, Outcome outcome, Instant createdAt, Instant startedAt) {
+        database.later("INSERT INTO freshet.task (view_id, trigger, request, status, outcome, created_at, started_at, finished_at, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)" + ENDED,
+                        Tasks::ended, viewId, trigger.name(), Task.REQUEST.write(request), status.name(), Task.OUTCOME.write(outcome),
+                        createdAt.atOffset(ZoneOffset.UTC), startedAt.atOffset(ZoneOffset.UTC), now())
+                .get()
+                .forEach(ends::tell);
+    }
+
+    private static TaskReport ended(ResultSet row, int number) throws SQLException {
+        return Task.read(row, number).report(row.getString("name"), null);
+    }
+
+    /** Has one of the {@link QuickTasks} start over as a stored task. */
+    public void store(View view) {
+        coalesce(view, Task.Trigger.ON_COMMIT, TaskRequest.of(view));
     }
 
     /** Back to the queue, for longer the longer it has waited. */
@@ -248,11 +288,13 @@ public final class Tasks {
                 .toList();
     }
 
-    /** Each view's newest finished task. */
+    /** Each view's newest finished task. A quick task gets its id last, so the one before it by id may have run after it. */
     public Map<Integer, Task> lastFinished() {
         return database.sql("""
                 SELECT t.* FROM (%s) v,
-                  LATERAL (SELECT * FROM freshet.task WHERE view_id = v.id AND finished_at IS NOT NULL ORDER BY id DESC LIMIT 1) t""".formatted(Views.ALL)).query(Task::read).list().stream()
+                  LATERAL (
+                    SELECT * FROM (SELECT * FROM freshet.task WHERE view_id = v.id AND finished_at IS NOT NULL ORDER BY id DESC LIMIT 2) newest
+                    ORDER BY finished_at DESC, id DESC LIMIT 1) t""".formatted(Views.ALL)).query(Task::read).list().stream()
                 .collect(Collectors.toMap(Task::viewId, Function.identity()));
     }
 

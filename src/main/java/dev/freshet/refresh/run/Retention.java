@@ -62,8 +62,7 @@ final class Retention {
 
     Retention(
             Database database,
-            RetainedRanges store,
-            PlannedView planned,
+            RetainedRanges store, List<Range> ranges, PlannedView planned,
             Baseline baseline,
             UnappliedChanges unapplied,
             PendingBarrier barrier) {
@@ -81,8 +80,7 @@ final class Retention {
         this.store = store;
         this.planned = planned;
         ViewOptions options = planned.view().options();
-        store.of(planned.view().id())
-                .forEach(range -> (isDiscarded(range) ? leaving : range.waits() ? waiting : kept).add(range));
+        ranges.forEach(range -> (isDiscarded(range) ? leaving : range.waits() ? waiting : kept).add(range));
         if (!waiting.isEmpty() || kept.size() > options.mostRetained()) {
             PartitionLayout layout = layout();
             layout.prepare(bounds(kept.stream()));

@@ -3,6 +3,7 @@ package dev.freshet.refresh.run;
 import dev.freshet.refresh.queue.Outcome;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
+import dev.freshet.source.order.Progress;
 import dev.freshet.view.View;
 import java.time.Duration;
 import java.util.HashMap;
@@ -25,13 +26,22 @@ final class RunningTask {
         private static final long serialVersionUID = 1L;
     }
 
+    /** A task with more changes would not be quick. */
+    private static final long MOST_QUICK_CHANGES = 20_000;
+
     final Task task;
+
+    /** Null unless it came with the task. */
+    final @Nullable View definition;
 
     /** Whether its changes have proved too large to be kept without tables. */
     boolean overflowed;
 
     /** Whether it has read the application's own tables, and so has shared a server with the application. */
     boolean readInPlace;
+
+    /** How many changes its views have had to take. */
+    long changes;
 
     private final long started = System.nanoTime();
     private final AtomicInteger statements = new AtomicInteger();
@@ -43,7 +53,8 @@ final class RunningTask {
     private final Map<View, Duration> recomputing = new HashMap<>();
     private long stepStarted;
 
-    RunningTask(Task task) {
+    RunningTask(Task task, @Nullable View definition) {
+        this.definition = definition;
         this.task = task;
     }
 
@@ -64,6 +75,14 @@ final class RunningTask {
     @Nullable
     Stop stopped() {
         return stop;
+    }
+
+    /** Before a view's work begins. */
+    void expect(long changes) {
+        this.changes += changes;
+        if (!task.isStored() && changes > MOST_QUICK_CHANGES) {
+            throw new Stopped();
+        }
     }
 
     void checkpoint() {

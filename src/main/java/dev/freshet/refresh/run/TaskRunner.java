@@ -109,19 +109,24 @@ final class TaskRunner {
 
     void run(RunningTask running) {
         Task task = running.task;
-        Optional<View> found = views.find(task.viewId());
+        Optional<View> found = Optional.ofNullable(running.definition).or(() -> views.find(task.viewId()));
         if (found.isEmpty()) {
             return;
         }
         View view = found.get();
         TaskRequest request = task.request(view);
         try (MDC.MDCCloseable ignoredView = MDC.putCloseable("view", view.name());
-                MDC.MDCCloseable ignoredTask = MDC.putCloseable("task", String.valueOf(task.id()))) {
+                MDC.MDCCloseable ignoredTask = MDC.putCloseable("task", task.isStored() ? String.valueOf(task.id()) : "automatic")) {
             try {
                 refresh(view, request, running, outcome -> tasks.finish(task, Task.Status.SUCCESS, request, outcome));
             } catch (Held held) {
                 stepBack(view, request, running, held);
             } catch (RuntimeException | StackOverflowError error) {
+                if (!task.isStored()) {
+                    LOG.debug("The task starts over as a stored one", error);
+                    tasks.store(view);
+                    return;
+                }
                 Postponed.waitingFor(error)
                         .filter(cause -> running.stopped() == null)
                         .ifPresentOrElse(
@@ -147,7 +152,8 @@ final class TaskRunner {
             List<PlannedView> chain = chain(view, running);
             try {
                 if (transaction.run(chain, request, running, finish)) {
-                    chain.forEach(planned -> schedules.succeeded(planned.view()));
+                    // A view that has failed gets no quick task.
+                    chain.subList(0, chain.size() - (running.task.isStored() ? 0 : 1)).forEach(planned -> schedules.succeeded(planned.view()));
                     return;
                 }
             } catch (RuntimeException error) {
@@ -168,6 +174,9 @@ final class TaskRunner {
                         || running.stopped() != null
                         || !(replan || SqlErrors.state(error).startsWith("40"))) {
                     throw error;
+                }
+                if (!replan) {
+                    definitions.requireCurrent(view);
                 }
                 chain.forEach(planned -> plans.forget(planned.view()));
             }

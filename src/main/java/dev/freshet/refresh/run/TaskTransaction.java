@@ -1,11 +1,14 @@
 package dev.freshet.refresh.run;
 
+import org.springframework.util.ConcurrentLruCache;
+
 import dev.freshet.ErrorCode;
 import dev.freshet.QueryClock;
 import dev.freshet.capture.CaptureChecks;
 import dev.freshet.capture.GiveWay;
 import dev.freshet.event.Dependence;
 import dev.freshet.event.TableDoubt;
+import dev.freshet.postgres.Batch;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
@@ -26,6 +29,7 @@ import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.Baselines;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +40,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -78,6 +83,9 @@ final class TaskTransaction {
     private final UserFunctions functions;
     private final CaptureChecks captures;
     private final GiveWay giveWay;
+
+    /** By the version of a task's view, which no other view has. */
+    private final ConcurrentLruCache<Long, Batch.FirstReads> firstReads = new ConcurrentLruCache<>(1_000, version -> new Batch.FirstReads());
 
     TaskTransaction(
             InputStates states,
@@ -123,23 +131,19 @@ final class TaskTransaction {
             running.using(database.canceller());
             try {
                 begin(chain);
-                Optional<Outcome> outcome = !readsTheApplicationsTables(chain)
-                        ? refreshAll(chain, request, running)
-                        : giveWay.during(() -> running.stop(RunningTask.Stop.SHUTDOWN), () -> {
-                            captures.requireCompared(inPlace.keySet());
-                            return refreshAll(chain, request, running);
-                        });
+                Supplier<Runnable> tablesUnchanged = captures.requireCompared(inPlace);
+                Supplier<Optional<Outcome>> work = () -> refreshAll(chain, request, running);
+                Optional<Outcome> outcome = readsTheApplicationsTables(chain) ? giveWay.during(() -> running.stop(RunningTask.Stop.SHUTDOWN), work) : work.get();
                 running.using(null);
                 running.checkpoint();
-                captures.requireUnchanged(inPlace);
-                if (chain.stream()
-                        .anyMatch(planned ->
-                                functions.changedSinceSnapshot(planned.view().revision()))) {
+                if (chain.stream().anyMatch(planned -> functions.changedSinceSnapshot(planned.view().revision()))) {
                     throw new Replan();
                 }
-                chain.subList(0, chain.size() - (outcome.isPresent() ? 0 : 1))
-                        .forEach(planned -> definitions.confirm(planned.view()));
+                // The checks go to PostgreSQL together with the outcome, which is rolled back if one of them fails.
+                List<Runnable> checks = new ArrayList<>(List.of(tablesUnchanged.get()));
+                chain.subList(0, chain.size() - (outcome.isPresent() ? 0 : 1)).forEach(planned -> checks.add(definitions.confirm(planned.view())));
                 outcome.ifPresent(finish);
+                checks.forEach(Runnable::run);
                 return outcome.isPresent();
             } finally {
                 running.using(null);
@@ -155,7 +159,7 @@ final class TaskTransaction {
     }
 
     private Optional<Outcome> refreshAll(List<PlannedView> chain, TaskRequest request, RunningTask running) {
-        List<TableDoubt> doubts = holds.of(chain.stream().map(PlannedView::view).toList());
+        List<TableDoubt> doubts = holds.of(chain.stream().map(PlannedView::view).toList(), chain.stream().flatMap(planned -> planned.inPlace().stream()).collect(Collectors.toSet()));
         if (!doubts.isEmpty()) {
             // What a query depends on follows its inputs' columns, so an old plan may be held for nothing.
             throw chain.stream().allMatch(planned -> planned.fits(states.of(planned.inputs())))
@@ -168,6 +172,7 @@ final class TaskTransaction {
             TaskRequest own = TaskRequest.of(upstream.view());
             refresh(upstream, own, instant, running, false)
                     .ifPresent(outcome -> tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start));
+            database.later(chain.get(chain.indexOf(upstream) + 1).view().revision().entering());
         }
         return refresh(chain.get(chain.size() - 1), request, instant, running, true);
     }
@@ -196,22 +201,18 @@ final class TaskTransaction {
         Set<TableName> read = chain.stream()
                 .flatMap(planned -> planned.inputs().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
+        List<String> statements = new ArrayList<>(List.of(
+                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "LOCK TABLE " + Sql.list(views, view -> view.lock().sql()) + " IN EXCLUSIVE MODE NOWAIT"));
+        if (!read.isEmpty()) {
+            statements.add("LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE NOWAIT");
+        }
+        statements.add(chain.get(0).view().revision().entering() + ", set_config('work_mem', '" + settings.workMem().toKilobytes() + "', true)"
+                + (readsTheApplicationsTables(chain) ? ", " + GiveWay.SETTINGS : ""));
+        Batch.FirstReads expected = firstReads.get(chain.get(chain.size() - 1).view().version());
         try {
-            database.execute(Sql.of("""
-                    SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
-                    SET LOCAL work_mem = ${workMem}; ${inPlace};
-                    LOCK TABLE ${views} IN EXCLUSIVE MODE NOWAIT;
-                    ${lockInputs}""")
-                    .with("workMem", settings.workMem().toKilobytes())
-                    .with("inPlace", readsTheApplicationsTables(chain) ? GiveWay.SETTINGS : "")
-                    .with("views", Sql.list(views, view -> view.lock().sql()))
-                    .with(
-                            "lockInputs",
-                            read.isEmpty()
-                                    ? ""
-                                    : "LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE NOWAIT")
-                    .text());
+            database.beginBatch(statements, expected);
         } catch (RuntimeException error) {
+            expected.forget();
             throw SqlErrors.state(error).equals(SqlErrors.UNDEFINED_TABLE) ? new Replan() : error;
         }
     }
@@ -219,13 +220,12 @@ final class TaskTransaction {
     private Optional<Outcome> refresh(
             PlannedView planned, TaskRequest request, Instant instant, RunningTask running, boolean asked) {
         running.at(planned.view(), null);
-        Map<TableName, InputState> inputs = states.of(planned.inputs());
+        Map<TableName, InputState> inputs = states.of(planned.inputs(), planned.inPlace());
         if (!planned.fits(inputs)
                 || !Objects.equals(
                         planned.functions(), functions.digest(planned.view().revision()))) {
             throw new Replan();
         }
-        database.execute(planned.view().revision().entering());
         return refreshes.refresh(planned, inputs, request, instant, running, asked);
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.plan.delta.Delta;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.AuditResult;
@@ -20,7 +21,6 @@ import dev.freshet.view.partition.PartitionState;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.StoredRows;
 import dev.freshet.view.storage.UnappliedChanges;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +43,8 @@ final class ViewRefresh {
     private @Nullable RefreshMode mode;
     private @Nullable ErrorCode reason;
     private boolean recomputed;
+    private boolean hasHiddenTables = true;
+    private Baseline.Costs costs;
 
     ViewRefresh(
             Database database,
@@ -54,6 +56,7 @@ final class ViewRefresh {
             TaskRequest request,
             RunningTask running) {
         this.retention = retention;
+        this.costs = baseline.isBuiltFor(planned.view().revision()) ? baseline.costs() : Baseline.Costs.UNKNOWN;
         this.database = database;
         this.planned = planned;
         this.baseline = baseline;
@@ -66,7 +69,10 @@ final class ViewRefresh {
 
     void run(PendingBarrier barrier) {
         retention.applyLastChanges(rows);
-        if (isFirstBuild(barrier)) {
+        if (baseline.structure() == null && baseline.isBuiltFor(planned.view().revision()) && isDeltaTooLarge()) {
+            reason = ErrorCode.DELTA_TOO_LARGE;
+            recompute(rows, Step.Kind.COMPLETE);
+        } else if (isFirstBuild(barrier)) {
             build();
         } else {
             Attempts attempts = Attempts.of(request, planned, barrier);
@@ -138,8 +144,7 @@ final class ViewRefresh {
                 after.withIgnored(retention.ignored(after.partitions())),
                 now,
                 asOf,
-                planned.readsClock() ? new Baseline.ClockState(instant, dueAt) : null,
-                functions);
+                planned.readsClock() ? new Baseline.ClockState(instant, dueAt) : null, functions, hasHiddenTables, costs);
     }
 
     /** Also where only the hidden tables are of another plan, as after an upgrade, and no barrier explains it. */
@@ -195,7 +200,7 @@ final class ViewRefresh {
             }
             StoredRows fork = rows.fork();
             Runnable work = switch (attempt) {
-                case DELTA -> () -> step(Step.Kind.DELTA, List.of(), () -> fork.applyDelta(partitions.open()));
+                case DELTA -> () -> costs = deltaCost().afterDelta(step(Step.Kind.DELTA, List.of(), () -> fork.applyDelta(partitions.open())));
                 case PARTITIONS -> () -> rebuildChanged(fork);
                 case COMPLETE -> () -> recompute(fork, Step.Kind.COMPLETE);
             };
@@ -205,10 +210,16 @@ final class ViewRefresh {
         }
     }
 
+    private DeltaCost deltaCost() {
+        return DeltaCost.of(requireNonNull(planned.plan().delta()), unapplied, costs);
+    }
+
+    private boolean isDeltaTooLarge() {
+        return request.method() == ViewOptions.Method.AUTO && planned.plan().delta() != null && deltaCost().isTooLarge(rows::size);
+    }
+
     private boolean isPointless(Attempt attempt) {
-        if (attempt == Attempt.DELTA
-                && request.method() == ViewOptions.Method.AUTO
-                && DeltaCost.isTooLarge(planned, unapplied, rows)) {
+        if (attempt == Attempt.DELTA && isDeltaTooLarge()) {
             reason = requireNonNullElse(reason, ErrorCode.DELTA_TOO_LARGE);
             return true;
         }
@@ -244,13 +255,22 @@ final class ViewRefresh {
         mode = RefreshMode.PARTIAL;
     }
 
+    /**
+     * While changes come that are too large for the delta, hidden tables would be computed for nothing, so the first task with fewer
+     * changes makes them again. Partitions and the clock's crossings are worked out from them in any task.
+     */
     private void recompute(StoredRows target, Step.Kind kind) {
-        step(
+        Delta delta = planned.plan().delta();
+        boolean needsNone = delta == null || delta.hiddenTables().isEmpty();
+        hasHiddenTables = needsNone || reason != ErrorCode.DELTA_TOO_LARGE || planned.plan().following() != null || planned.slides();
+        double millis = step(
                 kind,
                 kind == Step.Kind.PARTITIONS
                         ? PartitionWork.Ranges.of(partitions.covered(true)).names()
                         : List.of(),
-                target::rebuild);
+                hasHiddenTables ? target::rebuild : target::rebuildByQuery);
+        boolean isAsQuickAsItGets = needsNone || reason == ErrorCode.DELTA_TOO_LARGE;
+        costs = new Baseline.Costs(hasHiddenTables ? Double.valueOf(millis) : costs.buildMillis(), isAsQuickAsItGets ? Double.valueOf(millis) : costs.queryMillis(), costs.millisPerChange());
         mode = RefreshMode.COMPLETE;
         recomputed = true;
     }
@@ -295,11 +315,13 @@ final class ViewRefresh {
                 && !options.key().contains(options.partitionBy());
     }
 
-    private void step(Step.Kind kind, List<String> names, LongSupplier work) {
+    /** Returns the milliseconds that it took. */
+    private double step(Step.Kind kind, List<String> names, LongSupplier work) {
         running.at(planned.view(), kind);
         long start = System.nanoTime();
         long count = work.getAsLong();
-        steps.add(new Step(
-                kind, names, count, Duration.ofNanos(System.nanoTime() - start).toMillis()));
+        double millis = (System.nanoTime() - start) / 1e6;
+        steps.add(new Step(kind, names, count, (long) millis));
+        return millis;
     }
 }

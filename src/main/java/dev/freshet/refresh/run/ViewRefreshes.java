@@ -1,7 +1,5 @@
 package dev.freshet.refresh.run;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.freshet.capture.Capture;
 import dev.freshet.capture.CaptureChecks;
 import dev.freshet.log.ChangeLog;
@@ -21,11 +19,13 @@ import dev.freshet.view.storage.Baselines;
 import dev.freshet.view.storage.NextTables;
 import dev.freshet.view.storage.PlanIndexes;
 import dev.freshet.view.storage.StoredRows;
+import dev.freshet.view.storage.Surroundings;
 import dev.freshet.view.storage.UnappliedChanges;
 import dev.freshet.view.storage.ViewKeys;
 import dev.freshet.view.storage.ViewTimes;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -98,35 +98,31 @@ final class ViewRefreshes {
                 .flatMap(input -> Stream.ofNullable(input.capture()))
                 .collect(Collectors.toMap(
                         Capture::name,
-                        capture -> captures.unseen(
-                                capture,
-                                view.revision().uses(capture.name()),
-                                requireNonNull(positions.get(capture.log().log()))
-                                        .seen())));
+                        capture -> captures.unseen(capture, view.revision().uses(capture.name()), view.id())));
+        Surroundings around = Surroundings.of(database, view);
         UnappliedChanges changes = new UnappliedChanges(
-                database,
-                inputs,
-                positions,
+                database, planned, inputs, positions,
                 inPlace,
                 baseline.clock() == null ? instant : baseline.clock().instant(),
                 instant,
                 task::checkpoint,
                 task.overflowed);
         PendingBarrier barrier = PendingBarrier.of(
-                barriers.of(view), planned, changes, baseline.partitions(), baseline.hasOtherFunctions(digest));
-        Retention retention = new Retention(database, retained, planned, baseline, changes, barrier);
+                around.hasBarrier() ? barriers.of(view) : List.of(), planned, changes, baseline.partitions(), baseline.hasOtherFunctions(digest));
+        Retention retention = new Retention(database, retained, around.hasRetained() ? retained.of(view.id()) : List.of(), planned, baseline, changes, barrier);
         ViewRefresh refresh = new ViewRefresh(
                 database,
                 planned,
                 baseline,
                 changes,
-                rows.open(planned, baseline, changes, retention.kept()),
+                rows.open(planned, baseline, around, changes, retention.kept()),
                 retention,
                 request,
                 task);
         if (!asked && baseline.hasSeen(view) && !refresh.hasWork(barrier)) {
             return Optional.empty();
         }
+        task.expect(changes.count());
         NextTables.Stage stage =
                 baseline.isBuiltBy(planned) ? NextTables.Stage.READY : nextTables.stage(planned, baseline);
         if (stage != NextTables.Stage.READY && !asked) {

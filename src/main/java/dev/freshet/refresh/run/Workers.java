@@ -3,19 +3,25 @@ package dev.freshet.refresh.run;
 import dev.freshet.Limits;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
+import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.Sql;
 import dev.freshet.refresh.queue.Heartbeats;
+import dev.freshet.refresh.queue.QuickTasks;
 import dev.freshet.refresh.queue.RefreshSettings;
 import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskOrder;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.view.View;
+import dev.freshet.view.Views;
 import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.storage.CaptureTrimmer;
 import dev.freshet.view.storage.LogTrimmer;
 import dev.freshet.view.storage.PlanIndexes;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +38,10 @@ public final class Workers implements SmartLifecycle {
     private static final Duration HEARTBEAT = Duration.ofMillis(250);
     private static final Duration TIDYING = Duration.ofSeconds(1);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
-    private static final int TIDYINGS_PER_SWEEP = 10;
+    private static final Duration SWEEPING = Duration.ofSeconds(10);
+
+    /** Changes with all that leaves something to tidy. */
+    private static final String UNTIDY = "concat(%s, %s, %s, (SELECT count(*) FROM (%s) b))".formatted(Tasks.STAMP, Views.STAMP, ChangeLogs.STAMP, Barriers.PENDING);
     private final Database database;
     private final Tasks tasks;
     private final TaskRunner runner;
@@ -52,8 +61,9 @@ public final class Workers implements SmartLifecycle {
     private final List<Loop> helpers = new CopyOnWriteArrayList<>();
     private final Object claiming = new Object();
     private long lookedAt = -1;
-    private long lookedWhen;
-    private long tidyings;
+    private long sweptAt = System.nanoTime() - SWEEPING.toNanos();
+    private final QuickTasks quick;
+    private final Polls polls;
 
     Workers(
             Database database,
@@ -68,7 +78,9 @@ public final class Workers implements SmartLifecycle {
             Limits limits,
             Liveness liveness,
             Heartbeats heartbeats,
-            Rests rests) {
+            Rests rests, QuickTasks quick, Polls polls) {
+        this.quick = quick;
+        this.polls = polls;
         this.database = database;
         this.tasks = tasks;
         this.runner = runner;
@@ -89,19 +101,16 @@ public final class Workers implements SmartLifecycle {
     public void start() {
         // One more, for the spare worker. Any of the threads may be that.
         for (int number = 1; number <= settings.threads() + 1; number++) {
-            workers.add(new Loop("refresh-" + number, settings.tick(), tasks.queued, this::runNext).start(liveness));
+            workers.add(new Loop("refresh-" + number, Polls.RARELY, tasks.queued, this::runNext).start(liveness));
         }
-        workers.add(new Loop("scheduler", settings.tick(), scheduler.changes, () -> {
-                    scheduler.tick();
-                    return false;
-                })
-                .start(liveness));
+        workers.add(scheduler.loop().start(liveness));
+        helpers.add(polls.polling(settings.tick()).start(liveness));
         helpers.add(Loop.every("heartbeat", HEARTBEAT, () -> {
                     running.values().forEach(this::beat);
                     freeSpareWorker();
                 })
                 .start(liveness));
-        helpers.add(Loop.every("tidying", TIDYING, this::tidy).start(liveness));
+        helpers.add(polls.loop("tidying", UNTIDY, TIDYING, this::tidy).start(liveness));
     }
 
     /** Running tasks get a while to finish; those that do not go back to the queue. */
@@ -146,6 +155,9 @@ public final class Workers implements SmartLifecycle {
             }
         } finally {
             // A task that was postponed may be another thread's by now.
+            if (task.task.trigger() == Task.Trigger.ON_COMMIT) {
+                quick.ended(task.task, task.elapsed());
+            }
             running.remove(task.task.id(), task);
             tasks.ended.raise();
             tasks.queued.raise();
@@ -154,26 +166,27 @@ public final class Workers implements SmartLifecycle {
         return true;
     }
 
-    /** Once one thread has found the queue empty, the others need not look until there is news, or a tick has passed. */
+    /** Once one thread has found the queue empty, the others need not look until there is news. While any task is stored and open, each poll is news. */
     private Optional<RunningTask> claim() {
         synchronized (claiming) {
             long news = tasks.queued.count();
             List<Long> own = runningMillis();
             if (!order.hasRoom(own)
-                    || (news == lookedAt
-                            && System.nanoTime() - lookedWhen < settings.tick().toNanos())) {
+                    || news == lookedAt) {
                 return Optional.empty();
             }
             for (TaskOrder.Open candidate : order.candidates(tasks.queue(), own.size(), nowMillis())) {
-                Optional<RunningTask> claimed = tasks.claim(candidate.id()).map(RunningTask::new);
+                Optional<RunningTask> claimed = Task.isStored(candidate.id())
+                        ? tasks.claim(candidate.id()).map(task -> new RunningTask(task, null))
+                        : quick.claim(candidate.viewId()).map(task -> new RunningTask(task.getKey(), task.getValue()));
                 if (claimed.isPresent()) {
                     order.started(candidate);
-                    running.put(candidate.id(), claimed.get());
+                    running.put(claimed.get().task.id(), claimed.get());
                     return claimed;
                 }
             }
             lookedAt = news;
-            lookedWhen = System.nanoTime();
+            
             return Optional.empty();
         }
     }
@@ -208,7 +221,11 @@ public final class Workers implements SmartLifecycle {
         if (task.elapsed().compareTo(HEARTBEAT) < 0) {
             return;
         }
-        if (heartbeats.beat(task.task, task.progress(this::bytes))) {
+        if (!task.task.isStored()) {
+            if (task.elapsed().compareTo(Collections.min(List.of(QuickTasks.LONGEST, settings.timeLimit()))) > 0) {
+                task.stop(RunningTask.Stop.SHUTDOWN);
+            }
+        } else if (heartbeats.beat(task.task, task.progress(this::bytes))) {
             task.stop(RunningTask.Stop.CANCELED);
         } else if (task.elapsed().compareTo(settings.timeLimit()) > 0) {
             task.stop(RunningTask.Stop.TIMED_OUT);
@@ -228,14 +245,18 @@ public final class Workers implements SmartLifecycle {
         }
     }
 
-    private void tidy() {
+    /** Returns whether a sweep is still to come. */
+    private boolean tidy() {
         tasks.tidy();
         trimmer.trim(limits.logRows());
         captureTrimmer.trim();
         barriers.compact();
-        if (tidyings++ % TIDYINGS_PER_SWEEP == 0) {
-            tasks.prune();
-            indexes.dropUnclaimed();
+        if (System.nanoTime() - sweptAt < SWEEPING.toNanos()) {
+            return true;
         }
+        tasks.prune();
+        indexes.dropUnclaimed();
+        sweptAt = System.nanoTime();
+        return false;
     }
 }

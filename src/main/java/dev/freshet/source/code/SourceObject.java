@@ -16,6 +16,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -32,6 +33,7 @@ import tools.jackson.databind.json.JsonMapper;
  * @param definition what follows its name in CREATE; for a view, its query
  * @param path a function's own search path
  * @param mappings of a text search configuration
+ * @param filtered for a view, a table under it of which row-level security hides rows from its owner
  * @param takesOwnType whether it is an extension's, and applies only to a type of that extension
  */
 public record SourceObject(
@@ -44,8 +46,7 @@ public record SourceObject(
         @Nullable String path,
         List<String> mappings,
         @Nullable Extension extension,
-        boolean takesOwnType,
-        @Nullable String comment) {
+        boolean takesOwnType, @Nullable String filtered, @Nullable String comment) {
     private static final String OBJECTS = Resources.text("source/objects.sql");
     private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_$]*+");
 
@@ -175,6 +176,11 @@ public record SourceObject(
         return definition != null && extension == null;
     }
 
+    /** Why a view would have more rows here than on the source, if it would. */
+    public Optional<String> hiddenRows() {
+        return Optional.ofNullable(filtered).map(table -> "Row-level security hides rows of %s from the owner of %s, and the service would show them".formatted(table, name));
+    }
+
     public Stream<String> texts() {
         return Stream.of(Stream.ofNullable(definition), Stream.ofNullable(body), mappings.stream())
                 .flatMap(Function.identity());
@@ -199,7 +205,6 @@ public record SourceObject(
                 path == null ? null : paths.apply(path),
                 mappings.stream().map(move).toList(),
                 extension,
-                takesOwnType,
-                comment);
+                takesOwnType, filtered, comment);
     }
 }

@@ -37,6 +37,10 @@ public final class BackPressure {
         this.limit = limit;
     }
 
+    boolean isHolding() {
+        return holding;
+    }
+
     void apply(MessageListenerContainer container, Collection<TopicPartition> assigned) {
         if (!holding && System.nanoTime() - checkedAt < INTERVAL.toNanos()) {
             return;

@@ -26,6 +26,7 @@ import dev.freshet.source.order.Placement;
 import dev.freshet.source.order.Received;
 import dev.freshet.source.order.Transaction;
 import dev.freshet.source.order.Turn;
+import dev.freshet.source.publish.Publisher;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.spill.TransactionRecords;
 import dev.freshet.source.state.DeadLetters;
@@ -54,6 +55,8 @@ import org.springframework.stereotype.Component;
 public final class Intake {
     /** Of decoded events. What a poll holds beyond them is read again. */
     private static final long POLL_BYTES = 32 << 20;
+
+    private static final int BACKLOG_RECORDS = 500;
 
     /**
      * Where the cursors stand after an attempt.
@@ -113,16 +116,20 @@ public final class Intake {
     }
 
     /**
-     * Stores the records, if the cursors are where the consumer began reading them.
+     * One poll's records, decoded.
      *
-     * @param from where the consumer believed each cursor to be; no entry where it believed there was none
-     * @param polledTo where it is now, which is past any markers of Kafka's transactions
+     * @param polledTo where the consumer is now, which is past any markers of Kafka's transactions
+     * @param decodedTo as far as the records were decoded
+     * @param bytes that the events take
      */
-    Stored store(
-            Source source,
-            List<ConsumerRecord<byte[], byte[]>> records,
-            Map<KafkaPartition, Long> from,
-            Map<KafkaPartition, Long> polledTo) {
+    record Poll(List<Decoded> decoded, Map<KafkaPartition, Long> polledTo, Map<KafkaPartition, Long> decodedTo, Map<String, TopicDescription> topics, long bytes) {
+        /** Whether more records are likely to be waiting, and there is room to decode those while these are written. */
+        boolean isOfBacklog() {
+            return decoded.size() >= BACKLOG_RECORDS && bytes <= POLL_BYTES / 2;
+        }
+    }
+
+    Poll decode(Source source, List<ConsumerRecord<byte[], byte[]>> records, Map<KafkaPartition, Long> polledTo) {
         List<Decoded> decoded = new ArrayList<>();
         Map<KafkaPartition, Long> reached = new HashMap<>(polledTo);
         RecordDecoder decoder = new RecordDecoder(source, limits);
@@ -133,6 +140,19 @@ public final class Intake {
                 decoded.add(decoder.decode(record));
             }
         }
+        // Asked after the records were fetched: if a topic is still the same one now, they came from it.
+        return new Poll(decoded, polledTo, reached, topics.describe(polledTo.keySet().stream().map(KafkaPartition::topic).collect(Collectors.toSet())), decoder.bytes());
+    }
+
+    /**
+     * Stores the records, if the cursors are where the consumer began reading them.
+     *
+     * @param from where the consumer believed each cursor to be; no entry where it believed there was none
+     */
+    Stored store(Source source, Poll poll, Map<KafkaPartition, Long> from, Publisher publisher) {
+        List<Decoded> decoded = poll.decoded();
+        Map<KafkaPartition, Long> polledTo = poll.polledTo();
+        Map<String, TopicDescription> described = poll.topics();
         Map<KafkaPartition, Long> beginnings = topics.beginnings(decoded.stream()
                 .map(record -> record.place().kafkaPartition())
                 .filter(partition -> !from.containsKey(partition))
@@ -140,10 +160,8 @@ public final class Intake {
         if (!source.isConnected()) {
             warnOfExpiredStarts(decoded, beginnings);
         }
-        // Asked after the records were fetched: if a topic is still the same one now, they came from it.
-        Map<String, TopicDescription> described = topics.describe(
-                polledTo.keySet().stream().map(KafkaPartition::topic).collect(Collectors.toSet()));
-        return database.inTransaction(() -> {
+        return publisher.take(!decoded.isEmpty(), destination -> {
+            Map<KafkaPartition, Long> reached = new HashMap<>(poll.decodedTo());
             // A listener that waits for a lock must come back to poll.
             database.execute("SET LOCAL lock_timeout = '5s'");
             boolean reading = states.held(source).reads();
@@ -168,7 +186,7 @@ public final class Intake {
                     .filter(partition -> !offsets.containsKey(partition))
                     .forEach(partition -> stored.add(newCursor(source, partition, described)));
             noteRecords(decoded, stored, offsets, beginnings, reached);
-            write(source, events, reached, stored);
+            destination.accept(place(source, events, reached, stored));
             return new Stored(stored, halt == null && reached.equals(polledTo), true, halt);
         });
     }
@@ -263,7 +281,7 @@ public final class Intake {
         return halt;
     }
 
-    private void write(
+    private Placement place(
             Source source, List<Received> events, Map<KafkaPartition, Long> reached, List<KafkaCursor> stored) {
         Map<KafkaPartition, Cursor> moved = new HashMap<>();
         stored.stream()
@@ -276,7 +294,7 @@ public final class Intake {
         // The cursors first: their versions stop a listener that has lost its partitions before it writes much.
         cursors.flush();
         transactions.store(source, placement.transactions().values());
-        spill.store(source, placement);
+        return placement;
     }
 
     Placement.Earlier earlier(Source source) {

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.Limits;
 import dev.freshet.mirror.Mirrors;
-import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.Placement;
 import dev.freshet.source.order.SlotLineage;
 import dev.freshet.source.order.SlotReading;
+import dev.freshet.source.publish.Publisher;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.spill.StoredFacts;
 import dev.freshet.source.state.Copies;
@@ -26,7 +26,7 @@ import org.springframework.stereotype.Component;
 public final class SlotIntake {
     private static final Logger LOG = LoggerFactory.getLogger(SlotIntake.class);
 
-    private final Database database;
+    
     private final Locks locks;
     private final Mirrors mirrors;
     private final Slots slots;
@@ -39,7 +39,7 @@ public final class SlotIntake {
     private final Intake intake;
 
     SlotIntake(
-            Database database,
+            
             Locks locks,
             Mirrors mirrors,
             Slots slots,
@@ -51,7 +51,7 @@ public final class SlotIntake {
             Limits limits,
             Intake intake) {
         this.intake = intake;
-        this.database = database;
+        
         this.locks = locks;
         this.mirrors = mirrors;
         this.slots = slots;
@@ -79,14 +79,14 @@ public final class SlotIntake {
     }
 
     /** Returns false, and stores nothing, if the source has stopped or another connection has taken over. */
-    public boolean store(Source source, Slots.Slot reader, SlotReading.Batch batch) {
-        return database.inTransaction(() -> {
+    public boolean store(Source source, Slots.Slot reader, SlotReading.Batch batch, Publisher publisher) {
+        return publisher.take(!batch.events().isEmpty(), destination -> {
             if (!states.held(source).reads() || !slots.advance(source, reader, batch.position())) {
                 return false;
             }
             Placement placement = new Placement(intake.earlier(source), Map.of());
             source.ordering().place(batch.events(), placement);
-            spill.store(source, placement);
+            destination.accept(placement);
             return true;
         });
     }

@@ -11,6 +11,7 @@ import dev.freshet.source.config.Source;
 import dev.freshet.source.kafka.Consumers;
 import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.KafkaPlace;
+import dev.freshet.source.publish.Publisher;
 import dev.freshet.source.state.Halt;
 import java.time.Duration;
 import java.util.Collection;
@@ -46,6 +47,8 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * <p>It never throws to the container, whose error handler would skip records. After any failure it goes back to where it
  * believes the cursors are, and the next attempt checks that belief under the cursors' versions. So a commit whose
  * answer was lost, or a rollback that failed, is found out before anything more is stored.
+ *
+ * <p>Under a backlog, one poll is written while the next is decoded. That one is dropped unless the first was stored to its end.
  */
 public final class SourceListener
         implements BatchConsumerAwareMessageListener<byte[], byte[]>,
@@ -55,12 +58,16 @@ public final class SourceListener
     private static final Duration IDLE = Duration.ofMillis(200);
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final int IDLE_CALLS_PER_TOPIC_CHECK = 10;
+    /** For so long after anything has happened, each idle call looks at the stored state. Later, only those that check the topics do. */
+    private static final Duration ALERT = Duration.ofSeconds(2);
 
     private final Source source;
     private final Intake intake;
     private final java.util.function.Consumer<Halt> onHalt;
     private final BackPressure backPressure;
-    private final Signal stored;
+    private final Publisher publisher;
+    private final Signal news;
+    private final WriteBehind<Intake.Stored> writes;
     private final KafkaMessageListenerContainer<byte[], byte[]> container;
     private final Map<KafkaPartition, Long> believed = new HashMap<>();
     private final Map<KafkaPartition, Integer> epochs = new HashMap<>();
@@ -68,19 +75,23 @@ public final class SourceListener
     private volatile @Nullable String failure;
     private long idleCalls;
 
+    private long alertUntil = System.nanoTime();
+
+    /** {@code news} is raised when the source may have been paused or resumed. */
     public SourceListener(
             Source source,
             Intake intake,
             java.util.function.Consumer<Halt> onHalt,
             BackPressure backPressure,
             Consumers consumers,
-            Signal stored,
-            Liveness liveness) {
+            Publisher publisher, Signal news, Liveness liveness) {
         this.source = source;
         this.intake = intake;
         this.onHalt = onHalt;
         this.backPressure = backPressure;
-        this.stored = stored;
+        this.publisher = publisher;
+        this.news = news;
+        this.writes = new WriteBehind<>(source);
         ContainerProperties properties =
                 new ContainerProperties(source.options().subscription());
         properties.setGroupId(consumers.group(source.name()));
@@ -121,7 +132,13 @@ public final class SourceListener
     }
 
     @Override
+    public void onPartitionsRevokedBeforeCommit(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+        guarded(consumer, () -> finishWrite(consumer));
+    }
+
+    @Override
     public void onPartitionsAssigned(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+        guarded(consumer, () -> finishWrite(consumer));
         List<KafkaPartition> assigned =
                 partitions.stream().map(Consumers::toOurs).toList();
         assigned.forEach(believed::remove);
@@ -144,6 +161,7 @@ public final class SourceListener
     public void handleOtherException(
             Exception thrown, Consumer<?, ?> consumer, MessageListenerContainer failed, boolean batch) {
         guarded(consumer, () -> {
+            finishWrite(consumer);
             if (!(thrown instanceof OffsetOutOfRangeException outOfRange)) {
                 throw new FreshetException(
                         ErrorCode.UNAVAILABLE, "Kafka could not be read: " + thrown.getMessage(), thrown);
@@ -166,8 +184,12 @@ public final class SourceListener
     }
 
     private void onIdle(Consumer<?, ?> consumer) {
-        Intake.Stored seen =
-                intake.look(source, idleCalls++ % IDLE_CALLS_PER_TOPIC_CHECK == 0 ? topicsOf(consumer) : List.of());
+        finishWrite(consumer);
+        boolean checksTopics = idleCalls++ % IDLE_CALLS_PER_TOPIC_CHECK == 0;
+        if (!checksTopics && failure == null && !backPressure.isHolding() && System.nanoTime() - alertUntil > 0 && news.sinceRaised().compareTo(ALERT) > 0) {
+            return;
+        }
+        Intake.Stored seen = intake.look(source, checksTopics ? topicsOf(consumer) : List.of());
         boolean agreed = consumer.assignment().stream()
                 .map(Consumers::toOurs)
                 .allMatch(partition ->
@@ -184,9 +206,28 @@ public final class SourceListener
     }
 
     private void store(List<ConsumerRecord<byte[], byte[]>> records, Consumer<?, ?> consumer) {
-        Intake.Stored result = intake.store(source, records, Map.copyOf(believed), nextOffsets(consumer));
+        Intake.Poll poll = intake.decode(source, records, nextOffsets(consumer));
+        if (!finishWrite(consumer)) {
+            return;
+        }
+        Map<KafkaPartition, Long> from = Map.copyOf(believed);
+        if (poll.isOfBacklog()) {
+            writes.start(() -> intake.store(source, poll, from, publisher));
+        } else {
+            afterWrite(intake.store(source, poll, from, publisher), consumer);
+        }
+    }
+
+    /** Returns false if the consumer has gone back, because the write that was under way did not store all of its poll. */
+    private boolean finishWrite(Consumer<?, ?> consumer) {
+        Optional<Intake.Stored> last = writes.finish();
+        last.ifPresent(result -> afterWrite(result, consumer));
+        return last.map(Intake.Stored::whole).orElse(true);
+    }
+
+    private void afterWrite(Intake.Stored result, Consumer<?, ?> consumer) {
+        alertUntil = System.nanoTime() + ALERT.toNanos();
         follow(result, consumer);
-        stored.raise();
         // For lag monitors only: the service never reads them.
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
         consumer.assignment().stream()
@@ -206,6 +247,7 @@ public final class SourceListener
             rewind(consumer, consumer.assignment());
         }
         if (result.halt() != null) {
+            alertUntil = System.nanoTime() + ALERT.toNanos();
             onHalt.accept(result.halt());
         }
         if (!result.reading() || result.halt() != null) {
@@ -246,6 +288,8 @@ public final class SourceListener
                     LOG.debug("The failure", error);
                 }
                 failure = SqlErrors.message(error);
+                // Its result would move the belief past where the consumer is about to stand.
+                writes.abandon();
                 rewind(consumer, consumer.assignment());
                 Signal.sleep(RETRY);
             }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
+import dev.freshet.plan.bind.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * one that is too large for a batch wait in the spill until then. A new connection gets it from its start, and so discards them.
  */
 public final class CommitOrder implements Ordering {
-    private static final int TRANSACTIONS_AT_ONCE = 10_000;
+    static final int TRANSACTIONS_AT_ONCE = 10_000;
 
     /** For the batches of a {@link SlotReading}. */
     @Override

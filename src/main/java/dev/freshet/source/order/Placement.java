@@ -3,11 +3,15 @@ package dev.freshet.source.order;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.event.Event;
+import dev.freshet.event.Position;
+import dev.freshet.event.RowChange;
+import dev.freshet.event.TableChange;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
@@ -30,8 +34,25 @@ public final class Placement {
     public record Placed(
             Received received,
             @Nullable Turn turn,
-            long ordinal,
-            @Nullable String transaction) {}
+            long ordinal, @Nullable String transaction) {
+        public Event.Changes event() {
+            return (Event.Changes) received.event();
+        }
+
+        public boolean removesRows() {
+            return event().changes().stream().anyMatch(TableChange::removesRows);
+        }
+
+        public boolean isOfSnapshot() {
+            return event().changes().stream().anyMatch(change -> change instanceof RowChange row && row.snapshot() != null);
+        }
+
+        public SpilledEvent spilled() {
+            Event.Order order = event().order();
+            return new SpilledEvent(turn, transaction, ordinal, Position.ofStored(Position.toStored(order.position())), Objects.toString(order.identity(), null),
+                    received.place(), received.producedAt(), Objects.toString(received.key(), null), event().changes(), event().statement());
+        }
+    }
 
     /** The events that earlier polls stored for a transaction get this turn. With none, they go. */
     public record Ending(String transaction, @Nullable Turn turn) {}

@@ -79,7 +79,7 @@ public final class SlotReading {
     }
 
     public boolean isFull() {
-        return footprint.bytes() >= BATCH_BYTES;
+        return footprint.bytes() >= BATCH_BYTES || events.size() >= CommitOrder.TRANSACTIONS_AT_ONCE;
     }
 
     /** If the batch cannot be stored, this reading must be given up. */

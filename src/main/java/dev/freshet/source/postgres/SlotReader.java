@@ -6,8 +6,10 @@ import dev.freshet.Signal;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.intake.SlotIntake;
+import dev.freshet.source.intake.WriteBehind;
 import dev.freshet.source.order.SlotPosition;
 import dev.freshet.source.order.SlotReading;
+import dev.freshet.source.publish.Publisher;
 import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
 import dev.freshet.source.state.Watches;
@@ -17,16 +19,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a source's slot into the spill, and confirms a position only once it is stored. After any failure it gives its connection up,
+ * Reads a source's slot, hands each batch to the publisher while it decodes the next, and confirms a position only once it is stored. After any failure it gives its connection up,
  * and the next one begins at what is stored.
  */
 final class SlotReader {
     private static final Duration STEP = Duration.ofSeconds(1);
 
     /** How long a commit may wait to be stored with later ones. */
-    private static final Duration GATHERING = Duration.ofMillis(15);
+    private static final Duration GATHERING = Duration.ofMillis(10);
 
-    private static final Duration POLL = Duration.ofMillis(5);
+    private static final Duration POLL = Duration.ofMillis(3);
 
     /** The publication did not exist where the slot stands, or the log there has been removed. */
     private static final Set<String> FOR_GOOD = Set.of("42704", "58P01");
@@ -36,7 +38,7 @@ final class SlotReader {
     private final SlotIntake intake;
     private final SourceStates states;
     private final Watches watches;
-    private final Signal stored;
+    private final Publisher publisher;
     private final long largestChange;
 
     private volatile boolean stopped;
@@ -50,14 +52,13 @@ final class SlotReader {
             SlotIntake intake,
             SourceStates states,
             Watches watches,
-            Signal stored,
-            long largestChange) {
+            Publisher publisher, long largestChange) {
         this.source = source;
         this.opener = opener;
         this.intake = intake;
         this.states = states;
         this.watches = watches;
-        this.stored = stored;
+        this.publisher = publisher;
         this.largestChange = largestChange;
     }
 
@@ -117,6 +118,8 @@ final class SlotReader {
 
     private void read(SlotConnection from, SlotOpener.Opened stream) {
         SlotReading reading = stream.reading();
+        // After a failure, a write that is under way ends before the next connection takes over, or is refused.
+        WriteBehind<Optional<SlotPosition>> writes = new WriteBehind<>(source);
         long began = System.nanoTime();
         long storedAt = began;
         for (long now = began; now - began < STEP.toNanos() && !from.isClosed(); now = System.nanoTime()) {
@@ -128,28 +131,29 @@ final class SlotReader {
                         .thin(stream.decoder().decode(message, largestChange))
                         .forEach(reading::add);
             }
-            if (reading.isFull() || (reading.holdsCommit() && now - storedAt >= GATHERING.toNanos())) {
-                store(from, stream);
+            if (reading.isFull() || (reading.holdsCommit() && now - storedAt >= GATHERING.toNanos() && !writes.isBusy())) {
+                store(from, stream, writes);
                 storedAt = System.nanoTime();
             } else if (message == null) {
                 Signal.sleep(POLL);
             }
         }
-        store(from, stream);
+        store(from, stream, writes);
+        finish(from, writes);
         from.confirm(reading.isProved() ? position.stored() : 0);
     }
 
-    private void store(SlotConnection from, SlotOpener.Opened stream) {
+    private void store(SlotConnection from, SlotOpener.Opened stream, WriteBehind<Optional<SlotPosition>> writes) {
+        finish(from, writes);
         SlotReading.Batch batch = stream.reading().take();
         if (from.isClosed() || (batch.events().isEmpty() && batch.position().equals(position))) {
             return;
         }
-        if (intake.store(source, stream.slot(), batch)) {
-            position = batch.position();
-            stored.raise();
-        } else {
-            from.close();
-        }
+        writes.start(() -> intake.store(source, stream.slot(), batch, publisher) ? Optional.of(batch.position()) : Optional.empty());
+    }
+
+    private void finish(SlotConnection from, WriteBehind<Optional<SlotPosition>> writes) {
+        writes.finish().ifPresent(stored -> stored.ifPresentOrElse(reached -> position = reached, from::close));
     }
 
     private void fail(RuntimeException error) {

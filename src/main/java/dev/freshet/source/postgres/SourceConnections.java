@@ -1,5 +1,7 @@
 package dev.freshet.source.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.freshet.Limits;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
@@ -13,6 +15,7 @@ import dev.freshet.source.config.Source;
 import dev.freshet.source.intake.SlotIntake;
 import dev.freshet.source.kafka.Cursors;
 import dev.freshet.source.kafka.Topics;
+import dev.freshet.source.publish.Publisher;
 import dev.freshet.source.publish.SourceAccess;
 import dev.freshet.source.state.Copies;
 import dev.freshet.source.state.Demands;
@@ -21,8 +24,10 @@ import dev.freshet.source.state.SourceStates;
 import dev.freshet.source.state.Watches;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.slf4j.MDC;
 import org.springframework.stereotype.Component;
@@ -31,6 +36,8 @@ import org.springframework.stereotype.Component;
 @Component
 public final class SourceConnections {
     private static final Duration IDLE = Duration.ofMillis(500);
+    /** How often a loop runs at least while nothing wakes it. Some loop must renew the lease before that runs out. */
+    private static final Duration QUIET = Duration.ofSeconds(3);
 
     /** For about so long, a table that has lost its replica identity refuses updates. */
     private static final Duration KEEPING = Duration.ofSeconds(1);
@@ -93,16 +100,17 @@ public final class SourceConnections {
         this.liveness = liveness;
     }
 
-    /** A source's threads, and what its publisher asks of its database. */
-    public record Started(SourceConnection connection, SourceAccess access) {}
+    /** A source's threads, and its publisher. */
+    public record Started(SourceConnection connection, Publisher publisher) {}
 
-    /** The signals are raised whenever this replica has stored something, and published something. */
-    public Started start(Source source, Signal stored, Signal published) {
+    /** The signal is raised whenever this replica has published something. The function makes a publisher that can ask the source's database. */
+    public Started start(Source source, Signal published, Function<SourceAccess, Publisher> publishing) {
         watches.register(source);
         SourceDatabase remote = new SourceDatabase(source);
         ReadTables tables = new ReadTables(source, remote, database, mirrors);
         Marking marking = new Marking(source, remote, states, cursors, topics, published, due, slots);
         SourceAccess access = new PublisherReads(source, remote, marking, code);
+        Publisher publisher = publishing.apply(access);
         CatalogFollower catalog = new CatalogFollower(
                 source,
                 remote,
@@ -122,31 +130,22 @@ public final class SourceConnections {
         UnaryOperator<BooleanSupplier> leased = step ->
                 () -> states.of(source).reads() && watches.lease(source) && marking.hasStream() && step.getAsBoolean();
         List<Loop> loops = new ArrayList<>(List.of(
-                start(
-                        "watcher",
-                        source,
-                        IDLE,
+                start("watcher", source, Collections.min(List.of(QUIET, requireNonNull(source.options().database()).checkInterval().dividedBy(2))),
                         watches.signal(source),
                         leased.apply(new Watcher(source, remote, catalog, marking, watches, due)::step)),
-                start(
-                        "copier",
-                        source,
-                        IDLE,
+                start("copier", source, QUIET,
                         watches.signal(source),
                         leased.apply(new Copier(source, remote, catalog, marking, steps, runs)::step))));
         if (!source.readsSlot()) {
             return new Started(
-                    new SourceConnection(remote, lookup, marking::stop, loops, () -> watches.giveUp(source)), access);
-        }
+                    new SourceConnection(remote, lookup, marking::stop, loops, () -> watches.giveUp(source)), publisher); }
         SlotReader reader = new SlotReader(
                 source,
                 new SlotOpener(source, remote, tables, slots, intake, limits.silence()),
                 intake,
                 states,
-                watches,
-                stored,
-                limits.recordSize().toBytes());
-        loops.add(start("reader", source, IDLE, stored, reader::step));
+                watches, publisher, limits.recordSize().toBytes());
+        loops.add(start("reader", source, IDLE, watches.signal(source), reader::step));
         SlotKeeper keeper =
                 new SlotKeeper(source, remote, reader, slots, intake, states, watches, limits.retainedWal());
         loops.add(start("keeper", source, KEEPING, new Signal(), keeper::step));
@@ -161,11 +160,11 @@ public final class SourceConnections {
                 },
                 loops,
                 () -> watches.giveUp(source));
-        return new Started(connection, access);
+        return new Started(connection, publisher);
     }
 
-    private Loop start(String name, Source source, Duration interval, Signal wake, BooleanSupplier step) {
-        return new Loop(name + "-" + source.name(), interval, wake, () -> {
+    private Loop start(String name, Source source, Duration longest, Signal wake, BooleanSupplier step) {
+        return Loop.slowing(name + "-" + source.name(), IDLE, longest, wake, () -> {
                     try (MDC.MDCCloseable ignored = MDC.putCloseable("source", source.name())) {
                         return step.getAsBoolean();
                     }

@@ -84,6 +84,8 @@ final class Cuts {
     /** By source. A stream that is slow must not be made slower by waiting for it in vain. */
     private final Map<Integer, Long> restingUntil = new ConcurrentHashMap<>();
 
+    private final Set<Integer> fetching = ConcurrentHashMap.newKeySet();
+
     Cuts(Database database, WantedKeys wantedKeys, Copies copies, SourceStates states, DependentViews views) {
         this.database = database;
         this.wantedKeys = wantedKeys;
@@ -92,13 +94,29 @@ final class Cuts {
         this.views = views;
     }
 
-    /** After a publish of so many events. Returns the number of further events that it has published. */
-    long complete(Source source, SourceAccess access, long events, Publishing publishing) {
-        if (events > MOST_EVENTS
-                || restingUntil.getOrDefault(source.id(), System.nanoTime()) - System.nanoTime() > 0
-                || wanting(source, publishing).isEmpty()) {
-            return 0;
+    /** Whether rows are to be fetched after a publish of so many events. */
+    boolean isDue(Source source, long events, Publishing publishing) {
+        return events > 0 && events <= MOST_EVENTS
+                && restingUntil.getOrDefault(source.id(), System.nanoTime()) - System.nanoTime() <= 0
+                && !wanting(source, publishing).isEmpty();
+    }
+
+    /** Whether this replica's publisher is waiting for a marker, which the source's reader must therefore go on to store. */
+    boolean awaitsStream(Source source) {
+        return fetching.contains(source.id());
+    }
+
+    /** Returns the number of further events that it has published. */
+    long complete(Source source, SourceAccess access, Publishing publishing) {
+        fetching.add(source.id());
+        try {
+            return fetch(source, access, publishing);
+        } finally {
+            fetching.remove(source.id());
         }
+    }
+
+    private long fetch(Source source, SourceAccess access, Publishing publishing) {
         for (int tries = 1; ; tries++) {
             try {
                 return database.attempt(() -> {

@@ -6,7 +6,9 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Change;
 import dev.freshet.event.DoubtCode;
+import dev.freshet.event.Event;
 import dev.freshet.event.Position;
+import dev.freshet.event.RowChange;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableChange;
 import dev.freshet.mirror.MirrorWriter;
@@ -14,17 +16,21 @@ import dev.freshet.mirror.MirrorWriters;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.Coverage;
 import dev.freshet.source.order.Decision;
+import dev.freshet.source.order.MemorySpill;
 import dev.freshet.source.order.OrderDoubt;
 import dev.freshet.source.order.Ordering;
+import dev.freshet.source.order.Placement;
 import dev.freshet.source.order.Progress;
 import dev.freshet.source.order.Review;
 import dev.freshet.source.order.Selection;
 import dev.freshet.source.order.SpilledEvent;
 import dev.freshet.source.order.Transaction;
+import dev.freshet.source.order.Unpublished;
 import dev.freshet.source.spill.AppliedSwaps;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.spill.StoredFacts;
@@ -37,13 +43,17 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Asks a source's ordering what to publish, and carries that out, in one transaction under the source's lock. */
 @Component
 public final class Decisions {
+    private static final String SETTINGS = "SET LOCAL default_statistics_target = 1; SET LOCAL work_mem = '32MB'; SET LOCAL cursor_tuple_fraction = 1";
 
     private final Database database;
     private final Locks locks;
@@ -104,26 +114,73 @@ public final class Decisions {
             if (!state.publishes()) {
                 return Publisher.Result.NOTHING;
             }
-            database.execute(
-                    "SET LOCAL default_statistics_target = 1; SET LOCAL work_mem = '32MB'; SET LOCAL cursor_tuple_fraction = 1");
-            Carrying carrying = new Carrying(source, access, state.progress(), false);
+            database.execute(SETTINGS);
+            Carrying carrying = new Carrying(source, access, state.progress(), spill.of(source), false);
             // Another replica may have published the record since.
             blocks.removeIf(block -> !spill.holds(source, block.place));
             blocks.forEach(block -> carrying.writer.lock(block.mirror.log()));
             Cuts.Passed passed = carrying.decide(scope);
-            long more = access == null || passed.events() == 0
-                    ? 0
-                    : cuts.complete(source, access, passed.events(), further(source, access));
+            long more = access != null && cuts.isDue(source, passed.events(), further(source, access)) ? cuts.complete(source, access, further(source, access)) : 0;
             database.afterCommit(blocks::clear);
             return new Publisher.Result(passed.events() + more, passed.pace());
         });
+    }
+
+    /** What became of a batch that was published as it was stored. */
+    record Direct<T>(T stored, Publisher.Result result, boolean leavesWork) {}
+
+    /** Rolls a direct publish back, for a reason that the publisher's own thread must deal with. */
+    static final class Declined extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Declined(@Nullable Throwable cause) {
+            super(null, cause, false, false);
+        }
+    }
+
+    /**
+     * Stores a batch and publishes what is complete, in one transaction, from memory. Only the rest goes to the spill. No
+     * other listener stores meanwhile, so the events in memory are all that the cursors have passed. Empty, and nothing is
+     * stored, if another replica is at work or the spill holds many events.
+     */
+    <T> Optional<Direct<T>> storeAndCarryOut(Source source, @Nullable SourceAccess access, Function<Consumer<Placement>, T> storing) {
+        return database.inTransaction(() -> {
+            try {
+                return Optional.of(source)
+                        .filter(any -> mirrors.tryLockSource(source.id()))
+                        .flatMap(states::lockedIfFree)
+                        .filter(SourceStates.State::reads)
+                        .flatMap(state -> spill.inMemory(source).map(few -> direct(source, access, state.progress(), few, storing.apply(few::add))));
+            } catch (RuntimeException error) {
+                throw SqlErrors.isUnreachable(error) ? error : new Declined(error);
+            }
+        });
+    }
+
+    private <T> Direct<T> direct(Source source, @Nullable SourceAccess access, Progress progress, Spill.InMemory few, T stored) {
+        database.execute(SETTINGS + "; SET LOCAL lock_timeout = '250ms'");
+        Cuts.Passed passed = new Carrying(source, access, progress, few.events, false).decide(new Ordering.Scope(Integer.MAX_VALUE, false));
+        // A fetch waits for the stream, and this is the thread that reads it.
+        if (access != null && cuts.isDue(source, passed.events(), further(source, access))) {
+            throw new Declined(null);
+        }
+        return new Direct<>(stored, new Publisher.Result(passed.events(), passed.pace()), few.writeBack() || passed.pace() != Decision.Pace.IDLE || !progress.isConfirmed());
+    }
+
+    /** Stores a batch in the spill. */
+    <T> T store(Source source, Function<Consumer<Placement>, T> storing) {
+        return database.inTransaction(() -> storing.apply(placement -> spill.store(source, placement)));
+    }
+
+    boolean awaitsStream(Source source) {
+        return cuts.awaitsStream(source);
     }
 
     private Cuts.Publishing further(Source source, SourceAccess access) {
         return new Cuts.Publishing() {
             @Override
             public Cuts.Passed next(int most, boolean dry) {
-                return new Carrying(source, access, states.of(source).progress(), dry)
+                return new Carrying(source, access, states.of(source).progress(), spill.of(source), dry)
                         .decide(new Ordering.Scope(most, true));
             }
 
@@ -143,6 +200,7 @@ public final class Decisions {
         final Source source;
         final @Nullable SourceAccess access;
         final Progress progress;
+        final Unpublished unpublished;
         final boolean dry;
         final MirrorWriter writer;
         final ChunkWriter chunks;
@@ -152,7 +210,8 @@ public final class Decisions {
         SourceAccess.@Nullable Reading reading;
         long events;
 
-        Carrying(Source source, @Nullable SourceAccess access, Progress progress, boolean dry) {
+        Carrying(Source source, @Nullable SourceAccess access, Progress progress, Unpublished unpublished, boolean dry) {
+            this.unpublished = unpublished;
             this.source = source;
             this.access = access;
             this.progress = progress;
@@ -165,7 +224,7 @@ public final class Decisions {
         Cuts.Passed decide(Ordering.Scope scope) {
             Position published = progress.published();
             Progress.Notes notes = progress.notes();
-            Decision decision = source.ordering().decide(progress, facts.of(source), scope);
+            Decision decision = source.ordering().decide(progress, facts.of(source, unpublished), scope);
             decision.carryOut(this);
             if (events > 0) {
                 progress.dismiss(DoubtCode.SOURCE_RESET);
@@ -206,13 +265,22 @@ public final class Decisions {
         @Override
         public void publish(Selection selection, Review review) {
             Judged judged = new Judged(this);
-            events += spill.drain(source, selection, event -> {
+            events += unpublished.drain(selection, event -> {
+                if (unpublished instanceof MemorySpill && !isQuick(event)) {
+                    throw new Declined(null);
+                }
                 judged.enter(selection.unitOf(event));
                 review.judge(event, judged);
             });
             chunks.flush();
             judged.doubts.forEach(this::warn);
             spill.dropSuperseded(source, judged.tombstones);
+        }
+
+        /** DDL may take long, or wait for readers. A tombstone concerns the events that wait in the spill. */
+        private static boolean isQuick(SpilledEvent event) {
+            return event.ordinal() != Event.Order.TOMBSTONE.ordinal()
+                    && event.changes().stream().allMatch(change -> change instanceof RowChange || change instanceof TableChange.Marker);
         }
 
         @Override

@@ -260,7 +260,7 @@ final class StandIns {
                                         object.name(),
                                         Sql.literal(object.name().asOption()),
                                         offer.source().name()));
-            default -> Optional.empty();
+            default -> object.hiddenRows();
         };
     }
 

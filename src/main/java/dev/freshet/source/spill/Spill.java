@@ -2,28 +2,31 @@ package dev.freshet.source.spill;
 
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
-import dev.freshet.event.RowChange;
-import dev.freshet.event.TableChange;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Sql;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.Facts;
 import dev.freshet.source.order.KafkaPlace;
+import dev.freshet.source.order.MemorySpill;
 import dev.freshet.source.order.Ordering;
 import dev.freshet.source.order.Placement;
+import dev.freshet.source.order.Received;
 import dev.freshet.source.order.Selection;
 import dev.freshet.source.order.SpilledEvent;
 import dev.freshet.source.order.Transaction;
 import dev.freshet.source.order.Turn;
+import dev.freshet.source.order.Unpublished;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -32,7 +35,7 @@ import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
 /**
- * The events that are stored and not yet visible. They are written in the transaction that advances their cursor, and deleted in the
+ * The events that are stored and not yet visible, since their transaction is large, unfinished or held up. They are written in the transaction that advances their cursor, and deleted in the
  * one that publishes them. So a failed attempt takes back exactly what it wrote, by rolling back, and no code ever has to undo anything.
  */
 @Component
@@ -47,6 +50,10 @@ public final class Spill {
     private static final int FETCH_BYTES = 4 << 20;
     private static final int DELETED_AT_ONCE = 20_000;
     private static final int LEAST_ROW_BYTES = 100;
+    private static final String READ = "SELECT s.ctid, s.turn, s.transaction_id, s.ordinal, s.position, s.identity, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes, s.record_key, s.collection FROM ";
+    /** A spill of more is not read into memory. */
+    private static final int FEW = 2_000;
+    private static final int FEW_BYTES = 1 << 20;
 
     /** Passing over fewer published events costs less than raising the floor. */
     private static final int LEAST_RISE = 1_000;
@@ -76,8 +83,12 @@ public final class Spill {
     }
 
     public void store(Source source, Placement placement) {
-        floors.lowerFor(source.id(), placement);
-        for (Placement.Ending ending : placement.endings()) {
+        store(source, placement.endings(), placement.events());
+    }
+
+    private void store(Source source, List<Placement.Ending> endings, List<Placement.Placed> events) {
+        floors.lowerFor(source.id(), endings, events);
+        for (Placement.Ending ending : endings) {
             String rows = " WHERE " + waiting(source) + " AND transaction_id = " + Sql.literal(ending.transaction());
             database.execute(
                     ending.turn() == null
@@ -87,8 +98,8 @@ public final class Spill {
 
         SpillShapes.Named named = shapes.named();
         CopyRows rows = new CopyRows();
-        for (Placement.Placed placed : placement.events()) {
-            Event.Changes event = (Event.Changes) placed.received().event();
+        for (Placement.Placed placed : events) {
+            Event.Changes event = placed.event();
             KafkaPlace place = placed.received().place();
             rows.addOptional(placed.turn() == null ? null : placed.turn().value())
                     .add(placed.ordinal())
@@ -104,14 +115,7 @@ public final class Spill {
                             event.order().collection() == null
                                     ? null
                                     : Sql.storable(event.order().collection()))
-                    .add(event.changes().stream().anyMatch(TableChange::removesRows) ? "t" : "f")
-                    .add(
-                            event.changes().stream()
-                                            .anyMatch(
-                                                    change -> change instanceof RowChange row && row.snapshot() != null)
-                                    ? "t"
-                                    : "f")
-                    .addOptional(placed.received().key())
+                    .add(placed.removesRows() ? "t" : "f").add(placed.isOfSnapshot() ? "t" : "f").addOptional(placed.received().key())
                     .add(SpillCodec.write(event, named::digest))
                     .endRow();
         }
@@ -121,8 +125,99 @@ public final class Spill {
         }
     }
 
+    /** The source's events, as the orderings ask about them. */
+    public Unpublished of(Source source) {
+        return new Unpublished() {
+            @Override
+            public Optional<Facts.Turns> oldestTurns(Turn below, int most) {
+                return Spill.this.oldestTurns(source, below, most);
+            }
+
+            @Override
+            public Optional<Turn> firstTurn() {
+                return database.query(selectFirstTurn(source.id()), (row, number) -> new Turn(row.getLong(1))).stream().findFirst();
+            }
+
+            @Override
+            public Optional<Facts.Waiting> anyWaiting() {
+                return Spill.this.anyWaiting(source);
+            }
+
+            @Override
+            public List<Facts.Statement> statements(int most) {
+                return Spill.this.statements(source, most);
+            }
+
+            @Override
+            public String waitingTransactions() {
+                return Spill.this.waitingTransactions(source);
+            }
+
+            @Override
+            public List<Facts.Held> held(List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
+                return Spill.this.held(source, transactions, notAwaited);
+            }
+
+            @Override
+            public long drain(Selection selection, Consumer<SpilledEvent> consumer) {
+                return Spill.this.drain(source, selection, consumer);
+            }
+        };
+    }
+
+    /** A source's few events, read into memory, where those of a new batch join them. */
+    public final class InMemory {
+        public final MemorySpill events = new MemorySpill();
+
+        private final Source source;
+        private final IdentityHashMap<Received, String> places = new IdentityHashMap<>();
+        private final List<Placement.Ending> endings = new ArrayList<>();
+
+        private InMemory(Source source) {
+            this.source = source;
+        }
+
+        public void add(Placement placement) {
+            endings.addAll(placement.endings());
+            events.store(placement);
+        }
+
+        /** Leaves the spill with the events that were not drained, and returns whether there are any. */
+        public boolean writeBack() {
+            List<Placement.Placed> left = events.events();
+            List<Placement.Placed> fresh = new ArrayList<>();
+            for (Placement.Placed event : left) {
+                if (places.remove(event.received()) == null) {
+                    fresh.add(event);
+                }
+            }
+            notePublished(source, places.size());
+            delete(new ArrayList<>(places.values()));
+            store(source, fresh.size() < left.size() ? endings : List.of(), fresh);
+            return !left.isEmpty();
+        }
+    }
+
+    /** Empty if there are too many. The transaction must keep publishers and other listeners out. */
+    public Optional<InMemory> inMemory(Source source) {
+        long[] size = database.read(
+                "SELECT count(*), coalesce(sum(octet_length(changes)), 0) FROM (SELECT changes FROM %s LIMIT %d) first".formatted(all(source.id()), FEW + 1),
+                (row, number) -> new long[] {row.getLong(1), row.getLong(2)}).get(0);
+        InMemory few = new InMemory(source);
+        if (size[0] > FEW || size[1] > FEW_BYTES) {
+            return Optional.empty();
+        } else if (size[0] > 0) {
+            database.stream(READ + "(SELECT * FROM " + all(source.id()) + ") s", 0, row -> {
+                Placement.Placed event = read(row);
+                few.places.put(event.received(), row.getString(1));
+                few.events.add(event);
+            });
+        }
+        return Optional.of(few);
+    }
+
     /** Hands over the selected events, a few at a time however many there are, and deletes them. */
-    public long drain(Source source, Selection selection, Consumer<SpilledEvent> consumer) {
+    long drain(Source source, Selection selection, Consumer<SpilledEvent> consumer) {
         Sorted sorted = selection.accept(new Selecting(source));
         long longest = database.number("SELECT coalesce(max(octet_length(s.changes)), -1) FROM " + sorted.from());
         if (longest < 0) {
@@ -131,20 +226,23 @@ public final class Spill {
         List<String> places = new ArrayList<>();
         AtomicLong count = new AtomicLong();
         database.stream(
-                "SELECT s.ctid, s.turn, s.transaction_id, s.ordinal, s.position, s.identity, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes, s.record_key FROM "
-                        + sorted.from() + " ORDER BY " + sorted.order(),
+                READ + sorted.from() + " ORDER BY " + sorted.order(),
                 (int) Math.max(1, FETCH_BYTES / (longest + 400)),
                 row -> {
                     places.add(row.getString(1));
                     count.incrementAndGet();
-                    consumer.accept(read(row));
+                    consumer.accept(read(row).spilled());
                     if (places.size() == DELETED_AT_ONCE) {
                         delete(places);
                     }
                 });
         delete(places);
-        database.afterCommit(() -> publishedPastFloor.merge(source.id(), count.get(), Long::sum));
+        notePublished(source, count.get());
         return count.get();
+    }
+
+    private void notePublished(Source source, long events) {
+        database.afterCommit(() -> publishedPastFloor.merge(source.id(), events, Long::sum));
     }
 
     /** Of the sources that have published enough since the last time. */
@@ -223,7 +321,7 @@ public final class Spill {
         database.execute("DELETE FROM freshet.spill WHERE source_id = " + sourceId);
     }
 
-    Optional<Facts.Turns> oldestTurns(Source source, Turn below, int most) {
+    private Optional<Facts.Turns> oldestTurns(Source source, Turn below, int most) {
         return database.sql("""
                         WITH first AS (SELECT turn, of_snapshot FROM freshet.spill WHERE %s AND turn < :below ORDER BY turn LIMIT :events),
                         taken AS (SELECT turn, bool_or(of_snapshot) AS of_snapshot FROM first GROUP BY turn ORDER BY turn LIMIT :turns)
@@ -236,12 +334,9 @@ public final class Spill {
                 .optional();
     }
 
-    Optional<Turn> firstTurn(Source source) {
-        return database.query(selectFirstTurn(source.id()), (row, number) -> new Turn(row.getLong(1))).stream()
-                .findFirst();
-    }
+    
 
-    Optional<Facts.Waiting> anyWaiting(Source source) {
+    private Optional<Facts.Waiting> anyWaiting(Source source) {
         return database
                 .query(
                         "SELECT transaction_id, topic, kafka_partition, kafka_offset FROM freshet.spill WHERE "
@@ -252,7 +347,7 @@ public final class Spill {
                 .findFirst();
     }
 
-    List<Facts.Statement> statements(Source source, int most) {
+    private List<Facts.Statement> statements(Source source, int most) {
         return database.query(
                 Sql.of("""
                 SELECT identity, min(position), min(ordinal), min(produced_at) FROM freshet.spill
@@ -267,7 +362,7 @@ public final class Spill {
      * A SELECT of the id of each transaction with waiting events. It steps through the index from one to the next: the spill's
      * statistics are never current, and a plain join can then take quadratic time.
      */
-    String waitingTransactions(Source source) {
+    private String waitingTransactions(Source source) {
         return """
                 WITH RECURSIVE held (id) AS (
                     SELECT (%s)
@@ -276,7 +371,7 @@ public final class Spill {
                 TABLE held""".formatted(selectFirstTransaction(source.id()), waiting(source));
     }
 
-    List<Facts.Held> held(
+    private List<Facts.Held> held(
             Source source, List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
         List<Integer> numbers = new ArrayList<>();
         List<String> tables = new ArrayList<>();
@@ -311,20 +406,15 @@ public final class Spill {
                 .list();
     }
 
-    private SpilledEvent read(ResultSet row) throws SQLException {
+    private Placement.Placed read(ResultSet row) throws SQLException {
         Long turn = row.getObject(2, Long.class);
         Event.Changes event = SpillCodec.read(row.getString(11), shapes::find);
-        return new SpilledEvent(
+        Event.Order order = new Event.Order(row.getString(3), row.getLong(4), Position.ofStored(row.getObject(5, Long.class)), row.getObject(6, UUID.class), row.getString(13));
+        return new Placement.Placed(
+                new Received(new Event.Changes(event.changes(), order, event.statement()), new KafkaPlace(row.getString(7), row.getInt(8), row.getLong(9)), row.getLong(10), row.getObject(12, UUID.class)),
                 turn == null ? null : new Turn(turn),
-                row.getString(3),
-                row.getLong(4),
-                Position.ofStored(row.getObject(5, Long.class)),
-                row.getString(6),
-                new KafkaPlace(row.getString(7), row.getInt(8), row.getLong(9)),
-                row.getLong(10),
-                row.getString(12),
-                event.changes(),
-                event.statement());
+                order.ordinal(),
+                order.transaction());
     }
 
     private void delete(List<String> places) {
@@ -349,7 +439,7 @@ public final class Spill {
 
     /** A FROM item of all the source's events. */
     private static String all(int sourceId) {
-        return "(SELECT * FROM freshet.spill WHERE %s UNION ALL SELECT * FROM freshet.spill WHERE %s) events"
+        return "(SELECT ctid, * FROM freshet.spill WHERE %s UNION ALL SELECT ctid, * FROM freshet.spill WHERE %s) events"
                 .formatted(allWithTurn(sourceId), allWaiting(sourceId));
     }
 

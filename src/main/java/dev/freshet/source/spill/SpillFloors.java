@@ -44,19 +44,18 @@ final class SpillFloors {
                 .formatted(sourceId);
     }
 
-    /** In the transaction that stores the placement, which is READ COMMITTED, so that the update sees a floor that it has waited for. */
-    void lowerFor(int sourceId, Placement placement) {
-        if (placement.events().isEmpty() && placement.endings().isEmpty()) {
+    /** In the transaction that stores them, which is READ COMMITTED, so that the update sees a floor that it has waited for. */
+    void lowerFor(int sourceId, List<Placement.Ending> endings, List<Placement.Placed> events) {
+        if (events.isEmpty() && endings.isEmpty()) {
             return;
         }
         long lowestTurn = Stream.concat(
-                        placement.events().stream().map(Placement.Placed::turn),
-                        placement.endings().stream().map(Placement.Ending::turn))
+                        events.stream().map(Placement.Placed::turn), endings.stream().map(Placement.Ending::turn))
                 .filter(Objects::nonNull)
                 .mapToLong(Turn::value)
                 .min()
                 .orElse(Turn.NEVER.value());
-        List<String> waiting = placement.events().stream()
+        List<String> waiting = events.stream()
                 .filter(placed -> placed.turn() == null)
                 .map(Placement.Placed::transaction)
                 .filter(Objects::nonNull)

@@ -12,6 +12,8 @@ import dev.freshet.source.order.Facts;
 import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.Transaction;
 import dev.freshet.source.order.Turn;
+import dev.freshet.source.order.Unpublished;
+import java.sql.Statement;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +49,12 @@ public final class StoredFacts {
         return new Coverage(mirror.loadedAt(), mirror.snapshot());
     }
 
-    /** For one decision. */
     public Facts of(Source source) {
+        return of(source, spill.of(source));
+    }
+
+    /** For one decision. */
+    public Facts of(Source source, Unpublished events) {
         Supplier<List<Facts.Table>> tables = SingletonSupplier.of(() -> mirrors.ofSource(source.id()).stream()
                 .map(mirror -> new Facts.Table(
                         mirror.name(),
@@ -92,22 +98,22 @@ public final class StoredFacts {
 
             @Override
             public Optional<Turns> oldestTurns(Turn below, int most) {
-                return spill.oldestTurns(source, below, most);
+                return events.oldestTurns(below, most);
             }
 
             @Override
             public Optional<Turn> firstTurn() {
-                return spill.firstTurn(source);
+                return events.firstTurn();
             }
 
             @Override
             public Optional<Waiting> anyWaiting() {
-                return spill.anyWaiting(source);
+                return events.anyWaiting();
             }
 
             @Override
             public List<Statement> statements(int most) {
-                return spill.statements(source, most);
+                return events.statements(most);
             }
 
             @Override
@@ -117,7 +123,7 @@ public final class StoredFacts {
 
             @Override
             public List<Transaction> withEventsUpTo(Position position) {
-                return transactions.endedUpTo(source, position, spill.waitingTransactions(source));
+                return transactions.endedUpTo(source, position, events.waitingTransactions());
             }
 
             @Override
@@ -132,7 +138,7 @@ public final class StoredFacts {
 
             @Override
             public List<Held> held(List<Transaction> among, Function<Transaction, Set<String>> notAwaited) {
-                return spill.held(source, among, notAwaited);
+                return events.held(among, notAwaited);
             }
         };
     }

@@ -22,6 +22,9 @@ public final class Copies {
     /** A SELECT of each {@code log_id}, and of the {@code copy} that {@link #read} reads. */
     static final String ALL = "SELECT log_id, state AS copy FROM freshet.mirror_copy";
 
+    /** An expression that changes with any mirror's copy. */
+    public static final String STAMP = "(SELECT sum(hashint8(xmin::text::bigint + log_id)) FROM freshet.mirror_copy)";
+
     private static final StoredFormat<Copy> COPY = StoredFormat.of("copy", 1, Copy.class);
 
     private final Database database;

@@ -26,6 +26,9 @@ import org.springframework.stereotype.Component;
 /** Whether each source is paused or halted, and how far it has published. All replicas go by these rows. */
 @Component
 public final class SourceStates implements SourceNames {
+    /** An expression that changes whenever a source is added, paused, halted or resumed. */
+    public static final String STAMP = "(SELECT sum(hashint8(xmin::text::bigint + id)) FROM freshet.source)";
+
     private static final Logger LOG = LoggerFactory.getLogger(SourceStates.class);
 
     private static final StoredFormat<Halt> HALT = StoredFormat.of("halt", 1, Halt.class);
@@ -124,6 +127,11 @@ public final class SourceStates implements SourceNames {
     public State locked(Source source) {
         return database.query(SELECT + source.id() + " FOR NO KEY UPDATE OF s", SourceStates::read)
                 .get(0);
+    }
+
+    /** The same without waiting. Empty while a listener stores. */
+    public Optional<State> lockedIfFree(Source source) {
+        return database.later(SELECT + "? FOR NO KEY UPDATE OF s SKIP LOCKED", SourceStates::read, source.id()).get().stream().findFirst();
     }
 
     /**

@@ -18,12 +18,11 @@ import dev.freshet.source.config.WireFormat;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
 /** Reads the doubts of any number of mirrors in one statement, from the control tables alone. So every replica finds the same. */
@@ -73,20 +72,16 @@ public final class StoredDoubts implements MirrorDoubts {
 
     @Override
     public Map<TableName, List<TableDoubt>> of(Collection<TableName> tables) {
-        return read(database.sql(
-                        SELECT
-                                + " WHERE (m.schema_name, m.table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))")
-                .param(tables.stream().map(TableName::schema).toArray(String[]::new))
-                .param(tables.stream().map(TableName::table).toArray(String[]::new)));
+        return tables.isEmpty() ? Map.of() : read(" WHERE (m.schema_name, m.table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))", TableName.asParameters(tables));
     }
 
     @Override
     public Map<TableName, List<TableDoubt>> all() {
-        return read(database.sql(SELECT));
+        return read("");
     }
 
     public Map<TableName, List<TableDoubt>> ofSource(int sourceId) {
-        return read(database.sql(SELECT + " WHERE m.source_id = ?").param(sourceId));
+        return read(" WHERE m.source_id = ?", sourceId);
     }
 
     @Override
@@ -129,27 +124,24 @@ public final class StoredDoubts implements MirrorDoubts {
                 .toList();
     }
 
-    private static Map<TableName, List<TableDoubt>> read(JdbcClient.StatementSpec statement) {
-        Map<TableName, List<TableDoubt>> doubts = new HashMap<>();
-        statement.query(row -> {
-            Mirror mirror = Mirrors.read(row, 0);
-            boolean positions = row.getBoolean("has_commit_positions");
-            doubts.put(
-                    mirror.name(),
-                    new MirrorStanding(
-                                    mirror,
-                                    row.getString("source_name"),
-                                    row.getBoolean("connected"),
-                                    positions,
-                                    positions || WireFormat.FRESHET_JSON.label().equals(row.getString("format")),
-                                    SourceStates.progress(row),
-                                    Copies.read(row),
-                                    Set.of((String[]) row.getArray("wanted").getArray()),
-                                    row.getBoolean("lost"),
-                                    row.getBoolean("edited"),
-                                    missingParents(row))
-                            .doubts());
-        });
-        return doubts;
+    private Map<TableName, List<TableDoubt>> read(String where, Object... parameters) {
+        return database.read(SELECT + where, StoredDoubts::standing, parameters).stream()
+                .collect(Collectors.toMap(standing -> standing.mirror().name(), MirrorStanding::doubts));
+    }
+
+    private static MirrorStanding standing(ResultSet row, int number) throws SQLException {
+        boolean positions = row.getBoolean("has_commit_positions");
+        return new MirrorStanding(
+                Mirrors.read(row, 0),
+                row.getString("source_name"),
+                row.getBoolean("connected"),
+                positions,
+                positions || WireFormat.FRESHET_JSON.label().equals(row.getString("format")),
+                SourceStates.progress(row),
+                Copies.read(row),
+                Set.of((String[]) row.getArray("wanted").getArray()),
+                row.getBoolean("lost"),
+                row.getBoolean("edited"),
+                missingParents(row));
     }
 }

@@ -5,6 +5,7 @@ import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Keys;
 import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Polls;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -23,6 +24,9 @@ import org.springframework.stereotype.Component;
 public final class WantedKeys {
     /** In place of a column's name. */
     public static final String WHOLE_ROW = "*";
+
+    /** An expression that changes at each poll while any key is wanted. */
+    public static final String STAMP = Polls.whenever("SELECT FROM freshet.wanted_key");
 
     /** A SELECT of each {@code log_id}, with each column {@code wanted} of it. */
     static final String COLUMNS = "SELECT log_id, unnest(columns) AS wanted FROM freshet.wanted_key";

@@ -27,6 +27,9 @@ public final class Watches {
     /** A SELECT of each {@code note} on a source's set-up. */
     static final String NOTES = "SELECT unnest(setup) AS note FROM freshet.source_watch";
 
+    /** An expression that changes with each request for a reading of a catalog. */
+    public static final String STAMP = "(SELECT sum(asked) FROM freshet.source_watch)";
+
     private static final int REMEMBERED_SHAPES = 10_000;
 
     /** What was asked of a source's catalog, and what was found.
@@ -53,7 +56,7 @@ public final class Watches {
         this.database = database;
     }
 
-    /** Raised on this replica when there may be work for the watcher or the copier. */
+    /** Raised on this replica when there may be work for the watcher, the copier or the reader. */
     public Signal signal(Source source) {
         return signals.computeIfAbsent(source.id(), id -> new Signal());
     }
@@ -124,8 +127,9 @@ public final class Watches {
         if (shapes.size() > REMEMBERED_SHAPES) {
             shapes.clear();
         }
-        if (shapes.add(shape)) {
+        if (!shapes.contains(shape)) {
             ask(source);
+            database.afterCommit(() -> shapes.add(shape));
         }
     }
 

@@ -40,7 +40,7 @@ public final class Reverts {
         }
         definitions.refuseRemoval(view, discardRetained);
         locks.patientlyHolding(() -> locks.exclusively(view.lock()), () -> {
-            if (tables.isMaterializedView(view.table())) {
+            if (!tables.hasTable(view)) {
                 definitions.remove(view, discardRetained, () -> {});
                 return;
             }

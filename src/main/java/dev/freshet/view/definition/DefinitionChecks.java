@@ -67,6 +67,8 @@ final class DefinitionChecks {
         String caller = request.caller();
         if (known == null) {
             checkTable(request, table);
+        } else if (caller != null) {
+            callers.requireRightTo(caller, known);
         }
         refuseSharedTopic(request.name(), options.topic());
 
@@ -89,7 +91,7 @@ final class DefinitionChecks {
             retained.replacing(known, revision, request.discardRetained());
         }
         if (tables.isMaterializedView(table)) {
-            resolver.refuseHiddenRows(table);
+            resolver.refuseHiddenRows(table, revision);
         }
         if (known == null ? request.purpose() == Definition.Purpose.ADOPT : !tables.fits(planned)) {
             inputs.refuseMissingColumns(table, planned.columns());
@@ -142,8 +144,8 @@ final class DefinitionChecks {
                             .formatted(views.nameOf(reader.viewId()), table));
         });
         if (request.caller() != null && adopts) {
-            callers.requireOwner(request.caller(), table);
-        } else if (request.caller() != null && !table.schema().equals(TableName.VIEWS)) {
+            callers.requireRightToAdopt(request.caller(), table);
+        } else if (request.caller() != null) {
             callers.requireCreate(request.caller(), table.schema());
         }
     }

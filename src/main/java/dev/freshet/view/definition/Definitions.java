@@ -7,7 +7,6 @@ import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.SqlErrors;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
@@ -22,6 +21,7 @@ import dev.freshet.view.storage.ViewTables;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.springframework.stereotype.Component;
 
@@ -181,23 +181,28 @@ public final class Definitions {
     }
 
     /**
-     * In the transaction of a task, before it commits: fails it if the definition has a new version, and keeps that
-     * from happening until the commit.
+     * In the transaction of a task, before it commits: keeps the definition from getting a new version until the commit. What it returns
+     * fails the task if it has got one already.
      */
-    public void confirm(View view) {
-        try {
-            if (views.isCurrent(view)) {
-                settle(view);
-                return;
+    public Runnable confirm(View view) {
+        BooleanSupplier current = views.isCurrent(view);
+        return () -> {
+            if (!current.getAsBoolean()) {
+                throw replaced(view);
             }
-        } catch (RuntimeException error) {
-            if (!SqlErrors.state(error).equals(SqlErrors.SERIALIZATION_FAILURE)) {
-                throw error;
-            }
+            settle(view);
+        };
+    }
+
+    /** For a task that has met a concurrent change, before it tries again. */
+    public void requireCurrent(View view) {
+        if (views.find(view.id()).filter(now -> now.version() == view.version()).isEmpty()) {
+            throw replaced(view);
         }
-        throw new FreshetException(
-                ErrorCode.BASE_CHANGED,
-                "The view " + view.name() + " was replaced while the task ran. The next task builds it.");
+    }
+
+    private static FreshetException replaced(View view) {
+        return new FreshetException(ErrorCode.BASE_CHANGED, "The view " + view.name() + " was replaced while the task ran. The next task builds it.");
     }
 
     /** Gives up a new query whose build has failed. The rows of the old one are still there, and so is its hold on its inputs. */

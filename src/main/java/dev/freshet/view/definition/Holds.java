@@ -63,24 +63,24 @@ public final class Holds {
      * For a task, whose own view is the last of those that it refreshes. Any other that they read counts as paused, even if it has just been
      * resumed. That is one statement, unless they read other views, plain views or tables in place, or retain rows.
      */
-    public List<TableDoubt> of(List<View> refreshed) {
+    public List<TableDoubt> of(List<View> refreshed, Set<TableName> inPlace) {
         View view = refreshed.get(refreshed.size() - 1);
         List<View> all = Stream.concat(views.upstreamOf(view.revision()).stream(), Stream.of(view))
                 .toList();
         Set<Integer> paused = all.stream().map(View::id).collect(Collectors.toCollection(HashSet::new));
         refreshed.forEach(each -> paused.remove(each.id()));
-        return among(all, List.of(), paused).holding(view);
+        return among(all, List.of(), paused, inPlace).holding(view);
     }
 
     /** For these views, among which are all that they read. */
     public ViewDoubts among(Collection<View> all) {
-        return among(all, List.of(), schedules.paused());
+        return among(all, List.of(), schedules.paused(), Set.of());
     }
 
     /** Throws if the revision would be held for a cause that does not pass. */
     void refuseInexact(Revision revision) {
         List<TableDoubt> doubts =
-                among(views.upstreamOf(revision), revision.inputs(), Set.of()).of(revision);
+                among(views.upstreamOf(revision), revision.inputs(), Set.of(), Set.of()).of(revision);
         // The view would keep the settings that it gets now.
         doubts.stream()
                 .filter(doubt -> doubt.code() == DoubtCode.CATALOG_UNREAD)
@@ -103,7 +103,8 @@ public final class Holds {
         }
     }
 
-    private ViewDoubts among(Collection<View> all, List<Revision.Input> more, Set<Integer> paused) {
+    /** {@code inPlace} are tables that are known to be no mirrors. */
+    private ViewDoubts among(Collection<View> all, List<Revision.Input> more, Set<Integer> paused, Set<TableName> inPlace) {
         Map<String, View> byName =
                 all.stream().collect(Collectors.toMap(View::name, Function.identity(), (first, same) -> first));
         Set<TableName> tables = Stream.concat(
@@ -111,7 +112,7 @@ public final class Holds {
                 .map(Revision.Input::table)
                 .collect(Collectors.toSet());
 
-        Map<TableName, List<TableDoubt>> ofTables = new HashMap<>(mirrors.of(tables));
+        Map<TableName, List<TableDoubt>> ofTables = new HashMap<>(mirrors.of(tables.stream().filter(table -> !inPlace.contains(table)).toList()));
         captures.of(tables.stream()
                         .filter(table -> !table.isInReservedSchema() && !ofTables.containsKey(table))
                         .toList())

@@ -10,6 +10,7 @@ import dev.freshet.postgres.NewSession;
 import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.view.Revision;
+import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -102,13 +103,28 @@ public final class Callers {
         return holds(caller, "pg_has_role(caller.oid, current_user, 'MEMBER')", "");
     }
 
+    /** To replace, drop or revert it. */
+    public void requireRightTo(String caller, View view) {
+        if (view.adopted() == null) {
+            requireCreate(caller, view.table().schema());
+        } else if (!isAdmin(caller)) {
+            requireOwner(caller, view.table());
+        }
+    }
+
+    public void requireRightToAdopt(String caller, TableName materializedView) {
+        requireOwner(caller, materializedView);
+        refuseWhileHidden(caller, "adopt a view, on whose table it could put a trigger or an index");
+    }
+
+    /** Every caller may put a view in the schema views. */
     public void requireCreate(String caller, String schema) {
-        if (!mayCreateIn(caller, schema)) {
+        if (!schema.equals(TableName.VIEWS) && !mayCreateIn(caller, schema)) {
             throw forbidden("The role %s may not create a table in the schema %s.".formatted(caller, schema));
         }
     }
 
-    public void requireOwner(String caller, TableName relation) {
+    private void requireOwner(String caller, TableName relation) {
         if (!owns(caller, relation)) {
             throw forbidden("The role %s does not own %s.".formatted(caller, relation));
         }

@@ -81,11 +81,22 @@ public final class OutsideDefinitions {
                 .list();
     }
 
-    public void save(int sourceId, OnSource found, boolean trusted) {
+    /** {@code imported} says that this database has just been given it. */
+    public void save(int sourceId, OnSource found, boolean trusted, boolean imported) {
         database.sql("""
-                INSERT INTO freshet.source_definition AS d VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (source_id, schema_name, object_name)
-                DO UPDATE SET (digest, stamp, trusted) = (excluded.digest, excluded.stamp, excluded.trusted) WHERE d IS DISTINCT FROM excluded""")
-                .params(sourceId, found.name().schema(), found.name().table(), found.digest(), found.stamp(), trusted)
+                INSERT INTO freshet.source_definition AS d
+                        SELECT :source, :schema, :name, :digest, :digest, :stamp, :trusted WHERE NOT EXISTS (
+                            SELECT FROM freshet.source_definition
+                            WHERE (source_id, schema_name, object_name, digest, stamp, trusted) = (:source, :schema, :name, :digest, :stamp, :trusted))
+                        ON CONFLICT (source_id, schema_name, object_name) DO UPDATE
+                        SET (digest, imported, stamp, trusted) = (:digest, CASE WHEN :imported THEN :digest ELSE d.imported END, :stamp, :trusted)""")
+                .param("source", sourceId)
+                .param("schema", found.name().schema())
+                .param("name", found.name().table())
+                .param("digest", found.digest())
+                .param("stamp", found.stamp())
+                .param("trusted", trusted)
+                .param("imported", imported)
                 .update();
     }
 
@@ -95,11 +106,12 @@ public final class OutsideDefinitions {
                 .update();
     }
 
+    /** What differs between the source and this database has a digest that no view has. */
     private Current current(OutsideDefinition definition) {
         return definition.sourceId() == null
                 ? new Current(plainViews.digest(definition.name()), true)
                 : database.sql(
-                                "SELECT digest, trusted AS followed FROM freshet.source_definition WHERE (source_id, schema_name, object_name) = (?, ?, ?)")
+                                "SELECT CASE imported WHEN digest THEN digest ELSE '' END AS digest, trusted AS followed FROM freshet.source_definition WHERE (source_id, schema_name, object_name) = (?, ?, ?)")
                         .params(
                                 definition.sourceId(),
                                 definition.name().schema(),

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Writes the queries of plain views into a query that reads them, as PostgreSQL does before it plans one. */
@@ -66,11 +67,7 @@ final class PlainViews {
 
     /** Empty if there is no such view. It takes no lock. */
     String digest(TableName view) {
-        return database.sql(DIGEST)
-                .param(view.sql())
-                .query(String.class)
-                .optional()
-                .orElse("");
+        return database.read(DIGEST, (row, number) -> row.getString(1), view.sql()).stream().findFirst().orElse("");
     }
 
     /** The service reads all rows, and would show those that the view's owner cannot. */
@@ -84,6 +81,22 @@ final class PlainViews {
                             "The owner of %s lacks SELECT on %s, or row-level security hides rows from that role, and the service would show them"
                                     .formatted(view, table),
                             view.table());
+                });
+    }
+
+    /** A materialized view's owner runs its whole query, also its functions and its views that have the invoker's rights. With no tables, any counts. */
+    void refuseHiddenRows(TableName view, @Nullable List<TableName> tables) {
+        refuseHiddenRows(view);
+        database.sql("""
+                        SELECT c.oid::regclass::text FROM pg_class c, (
+                            SELECT r.oid, rolsuper OR rolbypassrls AS bypasses FROM pg_class v JOIN pg_roles r ON r.oid = v.relowner WHERE v.oid = :view::regclass) caller
+                        WHERE coalesce(c.oid = ANY (:tables::text[]::regclass[]), true) AND %s LIMIT 1""".formatted(Callers.FILTERED))
+                .param("view", view.sql())
+                .param("tables", tables == null ? null : tables.stream().map(TableName::sql).toArray(String[]::new))
+                .query(String.class)
+                .optional()
+                .ifPresent(table -> {
+                    throw QueryFault.invalid("Row-level security hides rows of %s from the owner of %s, and the service would show them".formatted(table, view));
                 });
     }
 

@@ -3,6 +3,7 @@ package dev.freshet.view.inspect;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.plan.ComparedColumns;
 import dev.freshet.plan.FollowedPartitions;
@@ -166,7 +167,13 @@ public final class Plans {
                                 && following.table().equals(state.name()),
                         planned))
                 .toList();
-        return planned.of(view.with(draft.with(inputs, inspection.dependences(), inspection.functions())), null);
+        Revision revision = draft.with(inputs, inspection.dependences(), inspection.functions());
+        functions.unwatched(revision).ifPresent(function -> {
+            throw new FreshetException(
+                    ErrorCode.UNAVAILABLE,
+                    "The function " + function + " has come from a source, which does not have it any more, cannot be asked just now, or has none of the query's tables.");
+        });
+        return planned.of(view.with(revision), null);
     }
 
     private static Revision restated(Revision revision, PlannedView planned, QueryInspector.Inspection inspection) {
@@ -212,7 +219,7 @@ public final class Plans {
                 view.hiddenPrefix());
         Plan plan = Plan.of(request, probe::describe);
         Map<TableName, String> shapes = new TreeMap<>();
-        inspection.inputs().forEach(input -> shapes.put(input.name(), input.shape()));
+        inspection.inputs().forEach(input -> shapes.put(input.name(), plan.delta() != null && plan.delta().expectsSmallGroupsIn(input.name()) ? input.shapeAndAnalyses() : input.shape()));
         String structure = Sql.list(inspection.columns(), TypedColumn::definition)
                 + (plan.delta() == null ? "" : plan.delta().structure());
         return new PlannedView(

@@ -63,7 +63,7 @@ public final class Previews {
         }
         try {
             List<List<@Nullable String>> rows = locks.briefly(() -> {
-                database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; %s; %s"
+                database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; SELECT %s; %s"
                         .formatted(TIME, GiveWay.SETTINGS, revision.entering()));
                 return giveWay.during(
                         database.canceller(),

@@ -15,6 +15,7 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Lexer;
 import dev.freshet.postgres.QueryFault;
 import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.Statistics;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.InputState;
@@ -246,15 +247,14 @@ final class QueryInspector {
                 .filter(column -> !columns.contains(column))
                 .map(TypedColumn::name)
                 .collect(Collectors.toCollection(TreeSet::new));
+        Set<String> crowded = capture == null ? Statistics.crowded(database, List.of(input.name())) : Set.of();
         return new InputTable(
                 input.name(),
                 columns,
                 new TreeSet<>(used),
                 input.key(),
                 input.partitionColumn().orElse(null),
-                domains,
-                capture == null
-                        ? null
+                domains, used.stream().filter(column -> capture == null && !crowded.contains(column)).collect(Collectors.toSet()), capture == null ? null
                         : indexes.of(input.name(), capture.state().crowded(), domains));
     }
 

@@ -121,7 +121,7 @@ public final class QueryProbe {
         return database.tentatively(() -> {
             try {
                 // Under a savepoint of its own, so that the sources can be asked about a table that is missing.
-                database.attempt(() -> database.execute(settings.statements() + "; " + searchPath(settings))
+                database.attempt(() -> database.execute(settings.statement() + "; " + searchPath(settings))
                         + database.execute(CREATE + query));
                 database.execute("SET LOCAL search_path = pg_catalog");
             } catch (RuntimeException error) {

@@ -43,7 +43,10 @@ public final class QueryResolver {
 
     private final PlainViews plainViews;
 
-    QueryResolver(Database database, QueryProbe probe, PlainViews plainViews) {
+    private final QueryUses uses;
+
+    QueryResolver(Database database, QueryProbe probe, PlainViews plainViews, QueryUses uses) {
+        this.uses = uses;
         this.plainViews = plainViews;
         this.database = database;
         this.probe = probe;
@@ -67,13 +70,14 @@ public final class QueryResolver {
     public String enterAsCreated(Revision revision) {
         QueryText query = QueryText.of(revision.options().query());
         database.execute(
-                revision.querySettings().statements() + "; " + QueryProbe.searchPath(revision.querySettings()));
+                revision.querySettings().statement() + "; " + QueryProbe.searchPath(revision.querySettings()));
         return query.aliases() + " AS " + query.select() + "\n";
     }
 
     /** For a materialized view that is to be adopted. */
-    public void refuseHiddenRows(TableName view) {
-        plainViews.refuseHiddenRows(view);
+    public void refuseHiddenRows(TableName view, Revision revision) {
+        QueryUses.Uses used = uses.of(revision.resolved(), revision.querySettings());
+        plainViews.refuseHiddenRows(view, used.unknownTables() == null ? used.tables().toList() : null);
     }
 
     private String printFaithfully(String text, QuerySettings settings) {

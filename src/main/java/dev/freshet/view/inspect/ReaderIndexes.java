@@ -49,7 +49,7 @@ final class ReaderIndexes {
         }
         return database.tentatively(() -> {
             database.execute("%s; CREATE TEMP TABLE indexed (%s)"
-                    .formatted(settings.statements(), Sql.list(columns, TypedColumn::definition)));
+                    .formatted(settings.statement(), Sql.list(columns, TypedColumn::definition)));
             if (Set.copyOf(options.key()).size() < options.key().size()) {
                 throw ViewOptions.invalid("The option key names a column twice");
             } else if (!options.key().isEmpty()) {

@@ -1,6 +1,7 @@
 package dev.freshet.view.inspect;
 
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.MadeObjects;
 import dev.freshet.view.Revision;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -34,13 +35,22 @@ public final class UserFunctions {
     public @Nullable String digest(Revision revision) {
         return revision.functions().isEmpty()
                 ? null
-                : database.sql(REACHED + """
-                                SELECT md5(concat(string_agg(definition, ' ' ORDER BY definition COLLATE "C")))
+                : database.read(REACHED + """
+                        SELECT md5(concat(string_agg(definition, ' ' ORDER BY definition COLLATE "C")))
                                 FROM reached JOIN pg_proc USING (oid), concat(ROW(proname, prosrc, prosqlbody, proconfig, proisstrict, provolatile, proargdefaults,
-                                  (SELECT agginitval FROM pg_aggregate WHERE aggfnoid = oid))) definition""")
-                        .param(revision.functions().toArray(String[]::new))
-                        .query(String.class)
-                        .single();
+                                  (SELECT agginitval FROM pg_aggregate WHERE aggfnoid = oid))) definition""", (row, number) -> row.getString(1), (Object) revision.functions().toArray(String[]::new)).get(0);
+    }
+
+    /** A function that the query calls, which came from a source and is not among the query's definitions. Nothing would tell when it is out of date. */
+    Optional<String> unwatched(Revision revision) {
+        return database.sql("""
+                        SELECT signature FROM unnest(?::text[]) signature, obj_description(to_regprocedure(signature), 'pg_proc') comment
+                        WHERE starts_with(comment, ?) AND NOT EXISTS (SELECT FROM unnest(?::text[]) name WHERE strpos(comment, ' ' || name || ' ') > 0) LIMIT 1""")
+                .param(revision.functions().toArray(String[]::new))
+                .param(MadeObjects.MARK)
+                .param(revision.definitions().stream().filter(each -> each.sourceId() != null).map(each -> each.name().sql()).toArray(String[]::new))
+                .query(String.class)
+                .optional();
     }
 
     /**

@@ -16,6 +16,9 @@ import org.springframework.stereotype.Component;
 /** The ranges of views whose partitions the source has dropped, and the rows that wait for a view's task to compute such a range. */
 @Component
 public final class RetainedRanges {
+    /** A SELECT of each range's {@code view_id}. */
+    public static final String VIEWS = "SELECT view_id FROM freshet.retained_range";
+
     /** A SELECT of the views for which rows wait. */
     public static final String WAITING_VIEWS = "SELECT view_id FROM freshet.retained_range WHERE aside_of IS NOT NULL";
 

@@ -27,11 +27,11 @@ public final class Backlogs {
 
     private static String select(String unapplied) {
         return Sql.of("""
-        SELECT b.*, coalesce(logs.changes, 0) AS changes, entries.view_id IS NOT NULL AS barrier, b.view_id IN (${retaining}) AS retaining,
+        SELECT b.*, coalesce(logs.changes, 0) AS changes, coalesce(logs.lane, 0) AS lane, entries.view_id IS NOT NULL AS barrier, b.view_id IN (${retaining}) AS retaining,
             coalesce(logs.triggering, false) OR coalesce(entries.triggering, false) AS triggering
         FROM (${baselines}) b
         LEFT JOIN (
-            SELECT view_id, sum(changes) AS changes,
+            SELECT view_id, sum(changes) AS changes, min(log_id) FILTER (WHERE changes > 0) AS lane,
                 bool_or(NOT excluded AND (changes > 0 OR (followed AND partitions_version <> followed_version))) AS triggering
             FROM (${inputs}) i JOIN (${unapplied}) r USING (view_id, log_id) JOIN (${baselines}) p USING (view_id)
             GROUP BY view_id) logs ON logs.view_id = b.view_id

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param asOf the source's time up to which its inputs were whole at {@code refreshedAt}, if that was known
  * @param readsClock whether its query does, and has no delta for that
  * @param clock null unless its query reads it
+ * @param structure null too while the view does without its hidden tables
  * @param functions a digest of the users' functions that the rows were computed with, if the query calls any
  */
 public record Baseline(
@@ -32,8 +33,17 @@ public record Baseline(
         PartitionState partitions,
         @Nullable Instant refreshedAt,
         @Nullable Instant asOf,
-        @Nullable ClockState clock,
-        @Nullable String functions) {
+        @Nullable ClockState clock, @Nullable String functions, Costs costs) {
+    /**
+     * What the view's tasks last took. Each is null until it has been measured.
+     *
+     * @param buildMillis to compute the view and its hidden tables
+     * @param queryMillis to compute the view alone, as REFRESH would
+     * @param millisPerChange for a large delta
+     */
+    public record Costs(@Nullable Double buildMillis, @Nullable Double queryMillis, @Nullable Double millisPerChange) {
+        public static final Costs UNKNOWN = new Costs(null, null, null);
+    }
     /**
      * Where the clock stood for the view's rows.
      *
@@ -81,19 +91,17 @@ public record Baseline(
             Instant now,
             @Nullable Instant inputsAsOf,
             @Nullable ClockState newClock,
-            @Nullable String newFunctions) {
+            @Nullable String newFunctions, boolean hasHiddenTables, Costs newCosts) {
         return new Baseline(
                 viewId,
                 planned.view().revision().meaning(),
-                Delta.LAYOUT,
-                planned.structure(),
+                Delta.LAYOUT, hasHiddenTables ? planned.structure() : null,
                 planned.view().version(),
                 planned.readsClock() && !planned.slides(),
                 partitionsVersion,
                 state,
                 now,
                 state.stale().isEmpty() ? inputsAsOf : asOf,
-                newClock,
-                newFunctions);
+                newClock, newFunctions, newCosts);
     }
 }

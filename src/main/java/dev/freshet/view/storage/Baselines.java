@@ -37,10 +37,7 @@ public final class Baselines {
     }
 
     public Optional<Baseline> find(View view) {
-        return database.sql("SELECT * FROM freshet.baseline WHERE view_id = ?")
-                .param(view.id())
-                .query(Baselines::read)
-                .optional();
+        return database.read("SELECT * FROM freshet.baseline WHERE view_id = ?", Baselines::read, view.id()).stream().findFirst();
     }
 
     public List<Baseline> all() {
@@ -48,32 +45,18 @@ public final class Baselines {
     }
 
     public void save(Baseline baseline) {
-        database.sql("""
+        Baseline.ClockState clock = baseline.clock();
+        database.later("""
                 UPDATE freshet.baseline SET meaning = ?, layout = ?, structure = ?, definition_version = ?, reads_clock = ?, followed_version = ?::uuid,
                   partitions = ?, stale = ?, refreshed_at = ?::timestamptz, as_of = ?::timestamptz,
-                            instant = ?::timestamptz, due_at = ?::timestamptz, functions = ?, version = version + 1
-                WHERE view_id = ?""")
-                .param(baseline.meaning())
-                .param(baseline.layout())
-                .param(baseline.structure())
-                .param(baseline.definitionVersion())
-                .param(baseline.readsClock())
-                .param(Objects.toString(baseline.followedVersion(), null))
-                .param(PARTITIONS.write(baseline.partitions()))
-                .param(!baseline.partitions().stale().isEmpty())
-                .param(Objects.toString(baseline.refreshedAt(), null))
-                .param(Objects.toString(baseline.asOf(), null))
-                .param(
-                        baseline.clock() == null
-                                ? null
-                                : baseline.clock().instant().toString())
-                .param(
-                        baseline.clock() == null
-                                ? null
-                                : Objects.toString(baseline.clock().dueAt(), null))
-                .param(baseline.functions())
-                .param(baseline.viewId())
-                .update();
+                            instant = ?::timestamptz, due_at = ?::timestamptz, functions = ?,
+                            build_millis = ?::float8, query_millis = ?::float8, millis_per_change = ?::float8, version = version + 1
+                WHERE view_id = ?""",
+                baseline.meaning(), baseline.layout(), baseline.structure(), baseline.definitionVersion(), baseline.readsClock(),
+                Objects.toString(baseline.followedVersion(), null), PARTITIONS.write(baseline.partitions()), !baseline.partitions().stale().isEmpty(),
+                Objects.toString(baseline.refreshedAt(), null), Objects.toString(baseline.asOf(), null),
+                clock == null ? null : clock.instant().toString(), clock == null ? null : Objects.toString(clock.dueAt(), null),
+                baseline.functions(), baseline.costs().buildMillis(), baseline.costs().queryMillis(), baseline.costs().millisPerChange(), baseline.viewId());
     }
 
     private static Baseline read(ResultSet row, int number) throws SQLException {
@@ -90,6 +73,7 @@ public final class Baselines {
                 Database.instant(row, "refreshed_at"),
                 Database.instant(row, "as_of"),
                 instant == null ? null : new Baseline.ClockState(instant, Database.instant(row, "due_at")),
-                row.getString("functions"));
+                row.getString("functions"),
+                new Baseline.Costs(row.getObject("build_millis", Double.class), row.getObject("query_millis", Double.class), row.getObject("millis_per_change", Double.class)));
     }
 }

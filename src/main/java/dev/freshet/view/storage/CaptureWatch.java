@@ -6,10 +6,12 @@ import dev.freshet.Loop;
 import dev.freshet.capture.CaptureFollower;
 import dev.freshet.capture.CaptureSweeper;
 import dev.freshet.capture.Captures;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.TableName;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
+import dev.freshet.view.Views;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,6 +30,7 @@ public final class CaptureWatch extends Background {
     private final CaptureFollower follower;
     private final CaptureSweeper sweeper;
     private final ViewInputs inputs;
+    private final Polls polls;
 
     /** What views used of each table when this replica last left nothing to do for it. */
     private final Map<TableName, String> settled = new ConcurrentHashMap<>();
@@ -35,8 +38,9 @@ public final class CaptureWatch extends Background {
     private long looks;
 
     CaptureWatch(
-            Captures captures, CaptureFollower follower, CaptureSweeper sweeper, ViewInputs inputs, Liveness liveness) {
+            Captures captures, CaptureFollower follower, CaptureSweeper sweeper, ViewInputs inputs, Polls polls, Liveness liveness) {
         super(liveness);
+        this.polls = polls;
         this.captures = captures;
         this.follower = follower;
         this.sweeper = sweeper;
@@ -61,7 +65,7 @@ public final class CaptureWatch extends Background {
 
     @Override
     protected Loop loop() {
-        return Loop.every("tables-in-place", INTERVAL, () -> {
+        return polls.loop("tables-in-place", Views.STAMP, INTERVAL, () -> {
             Map<TableName, String> uses = inputs.usesInPlace();
             settled.keySet().retainAll(uses.keySet());
             captures.outdated(uses.keySet()).forEach(settled::remove);
@@ -72,6 +76,7 @@ public final class CaptureWatch extends Background {
                         .forEach(capture -> settled.remove(capture.name()));
             }
             follow(uses);
+            return !uses.isEmpty() || sweeper.isAsked();
         });
     }
 

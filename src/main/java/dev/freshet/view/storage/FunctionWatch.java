@@ -4,6 +4,7 @@ import dev.freshet.Background;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
@@ -11,6 +12,7 @@ import dev.freshet.view.barrier.BarrierEntry;
 import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.inspect.UserFunctions;
 import java.time.Duration;
+import java.util.List;
 import org.springframework.stereotype.Component;
 
 /** A task finds a function that was replaced by itself. This raises the barrier for a view whose tables do not change. */
@@ -21,15 +23,16 @@ final class FunctionWatch extends Background {
     private final Baselines baselines;
     private final Barriers barriers;
     private final UserFunctions functions;
+    private final Polls polls;
 
     FunctionWatch(
             Database database,
             Views views,
             Baselines baselines,
             Barriers barriers,
-            UserFunctions functions,
-            Liveness liveness) {
+            UserFunctions functions, Polls polls, Liveness liveness) {
         super(liveness);
+        this.polls = polls;
         this.database = database;
         this.views = views;
         this.baselines = baselines;
@@ -39,10 +42,11 @@ final class FunctionWatch extends Background {
 
     @Override
     protected Loop loop() {
-        return Loop.every(
-                "functions",
-                Duration.ofSeconds(2),
-                () -> views.all().stream().filter(this::isOutdated).forEach(this::raise));
+        return polls.loop("functions", Views.STAMP, Duration.ofSeconds(2), () -> {
+            List<View> calling = views.all().stream().filter(view -> !view.revision().functions().isEmpty()).toList();
+            calling.stream().filter(this::isOutdated).forEach(this::raise);
+            return !calling.isEmpty();
+        });
     }
 
     private boolean isOutdated(View view) {

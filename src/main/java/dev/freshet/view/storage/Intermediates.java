@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps what one statement of a delta hands to the next. Making, analysing and dropping a temporary table takes milliseconds, and leaves dead rows in the catalog. So a few rows
@@ -28,6 +30,8 @@ public final class Intermediates {
         }
     }
 
+    static final int MOST_WITH_KEPT_PLANS = 250;
+
     private static final AtomicLong TABLES = new AtomicLong();
     private static final int MOST_ROWS = 20_000;
     private static final int MOST_BYTES = 8 << 20;
@@ -42,12 +46,36 @@ public final class Intermediates {
     private final Map<String, Long> sizes = new HashMap<>();
 
     private boolean few;
+
+    /** Begins each statement while their plans are kept. */
+    private @Nullable String planLabel;
     private int settings;
 
     /** {@code few} says whether the results are expected to be small. */
     Intermediates(Database database, boolean few) {
         this.database = database;
         this.few = few;
+    }
+
+    /**
+     * Runs a delta as prepared statements, since planning those of a few rows takes longer than running them. PostgreSQL keeps a plan for
+     * each text, so a plan is used again only under the same label. Once a result is larger, the statements after it are planned afresh.
+     */
+    long withKeptPlans(String label, LongSupplier delta) {
+        planLabel = "/* " + label + " */ ";
+        try {
+            return delta.getAsLong();
+        } finally {
+            planLabel = null;
+        }
+    }
+
+    long number(String select) {
+        return planLabel == null ? database.number(select) : database.prepared(planLabel + select);
+    }
+
+    long execute(String statement) {
+        return planLabel == null ? database.execute(statement) : database.prepared(planLabel + statement);
     }
 
     /** See {@link Workspace#materialize}. */
@@ -64,7 +92,7 @@ public final class Intermediates {
                 .map(column -> "coalesce(octet_length(%s%s), 0)::bigint"
                         .formatted(column.sql(), column.type().isString() ? "" : "::text"))
                 .collect(joining(" + "));
-        long rows = database.number(Sql.of("""
+        long rows = number(Sql.of("""
                 ${writes} SELECT CASE WHEN count(*) > ${most} OR NOT bool_and(fits) THEN -1 ELSE count(*) END, ${kept}
                 FROM (SELECT *, ${fits} AS fits FROM (${select}) t LIMIT ${most} + 1) t""")
                 .with("writes", writes)
@@ -82,6 +110,7 @@ public final class Intermediates {
                                 : "sum(" + lengths + ") OVER (ROWS UNBOUNDED PRECEDING) < " + MOST_BYTES)
                 .with("select", select)
                 .text());
+        planLabel = rows > MOST_WITH_KEPT_PLANS ? null : planLabel;
         if (rows < 0) {
             if (!writes.isEmpty()) {
                 throw new Overflow();
@@ -146,6 +175,7 @@ public final class Intermediates {
 
     /** A small sample gives the planner what it needs most, the number of rows. */
     private Optional<String> inTable(String writes, String select, List<TypedColumn> columns) {
+        planLabel = null;
         String table = "delta_" + TABLES.incrementAndGet();
         long rows = database.execute("CREATE TEMP TABLE %s ON COMMIT DROP AS %s SELECT %s FROM (%s) t"
                 .formatted(table, writes, TypedColumn.names(columns), select));

@@ -1,5 +1,7 @@
 package dev.freshet.view.storage;
 
+import dev.freshet.ErrorCode;
+import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
@@ -7,6 +9,7 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.View;
+import dev.freshet.view.Views;
 import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.tables.Replacement;
@@ -29,11 +32,13 @@ public final class NextTables {
         READY
     }
 
-    /** The service's own transactions lock a view before they take their snapshot. */
+    /** The service's own transactions lock a view before they take their snapshot. A standby tells of its snapshots if it has hot_standby_feedback. */
     private static final String OLD_SNAPSHOTS = """
-            SELECT FROM pg_stat_activity a, pg_class c
-            WHERE c.oid = %s::regclass AND age(a.backend_xmin) >= age(c.xmin) AND a.datname = current_database() AND a.usesysid IS NOT NULL
-              AND (a.usename, a.application_name) IS DISTINCT FROM (session_user, current_setting('application_name'))""";
+            SELECT FROM pg_class c, (
+                SELECT backend_xmin FROM pg_stat_activity WHERE coalesce(datname = current_database(), true) AND usesysid IS NOT NULL
+                  AND (usename, application_name) IS DISTINCT FROM (session_user, current_setting('application_name'))
+                UNION ALL SELECT xmin FROM pg_replication_slots WHERE active AND slot_type = 'physical') oldest (snapshot)
+            WHERE c.oid = %s::regclass AND age(snapshot) >= age(c.xmin)""";
 
     /**
      * The columns whose domain a task can store. Storing a value runs the domain's checks as the service, so its owner must be one whom the
@@ -55,6 +60,7 @@ public final class NextTables {
     private final PlanIndexes indexes;
     private final ChangeLogs logs;
     private final Barriers barriers;
+    private final Views views;
 
     NextTables(
             Database database,
@@ -62,7 +68,8 @@ public final class NextTables {
             ViewTables tables,
             PlanIndexes indexes,
             ChangeLogs logs,
-            Barriers barriers) {
+            Barriers barriers, Views views) {
+        this.views = views;
         this.database = database;
         this.locks = locks;
         this.tables = tables;
@@ -147,17 +154,23 @@ public final class NextTables {
         indexes.onOwnTables(planned);
     }
 
+    /** Not under a foreign key, whose action would reach the user's rows when those of the view are deleted. */
     private boolean onlyAddsColumns(PlannedView planned) {
         List<TypedColumn> old = planned.view().log().columns(database);
         return old.size() < planned.columns().size()
                 && planned.columns().subList(0, old.size()).equals(old)
-                && !tables.isMaterializedView(planned.view().table());
+                && !tables.isMaterializedView(planned.view().table())
+                && !database.exists("SELECT FROM pg_constraint WHERE confrelid = to_regclass(" + Sql.literal(planned.view().table().sql()) + ")");
     }
 
     private void replace(PlannedView planned) {
         View view = planned.view();
         TableName next = view.nextTable();
         if (tables.isMaterializedView(view.table())) {
+            if (!views.isAdopting(view)) {
+                throw new FreshetException(
+                        ErrorCode.CONFLICT, "The materialized view %s is not the one that was adopted, and may have another query. Revert the view %s, and adopt it again.".formatted(view.table(), view.name()));
+            }
             database.execute(Sql.of("""
                     CREATE TRIGGER ${name} BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON ${table} FOR EACH STATEMENT
                     WHEN (coalesce(current_setting('freshet.schema_version', true), '') = '') EXECUTE FUNCTION freshet_capture.refuse_write()""")

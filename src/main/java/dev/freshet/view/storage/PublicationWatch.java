@@ -4,6 +4,7 @@ import dev.freshet.Background;
 import dev.freshet.Liveness;
 import dev.freshet.Loop;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.ReplicaIdentities;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.TableName;
@@ -19,9 +20,11 @@ final class PublicationWatch extends Background {
     private final Database database;
     private final ReplicaIdentities identities;
     private final InputStates inputs;
+    private final Polls polls;
 
-    PublicationWatch(Database database, ReplicaIdentities identities, InputStates inputs, Liveness liveness) {
+    PublicationWatch(Database database, ReplicaIdentities identities, InputStates inputs, Polls polls, Liveness liveness) {
         super(liveness);
+        this.polls = polls;
         this.database = database;
         this.identities = identities;
         this.inputs = inputs;
@@ -29,7 +32,10 @@ final class PublicationWatch extends Background {
 
     @Override
     protected Loop loop() {
-        return Loop.every("publications", Duration.ofSeconds(1), this::look);
+        return polls.loop("publications", "EXISTS (SELECT FROM pg_publication)", Duration.ofSeconds(1), () -> {
+            look();
+            return database.exists("SELECT FROM pg_publication");
+        });
     }
 
     private void look() {

@@ -13,7 +13,6 @@ import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.View;
-import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.inspect.PlannedView;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -31,29 +30,30 @@ public final class StoredRows {
         private final ViewTables tables;
         private final PlanIndexes indexes;
         private final ChangeLogs logs;
-        private final Barriers barriers;
+        
         private final NextTables next;
 
-        Opener(ViewTables tables, PlanIndexes indexes, ChangeLogs logs, Barriers barriers, NextTables next) {
+        Opener(ViewTables tables, PlanIndexes indexes, ChangeLogs logs, NextTables next) {
             this.next = next;
             this.tables = tables;
             this.indexes = indexes;
             this.logs = logs;
-            this.barriers = barriers;
+            
         }
 
         /** No step of it touches a row within the {@code retained} bounds. */
         public StoredRows open(
-                PlannedView planned, Baseline baseline, UnappliedChanges unapplied, List<Bounds> retained) {
+                PlannedView planned, Baseline baseline, Surroundings around, UnappliedChanges unapplied, List<Bounds> retained) {
             Delta delta = planned.plan().delta();
             return new StoredRows(
-                    this, planned, baseline, unapplied, retained, delta == null ? null : delta.evaluation(unapplied));
+                    this, planned, baseline, around, unapplied, retained, delta == null ? null : delta.evaluation(unapplied));
         }
     }
 
     private final Opener opener;
     private final ViewTables tables;
     private final Baseline baseline;
+    private final Surroundings around;
     private final PlannedView planned;
     private final View view;
     private final UnappliedChanges unapplied;
@@ -64,10 +64,8 @@ public final class StoredRows {
     private StoredRows(
             Opener opener,
             PlannedView planned,
-            Baseline baseline,
-            UnappliedChanges unapplied,
-            List<Bounds> retained,
-            @Nullable Evaluation evaluation) {
+            Baseline baseline, Surroundings around, UnappliedChanges unapplied, List<Bounds> retained, @Nullable Evaluation evaluation) {
+        this.around = around;
         this.opener = opener;
         this.tables = opener.tables;
         this.baseline = baseline;
@@ -82,13 +80,21 @@ public final class StoredRows {
     /** For an attempt that may be rolled back: it builds on what this one has done, and leaves no trace in it. */
     public StoredRows fork() {
         return new StoredRows(
-                opener, planned, baseline, unapplied, retained, evaluation == null ? null : evaluation.within(null));
+                opener, planned, baseline, around, unapplied, retained, evaluation == null ? null : evaluation.within(null));
     }
 
     /** Recomputes everything, and returns the number of rows. */
     public long rebuild() {
+        return rebuildBy(planned.plan().delta());
+    }
+
+    /** The same by the query alone, which leaves the view without its hidden tables. */
+    public long rebuildByQuery() {
+        return rebuildBy(null);
+    }
+
+    private long rebuildBy(@Nullable Delta delta) {
         tables.dropHidden(view);
-        Delta delta = planned.plan().delta();
         UnaryOperator<String> live = live(null);
         String rows = delta == null ? query(live) : delta.build(unapplied, live);
         if (tables.fits(planned)) {
@@ -159,13 +165,8 @@ public final class StoredRows {
         if (unapplied.changed().isEmpty() && !planned.slides()) {
             return 0;
         }
-        return apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
-                .apply(
-                        requireNonNull(evaluation).within(live(region)),
-                        view.table(),
-                        planned.columns(),
-                        goneFirst,
-                        log));
+        return unapplied.withKeptPlans(() -> apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
+                .apply(requireNonNull(evaluation).within(live(region)), view.table(), planned.columns(), goneFirst, log)));
     }
 
     /** One of {@link Delta}'s ways to write the view. */
@@ -174,14 +175,14 @@ public final class StoredRows {
     }
 
     private long apply(Application application) {
-        boolean read = opener.barriers.any(view.table());
+        boolean read = around.isRead();
         Delta.Log log = read || view.options().topic() != null
                 ? new Delta.Log(read, select -> ChangeLogs.appending(view.log(), names, select))
                 : null;
         Delta delta = requireNonNull(planned.plan().delta());
         // A row that keeps the query's own key is updated in place, and so never meets its old self in the primary key.
         List<String> key = view.options().key();
-        boolean goneFirst = tables.hasUniqueIndex(view)
+        boolean goneFirst = around.hasUniqueIndex()
                 || (!key.isEmpty()
                         && delta.key(planned.columns())
                                 .filter(own -> key.containsAll(own.columns()))
@@ -239,7 +240,7 @@ public final class StoredRows {
 
     /** Makes the view's rows that meet a condition equal to those of a SELECT, and returns their number. */
     private long replace(String condition, String rows) {
-        boolean logged = view.options().topic() != null || opener.barriers.any(view.table());
+        boolean logged = view.options().topic() != null || around.isRead();
         long written = write(view.table(), condition, rows, logged);
         opener.logs.advance(view.log(), logged ? written : 0);
         if (written > 0) {

@@ -7,18 +7,22 @@ import dev.freshet.capture.Capture;
 import dev.freshet.capture.CaptureChecks;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.LogReaders;
+import dev.freshet.log.Seen;
 import dev.freshet.plan.delta.Volume;
 import dev.freshet.plan.delta.Workspace;
 import dev.freshet.plan.tree.ClockReads;
 import dev.freshet.postgres.Database;
+import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.TableName;
 import dev.freshet.postgres.TypedColumn;
 import dev.freshet.view.InputState;
+import dev.freshet.view.inspect.PlannedView;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /** What a view has not yet seen of its inputs, in the task's snapshot; and the statements of its delta. */
@@ -27,6 +31,7 @@ public final class UnappliedChanges implements Workspace {
     private static final int FEW = 5_000;
 
     private final Database database;
+    private final PlannedView planned;
     private final Map<TableName, InputState> inputs;
     private final Map<ChangeLog, LogReaders.Position> positions;
     private final Map<TableName, CaptureChecks.Unseen> inPlace;
@@ -38,8 +43,7 @@ public final class UnappliedChanges implements Workspace {
 
     /** The checkpoint runs before each statement, and throws if the task is to stop. {@code large} says that an earlier try has met an {@link Intermediates.Overflow}. {@code inPlace} has what was counted in the log of each table in place. */
     public UnappliedChanges(
-            Database database,
-            Map<TableName, InputState> inputs,
+            Database database, PlannedView planned, Map<TableName, InputState> inputs,
             Map<ChangeLog, LogReaders.Position> positions,
             Map<TableName, CaptureChecks.Unseen> inPlace,
             Instant then,
@@ -49,6 +53,7 @@ public final class UnappliedChanges implements Workspace {
         this.then = then;
         this.now = now;
         this.database = database;
+        this.planned = planned;
         this.inputs = inputs;
         this.positions = positions;
         this.inPlace = inPlace;
@@ -56,13 +61,14 @@ public final class UnappliedChanges implements Workspace {
         this.otherLogs = Map.of();
         this.intermediates = new Intermediates(
                 database,
-                !large && inputs.values().stream().mapToLong(this::count).sum() <= FEW);
+                !large && count() <= FEW);
     }
 
     private UnappliedChanges(UnappliedChanges all, Map<TableName, List<TableName>> otherLogs) {
         this.then = all.then;
         this.now = all.now;
         this.database = all.database;
+        this.planned = all.planned;
         this.inputs = all.inputs;
         this.positions = all.positions;
         this.inPlace = all.inPlace;
@@ -87,6 +93,28 @@ public final class UnappliedChanges implements Workspace {
 
     public Collection<InputState> inputs() {
         return inputs.values();
+    }
+
+    public long count() {
+        return inputs.values().stream().mapToLong(this::count).sum();
+    }
+
+    /** The label tells the sizes of the tables and logs to a power of two, and the functions, which PostgreSQL may have run while it planned. */
+    long withKeptPlans(LongSupplier delta) {
+        return !keepsPlans()
+                ? delta.getAsLong()
+                : intermediates.withKeptPlans(
+                        Sql.list(inputs.values(), input -> Database.magnitude(rows(input)) + " " + Database.magnitude(logBytes(input) >> 16)) + " " + planned.functions(), delta);
+    }
+
+    /** The instant stands in the text of a statement that reads the clock. */
+    private boolean keepsPlans() {
+        return count() <= Intermediates.MOST_WITH_KEPT_PLANS && !planned.readsClock();
+    }
+
+    private long logBytes(InputState input) {
+        CaptureChecks.Unseen unseen = inPlace.get(input.name());
+        return unseen != null ? unseen.logBytes() : input.logBytes();
     }
 
     public long count(InputState input) {
@@ -142,14 +170,14 @@ public final class UnappliedChanges implements Workspace {
         }
         return Optional.of(
                 capture == null
-                        ? input.log().after(input.head() - count(input), weight, columns)
+                        ? input.log().after(keepsPlans() ? "(" + LogReaders.applied(planned.view().id(), input.log()) + ")" : String.valueOf(input.head() - count(input)), weight, columns)
                         : unseen(capture, List.of(capture.log().table()), weight, columns));
     }
 
     /** Like {@link #unapplied}, for a table in place, from these tables of its log's rows. */
     public String unseen(Capture capture, List<TableName> logs, String weight, String columns) {
-        String condition =
-                requireNonNull(positions.get(capture.log().log())).seen().unseen();
+        ChangeLog own = capture.log().log();
+        String condition = keepsPlans() ? Seen.unseenBy(LogReaders.seen(planned.view().id(), own)) : requireNonNull(positions.get(own)).seen().unseen();
         String rows = logs.stream()
                 .map(log -> "SELECT weight, cells FROM " + log.sql() + " WHERE " + condition)
                 .collect(joining(" UNION ALL "));
@@ -177,18 +205,18 @@ public final class UnappliedChanges implements Workspace {
     @Override
     public boolean exists(String select) {
         checkpoint.run();
-        return database.exists(select);
+        return intermediates.number("SELECT EXISTS (" + select + ")::int") == 1;
     }
 
     @Override
     public long execute(String statements) {
         checkpoint.run();
-        return database.execute(statements);
+        return intermediates.execute(statements);
     }
 
     @Override
     public long number(String select) {
         checkpoint.run();
-        return database.number(select);
+        return intermediates.number(select);
     }
 }

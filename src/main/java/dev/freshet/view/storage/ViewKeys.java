@@ -30,7 +30,7 @@ public final class ViewKeys {
     /** Before a task, whose rows need not fit the old key. It has a transaction of its own, so that readers do not wait for the task. */
     public void dropOld(View view) {
         locks.briefly(() -> {
-            if (hasOther(view) && views.isCurrent(view)) {
+            if (hasOther(view) && views.isCurrent(view).getAsBoolean()) {
                 locks.exclusively(view.table());
                 drop(view);
             }

@@ -61,9 +61,14 @@ public final class ViewTables {
         database.execute("CREATE TABLE " + view.lock().sql() + " ()");
     }
 
-    /** The table that its readers see. The materialized view of an adoption that has not ended stays as it is. */
+    /** It has none while its adoption has not ended, or if a user has dropped that table. */
+    public boolean hasTable(View view) {
+        return database.exists("SELECT FROM pg_class WHERE relkind = 'r' AND oid = to_regclass(" + Sql.literal(view.table().sql()) + ")");
+    }
+
+    /** The table that its readers see. */
     public void drop(View view) {
-        if (!isMaterializedView(view.table())) {
+        if (hasTable(view)) {
             refuseDependents(view);
             locks.exclusively(view.table());
             database.execute("DROP TABLE " + view.table().sql());
@@ -72,7 +77,7 @@ public final class ViewTables {
 
     /** The indexes stay, since readers may have come to rely on any of them. */
     public void disown(View view) {
-        String table = Sql.literal(view.table().sql()) + "::regclass";
+        String table = "to_regclass(" + Sql.literal(view.table().sql()) + ")";
         if (database.exists("SELECT WHERE starts_with(obj_description(%s, 'pg_class'), %s)"
                 .formatted(table, Sql.literal(Replacement.OWN_COMMENT)))) {
             database.execute("COMMENT ON TABLE " + view.table().sql() + " IS NULL");
@@ -112,14 +117,7 @@ public final class ViewTables {
         }
     }
 
-    /** Beside its key. No plan needs one, but a reader may have asked for one. */
-    boolean hasUniqueIndex(View view) {
-        return database.sql(
-                        "SELECT EXISTS (SELECT FROM pg_index WHERE indrelid = ?::regclass AND (indisunique OR indisexclusion) AND indexrelid IS DISTINCT FROM to_regclass(?))")
-                .params(view.table().sql(), new TableName(view.table().schema(), ViewKeys.name(view)).sql())
-                .query(Boolean.class)
-                .single();
-    }
+    
 
     /** As of the last ANALYZE of each. */
     long rows(View view) {
@@ -153,7 +151,7 @@ public final class ViewTables {
     /** Tells listeners with the commit, once however often it is called. */
     void notifyOfChange(View view) {
         if (view.options().notifies()) {
-            database.execute("NOTIFY freshet, " + Sql.literal(view.name()));
+            database.later("SELECT pg_notify('freshet', ?)", view.name());
         }
     }
 
@@ -168,7 +166,7 @@ public final class ViewTables {
                 .param(view.table().sql())
                 .query((row, number) -> row.getString(1))
                 .list();
-        if (!dependents.isEmpty() && !isMaterializedView(view.table())) {
+        if (!dependents.isEmpty() && hasTable(view)) {
             throw new FreshetException(
                     ErrorCode.VIEW_IN_USE,
                     "Dropping %s would take with it: %s. Drop those first."

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 
@@ -98,7 +99,8 @@ public final class Replacement {
                 .filter(relation -> successors.containsKey(relation) || repointed.contains(relation))
                 .map(Relation::name)
                 .collect(Collectors.toCollection(ArrayList::new));
-        // A query locks a view before what that reads.
+        bound.stream().flatMap(object -> Stream.ofNullable(object.policed())).map(TableName::ofOption).forEach(touched::add);
+        // A query locks a view, or a table with a policy, before what that reads.
         Collections.reverse(touched);
         touched.addAll(List.of(others));
         locks.againstReaders(touched);

@@ -81,7 +81,7 @@ final class SimulatedSlot {
     }
 
     private void connect() {
-        spill.rows.removeIf(row -> row.turn() == null && plant != Simulation.Plant.PART_OF_A_TRANSACTION_STAYS);
+        spill.removeIf(row -> row.turn() == null && plant != Simulation.Plant.PART_OF_A_TRANSACTION_STAYS);
         long from = confirmed.get(confirmed.size() - 1);
         SlotReading fresh = new SlotReading(stored, from);
         reading = fresh;

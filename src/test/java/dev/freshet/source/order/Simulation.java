@@ -121,13 +121,13 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
                 step();
             }
             for (int rounds = 0;
-                    halt == null && rounds < 100 && (rounds == 0 || !spill.rows.isEmpty() || !isAtEnd());
+                    halt == null && rounds < 100 && (rounds == 0 || !spill.events().isEmpty() || !isAtEnd());
                     rounds++) {
                 now += 700;
                 publish(Integer.MAX_VALUE, true);
             }
             require(
-                    halt != null || (spill.rows.isEmpty() && isAtEnd()) || (slot != null && slot.diverged),
+                    halt != null || (spill.events().isEmpty() && isAtEnd()) || (slot != null && slot.diverged),
                     "It stalled");
             require(halt == null || producer.late || producer.damaged != null, "It halted with no true cause");
             return Optional.empty();
@@ -186,7 +186,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
         List<KafkaPartition> behind = unread().toList();
         if (!behind.isEmpty() && random.nextInt(3) > 0) {
             KafkaPartition partition = behind.get(random.nextInt(behind.size()));
-            if (spill.rows.size() < room || (!deciding && ordering.awaits(partition, progress, this))) {
+            if (spill.events().size() < room || (!deciding && ordering.awaits(partition, progress, this))) {
                 poll(partition, maySkip);
             }
             return;
@@ -248,7 +248,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
             transactions.putAll(placement.transactions());
             spill.store(placement);
         } else if (plant == Plant.RETRY_DISCARDS_EARLIER_SPILL) {
-            spill.rows.removeIf(row -> placement.events().stream()
+            spill.removeIf(row -> placement.events().stream()
                     .anyMatch(own -> Objects.equals(own.turn(), row.turn())
                             && Objects.equals(own.transaction(), row.transaction())));
         }
@@ -386,15 +386,12 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public Optional<Turn> firstTurn() {
-        return spill.oldestTurns(Turn.NEVER, 1).map(Turns::last);
+        return spill.firstTurn();
     }
 
     @Override
     public Optional<Waiting> anyWaiting() {
-        return spill.rows.stream()
-                .filter(row -> row.turn() == null)
-                .map(row -> new Waiting(row.transaction(), row.received().place()))
-                .findFirst();
+        return spill.anyWaiting();
     }
 
     @Override
@@ -411,7 +408,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public List<Transaction> withEventsUpTo(Position position) {
-        return answered(ended().filter(each -> !each.end().isAfter(position) && spill.holds(each.id()))
+        return answered(ended().filter(each -> !each.end().isAfter(position) && waits(each.id()))
                 .toList());
     }
 
@@ -429,10 +426,11 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public List<Held> held(List<Transaction> among, Function<Transaction, Set<String>> notAwaited) {
-        return answered(among.stream()
-                .map(each -> spill.held(
-                        each, plant == Plant.LOADED_ROW_COUNTS_FOR_ANOTHER ? Set.of() : notAwaited.apply(each)))
-                .toList());
+        return answered(spill.held(among, plant == Plant.LOADED_ROW_COUNTS_FOR_ANOTHER ? any -> Set.of() : notAwaited));
+    }
+
+    private boolean waits(String transaction) {
+        return spill.events().stream().anyMatch(row -> row.turn() == null && transaction.equals(row.transaction()));
     }
 
     private Stream<Transaction> ended() {
@@ -448,7 +446,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public Set<String> withWaitingEvents(Collection<String> ids) {
-        return ids.stream().filter(spill::holds).collect(Collectors.toSet());
+        return ids.stream().filter(this::waits).collect(Collectors.toSet());
     }
 
     @Override
@@ -460,7 +458,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public void publish(Selection selection, Review review) {
-        spill.drain(selection).forEach(event -> review.judge(event, this));
+        spill.drain(selection, event -> review.judge(event, this));
     }
 
     @Override
@@ -511,8 +509,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public void supersede(SpilledEvent tombstone) {
-        spill.rows.removeIf(row -> row.turn() == null
-                && tombstone.key().equals(String.valueOf(row.received().key()))
+        spill.removeIf(row -> row.turn() == null && tombstone.key().equals(String.valueOf(row.received().key()))
                 && row.received().place().offset() < tombstone.place().offset());
     }
 

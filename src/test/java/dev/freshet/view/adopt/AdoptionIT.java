@@ -29,11 +29,14 @@ class AdoptionIT {
         app.execute(own("""
                 CREATE TABLE shop.t (id int PRIMARY KEY, v int); INSERT INTO shop.t SELECT g, g FROM generate_series(1, 2000) g;
                 CREATE MATERIALIZED VIEW shop.totals AS %s; CREATE UNIQUE INDEX ON shop.totals (k);
-                CREATE VIEW shop.shown AS SELECT k, total FROM shop.totals; CREATE MATERIALIZED VIEW shop.top AS SELECT max(total) FROM shop.shown""".formatted(TOTALS)));
+                CREATE VIEW shop.shown AS SELECT k, total FROM shop.totals; CREATE MATERIALIZED VIEW shop.top AS SELECT max(total) FROM shop.shown;
+                CREATE TABLE shop.policed AS SELECT 7 AS n; ALTER TABLE shop.policed ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                CREATE POLICY known ON shop.policed USING (n IN (SELECT k FROM shop.totals)); CREATE VIEW shop.allowed AS TABLE shop.policed""".formatted(TOTALS)));
     }
 
     @AfterEach
     void drop() {
+        app.execute(own("DROP TABLE shop.policed CASCADE"));
         app.service().dropViews();
         app.close();
         Wait.asserted(() -> admin.execute("DROP SCHEMA " + schema + " CASCADE"));
@@ -45,6 +48,7 @@ class AdoptionIT {
         try (Reader direct = new Reader(admin, "READ COMMITTED", own("SELECT total FROM shop.totals WHERE k = 7"));
                 Reader repeatable = new Reader(admin, "REPEATABLE READ", own("SELECT k FROM shop.totals"));
                 Reader throughAView = new Reader(admin, "REPEATABLE READ", own("SELECT k FROM shop.shown"));
+                Reader throughAPolicy = new Reader(admin, "READ COMMITTED", own("TABLE shop.allowed"));
                 Reader ofAnother = new Reader(admin, "SERIALIZABLE", own("TABLE shop.top"))) {
             for (int round = 0; round < 2; round++) {
                 api.post(own("adoptions/shop.totals"), "{}");
@@ -82,6 +86,21 @@ class AdoptionIT {
 
         assertThat(kind()).isEqualTo("r");
         assertThat(admin.rows(own("TABLE shop.totals"))).hasSize(10).isEqualTo(admin.rows(own(TOTALS)));
+    }
+
+    @Test
+    void aMaterializedViewThatIsMadeAgainMeanwhileKeepsItsNewQuery() {
+        try (Db old = admin.another()) {
+            old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+            CompletableFuture<Api.Answer> adoption = CompletableFuture.supplyAsync(() -> api.call("POST", own("adoptions/shop.totals"), "{}"));
+            Wait.asserted(() -> assertThat(api.call("GET", own("refreshes/shop.totals"), null).text()).contains("older than the new table"));
+            app.execute(own("DROP MATERIALIZED VIEW shop.totals CASCADE; CREATE MATERIALIZED VIEW shop.totals AS SELECT 1 AS k, 2::bigint AS total"));
+            old.execute("COMMIT");
+
+            assertThat(adoption.join().text()).contains("is not the one that was adopted");
+        }
+        assertThat(kind()).isEqualTo("m");
+        assertThat(admin.rows(own("TABLE shop.totals"))).containsExactly("(1,2)");
     }
 
     private void assertRightAfterAWrite(String query) {

@@ -1,0 +1,160 @@
+package dev.freshet.refresh.queue;
+
+import dev.freshet.view.View;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/**
+ * The automatic tasks that this replica keeps in memory alone. Whether a view is behind can always be worked out again, so nothing is
+ * lost with them. One that succeeds is stored with its outcome, in its own transaction.
+ *
+ * <p>Nobody can see or cancel such a task. So one that waits or runs for long, or that does not succeed, starts over as a stored one.
+ */
+@Component
+public final class QuickTasks {
+    public static final Duration LONGEST = Duration.ofSeconds(1);
+
+    /** They count as younger than every stored task. */
+    static final long FIRST_ID = 1L << 62;
+
+    private static final Duration QUICK = Duration.ofMillis(250);
+
+    /** A view that has changes to take. The tasks that one table's changes cause share a lane. */
+    record Behind(View view, int lane) {}
+
+    private record Waiting(long id, Behind behind, Instant createdAt, long sinceNanos) {}
+
+    private final Clock clock;
+    private final Map<Integer, Waiting> waiting = new LinkedHashMap<>();
+    private final Map<Integer, Waiting> running = new HashMap<>();
+    private final Set<Integer> slow = new HashSet<>();
+    private final Map<Integer, Long> restsUntil = new HashMap<>();
+
+    /** The scheduler's snapshot may be older than the commit of these views' tasks. */
+    private final Set<Integer> ranDuringLook = new HashSet<>();
+
+    /** Rests that also end with a source's backlog. */
+    private final Map<Integer, Long> sparedUntil = new HashMap<>();
+
+    private long backlogUntil = System.nanoTime();
+    private long nextId = FIRST_ID;
+
+    QuickTasks(Clock clock) {
+        this.clock = clock;
+    }
+
+    /** Before the scheduler asks which views are behind. */
+    synchronized void beginLook() {
+        restsUntil.values().removeIf(until -> System.nanoTime() - until >= 0);
+        sparedUntil.values().removeIf(until -> System.nanoTime() - until >= 0 || System.nanoTime() - backlogUntil >= 0);
+        ranDuringLook.clear();
+        ranDuringLook.addAll(sparedUntil.keySet());
+        ranDuringLook.addAll(running.keySet());
+        ranDuringLook.addAll(restsUntil.keySet());
+    }
+
+    /** Whether the view must get no automatic task from this look. */
+    synchronized boolean isBusy(int viewId) {
+        return ranDuringLook.contains(viewId) || restsUntil.containsKey(viewId) || sparedUntil.containsKey(viewId);
+    }
+
+    /** Makes these the tasks that wait. Returns the views that need a stored task instead. */
+    synchronized List<View> replace(List<Behind> found) {
+        List<View> stored = new ArrayList<>();
+        waiting.keySet().retainAll(found.stream().map(behind -> behind.view().id()).collect(Collectors.toSet()));
+        for (Behind behind : found) {
+            int viewId = behind.view().id();
+            Waiting known = waiting.get(viewId);
+            if (isBusy(viewId)) {
+                waiting.remove(viewId);
+            } else if (slow.contains(viewId) || (known != null && System.nanoTime() - known.sinceNanos() > LONGEST.toNanos())) {
+                waiting.remove(viewId);
+                stored.add(behind.view());
+            } else {
+                waiting.put(viewId, known == null ? new Waiting(nextId++, behind, clock.instant(), System.nanoTime()) : new Waiting(known.id(), behind, known.createdAt(), known.sinceNanos()));
+            }
+        }
+        return stored;
+    }
+
+    synchronized void withdraw(int viewId) {
+        waiting.remove(viewId);
+        ranDuringLook.add(viewId);
+    }
+
+    synchronized boolean hasWaiting() {
+        return !waiting.isEmpty();
+    }
+
+    /** Those that run, and then those that wait, oldest first. */
+    synchronized List<TaskOrder.Open> open() {
+        return Stream.concat(running.values().stream().map(task -> open(task, 0L)), waiting.values().stream().map(task -> open(task, null))).toList();
+    }
+
+    synchronized boolean readOtherViews() {
+        return Stream.concat(running.values().stream(), waiting.values().stream()).anyMatch(task -> !task.behind().view().revision().upstream().isEmpty());
+    }
+
+    /** The task, with its view. */
+    public synchronized Optional<Map.Entry<Task, View>> claim(int viewId) {
+        return Optional.ofNullable(waiting.remove(viewId)).map(task -> {
+            running.put(viewId, task);
+            ranDuringLook.add(viewId);
+            View view = task.behind().view();
+            return Map.entry(
+                    new Task(task.id(), viewId, Task.Trigger.ON_COMMIT, TaskRequest.of(view), Task.Status.RUNNING, Outcome.NONE, null, task.createdAt(), clock.instant(), null), view);
+        });
+    }
+
+    /** After any task that a commit has caused. The view's next one is stored if this one was slow. */
+    public synchronized void ended(Task task, Duration took) {
+        if (!task.isStored()) {
+            running.remove(task.viewId());
+        }
+        if (took.compareTo(QUICK) > 0) {
+            slow.add(task.viewId());
+        } else {
+            slow.remove(task.viewId());
+        }
+    }
+
+    /** No commit starts a task of the view on this replica for this long. */
+    public synchronized void rest(int viewId, Duration duration) {
+        restsUntil.put(viewId, System.nanoTime() + duration.toNanos());
+        waiting.remove(viewId);
+    }
+
+    /** The same, but only for as long as a source is working off a backlog. */
+    public synchronized void restDuringBacklog(int viewId, Duration duration) {
+        sparedUntil.put(viewId, System.nanoTime() + duration.toNanos());
+    }
+
+    synchronized void noteBacklog(Duration duration) {
+        backlogUntil = System.nanoTime() + duration.toNanos();
+    }
+
+    synchronized Optional<Duration> untilARestEnds() {
+        return Stream.of(restsUntil.values().stream(), sparedUntil.values().stream(), sparedUntil.values().stream().map(any -> backlogUntil))
+                .flatMap(Function.identity())
+                .map(until -> Duration.ofNanos(until - System.nanoTime())).min(Comparator.naturalOrder());
+    }
+
+    private static TaskOrder.Open open(Waiting task, @Nullable Long runningMillis) {
+        return new TaskOrder.Open(task.id(), task.behind().view().id(), task.behind().lane(), false, runningMillis, true);
+    }
+}
