@@ -429,11 +429,12 @@
       <properties>
         <skipTests>true</skipTests>
         <run.class>dev.freshet.benchmark.Benchmark</run.class>
-        <parts>inplace,refresh,ingest,latency,partition,auto,groups,sliding,topic,shards,wide,tpch,idle,copy,slot</parts>
+        <parts>inplace,inplace-latency,writes,refresh,ingest,latency,partition,auto,groups,sliding,topic,shards,wide,tpch,idle,copy,slot</parts>
+        <beside>refresh,ingest,latency,tpch,tpch1,slot,flink</beside>
         <orders>2000000</orders>
         <server/>
         <spring-boot.test-run.optimizedLaunch>false</spring-boot.test-run.optimizedLaunch>
-        <spring-boot.run.jvmArguments>-Xmx4g -Dbenchmark.parts=${parts} -Dbenchmark.orders=${orders} -Dbenchmark.server=${server}</spring-boot.run.jvmArguments>
+        <spring-boot.run.jvmArguments>-Xmx4g -Dbenchmark.parts=${parts} -Dbenchmark.beside=${beside} -Dbenchmark.orders=${orders} -Dbenchmark.server=${server}</spring-boot.run.jvmArguments>
       </properties>
       <build>
         <defaultGoal>package spring-boot:test-run</defaultGoal>

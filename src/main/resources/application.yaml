@@ -13,6 +13,8 @@ spring:
       data-source-properties:
         ApplicationName: freshet
         tcpKeepAlive: true
+        # Or the driver forgets every prepared statement whenever a delta makes an index on a temporary table.
+        flushCacheOnDdl: false
         # The pool opens one connection at a time, so a login that hangs would stop it for good.
         loginTimeout: 10
       # The timeout in a transaction frees a frozen replica's locks where no other replica is there to do it.

@@ -41,7 +41,12 @@ public final class Loop {
 
     /** One whose interval grows while the signal is not raised. */
     public static Loop slowing(String name, Duration shortest, Duration longest, Signal wake, BooleanSupplier step) {
-        return new Loop(name, () -> Collections.max(List.of(shortest, Collections.min(List.of(wake.sinceRaised().dividedBy(4), longest)))), wake, step);
+        return new Loop(
+                name,
+                () -> Collections.max(List.of(
+                        shortest, Collections.min(List.of(wake.sinceRaised().dividedBy(4), longest)))),
+                wake,
+                step);
     }
 
     public static Loop every(String name, Duration interval, Runnable step) {

@@ -89,14 +89,20 @@ public final class CaptureChecks {
                 .with("unseen", Seen.unseenBy(LogReaders.seen(viewId, log)))
                 .text();
         try {
-            Unseen unseen = database.read(select, (row, number) -> row.getBoolean(2) ? Optional.<Unseen>empty() : Optional.of(new Unseen(row.getLong(1), row.getLong(3), row.getLong(4))))
+            Unseen unseen = database.read(
+                            select,
+                            (row, number) -> row.getBoolean(2)
+                                    ? Optional.<Unseen>empty()
+                                    : Optional.of(new Unseen(row.getLong(1), row.getLong(3), row.getLong(4))))
                     .get(0)
                     .orElseThrow(() -> new Outdated(List.of(capture.name())));
             logBytes.put(log, unseen.logBytes());
             return unseen;
         } catch (RuntimeException error) {
             // The log was replaced after the snapshot was taken.
-            throw SqlErrors.state(error).equals(SqlErrors.UNDEFINED_TABLE) ? new Outdated(List.of(capture.name())) : error;
+            throw SqlErrors.state(error).equals(SqlErrors.UNDEFINED_TABLE)
+                    ? new Outdated(List.of(capture.name()))
+                    : error;
         }
     }
 
@@ -110,14 +116,22 @@ public final class CaptureChecks {
         Supplier<List<Long>> untouched = database.later(
                 "SELECT oid::bigint FROM pg_class WHERE oid = ANY ((SELECT ?::bigint[])::oid[]) AND xmax::text = '0'",
                 (row, number) -> row.getLong(1),
-                (Object) known.stream().filter(table -> table.stamp() != null).map(table -> oid(table.capture())).toArray(Long[]::new));
+                (Object) known.stream()
+                        .filter(table -> table.stamp() != null)
+                        .map(table -> oid(table.capture()))
+                        .toArray(Long[]::new));
         return () -> {
-            List<Capture> doubted = known.stream().map(Captures.Stamped::capture).filter(capture -> !untouched.get().contains(oid(capture))).toList();
+            List<Capture> doubted = known.stream()
+                    .map(Captures.Stamped::capture)
+                    .filter(capture -> !untouched.get().contains(oid(capture)))
+                    .toList();
             List<TableName> changed = doubted.isEmpty()
                     ? List.of()
                     : database.pastTheSnapshot(() -> doubted.stream()
-                            .filter(capture -> Optional.ofNullable(catalog.read(capture).table())
-                                    .filter(table -> table.readsLike(requireNonNull(capture.table()), requireNonNull(used.get(capture.name()))))
+                            .filter(capture -> Optional.ofNullable(
+                                            catalog.read(capture).table())
+                                    .filter(table -> table.readsLike(
+                                            requireNonNull(capture.table()), requireNonNull(used.get(capture.name()))))
                                     .isEmpty())
                             .map(Capture::name)
                             .toList());

@@ -126,7 +126,8 @@ public final class CaptureFollower {
 
     /** Empty if no view reads the table any more. */
     private Optional<Capture> compare(TableName name) {
-        database.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL lock_timeout = '250ms'; SELECT " + GiveWay.SETTINGS);
+        database.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL lock_timeout = '250ms'; SELECT "
+                + GiveWay.SETTINGS);
         Capture before = captures.lock(name).orElse(null);
         if (before == null) {
             return Optional.empty();

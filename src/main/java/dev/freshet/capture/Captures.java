@@ -33,7 +33,8 @@ public final class Captures {
             " WHERE (schema_name, table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))";
     private static final String STAMP = Resources.text("capture/stamp.sql");
     private static final String STAMPED = "SELECT c.*, " + STAMP + " AS stamp FROM (" + ALL + NAMED + " OFFSET 0) c";
-    private static final String COMPARED = "SELECT c.*, " + STAMP + " AS stamp, catalog IS DISTINCT FROM " + TableCatalog.DOCUMENT + " AS outdated FROM (" + ALL + NAMED + " OFFSET 0) c";
+    private static final String COMPARED = "SELECT c.*, " + STAMP + " AS stamp, catalog IS DISTINCT FROM "
+            + TableCatalog.DOCUMENT + " AS outdated FROM (" + ALL + NAMED + " OFFSET 0) c";
 
     /** A record, and what {@code capture/stamp.sql} gives for its table. */
     record Stamped(Capture capture, @Nullable String stamp) {}
@@ -78,7 +79,9 @@ public final class Captures {
     }
 
     List<Stamped> stamped(Collection<TableName> names) {
-        return names.isEmpty() ? List.of() : database.read(STAMPED, Captures::readStamped, TableName.asParameters(names));
+        return names.isEmpty()
+                ? List.of()
+                : database.read(STAMPED, Captures::readStamped, TableName.asParameters(names));
     }
 
     public Optional<Capture> find(TableName name) {
@@ -99,12 +102,16 @@ public final class Captures {
     /** Those whose catalog, in the current snapshot, is not the one that their barriers were raised for. */
     public List<TableName> outdated(Collection<TableName> names) {
         List<TableName> doubted = stamped(names).stream()
-                .filter(found -> found.stamp() == null || !found.equals(confirmed.get(found.capture().name())))
+                .filter(found -> found.stamp() == null
+                        || !found.equals(confirmed.get(found.capture().name())))
                 .map(found -> found.capture().name())
                 .toList();
         List<TableName> outdated = new ArrayList<>();
         if (!doubted.isEmpty()) {
-            for (var compared : database.read(COMPARED, (row, number) -> Map.entry(readStamped(row, number), row.getBoolean("outdated")), TableName.asParameters(doubted))) {
+            for (var compared : database.read(
+                    COMPARED,
+                    (row, number) -> Map.entry(readStamped(row, number), row.getBoolean("outdated")),
+                    TableName.asParameters(doubted))) {
                 TableName name = compared.getKey().capture().name();
                 if (compared.getValue()) {
                     outdated.add(name);
@@ -118,7 +125,8 @@ public final class Captures {
 
     /** The record, which only this transaction may change from now on. */
     Optional<Capture> lock(TableName name) {
-        return database.sql(ALL + NAMED + " FOR UPDATE OF c").params(TableName.asParameters(List.of(name)))
+        return database.sql(ALL + NAMED + " FOR UPDATE OF c")
+                .params(TableName.asParameters(List.of(name)))
                 .query(Captures::read)
                 .optional();
     }

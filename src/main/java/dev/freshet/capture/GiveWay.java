@@ -19,7 +19,8 @@ import org.springframework.stereotype.Component;
 @Component
 public final class GiveWay extends Background {
     /** A select list, for a transaction that reads the application's tables. The timeout frees them if this process freezes or is cut off. */
-    public static final String SETTINGS = "set_config('row_security', 'off', true), set_config('idle_in_transaction_session_timeout', '10s', true)";
+    public static final String SETTINGS =
+            "set_config('row_security', 'off', true), set_config('idle_in_transaction_session_timeout', '10s', true)";
 
     /** Work that is younger than this will soon end by itself. */
     private static final Duration INTERVAL = Duration.ofMillis(200);

@@ -19,8 +19,6 @@ final class TableCatalog {
     static final String DOCUMENT =
             TABLE.around("freshet.describe_table(c.schema_name::name, c.table_name::name, c.log_id, c.generation)");
 
-    
-
     private final Database database;
 
     TableCatalog(Database database) {
@@ -58,7 +56,8 @@ final class TableCatalog {
     }
 
     Set<String> crowded(CapturedTable table) {
-        return Statistics.crowded(database, table.members().stream().map(member -> member.name()).toList());
+        return Statistics.crowded(
+                database, table.members().stream().map(member -> member.name()).toList());
     }
 
     /** The number of each of a table's columns. An heir has other numbers than its parent. */

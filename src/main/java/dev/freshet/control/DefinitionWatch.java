@@ -27,7 +27,9 @@ final class DefinitionWatch extends Background {
             Views views,
             OutsideDefinitions definitions,
             ViewRequests requests,
-            Scheduler scheduler, Polls polls, Liveness liveness) {
+            Scheduler scheduler,
+            Polls polls,
+            Liveness liveness) {
         super(liveness);
         this.polls = polls;
         this.views = views;
@@ -39,7 +41,9 @@ final class DefinitionWatch extends Background {
     @Override
     protected Loop loop() {
         return polls.loop("definitions", Views.STAMP, Duration.ofSeconds(1), () -> {
-            List<View> resolved = views.all().stream().filter(view -> !view.revision().definitions().isEmpty()).toList();
+            List<View> resolved = views.all().stream()
+                    .filter(view -> !view.revision().definitions().isEmpty())
+                    .toList();
             resolved.stream().filter(definitions::shouldResolveAgain).forEach(this::resolveAgain);
             return !resolved.isEmpty();
         });

@@ -37,9 +37,14 @@ public final class StateReader extends Background {
             CaptureReports tables,
             ViewReports views,
             StateMetrics metrics,
-            StatusTable status, Polls polls, Liveness liveness) {
+            StatusTable status,
+            Polls polls,
+            Liveness liveness) {
         super(liveness);
-        polls.watch("concat(%s, %s, %s, %s)".formatted(Tasks.STAMP, Views.STAMP, ChangeLogs.STAMP, SourceStates.STAMP), SHORTEST, () -> changed = true);
+        polls.watch(
+                "concat(%s, %s, %s, %s)".formatted(Tasks.STAMP, Views.STAMP, ChangeLogs.STAMP, SourceStates.STAMP),
+                SHORTEST,
+                () -> changed = true);
         this.sources = sources;
         this.tables = tables;
         this.views = views;

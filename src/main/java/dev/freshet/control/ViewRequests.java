@@ -53,7 +53,9 @@ public final class ViewRequests {
             Plans plans,
             Previews previews,
             Requests requests,
-            Locks locks, Views views, Tasks tasks) {
+            Locks locks,
+            Views views,
+            Tasks tasks) {
         this.views = views;
         this.tasks = tasks;
         this.definitions = definitions;

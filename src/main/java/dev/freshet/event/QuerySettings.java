@@ -21,15 +21,19 @@ public record QuerySettings(
     public static final QuerySettings PLAIN = new QuerySettings("UTC", "public", Map.of());
 
     /** What is left out must be set too, since a task runs the queries of several views in one transaction. */
-    private static final Map<String, String> DEFAULTS =
-            new TreeMap<>(Map.of("DateStyle", "'ISO, MDY'", "IntervalStyle", "'postgres'", "default_text_search_config", "NULL"));
+    private static final Map<String, String> DEFAULTS = new TreeMap<>(
+            Map.of("DateStyle", "'ISO, MDY'", "IntervalStyle", "'postgres'", "default_text_search_config", "NULL"));
 
     /** A SELECT that sets all but the search path until the transaction ends. That is only needed to resolve a user's text. */
     public String statement() {
         return "SELECT pg_catalog.set_config('TimeZone', " + Sql.literal(timeZone) + ", true)"
                 + DEFAULTS.entrySet().stream()
                         .map(setting -> ", pg_catalog.set_config('%s', %s, true)"
-                                .formatted(setting.getKey(), others.containsKey(setting.getKey()) ? Sql.literal(others.get(setting.getKey())) : setting.getValue()))
+                                .formatted(
+                                        setting.getKey(),
+                                        others.containsKey(setting.getKey())
+                                                ? Sql.literal(others.get(setting.getKey()))
+                                                : setting.getValue()))
                         .collect(joining());
     }
 }

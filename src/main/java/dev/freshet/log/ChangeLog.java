@@ -38,7 +38,8 @@ public record ChangeLog(int id) {
 
     /** The rows that come after the head that an expression gives: their weight under the given name, then these columns. With both bounds, the planner takes the range for a small one. */
     public String after(String head, String weight, String columns) {
-        return Sql.of("SELECT ${weight}::int AS ${alias}${columns} FROM ${log} WHERE ${number} > ${head} AND ${number} <= 9223372036854775807")
+        return Sql.of(
+                        "SELECT ${weight}::int AS ${alias}${columns} FROM ${log} WHERE ${number} > ${head} AND ${number} <= 9223372036854775807")
                 .with("weight", WEIGHT)
                 .with("alias", weight)
                 .with("columns", columns.isEmpty() ? "" : ", " + columns)

@@ -69,7 +69,7 @@ public final class ChangeLogs {
     /** Ends an append of so many rows. */
     public void advance(ChangeLog log, long rows) {
         if (rows > 0) {
-            database.execute("UPDATE freshet.change_log SET head = head + %d WHERE id = %d".formatted(rows, log.id()));
+            database.later("UPDATE freshet.change_log SET head = head + ? WHERE id = ?", rows, log.id());
         }
     }
 

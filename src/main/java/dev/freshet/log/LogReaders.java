@@ -74,7 +74,9 @@ public final class LogReaders {
         return database
                 .read(
                         "SELECT log_id, applied, seen::text FROM freshet.log_reader WHERE view_id = ?",
-                        (row, number) -> Map.entry(new ChangeLog(row.getInt(1)), new Position(row.getLong(2), Seen.parse(row.getString(3)))),
+                        (row, number) -> Map.entry(
+                                new ChangeLog(row.getInt(1)),
+                                new Position(row.getLong(2), Seen.parse(row.getString(3)))),
                         viewId)
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
@@ -114,7 +116,10 @@ public final class LogReaders {
         if (!heads.isEmpty()) {
             database.later(
                     "UPDATE freshet.log_reader SET applied = (?::bigint[])[array_position(?::int[], log_id)], seen = pg_current_snapshot() WHERE view_id = ? AND array_position(?::int[], log_id) > 0",
-                    heads.values().toArray(Long[]::new), logs, viewId, logs);
+                    heads.values().toArray(Long[]::new),
+                    logs,
+                    viewId,
+                    logs);
         }
     }
 

@@ -43,7 +43,8 @@ public record Seen(long end, List<Long> running) {
 
     /** The same for the snapshot that a SELECT gives, so that the statement's text does not change with it. */
     public static String unseenBy(String snapshot) {
-        return "(xid >= pg_snapshot_xmax((%1$s)) AND xid <= '%2$d' OR xid = ANY (ARRAY(SELECT pg_snapshot_xip((%1$s)))))".formatted(snapshot, Long.MAX_VALUE);
+        return "(xid >= pg_snapshot_xmax((%1$s)) AND xid <= '%2$d' OR xid = ANY (ARRAY(SELECT pg_snapshot_xip((%1$s)))))"
+                .formatted(snapshot, Long.MAX_VALUE);
     }
 
     /** The condition on those that it has seen, from a transaction on. */

@@ -61,10 +61,8 @@ public final class Mirrors {
     }
 
     public List<Mirror> ofSource(int sourceId) {
-        return database.sql("SELECT * FROM freshet.mirror WHERE source_id = ? ORDER BY log_id")
-                .param(sourceId)
-                .query(Mirrors::read)
-                .list();
+        return database.read(
+                "SELECT * FROM freshet.mirror WHERE source_id = ? ORDER BY log_id", Mirrors::read, sourceId);
     }
 
     public List<Mirror> all() {

@@ -1,19 +1,16 @@
 package dev.freshet.postgres;
 
-import java.sql.PreparedStatement;
-
-import org.postgresql.PGStatement;
-
-import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
-
 import static java.util.stream.Collectors.joining;
 
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGStatement;
+import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.core.RowMapperResultSetExtractor;
@@ -24,7 +21,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
  * the trip does.
  *
  * <p>A statement whose result is not needed yet waits here until the next one is sent. And a transaction that is like an earlier one
- * sends the reads that the earlier one began with in its first trip. It has one snapshot, so their results stay right until it runs
+ * sends the reads that the earlier one began with in one trip. It has one snapshot, so their results stay right until it runs
  * any statement that is no such read.
  */
 public final class Batch implements TransactionSynchronization {
@@ -78,8 +75,12 @@ public final class Batch implements TransactionSynchronization {
         this.template = template;
     }
 
-    /** Sends what waits, together with the reads that are likely to follow. */
+    /**
+     * Sends what waits, and then the reads that are likely to follow. The driver prepares a trip's statements as one text.
+     * The locks name their tables, so in one trip with those, the reads would be planned anew for each view.
+     */
     void begin(FirstReads expected) {
+        send();
         expected.calls.stream().map(Call::again).forEach(readAhead::add);
         waiting.addAll(readAhead);
         send();
@@ -121,16 +122,20 @@ public final class Batch implements TransactionSynchronization {
         List<Call<?>> calls = List.copyOf(waiting);
         waiting.clear();
         if (!calls.isEmpty()) {
-            template.execute(calls.stream().map(call -> call.sql).collect(joining(";\n")), (PreparedStatement statement) -> {
-                statement.unwrap(PGStatement.class).setPrepareThreshold(2);
-                new ArgumentPreparedStatementSetter(calls.stream().flatMap(call -> Arrays.stream(call.parameters)).toArray()).setValues(statement);
-                statement.execute();
-                for (Call<?> call : calls) {
-                    call.take(statement);
-                    statement.getMoreResults();
-                }
-                return true;
-            });
+            template.execute(
+                    calls.stream().map(call -> call.sql).collect(joining(";\n")), (PreparedStatement statement) -> {
+                        statement.unwrap(PGStatement.class).setPrepareThreshold(2);
+                        new ArgumentPreparedStatementSetter(calls.stream()
+                                        .flatMap(call -> Arrays.stream(call.parameters))
+                                        .toArray())
+                                .setValues(statement);
+                        statement.execute();
+                        for (Call<?> call : calls) {
+                            call.take(statement);
+                            statement.getMoreResults();
+                        }
+                        return true;
+                    });
         }
     }
 

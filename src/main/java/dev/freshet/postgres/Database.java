@@ -90,10 +90,14 @@ public final class Database {
      * other statement, {@link #read} needs no round trip for what it read the last time.
      */
     public void beginBatch(List<String> statements, Batch.FirstReads expected) {
-        Batch batch = new Batch(template);
-        TransactionSynchronizationManager.registerSynchronization(batch);
+        beginBatch();
         statements.forEach(this::later);
-        batch.begin(expected);
+        batch().orElseThrow().begin(expected);
+    }
+
+    /** Begins a {@link Batch} that reads nothing ahead, for a transaction of any isolation. */
+    public void beginBatch() {
+        TransactionSynchronizationManager.registerSynchronization(new Batch(template));
     }
 
     /** A prepared SELECT that changes nothing. The mapper must only make a value of the row. */
@@ -140,7 +144,10 @@ public final class Database {
 
     private static Optional<Batch> batch() {
         return TransactionSynchronizationManager.isSynchronizationActive()
-                ? TransactionSynchronizationManager.getSynchronizations().stream().filter(Batch.class::isInstance).map(Batch.class::cast).findFirst()
+                ? TransactionSynchronizationManager.getSynchronizations().stream()
+                        .filter(Batch.class::isInstance)
+                        .map(Batch.class::cast)
+                        .findFirst()
                 : Optional.empty();
     }
 
@@ -342,7 +349,8 @@ public final class Database {
 
     /** Something that another thread can run to cancel the statement that this transaction is running then. */
     public Runnable canceller() {
-        PGConnection connection = requireNonNull(template.execute((Connection current) -> current.unwrap(PGConnection.class)));
+        PGConnection connection =
+                requireNonNull(template.execute((Connection current) -> current.unwrap(PGConnection.class)));
         return () -> {
             try {
                 connection.cancelQuery();

@@ -23,7 +23,7 @@ public final class Polls {
     /** After so long, a loop runs although it was not woken. */
     public static final Duration RARELY = Duration.ofMinutes(1);
 
-    private static final Duration QUIET_BEFORE_SLOWING = Duration.ofSeconds(10);
+    private static final Duration QUIET_BEFORE_SLOWING = Duration.ofSeconds(5);
 
     private static final class Watch {
         final String expression;
@@ -80,15 +80,21 @@ public final class Polls {
 
     /** The loop that polls. It does so half as often once nothing has changed for a while. */
     public Loop polling(Duration interval) {
-        return new Loop("polls", () -> interval.multipliedBy(System.nanoTime() - newsAt > QUIET_BEFORE_SLOWING.toNanos() ? 2 : 1), new Signal(), () -> {
-            poll();
-            return false;
-        });
+        return new Loop(
+                "polls",
+                () -> interval.multipliedBy(System.nanoTime() - newsAt > QUIET_BEFORE_SLOWING.toNanos() ? 2 : 1),
+                new Signal(),
+                () -> {
+                    poll();
+                    return false;
+                });
     }
 
     private void poll() {
         List<Watch> asked = List.copyOf(watches);
-        @Nullable String[] values = database.sql("SELECT ARRAY[" + Sql.list(asked, watch -> "(" + watch.expression + ")::text") + "]::text[]")
+        @Nullable
+        String[] values = database.sql(
+                        "SELECT ARRAY[" + Sql.list(asked, watch -> "(" + watch.expression + ")::text") + "]::text[]")
                 .param("now", clock.instant().atOffset(ZoneOffset.UTC))
                 .param("instant", queryClock.instant().atOffset(ZoneOffset.UTC))
                 .query((row, number) -> (String[]) row.getArray(1).getArray())

@@ -21,7 +21,8 @@ public final class SearchPath {
     /** An expression that also puts these schemas on the path, for the bodies of functions, which look their names up as they run. */
     public static String including(String schemas) {
         return schemas.isEmpty()
-                ? WITH_EXTENSIONS : "pg_catalog.set_config('search_path', 'pg_catalog, ' || %s || ', ' || %s, true)"
+                ? WITH_EXTENSIONS
+                : "pg_catalog.set_config('search_path', 'pg_catalog, ' || %s || ', ' || %s, true)"
                         .formatted(Sql.literal(schemas), WITH_EXTENSIONS);
     }
 }

@@ -12,14 +12,13 @@ public final class Statistics {
 
     /** The columns in which a value stands for very many rows of these tables together: the commonest one, NULL, or the average one. */
     public static Set<String> crowded(Database database, List<TableName> tables) {
-        return Set.copyOf(database.read("""
+        return Set.copyOf(
+                database.read("""
                 SELECT s.attname::text FROM unnest(?::text[], ?::text[]) m (nspname, relname)
                 JOIN pg_stats s ON s.schemaname = m.nspname::name AND s.tablename = m.relname::name AND NOT s.inherited
                 JOIN pg_namespace n ON n.nspname = s.schemaname JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = s.tablename
                 GROUP BY s.attname
                 HAVING max(c.reltuples * greatest(s.null_frac, s.most_common_freqs[1])) > %1$d
-                  OR sum(CASE WHEN s.n_distinct > 1 THEN c.reltuples / s.n_distinct END) > %1$d""".formatted(CROWD),
-                (row, number) -> row.getString(1),
-                TableName.asParameters(tables)));
+                  OR sum(CASE WHEN s.n_distinct > 1 THEN c.reltuples / s.n_distinct END) > %1$d""".formatted(CROWD), (row, number) -> row.getString(1), TableName.asParameters(tables)));
     }
 }

@@ -55,7 +55,10 @@ public record TableName(
     /** The two arrays for {@code unnest(?::text[], ?::text[])}, in an order that is always the same. */
     public static Object[] asParameters(Collection<TableName> names) {
         List<TableName> sorted = names.stream().sorted().toList();
-        return new Object[] {sorted.stream().map(TableName::schema).toArray(String[]::new), sorted.stream().map(TableName::table).toArray(String[]::new)};
+        return new Object[] {
+            sorted.stream().map(TableName::schema).toArray(String[]::new),
+            sorted.stream().map(TableName::table).toArray(String[]::new)
+        };
     }
 
     public static TableName data(String table) {

@@ -96,7 +96,9 @@ public final class TableReferences {
                 || (expected && word.equals("WITH"))
                 || (place == Place.FROM && ENDS_FROM.contains(word))) {
             place = Place.QUERY;
-        } else if (word.equals("FROM") && (place != Place.EXPRESSION || enclosing.isEmpty()) && !is(at - 1, "DISTINCT")) {
+        } else if (word.equals("FROM")
+                && (place != Place.EXPRESSION || enclosing.isEmpty())
+                && !is(at - 1, "DISTINCT")) {
             place = Place.FROM;
             expectsTable = true;
         } else if (word.equals("JOIN") || word.equals("TABLE") || (word.equals(",") && place == Place.FROM)) {

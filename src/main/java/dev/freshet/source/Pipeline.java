@@ -27,7 +27,6 @@ final class Pipeline {
     final Source source;
 
     final Publisher publisher;
-    
 
     /** Null for a source that reads a slot, which is part of its connection. */
     private final @Nullable SourceListener listener;

@@ -13,13 +13,10 @@ import dev.freshet.source.kafka.Consumers;
 import dev.freshet.source.postgres.SourceConnections;
 import dev.freshet.source.publish.Decisions;
 import dev.freshet.source.publish.Publisher;
-import dev.freshet.source.publish.SourceAccess;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.spill.StoredFacts;
 import dev.freshet.source.state.SourceStates;
 import dev.freshet.source.state.Watches;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Puts together and starts the running parts of a source. */
@@ -50,7 +47,8 @@ final class Pipelines {
             Limits limits,
             Liveness liveness,
             SourceConnections connections,
-            LostRecords lostRecords, Watches watches) {
+            LostRecords lostRecords,
+            Watches watches) {
         this.watches = watches;
         this.consumers = consumers;
         this.intake = intake;
@@ -68,9 +66,16 @@ final class Pipelines {
     Pipeline start(Source source) {
         Signal stored = new Signal();
         Signal published = new Signal();
-        Function<@Nullable SourceAccess, Publisher> publishing = access -> new Publisher(source, access, decisions, states, scheduler, stored, published);
-        SourceConnections.Started connected = source.isConnected() ? connections.start(source, published, publishing::apply) : null;
-        Publisher publisher = connected == null ? publishing.apply(null) : connected.publisher();
+
+        SourceConnections.Started connected = source.isConnected()
+                ? connections.start(
+                        source,
+                        published,
+                        access -> new Publisher(source, access, decisions, states, scheduler, stored, published))
+                : null;
+        Publisher publisher = connected == null
+                ? new Publisher(source, null, decisions, states, scheduler, stored, published)
+                : connected.publisher();
         BackPressure backPressure = new BackPressure(source, spill, facts, states, limits.spillEvents());
         Pipeline pipeline = new Pipeline(
                 source,
@@ -81,9 +86,13 @@ final class Pipelines {
                                 intake,
                                 halt -> lostRecords.haltOrGoOn(source, halt),
                                 backPressure,
-                                consumers, publisher, watches.signal(source), liveness),
+                                consumers,
+                                publisher,
+                                watches.signal(source),
+                                liveness),
                 connected == null ? null : connected.connection(),
-                publisher, watches.signal(source));
+                publisher,
+                watches.signal(source));
         pipeline.start(liveness);
         return pipeline;
     }

@@ -65,8 +65,12 @@ public final class Sources implements SmartLifecycle {
             Locks locks,
             Slots slots,
             ShardHistory shards,
-            Database database, Polls polls) {
-        polls.watch("concat(%s, %s, %s, %s)".formatted(SourceStates.STAMP, Watches.STAMP, Copies.STAMP, WantedKeys.STAMP), Duration.ofMillis(100), () -> all().forEach(Pipeline::wake));
+            Database database,
+            Polls polls) {
+        polls.watch(
+                "concat(%s, %s, %s, %s)".formatted(SourceStates.STAMP, Watches.STAMP, Copies.STAMP, WantedKeys.STAMP),
+                Duration.ofMillis(100),
+                () -> all().forEach(Pipeline::wake));
         this.slots = slots;
         this.configured = configured;
         this.starter = starter;

@@ -85,8 +85,11 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
 
     /** For a task. No mirror is looked for where its plan has a table in place, since that would be another table, which its record shows. */
     public Map<TableName, InputState> of(Collection<TableName> tables, Set<TableName> expectedInPlace) {
-        Map<TableName, InputState> found = ownTables(tables.stream().filter(table -> !expectedInPlace.contains(table)).toList());
-        List<Capture> inPlace = captures.of(tables.stream().filter(table -> !found.containsKey(table)).toList());
+        Map<TableName, InputState> found = ownTables(tables.stream()
+                .filter(table -> !expectedInPlace.contains(table))
+                .toList());
+        List<Capture> inPlace = captures.of(
+                tables.stream().filter(table -> !found.containsKey(table)).toList());
         Instant now = inPlace.isEmpty() ? null : database.transactionStart();
         inPlace.forEach(capture -> found.put(capture.name(), InputState.of(capture, now)));
         return found;
@@ -107,7 +110,8 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
     private Map<TableName, InputState> ownTables(Collection<TableName> tables) {
         Map<TableName, InputState> found = new TreeMap<>();
         if (!tables.isEmpty()) {
-            database.read(states, InputStates::read, TableName.asParameters(tables)).forEach(state -> found.put(state.name(), state));
+            database.read(states, InputStates::read, TableName.asParameters(tables))
+                    .forEach(state -> found.put(state.name(), state));
         }
         return found;
     }
@@ -121,7 +125,8 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
                 row.getLong("head"),
                 row.getLong("trimmed"),
                 row.getLong("oid") + requireNonNullElse(definition, " " + row.getInt("relnatts")),
-                row.getLong("analyses"), row.getLong("rows"),
+                row.getLong("analyses"),
+                row.getLong("rows"),
                 row.getLong("log_bytes"),
                 row.getString("view"),
                 definition == null ? null : Mirrors.read(row, 0),

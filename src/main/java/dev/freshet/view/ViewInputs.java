@@ -125,15 +125,15 @@ public final class ViewInputs {
     }
 
     public List<Reader> readersOf(TableName table) {
-        return database.sql("""
-                SELECT view_id, columns, followed, retains FROM freshet.view_input WHERE schema_name = ? AND table_name = ? ORDER BY view_id""")
-                .params(table.schema(), table.table())
-                .query((row, number) -> new Reader(
+        return database.read(
+                "SELECT view_id, columns, followed, retains FROM freshet.view_input WHERE schema_name = ? AND table_name = ? ORDER BY view_id",
+                (row, number) -> new Reader(
                         row.getInt(1),
                         List.of((String[]) row.getArray(2).getArray()),
                         row.getBoolean(3),
-                        row.getBoolean(4)))
-                .list();
+                        row.getBoolean(4)),
+                table.schema(),
+                table.table());
     }
 
     /** For each table in place, a text that changes when views use other columns of it, or when none reads it any more. */

@@ -43,7 +43,10 @@ public final class Views {
     }
 
     public Optional<View> find(String name) {
-        return database.read("SELECT * FROM freshet.view_definition WHERE name = ?", Views::read, Sql.storable(name)).stream().findFirst();
+        return database
+                .read("SELECT * FROM freshet.view_definition WHERE name = ?", Views::read, Sql.storable(name))
+                .stream()
+                .findFirst();
     }
 
     public Optional<View> find(int id) {
@@ -132,7 +135,11 @@ public final class Views {
 
     /** Asks {@link Database#later} whether the definition still has this version, which it then keeps until the commit. FOR SHARE lets barriers, with their foreign key, be raised. */
     public BooleanSupplier isCurrent(View view) {
-        Supplier<List<Boolean>> found = database.later("SELECT FROM freshet.view_definition WHERE id = ? AND version = ? FOR SHARE", (row, number) -> true, view.id(), view.version());
+        Supplier<List<Boolean>> found = database.later(
+                "SELECT FROM freshet.view_definition WHERE id = ? AND version = ? FOR SHARE",
+                (row, number) -> true,
+                view.id(),
+                view.version());
         return () -> !found.get().isEmpty();
     }
 
@@ -153,7 +160,8 @@ public final class Views {
 
     /** Whether the relation under its table's name is the materialized view that it was defined to replace. */
     public boolean isAdopting(View view) {
-        return database.exists("SELECT FROM freshet.view_definition WHERE id = %d AND adopted_oid = to_regclass(%s)".formatted(view.id(), Sql.literal(view.table().sql())));
+        return database.exists("SELECT FROM freshet.view_definition WHERE id = %d AND adopted_oid = to_regclass(%s)"
+                .formatted(view.id(), Sql.literal(view.table().sql())));
     }
 
     public void noteUnresolved(View view, String cause) {

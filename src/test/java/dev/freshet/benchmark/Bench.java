@@ -10,6 +10,7 @@ import dev.freshet.rig.Programs;
 import dev.freshet.rig.Registry;
 import dev.freshet.rig.Wait;
 import java.time.Duration;
+import java.util.function.ToDoubleFunction;
 
 /** The database of one run, with a broker and a jar whose sources read it. */
 final class Bench extends BenchDatabase {
@@ -100,6 +101,28 @@ final class Bench extends BenchDatabase {
         jar.stop();
         part.run();
         jar.start();
+    }
+
+    /** The seconds that the jar has spent so far: on the processors, and of those compiling and collecting garbage. */
+    double[] jvmSeconds() {
+        ToDoubleFunction<String> total = metric -> api.get("metrics/" + metric)
+                .path("measurements")
+                .valueStream()
+                .filter(each ->
+                        each.path("statistic").asString().equals(metric.endsWith("pause") ? "TOTAL_TIME" : "COUNT"))
+                .mapToDouble(each -> each.path("value").asDouble())
+                .sum();
+        return new double[] {
+            ProcessHandle.of(jar.pid())
+                            .orElseThrow()
+                            .info()
+                            .totalCpuDuration()
+                            .orElseThrow()
+                            .toMillis()
+                    / 1e3,
+            total.applyAsDouble("jvm.compilation.time") / 1e3,
+            total.applyAsDouble("jvm.gc.pause")
+        };
     }
 
     void collectGarbage() {

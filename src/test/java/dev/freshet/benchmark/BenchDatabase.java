@@ -1,10 +1,16 @@
 package dev.freshet.benchmark;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
 import dev.freshet.rig.Postgres;
+import java.io.IOException;
+import java.io.StringReader;
+import java.sql.SQLException;
+import java.util.stream.Stream;
+import org.postgresql.PGConnection;
 
 /** The database in which every contender works, with the planner settings that the service uses. */
 class BenchDatabase implements AutoCloseable {
@@ -60,6 +66,20 @@ class BenchDatabase implements AutoCloseable {
         return db.number("SELECT coalesce(sum(pg_total_relation_size(oid)), 0) FROM pg_class WHERE relkind = 'r' AND "
                         + tables)
                 / 1e6;
+    }
+
+    /** The target is all that follows COPY. */
+    void copy(String target, Stream<String> lines) {
+        try {
+            db.connection()
+                    .unwrap(PGConnection.class)
+                    .getCopyAPI()
+                    .copyIn(
+                            "COPY " + target,
+                            new StringReader(lines.map(line -> line + "\n").collect(joining())));
+        } catch (SQLException | IOException error) {
+            throw new IllegalStateException(error);
+        }
     }
 
     /** So that no contender pays for the loading of another's data. */

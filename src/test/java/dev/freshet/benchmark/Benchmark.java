@@ -1,6 +1,6 @@
 package dev.freshet.benchmark;
 
-import java.util.ArrayList;
+import dev.freshet.upgrade.Release;
 import java.util.List;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
@@ -8,32 +8,48 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** {@code ./mvnw -Pbenchmark}: measures the packaged jar, and writes its tables and its chart to {@code target/benchmark}. */
 public final class Benchmark {
+    /** The parts that start no broker. No release so far can run them. */
+    private static final List<String> IN_PLACE = List.of("inplace", "inplace-latency", "writes");
+
     private Benchmark() {}
 
     public static void main(String[] arguments) {
         int orders = Integer.getInteger("benchmark.orders");
         String server = System.getProperty("benchmark.server", "");
-        List<String> parts =
-                new ArrayList<>(List.of(System.getProperty("benchmark.parts").split(",", -1)));
+        List<String> parts = List.of(System.getProperty("benchmark.parts").split(",", -1));
+        List<String> mirrored =
+                parts.stream().filter(part -> !IN_PLACE.contains(part)).toList();
+        List<String> beside = mirrored.stream()
+                .filter(List.of(System.getProperty("benchmark.beside").split(",", -1))::contains)
+                .toList();
         Report report = new Report();
         int status = 0;
         try {
-            // It comes first, while no broker takes a share of the cores.
-            if (parts.remove("inplace")) {
+            // They come first, while no broker takes a share of the cores.
+            if (mirrored.size() < parts.size()) {
                 try (BenchDatabase bench = new BenchDatabase(server, report)) {
-                    InPlace.run(bench, orders);
+                    InPlace.run(bench, parts, orders);
                 }
             }
-            if (!parts.isEmpty()) {
-                try (Bench bench = new Bench(server, report)) {
-                    run(bench, parts, orders);
-                }
+            run("The working tree", server, report, mirrored, orders);
+            if (!beside.isEmpty()) {
+                System.setProperty("jar", Release.last().jar().toString());
+                run("The last release", server, report, beside, orders);
             }
         } catch (RuntimeException | AssertionError error) {
             LoggerFactory.getLogger(Benchmark.class).error("The benchmark failed", error);
             status = 1;
         }
         System.exit(status);
+    }
+
+    private static void run(String title, String server, Report report, List<String> parts, int orders) {
+        if (!parts.isEmpty()) {
+            report.text("# " + title);
+            try (Bench bench = new Bench(server, report)) {
+                run(bench, parts, orders);
+            }
+        }
     }
 
     private static void run(Bench bench, List<String> parts, int orders) {

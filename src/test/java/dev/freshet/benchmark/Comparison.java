@@ -1,7 +1,5 @@
 package dev.freshet.benchmark;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.freshet.rig.Folders;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -37,14 +35,14 @@ final class Comparison {
 
     private final Bench bench;
     private final Orders orders;
-    private final boolean hasPgIvm;
+    private final Rivals rivals;
     private final Map<Cell, Timings> times = new HashMap<>();
     private final Map<Double, Timings> ingest = new HashMap<>();
 
     Comparison(Bench bench, Orders orders) {
         this.bench = bench;
         this.orders = orders;
-        this.hasPgIvm = bench.db.number("SELECT count(*) FROM pg_available_extensions WHERE name = 'pg_ivm'") == 1;
+        this.rivals = new Rivals(bench, orders);
     }
 
     void run() {
@@ -64,9 +62,7 @@ final class Comparison {
             }
         }
         report(onTenth);
-        bench.db.execute("DROP SCHEMA contenders CASCADE");
-        Stream.of(Workload.values())
-                .forEach(view -> bench.db.execute("DROP SCHEMA IF EXISTS " + view.named("ivm") + " CASCADE"));
+        rivals.drop();
     }
 
     Timings of(Workload view, double share, Contender contender) {
@@ -74,34 +70,13 @@ final class Comparison {
     }
 
     private void build(Orders tenth) {
-        bench.db.execute(
-                "CREATE SCHEMA contenders; CREATE TABLE %1$s.delta (w int, LIKE %1$s.orders)".formatted(orders.source));
         for (Workload view : Workload.values()) {
-            bench.report.progress("Building every contender's view: " + view.title);
             for (Orders each : List.of(orders, tenth)) {
                 bench.api.define(view.named(each.mirror), view.query(each.mirror), Bench.MANUAL);
                 bench.refresh(view.named(each.mirror), "{}");
             }
-            bench.db.execute("""
-                    CREATE MATERIALIZED VIEW %1$s AS %3$s; CREATE UNIQUE INDEX ON %1$s (%4$s);
-                    CREATE TABLE %2$s AS TABLE %1$s; CREATE UNIQUE INDEX ON %2$s (%4$s)""".formatted(
-                            view.named("contenders.refreshed"),
-                            view.named("contenders.hand"),
-                            view.query(orders.source),
-                            view.key));
-            if (hasPgIvm) {
-                orders.copyTo(view.named("ivm"));
-                bench.db.execute("CREATE EXTENSION IF NOT EXISTS pg_ivm; SELECT pgivm.create_immv('%s.kept', '%s')"
-                        .formatted(view.named("ivm"), immv(view)));
-            }
         }
         bench.settle();
-    }
-
-    /** pg_ivm indexes a join only if it has the key of each table. Without that index it would scan the view. */
-    private static String immv(Workload view) {
-        String query = view.query(view.named("ivm"));
-        return view == Workload.JOIN ? query.replace(" FROM", ", c.id AS customer FROM") : query;
     }
 
     /** The change of 0.1%, on a tenth of the data. The rounds before it warm the service up. */
@@ -125,37 +100,22 @@ final class Comparison {
 
     private void round(double share, Contender recomputing) {
         List<OrderTables.Change> changes = orders.next((int) (share * orders.size));
-        orders.stage(changes);
-        bench.db.execute("""
-                TRUNCATE %1$s.delta;
-                INSERT INTO %1$s.delta SELECT -1, o.* FROM %1$s.orders o JOIN %1$s.changes USING (id)
-                UNION ALL SELECT 1, id, customer_id, dt, status, amount FROM %1$s.changes WHERE op <> 'delete';
-                ANALYZE %1$s.delta""".formatted(orders.source));
+        rivals.stage(changes);
         double bare = orders.write(orders.source);
         ingest.computeIfAbsent(share, same -> new Timings()).add(orders.ingest(changes));
         for (Workload view : Workload.values()) {
             String expected = bench.digest(view.query(orders.source));
             of(view, share, Contender.FRESHET).add(bench.refresh(view.named(orders.mirror), "{}"));
             bench.check("views." + view.named(orders.mirror), expected);
-            String hand = view.named("contenders.hand");
-            of(view, share, Contender.BY_HAND)
-                    .add(Timings.millis(() -> bench.db.execute(view.byHand(orders.source, hand))));
-            bench.check(hand, expected);
+            of(view, share, Contender.BY_HAND).add(rivals.byHand(view));
             // It takes minutes there, and that is the last size.
-            if (hasPgIvm && !(view == Workload.EXTREMES && share > 0.01)) {
-                of(view, share, Contender.PG_IVM).add(orders.write(view.named("ivm")) - bare);
-                String columns = bench.db.text(
-                        "SELECT string_agg(attname, ', ' ORDER BY attnum) FROM pg_attribute WHERE attnum > 0 AND attrelid = '"
-                                + hand + "'::regclass");
-                assertThat(bench.digest("SELECT %s FROM %s.kept".formatted(columns, view.named("ivm"))))
-                        .isEqualTo(expected);
+            boolean withPgIvm = rivals.hasPgIvm && !(view == Workload.EXTREMES && share > 0.01);
+            if (withPgIvm) {
+                of(view, share, Contender.PG_IVM).add(rivals.writeUnderPgIvm(view) - bare);
             }
+            rivals.check(view, withPgIvm, expected);
             if (recomputing != null) {
-                String refreshed = view.named("contenders.refreshed");
-                of(view, share, recomputing)
-                        .add(Timings.millis(() -> bench.db.execute("REFRESH MATERIALIZED VIEW "
-                                + (recomputing == Contender.CONCURRENTLY ? "CONCURRENTLY " : "") + refreshed)));
-                bench.check(refreshed, expected);
+                of(view, share, recomputing).add(rivals.refresh(view, recomputing == Contender.CONCURRENTLY, expected));
             }
         }
     }
@@ -181,11 +141,9 @@ final class Comparison {
                     .toArray()));
         }
         report.text("Against REFRESH at 0.1%, geometric mean: " + lead(Contender.REFRESH, 0.001));
-        if (hasPgIvm) {
-            report.text("Against pg_ivm %s at 0.1%% and 1%%, geometric mean: %s"
-                    .formatted(
-                            bench.db.text("SELECT extversion FROM pg_extension WHERE extname = 'pg_ivm'"),
-                            lead(Contender.PG_IVM, 0.001, 0.01)));
+        if (rivals.hasPgIvm) {
+            report.text("Against %s at 0.1%% and 1%%, geometric mean: %s"
+                    .formatted(rivals.pgIvm(), lead(Contender.PG_IVM, 0.001, 0.01)));
         }
         report.table(
                 "%,d changes, in ms".formatted(orders.size / 1000),

@@ -30,6 +30,7 @@ record CopyRate(Bench bench, int rows) {
                             bench.db,
                             bench.kafka.address(),
                             own + "format=debezium-json",
+                            own + "include=.*",
                             own + "topic-pattern=cp\\..*",
                             own + "transaction-topic=cp.transaction",
                             own + "database.url=" + source.url().replaceFirst("\\?.*", ""),

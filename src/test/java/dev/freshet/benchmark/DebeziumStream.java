@@ -20,7 +20,8 @@ final class DebeziumStream {
     private static final String ORDER = schema(ORDERS, """
             {"type":"int64","optional":false,"field":"id"},{"type":"int64","optional":true,"field":"customer_id"},\
             {"type":"int32","optional":true,"name":"io.debezium.time.Date","version":1,"field":"dt"},\
-            {"type":"string","optional":true,"field":"status"},{"type":"string","optional":true,"field":"amount"}""");
+            {"type":"string","optional":true,"field":"status"},{"type":"string","optional":true,"field":"amount","parameters":\
+            {"__debezium.source.column.type":"NUMERIC","__debezium.source.column.length":"12","__debezium.source.column.scale":"2"}}""");
     private static final String CUSTOMER = schema(CUSTOMERS, """
             {"type":"int64","optional":false,"field":"id"},{"type":"string","optional":true,"field":"name"},\
             {"type":"string","optional":true,"field":"region"}""");

@@ -7,7 +7,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import tools.jackson.databind.JsonNode;
 
 /**
  * From the same Debezium records in Kafka to the three views in PostgreSQL, by Freshet and by Flink SQL. Both are held while
@@ -60,18 +59,14 @@ final class FlinkRace {
                         .formatted(bench.db.url())))) {
             Timings[] first = {new Timings(), new Timings()};
             Timings[] mixed = {new Timings(), new Timings()};
-            race(flink, first, () -> bench.debezium.snapshot(bench.db, orders.source), this::defineViews);
+            race(flink, first, () -> bench.debezium.snapshot(bench.db, orders.source));
             for (int batch = 0; batch < BATCHES; batch++) {
-                race(
-                        flink,
-                        mixed,
-                        () -> {
-                            List<OrderTables.Change> changes = orders.next(BATCH);
-                            orders.stage(changes);
-                            bench.debezium.send(changes, orders.beforeStaged());
-                            orders.write(orders.source);
-                        },
-                        () -> {});
+                race(flink, mixed, () -> {
+                    List<OrderTables.Change> changes = orders.next(BATCH);
+                    orders.stage(changes);
+                    bench.debezium.send(changes, orders.beforeStaged());
+                    orders.write(orders.source);
+                });
             }
             bench.report.table("From Kafka to three right views, in ms", "Work", "Freshet", "Flink SQL", "Lead");
             row("The first load of %,d orders".formatted(orders.size), first);
@@ -90,22 +85,11 @@ final class FlinkRace {
 
             bench.db.execute("CREATE TABLE %1$s AS %2$s WITH NO DATA; ALTER TABLE %1$s ADD PRIMARY KEY (%3$s)"
                     .formatted(view.named("flink"), view.query(orders.source), view.key));
+            bench.api.define(view.named("raced"), view.query("cdc"), "{}");
         }
     }
 
-    /** As a user would, once the tables are there. */
-    private void defineViews() {
-        Wait.patiently(Duration.ofMinutes(10))
-                .pollInterval(Duration.ofMillis(300))
-                .until(() -> {
-                    JsonNode report = bench.api.get("sources/" + Bench.DEBEZIUM);
-                    return report.path("lag").asLong(-1) == 0
-                            && report.path("spilled").asLong() == 0;
-                });
-        Stream.of(Workload.values()).forEach(view -> bench.api.define(view.named("raced"), view.query("cdc"), "{}"));
-    }
-
-    private void race(Flink flink, Timings[] times, Runnable send, Runnable afterResume) {
+    private void race(Flink flink, Timings[] times, Runnable send) {
         flink.hold();
         bench.api.act(Bench.DEBEZIUM, "pause");
         send.run();
@@ -113,10 +97,12 @@ final class FlinkRace {
         Map<Workload, String> expected = new EnumMap<>(Workload.class);
         Stream.of(Workload.values()).forEach(view -> expected.put(view, bench.digest(view.query(orders.source))));
         bench.settle();
-        times[0].add(untilRight("views.raced", expected, () -> {
-            bench.api.act(Bench.DEBEZIUM, "resume");
-            afterResume.run();
-        }));
+        double[] before = bench.jvmSeconds();
+        times[0].add(untilRight("views.raced", expected, () -> bench.api.act(Bench.DEBEZIUM, "resume")));
+        double[] after = bench.jvmSeconds();
+        bench.report.text(
+                "Freshet's JVM took %.1f s of processor time. It compiled for %.1f s, and paused for %.1f s to collect garbage."
+                        .formatted(after[0] - before[0], after[1] - before[1], after[2] - before[2]));
         bench.settle();
         times[1].add(untilRight("flink", expected, flink::release));
         bench.report.progress("Freshet %s, Flink %s".formatted(times[0], times[1]));

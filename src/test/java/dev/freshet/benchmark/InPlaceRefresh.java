@@ -1,30 +1,41 @@
 package dev.freshet.benchmark;
 
 import dev.freshet.rig.Api;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
-/** The three views over tables in place: their refresh and the triggers' time against {@code REFRESH}, and the space that they take. */
+/** The three views over tables in place: their refresh and the triggers' time against the rivals, and the space that they take. */
 final class InPlaceRefresh {
-    private static final List<Integer> ROUNDS = List.of(5, 7, 5, 2);
-    private static final int WARM_UP = 200;
-    private static final String TWIN = "twin";
+    private static final String WATCHED = "shop";
+    private static final int WARM_UP = 600;
+    private static final int FEW = 3;
 
     private record Storage(String when, double tables, double hidden, double logs) {}
+
+    /** One view's times for one size of change. {@code own} is by the task's own report. */
+    private record Times(Timings asked, Timings own, Timings byHand, Timings pgIvm) {}
 
     private final BenchDatabase bench;
     private final Api api;
     private final OrderTables orders;
+    private final Rivals rivals;
     private final List<Storage> storage = new ArrayList<>();
+    private final List<Double> againstRefresh = new ArrayList<>();
+    private final List<Double> againstPgIvm = new ArrayList<>();
 
+    /** The orders are the twin, which has the same rows and no triggers. */
     InPlaceRefresh(BenchDatabase bench, Api api, OrderTables orders) {
         this.bench = bench;
         this.api = api;
         this.orders = orders;
+        this.rivals = new Rivals(bench, orders);
     }
 
     void run() {
@@ -32,82 +43,105 @@ final class InPlaceRefresh {
         bench.report.table(
                 "Refresh of %,d orders in place, in ms: median (least–greatest)".formatted(orders.size),
                 "View",
-                "Change",
+                "Changes",
                 "The writes alone",
                 "The triggers add",
                 "Freshet",
-                "REFRESH",
-                "REFRESH against Freshet and the triggers");
-        for (double share : Comparison.SHARES) {
-            compare(share, ROUNDS.get(Comparison.SHARES.indexOf(share)));
-            storage.add(storage("After changes of " + Report.percent(share)));
+                "By its own report",
+                "By hand",
+                "pg_ivm",
+                "REFRESH");
+        compare(FEW, 41);
+        compare(orders.size / 1000, 9);
+        compare(orders.size / 100, 3);
+        bench.report.text(
+                "Against REFRESH at 0.1%, with the triggers counted, geometric mean: " + mean(againstRefresh));
+        if (rivals.hasPgIvm) {
+            bench.report.text("Against %s at 0.1%% and 1%%, with the triggers counted, geometric mean: %s"
+                    .formatted(rivals.pgIvm(), mean(againstPgIvm)));
         }
         reportStorage();
-        for (Workload view : Workload.values()) {
-            api.drop(view.named(orders.source));
-            bench.db.execute("DROP MATERIALIZED VIEW " + view.named(TWIN + ".refreshed"));
-        }
-        bench.db.execute("DROP SCHEMA %s, %s CASCADE".formatted(orders.source, TWIN));
+        Stream.of(Workload.values()).forEach(view -> api.drop(view.named(WATCHED)));
+        rivals.drop();
+        bench.db.execute("DROP SCHEMA %s, %s CASCADE".formatted(orders.source, WATCHED));
     }
 
-    /** The twin has the same rows and no triggers. */
     private void build() {
-        orders.copyTo(TWIN);
-        InPlace.own(bench.db, orders.source);
-        for (Workload view : Workload.values()) {
-            bench.report.progress("Building in place: " + view.title);
-            api.define(view.named(orders.source), view.query(orders.source), Bench.MANUAL);
-        }
-        for (Workload view : Workload.values()) {
-            refresh(view);
-            bench.db.execute("CREATE MATERIALIZED VIEW %1$s AS %2$s; CREATE UNIQUE INDEX ON %1$s (%3$s)"
-                    .formatted(view.named(TWIN + ".refreshed"), view.query(TWIN), view.key));
-        }
+        orders.copyTo(WATCHED);
+        InPlace.own(bench.db, WATCHED);
+        Stream.of(Workload.values())
+                .forEach(view -> api.define(view.named(WATCHED), view.query(WATCHED), Bench.MANUAL));
+        Stream.of(Workload.values()).forEach(view -> api.refreshed(view.named(WATCHED), "{}"));
+        bench.settle();
         bench.report.progress("Warming up");
         for (int round = 0; round < WARM_UP; round++) {
-            if (round % 10 == 0) {
-                orders.stage(orders.next(300));
-                orders.write(TWIN);
-                orders.write(orders.source);
-            }
-            Stream.of(Workload.values()).forEach(this::refresh);
+            // These cancel out, so that the rivals need not take them.
+            bench.db.execute((round % 2 == 0
+                            ? "INSERT INTO %1$s.orders SELECT -id, customer_id, dt, status, amount FROM %1$s.orders WHERE id <= 2"
+                            : "DELETE FROM %s.orders WHERE id < 0")
+                    .formatted(WATCHED));
+            Stream.of(Workload.values()).forEach(view -> api.refreshed(view.named(WATCHED), "{}"));
         }
-        bench.settle();
     }
 
-    private void compare(double share, int rounds) {
+    private void compare(int changes, int rounds) {
         Timings bare = new Timings();
         Timings triggers = new Timings();
-        Map<Workload, Timings> refreshes = new EnumMap<>(Workload.class);
+        Map<Workload, Times> times = new EnumMap<>(Workload.class);
         for (int round = 0; round < rounds; round++) {
-            orders.stage(orders.next((int) (share * orders.size)));
+            rivals.stage(orders.next(changes));
             // Whichever goes first warms the staged rows for the other, so they take turns.
             Map<String, Double> millis = new HashMap<>();
-            (round % 2 == 0 ? List.of(TWIN, orders.source) : List.of(orders.source, TWIN))
+            (round % 2 == 0 ? List.of(orders.source, WATCHED) : List.of(WATCHED, orders.source))
                     .forEach(schema -> millis.put(schema, orders.write(schema)));
-            bare.add(millis.get(TWIN));
-            triggers.add(millis.get(orders.source) - millis.get(TWIN));
+            bare.add(millis.get(orders.source));
+            triggers.add(millis.get(WATCHED) - millis.get(orders.source));
             for (Workload view : Workload.values()) {
-                refreshes.computeIfAbsent(view, same -> new Timings()).add(refresh(view));
+                Times own = times.computeIfAbsent(
+                        view, same -> new Times(new Timings(), new Timings(), new Timings(), new Timings()));
+                own.asked().add(Timings.millis(() -> own.own().add(reported(api.refresh(view.named(WATCHED), "{}")))));
+                own.byHand().add(rivals.byHand(view));
+                if (rivals.hasPgIvm) {
+                    own.pgIvm().add(rivals.writeUnderPgIvm(view) - millis.get(orders.source));
+                }
             }
         }
-        refreshes.forEach((view, own) -> {
-            String refreshed = view.named(TWIN + ".refreshed");
-            double whole = Timings.millis(() -> bench.db.execute("REFRESH MATERIALIZED VIEW " + refreshed));
-            bench.check("views." + view.named(orders.source), bench.digest("TABLE " + refreshed));
+        times.forEach((view, own) -> {
+            String expected = bench.digest(view.query(orders.source));
+            bench.check("views." + view.named(WATCHED), expected);
+            rivals.check(view, rivals.hasPgIvm, expected);
+            double whole = rivals.refresh(view, false, expected);
+            double counted = own.asked().median() + Math.max(0, triggers.median());
+            if (changes == orders.size / 1000) {
+                againstRefresh.add(whole / counted);
+            }
+            if (changes > FEW && rivals.hasPgIvm) {
+                againstPgIvm.add(own.pgIvm().median() / counted);
+            }
             bench.report.row(
                     view.title,
-                    Report.percent(share),
+                    "%,d".formatted(changes),
                     bare,
                     triggers,
-                    own,
-                    whole,
-                    Report.ratio(whole / (own.median() + Math.max(0, triggers.median()))));
+                    own.asked(),
+                    own.own(),
+                    own.byHand(),
+                    own.pgIvm(),
+                    whole);
         });
+        storage.add(storage("After rounds of %,d changes".formatted(changes)));
     }
 
-    private double refresh(Workload view) {
-        return Timings.millis(() -> api.refreshed(view.named(orders.source), "{}"));
+    private static double reported(JsonNode task) {
+        return Duration.between(
+                                Instant.parse(task.path("startedAt").asString()),
+                                Instant.parse(task.path("finishedAt").asString()))
+                        .toNanos()
+                / 1e6;
+    }
+
+    private static String mean(List<Double> ratios) {
+        return Report.ratio(Timings.geometricMean(ratios.stream().mapToDouble(Double::doubleValue)));
     }
 
     /** All that the service stores beside the views' own tables is either a log or counted as hidden. */
@@ -115,8 +149,7 @@ final class InPlaceRefresh {
         String data = "relnamespace = 'freshet_data'::regnamespace AND ";
         return new Storage(
                 when,
-                bench.megabytes("relnamespace = '%s'::regnamespace AND relname IN ('orders', 'customers')"
-                        .formatted(orders.source)),
+                bench.megabytes("relnamespace = '%s'::regnamespace".formatted(WATCHED)),
                 bench.megabytes(data + "NOT starts_with(relname, 'log_')"),
                 bench.megabytes(data + "starts_with(relname, 'log_')"));
     }
@@ -136,7 +169,7 @@ final class InPlaceRefresh {
                 each.logs(),
                 Report.ratio((each.hidden() + each.logs()) / each.tables())));
         for (Workload view : Workload.values()) {
-            api.get("plans/" + view.named(orders.source))
+            api.get("plans/" + view.named(WATCHED))
                     .path("wantedIndexes")
                     .forEach(index -> bench.report.text(
                             "%s keeps a hidden copy for lack of `%s`.".formatted(view.title, index.asString())));

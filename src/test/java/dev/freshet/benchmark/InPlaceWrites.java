@@ -123,7 +123,7 @@ final class InPlaceWrites {
         Path script = Folders.write(
                 Report.FOLDER.resolve("single-rows.sql"), SINGLE_ROWS.formatted(schema, OrderTables.FIRST_DAY));
         return 3
-                * SlotRate.rate(Programs.run(
+                * Pgbench.rate(Programs.run(
                                 "env",
                                 "PGOPTIONS=-c synchronous_commit=" + synchronous,
                                 "pgbench",

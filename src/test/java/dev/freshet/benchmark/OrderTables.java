@@ -1,12 +1,7 @@
 package dev.freshet.benchmark;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.freshet.rig.Db;
-import java.io.IOException;
-import java.io.StringReader;
 import java.math.BigDecimal;
-import java.sql.SQLException;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +10,6 @@ import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.postgresql.PGConnection;
 
 /** A year of orders in the schema {@link #source}, with a customer for every twenty, and seeded changes to them. */
 class OrderTables {
@@ -112,20 +106,12 @@ class OrderTables {
 
     /** Puts the changes in the table {@code changes}, for {@link #write}. */
     void stage(List<Change> changes) {
-        String rows = changes.stream()
-                .map(change -> change.op() + "\t" + change.id() + "\t" + change.customer() + "\t" + change.day()
-                        + "\tpaid\t" + change.amount() + "\n")
-                .collect(joining());
         bench.db.execute("TRUNCATE " + source + ".changes");
-        try {
-            bench.db
-                    .connection()
-                    .unwrap(PGConnection.class)
-                    .getCopyAPI()
-                    .copyIn("COPY " + source + ".changes FROM STDIN", new StringReader(rows));
-        } catch (SQLException | IOException error) {
-            throw new IllegalStateException(error);
-        }
+        bench.copy(
+                source + ".changes FROM STDIN",
+                changes.stream()
+                        .map(change -> change.op() + "\t" + change.id() + "\t" + change.customer() + "\t" + change.day()
+                                + "\tpaid\t" + change.amount()));
         bench.db.execute("ANALYZE " + source + ".changes");
     }
 

@@ -2,7 +2,6 @@ package dev.freshet.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
@@ -10,25 +9,18 @@ import dev.freshet.rig.Programs;
 import dev.freshet.rig.Wait;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
-import java.util.stream.Stream;
-import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
 /**
  * A source under pgbench, read through a slot: against PostgreSQL's own subscription, from commit to view, and what it costs the writers.
  * The source and the subscriber are further databases of the server.
  */
 final class SlotRate {
-    private static final int SCALE = 10;
+
     private static final int BACKLOG = 100_000;
     private static final int ROUNDS = 3;
-    private static final int WRITING_SECONDS = 20;
+    private static final int WRITING_SECONDS = 10;
     private static final List<String> TABLES = List.of("accounts", "branches", "tellers", "history");
-    private static final String VIEW =
-            "SELECT bid, count(*) AS accounts, sum(abalance) AS balance FROM %s.pgbench_accounts GROUP BY bid";
+    private static final String VIEW = Pgbench.VIEW;
     private static final Duration PATIENCE = Duration.ofMinutes(10);
 
     private final Bench bench;
@@ -44,8 +36,8 @@ final class SlotRate {
 
     void run() {
         bench.report.progress("Loading pgbench's tables");
-        pgbench(subscriber, "-i", "-I", "dtp");
-        pgbench(source, "-i", "-s", String.valueOf(SCALE));
+        new Pgbench(subscriber).run("-i", "-I", "dtp");
+        new Pgbench(source).load();
         for (Db db : List.of(source, subscriber)) {
             db.execute(
                     "ALTER TABLE pgbench_history REPLICA IDENTITY FULL; CREATE TABLE mark (id int PRIMARY KEY, n bigint)");
@@ -59,13 +51,14 @@ final class SlotRate {
                                 bench.db,
                                 bench.kafka.address(),
                                 "--freshet.sources.slot.database.url=" + source.url(),
+                                "--freshet.sources.slot.include=.*",
                                 "--freshet.sources.slot.schemas.public=slot")
                         .start()) {
             jar.api.post("sources/slot", "{action: 'verify', wait: true}");
             againstSubscription(jar.api);
             jar.api.define("by_branch", VIEW.formatted("slot"), "{}");
             jar.api.refreshed("by_branch", "{upTo: 'now'}");
-            latency();
+            bench.report.text("From a slot. " + new Pgbench(source).latency(bench.db));
             double withFreshet = writers(source);
             jar.api.refreshed("by_branch", "{upTo: 'now'}");
             assertThat(bench.db.rows("TABLE views.by_branch")).isEqualTo(source.rows(VIEW.formatted("public")));
@@ -155,59 +148,13 @@ final class SlotRate {
                 Wait.patiently(PATIENCE).until(() -> reader.number("SELECT n FROM " + schema + ".mark") == marks));
     }
 
-    /** pgbench makes four changes a transaction. A probe adds an account to a branch that nobody else writes, twenty times a second. */
-    private void latency() {
-        int warmUp = 20 * 20;
-        int probes = warmUp + 60 * 20;
-        CompletableFuture<String> load = CompletableFuture.supplyAsync(
-                () -> pgbench(
-                        source, "-n", "-M", "prepared", "-c", "4", "-R", "500", "-T", String.valueOf(probes / 20 + 1)),
-                new SimpleAsyncTaskExecutor());
-        Map<Long, Long> committedAt = new ConcurrentHashMap<>();
-        CompletableFuture<Void> prober = CompletableFuture.runAsync(
-                () -> {
-                    long start = System.nanoTime();
-                    for (long probe = 1; probe <= probes; probe++) {
-                        Signal.sleep(Duration.ofNanos(start + probe * 50_000_000 - System.nanoTime()));
-                        committedAt.put(probe, System.nanoTime());
-                        source.execute("INSERT INTO pgbench_accounts VALUES (" + -probe + ", 0, 0)");
-                    }
-                },
-                new SimpleAsyncTaskExecutor());
-        Timings latency = new Timings();
-        long[] seen = {warmUp};
-        Wait.patiently(PATIENCE).pollInterval(Duration.ofMillis(10)).until(() -> {
-            for (long shown = bench.db.number("SELECT coalesce(sum(accounts), 0) FROM views.by_branch WHERE bid = 0");
-                    seen[0] < shown; ) {
-                latency.add((System.nanoTime() - committedAt.get(++seen[0])) / 1e6);
-            }
-            return seen[0] == probes;
-        });
-        prober.join();
-        bench.report.text("From commit to view at %s changes a second: p50 %s ms, p99 %s ms."
-                .formatted(
-                        Report.number(4 * rate(load.join())),
-                        Report.number(latency.median()),
-                        Report.number(latency.percentile(0.99))));
-    }
-
     private void mark() {
         source.execute("UPDATE mark SET n = " + ++marks);
     }
 
     private static double writers(Db db) {
         db.execute("CHECKPOINT");
-        return rate(pgbench(db, "-n", "-M", "prepared", "-c", "4", "-T", String.valueOf(WRITING_SECONDS)));
-    }
-
-    static double rate(String output) {
-        return Double.parseDouble(output.replaceFirst("(?s).*tps = ([\\d.]+).*", "$1"));
-    }
-
-    private static String pgbench(Db db, String... arguments) {
-        return Programs.run(Stream.of(Stream.of("pgbench"), Stream.of(arguments), Stream.of(CopyRate.address(db)))
-                        .flatMap(Function.identity())
-                        .toArray(String[]::new))
-                .ok();
+        return Pgbench.rate(
+                new Pgbench(db).run("-n", "-M", "prepared", "-c", "4", "-T", String.valueOf(WRITING_SECONDS)));
     }
 }

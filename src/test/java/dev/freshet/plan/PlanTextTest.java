@@ -70,7 +70,8 @@ class PlanTextTest {
                             table.key(),
                             null,
                             facts == null ? Set.of() : inPlace(table, facts).domains(),
-                            Set.of(), facts == null ? null : inPlace(table, facts)));
+                            Set.of(),
+                            facts == null ? null : inPlace(table, facts)));
         }
         Column.Allocator columns = new Column.Allocator();
         Catalog catalog = new Catalog(
@@ -176,6 +177,9 @@ class PlanTextTest {
                         .toList(),
                 Set.of(),
                 key,
-                null, Set.of(), Set.of(), null);
+                null,
+                Set.of(),
+                Set.of(),
+                null);
     }
 }

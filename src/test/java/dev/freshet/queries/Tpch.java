@@ -9,8 +9,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
@@ -43,11 +46,45 @@ public final class Tpch {
     private final Map<String, List<String>> columns = new TreeMap<>();
     private final String schema;
     private final Consumer<String> sink;
+    /** The orders and items that the last turnover took away. */
+    private final Map<String, List<String>> gone = new TreeMap<>();
 
-    public Tpch(String schema, double scale, Consumer<String> sink) {
+    /** Without {@code sendsRows}, the sink gets only the tables, and their rows are for {@link #export}. */
+    public Tpch(String schema, double scale, boolean sendsRows, Consumer<String> sink) {
         this.schema = schema;
         this.sink = sink;
         TpchTable.getTables().forEach(table -> load(table, scale));
+        if (sendsRows) {
+            rows.forEach((table, lines) -> lines.forEach(line -> send("insert", table, "after", line)));
+        }
+    }
+
+    /** Hands each table's name and rows over, as the generator's lines. */
+    public void export(BiConsumer<String, List<String>> loader) {
+        rows.forEach(loader);
+    }
+
+    /** So many of the orders go, with their items, and those that went the last time come back. */
+    public void turnOver(double share) {
+        List<String> orders = rows.get("orders");
+        Set<String> keys = random.ints((long) (orders.size() * share), 0, orders.size())
+                .mapToObj(at -> orderKey(orders.get(at)))
+                .collect(Collectors.toSet());
+        for (String table : List.of("orders", "lineitem")) {
+            Map<Boolean, List<String>> going = rows.get(table).stream()
+                    .collect(Collectors.partitioningBy(
+                            line -> keys.contains(orderKey(line)), Collectors.toCollection(ArrayList::new)));
+            List<String> coming = gone.getOrDefault(table, List.of());
+            going.get(true).forEach(line -> send("delete", table, "before", line));
+            coming.forEach(line -> send("insert", table, "after", line));
+            going.get(false).addAll(coming);
+            rows.put(table, going.get(false));
+            gone.put(table, going.get(true));
+        }
+    }
+
+    private static String orderKey(String line) {
+        return line.substring(0, line.indexOf('|'));
     }
 
     /** Changes this share of every table's rows, a third each by insert, update and delete; and at least so many by each. */
@@ -88,9 +125,6 @@ public final class Tpch {
             String row = entity.toLine();
             boolean heldBack = (rows.get(name).size() + absent.get(name).size()) % 25 == 0;
             (heldBack ? absent : rows).get(name).add(row);
-            if (!heldBack) {
-                send("insert", name, "after", row);
-            }
         }
     }
 

@@ -21,7 +21,7 @@ class TpchIT {
     @Test
     void everyQueryStaysRight() {
         try (Feed feed = Feed.of("freshet-json")) {
-            Tpch tpch = new Tpch(feed.name, 0.01, record -> feed.kafka.send(feed.name, 0, null, record));
+            Tpch tpch = new Tpch(feed.name, 0.01, true, record -> feed.kafka.send(feed.name, 0, null, record));
             feed.kafka.flush();
             Wait.patiently(Duration.ofMinutes(3))
                     .pollInterval(Duration.ofMillis(500))

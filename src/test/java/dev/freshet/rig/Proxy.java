@@ -14,6 +14,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 
@@ -38,6 +39,7 @@ public final class Proxy implements AutoCloseable {
     private final Set<Socket> open = ConcurrentHashMap.newKeySet();
     private final Set<Socket> stalled = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final AtomicLong roundTrips = new AtomicLong();
     private volatile int rate;
 
     public Proxy(String url) {
@@ -77,6 +79,11 @@ public final class Proxy implements AutoCloseable {
         rate = bytesPerSecond;
     }
 
+    /** How often the server has begun to answer a client that had sent something since its last answer. */
+    public long roundTrips() {
+        return roundTrips.get();
+    }
+
     public void letGo() {
         stranded.forEach(this::end);
     }
@@ -98,14 +105,15 @@ public final class Proxy implements AutoCloseable {
             server.setTcpNoDelay(true);
             open.addAll(List.of(client, server));
             AtomicBoolean mute = new AtomicBoolean();
-            threads.execute(() -> requests(client, server, mute));
-            threads.execute(() -> answers(server, client, mute));
+            AtomicBoolean asked = new AtomicBoolean();
+            threads.execute(() -> requests(client, server, mute, asked));
+            threads.execute(() -> answers(server, client, mute, asked));
         } catch (IOException away) {
             end(client);
         }
     }
 
-    private void requests(Socket client, Socket server, AtomicBoolean mute) {
+    private void requests(Socket client, Socket server, AtomicBoolean mute, AtomicBoolean asked) {
         byte[] buffer = new byte[65_536];
         Trap marked = null;
         try {
@@ -114,6 +122,7 @@ public final class Proxy implements AutoCloseable {
                     continue;
                 }
                 String text = new String(buffer, 0, length, StandardCharsets.ISO_8859_1);
+                asked.set(true);
                 Trap armed = trap.get();
                 if (marked == null || !text.contains(marked.trigger()) || !trap.compareAndSet(marked, null)) {
                     marked = armed != null && text.contains(armed.marker()) ? armed : marked;
@@ -137,10 +146,11 @@ public final class Proxy implements AutoCloseable {
         end(server);
     }
 
-    private void answers(Socket server, Socket client, AtomicBoolean mute) {
+    private void answers(Socket server, Socket client, AtomicBoolean mute, AtomicBoolean asked) {
         byte[] buffer = new byte[65_536];
         try {
             for (int length; (length = server.getInputStream().read(buffer)) > 0 && !mute.get(); ) {
+                roundTrips.addAndGet(asked.getAndSet(false) ? 1 : 0);
                 client.getOutputStream().write(buffer, 0, stalled.contains(server) ? 0 : length);
                 if (rate > 0) {
                     LockSupport.parkNanos(1_000_000_000L * length / rate);

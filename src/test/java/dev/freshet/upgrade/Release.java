@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** The releases that this one can take over from. */
-enum Release {
+public enum Release {
     FIRST("753e51d821587ddab2c33431b3b3e5e42c7084d5", 1),
     SECOND("8414c2f68fff6e0c1ae244651eebc3a179b689f0", 2);
 
@@ -24,8 +24,12 @@ enum Release {
         return "releases/" + schemaVersion + "/" + file;
     }
 
+    public static Release last() {
+        return values()[values().length - 1];
+    }
+
     /** Built from git history, the first time. */
-    Path jar() {
+    public Path jar() {
         Path checkout = Path.of("target", "releases", commit);
         Path jar = checkout.resolve("target/freshet.jar");
         if (!Files.exists(jar)) {

@@ -41,7 +41,9 @@ final class SqlRequests extends Background {
             Procedures procedures,
             Refusals refusals,
             StateReader state,
-            Limits limits, Polls polls, Liveness liveness) {
+            Limits limits,
+            Polls polls,
+            Liveness liveness) {
         super(liveness);
         this.polls = polls;
         this.database = database;
@@ -53,15 +55,19 @@ final class SqlRequests extends Background {
 
     @Override
     protected Loop loop() {
-        return polls.loop("sql-requests", Polls.whenever("SELECT FROM freshet.sql_request WHERE heard_at IS NULL AND expires_at > now()"), INTERVAL, () -> {
-            for (Request request : take()) {
-                running.add(request.id());
-                Thread thread = new Thread(() -> answer(request), "sql-request");
-                thread.setDaemon(true);
-                thread.start();
-            }
-            return !running.isEmpty();
-        });
+        return polls.loop(
+                "sql-requests",
+                Polls.whenever("SELECT FROM freshet.sql_request WHERE heard_at IS NULL AND expires_at > now()"),
+                INTERVAL,
+                () -> {
+                    for (Request request : take()) {
+                        running.add(request.id());
+                        Thread thread = new Thread(() -> answer(request), "sql-request");
+                        thread.setDaemon(true);
+                        thread.start();
+                    }
+                    return !running.isEmpty();
+                });
     }
 
     /** It also keeps this replica's requests alive, and sweeps those whose caller has gone. */

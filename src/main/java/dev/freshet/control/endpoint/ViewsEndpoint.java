@@ -22,21 +22,16 @@ import org.springframework.stereotype.Component;
 class ViewsEndpoint {
     record Listing(List<ViewReport> views) {}
 
-    
     private final ViewReports reports;
     private final Scheduler scheduler;
-    
 
     private final ViewRequests requests;
 
-    ViewsEndpoint(
-            ViewRequests requests, ViewReports reports, Scheduler scheduler) {
+    ViewsEndpoint(ViewRequests requests, ViewReports reports, Scheduler scheduler) {
         this.requests = requests;
 
-        
         this.reports = reports;
         this.scheduler = scheduler;
-        
     }
 
     @ReadOperation

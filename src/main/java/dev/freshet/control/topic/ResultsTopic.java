@@ -36,7 +36,10 @@ final class ResultsTopic extends Background {
     ResultsTopic(
             Announcements announcements,
             Announcements.Settings settings,
-            ProducerFactory<?, ?> configured, Tasks tasks, Polls polls, Liveness liveness) {
+            ProducerFactory<?, ?> configured,
+            Tasks tasks,
+            Polls polls,
+            Liveness liveness) {
         super(liveness);
         this.ended = tasks.ended;
         polls.watch(Polls.whenever(Announcements.WAITING), Duration.ZERO, ended::raise);

@@ -53,7 +53,14 @@ final class TopicSenders implements SmartLifecycle {
 
     private volatile long noneAt = -1;
 
-    TopicSenders(ViewTopics store, Views views, TopicRounds rounds, Tasks tasks, Clock clock, Polls polls, Liveness liveness) {
+    TopicSenders(
+            ViewTopics store,
+            Views views,
+            TopicRounds rounds,
+            Tasks tasks,
+            Clock clock,
+            Polls polls,
+            Liveness liveness) {
         polls.watch(Views.STAMP, Duration.ZERO, () -> {
             defined.raise();
             tasks.ended.raise();

@@ -65,6 +65,11 @@ final class ChangeLogScan extends Node {
         return scan.table().name();
     }
 
+    /** Whether its changes are known to meet these conditions. */
+    boolean meets(List<Expression> conditions, Evaluation evaluation) {
+        return early.containsAll(conditions) && !evaluation.isRepeated(reading());
+    }
+
     Reading reading() {
         return new Reading(table(), List.copyOf(scan.stored().values()));
     }
@@ -100,7 +105,8 @@ final class ChangeLogScan extends Node {
         }
         return evaluation
                 .once(reading(), () -> netted(evaluation, log(evaluation)))
-                .map(net -> evaluation.restrict(this, "SELECT * FROM (%s) t (%s)".formatted(net, list(Column.list(columns()), "w"))));
+                .map(net -> evaluation.derived(evaluation.restrict(
+                        this, "SELECT * FROM (%s) t (%s)".formatted(net, list(Column.list(columns()), "w")))));
     }
 
     @Override
@@ -109,7 +115,10 @@ final class ChangeLogScan extends Node {
             return evaluation.changes(this);
         }
         return log(evaluation)
-                .map(log -> early.isEmpty() ? log : "SELECT * FROM (%s) t WHERE %s".formatted(log, Sql.all(early, condition -> "(" + condition.sql() + ")")))
+                .map(log -> early.isEmpty()
+                        ? log
+                        : "SELECT * FROM (%s) t WHERE %s"
+                                .formatted(log, Sql.all(early, condition -> "(" + condition.sql() + ")")))
                 .map(log -> evaluation.restrict(this, log));
     }
 

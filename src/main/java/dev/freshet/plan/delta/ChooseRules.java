@@ -89,7 +89,8 @@ final class ChooseRules implements Operator.Visitor<Node> {
     public Node filter(Filter filter) {
         if (filter.input() instanceof Scan scan && filter.subqueries().isEmpty()) {
             // The log also has rows that came and went again, on which another condition could fail.
-            List<Expression> early = filter.expressions().stream().filter(types::isHarmless).toList();
+            List<Expression> early =
+                    filter.expressions().stream().filter(types::isHarmless).toList();
             Node passing = Linear.of(filter, new ChangeLogScan(scan, early, types), types, allocator);
             // A copy needs only the rows that pass.
             return copies.has(scan) ? lookups.copy(passing) : passing;
@@ -309,7 +310,10 @@ final class ChooseRules implements Operator.Visitor<Node> {
     /** A row that came and went again cancels out of a sum, and not out of a min or a max. No expression may fail on it. */
     private boolean maySumTheLog(Aggregate aggregate) {
         return aggregate.calls().values().stream()
-                        .allMatch(call -> !call.isExtreme() && IntStream.range(0, call.arguments().size()).mapToObj(call::value).allMatch(types::isHarmless))
+                        .allMatch(call -> !call.isExtreme()
+                                && IntStream.range(0, call.arguments().size())
+                                        .mapToObj(call::value)
+                                        .allMatch(types::isHarmless))
                 && isHarmlessOverAScan(aggregate.input());
     }
 
@@ -345,7 +349,9 @@ final class ChooseRules implements Operator.Visitor<Node> {
                 lookups.slot(),
                 counters,
                 indexed.isEmpty() && !extremes.isEmpty() ? lookups.byGroup(input, keys) : input,
-                Set.copyOf(indexed), null, sumsTheLog);
+                Set.copyOf(indexed),
+                null,
+                sumsTheLog);
     }
 
     private Node wholeGroups(Aggregate aggregate) {

@@ -37,7 +37,13 @@ public final class Counters extends HiddenTable {
      * @param smallGroups null unless the groups are so small that they are read whole instead
      * @param sumsTheLog whether it may take rows that came and went again
      */
-    Counters(Slot slot, Aggregate aggregate, Node input, Set<Column> indexed, @Nullable GroupSearch smallGroups, boolean sumsTheLog) {
+    Counters(
+            Slot slot,
+            Aggregate aggregate,
+            Node input,
+            Set<Column> indexed,
+            @Nullable GroupSearch smallGroups,
+            boolean sumsTheLog) {
         super(slot, aggregate.columns());
         this.indexed = indexed;
         this.smallGroups = smallGroups;
@@ -76,7 +82,8 @@ public final class Counters extends HiddenTable {
 
     @Override
     Optional<String> changes(Evaluation evaluation) {
-        return (sumsTheLog ? input.unnetted(evaluation) : evaluation.changes(input)).flatMap(changed -> evaluation.written(this, writes(evaluation, changed), outcome()));
+        return (sumsTheLog ? input.unnetted(evaluation) : evaluation.changes(input))
+                .flatMap(changed -> evaluation.written(this, writes(evaluation, changed), outcome()));
     }
 
     @Override
@@ -85,7 +92,9 @@ public final class Counters extends HiddenTable {
                 counters.size() == 1 && !keys.isEmpty() ? "Count of each group" : "Aggregate",
                 Explanation.Strategy.ADDITIVE,
                 table,
-                smallGroups != null || aggregate.calls().values().stream().allMatch(call -> !call.isExtreme() || isIndexed(call))
+                smallGroups != null
+                                || aggregate.calls().values().stream()
+                                        .allMatch(call -> !call.isExtreme() || isIndexed(call))
                         ? List.of()
                         : List.of(
                                 "No index can hold the values of a min or a max, so a change that takes the extreme away reads its whole group."));

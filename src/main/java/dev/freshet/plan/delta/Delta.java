@@ -265,7 +265,8 @@ public final class Delta {
         boolean oneStatement = !goneFirst && (log == null || merge.isPresent());
         Optional<Evaluation.Unwritten> unwritten = oneStatement && merge.isPresent()
                 ? evaluation.lastChanges(root)
-                : (oneStatement ? evaluation.changes(root) : evaluation.materializedChanges(root)).map(select -> new Evaluation.Unwritten("", select));
+                : (oneStatement ? evaluation.changes(root) : evaluation.materializedChanges(root))
+                        .map(select -> new Evaluation.Unwritten("", select));
         Optional<String> found = unwritten.map(Evaluation.Unwritten::select);
         if (found.isEmpty()) {
             return 0;
@@ -279,7 +280,9 @@ public final class Delta {
         if (log != null) {
             String rows = "TABLE \"freshet$changes\"";
             String logged = "%s \"freshet$changes\" AS MATERIALIZED (SELECT w, %s FROM (%s) t), %s "
-                    .formatted(writes.isEmpty() ? "WITH" : writes + ",", names,
+                    .formatted(
+                            writes.isEmpty() ? "WITH" : writes + ",",
+                            names,
                             found.get(),
                             log.appending()
                                     .apply(

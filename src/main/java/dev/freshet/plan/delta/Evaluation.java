@@ -25,6 +25,9 @@ public final class Evaluation {
     private final @Nullable UnaryOperator<String> region;
     private final Map<Node, Optional<String>> changes = new HashMap<>();
     private final Set<String> materialized = new HashSet<>();
+    /** Those of the materialized SELECTs that the workspace does not know, since they only rename what it has kept. */
+    private final Set<String> derived = new HashSet<>();
+
     private final Map<Node, String> changedKeys = new HashMap<>();
     private final Set<ChangeLogScan.Reading> repeated;
     private final Map<ChangeLogScan.Reading, Optional<String>> netted = new HashMap<>();
@@ -36,7 +39,11 @@ public final class Evaluation {
     private String lastWrites = "";
 
     Evaluation(
-            Workspace workspace, ColumnTypes types, Set<Column> rangeColumns, Set<ChangeLogScan.Reading> repeated, @Nullable UnaryOperator<String> region) {
+            Workspace workspace,
+            ColumnTypes types,
+            Set<Column> rangeColumns,
+            Set<ChangeLogScan.Reading> repeated,
+            @Nullable UnaryOperator<String> region) {
         this.repeated = repeated;
         this.workspace = workspace;
         this.types = types;
@@ -72,6 +79,7 @@ public final class Evaluation {
         part.changes.putAll(changes);
         part.materialized.addAll(materialized);
         part.changedKeys.putAll(changedKeys);
+        part.derived.addAll(derived);
         return part;
     }
 
@@ -92,6 +100,13 @@ public final class Evaluation {
 
     Optional<String> once(ChangeLogScan.Reading reading, Supplier<Optional<String>> netting) {
         return netted.computeIfAbsent(reading, first -> netting.get());
+    }
+
+    /** Notes that a SELECT of kept rows is as cheap to read again as those are. */
+    String derived(String select) {
+        materialized.add(select);
+        derived.add(select);
+        return select;
     }
 
     /** A SELECT of changes, and the WITH clause that it needs, which may be empty. */
@@ -121,8 +136,11 @@ public final class Evaluation {
     /** A SELECT of the keys of the node's changed rows, for a rule that looks rows up in them. */
     Optional<String> changedKeys(Node node) {
         return materializedChanges(node)
-                .map(kept ->
-                        changedKeys.computeIfAbsent(node, any -> workspace.searchable(kept, types.typed(node.key()))));
+                .map(kept -> changedKeys.computeIfAbsent(
+                        node,
+                        any -> (derived.contains(kept) ? materialize(kept, node.key()) : Optional.of(kept))
+                                .map(keys -> workspace.searchable(keys, types.typed(node.key())))
+                                .orElse(kept)));
     }
 
     Optional<String> materialize(String select, List<Column> columns) {
@@ -146,7 +164,8 @@ public final class Evaluation {
 
     /** Of changes that have these columns and a weight. */
     Optional<String> keepChanges(String writes, String select, List<Column> changed) {
-        List<TypedColumn> columns = Stream.concat(types.typed(changed).stream(), Stream.of(new TypedColumn("w", ColumnType.of("integer"))))
+        List<TypedColumn> columns = Stream.concat(
+                        types.typed(changed).stream(), Stream.of(new TypedColumn("w", ColumnType.of("integer"))))
                 .toList();
         Optional<String> kept = workspace.materialize(writes, select, columns);
         kept.ifPresent(materialized::add);

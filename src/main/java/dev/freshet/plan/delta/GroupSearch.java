@@ -92,7 +92,8 @@ final class GroupSearch {
     /** For a table of the service's own that has a plain index on the key. It is searched as a table in place is. */
     static GroupSearch byPlainIndex(Node node, Column key, ColumnTypes types) {
         TypedColumn stored = node.origin(key).orElseThrow().column();
-        InPlace indexed = new InPlace(List.of(List.of(new InPlace.Entry(stored.name(), ""))), Set.of(), Set.of(), Set.of(), List.of());
+        InPlace indexed = new InPlace(
+                List.of(List.of(new InPlace.Entry(stored.name(), ""))), Set.of(), Set.of(), Set.of(), List.of());
         return new GroupSearch(node, key, TableLookup.byGroup(indexed, List.of(stored), List.of(), true), types);
     }
 

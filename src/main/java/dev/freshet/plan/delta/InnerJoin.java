@@ -104,7 +104,9 @@ final class InnerJoin extends Node {
 
     /** Whether the join is on all of a side's identity, by that type's own equality. */
     static boolean hasOneMatchIn(Node side, Node other, Join join, ColumnTypes types) {
-        return !new JoinGraph(List.of(side, other), join.expressions(), types).identifying(side, other.columns()).isEmpty();
+        return !new JoinGraph(List.of(side, other), join.expressions(), types)
+                .identifying(side, other.columns())
+                .isEmpty();
     }
 
     private String joined(String leftRows, String rightRows) {

@@ -20,19 +20,28 @@ import java.util.stream.Stream;
  */
 record JoinGraph(List<Node> sides, List<Expression> conditions, ColumnTypes types) {
     static List<Column> columns(List<Node> among) {
-        return among.stream().flatMap(side -> side.columns().stream()).distinct().toList();
+        return among.stream()
+                .flatMap(side -> side.columns().stream())
+                .distinct()
+                .toList();
     }
 
     /** The conditions that read only these sides. */
     List<Expression> within(List<Node> among) {
         List<Column> available = columns(among);
-        return conditions.stream().filter(condition -> available.containsAll(condition.columns())).toList();
+        return conditions.stream()
+                .filter(condition -> available.containsAll(condition.columns()))
+                .toList();
     }
 
     /** The equalities by which other columns pick at most one of a side's rows. There are none unless they cover its identity. */
     List<Expression.Equality> identifying(Node side, List<Column> others) {
-        List<Expression.Equality> matches = between(side, others).filter(equality -> types.compareAlike(equality.left(), equality.right())).toList();
-        List<Column> matched = matches.stream().flatMap(equality -> types.indexable(equality.left()).stream()).toList();
+        List<Expression.Equality> matches = between(side, others)
+                .filter(equality -> types.compareAlike(equality.left(), equality.right()))
+                .toList();
+        List<Column> matched = matches.stream()
+                .flatMap(equality -> types.indexable(equality.left()).stream())
+                .toList();
         return side.identity().flatMap(identity -> identity.within(matched)).isPresent() ? matches : List.of();
     }
 
@@ -44,8 +53,14 @@ record JoinGraph(List<Node> sides, List<Expression> conditions, ColumnTypes type
         Map<Node, Node> parents = new HashMap<>();
         for (int at = 1; at < sides.size(); at++) {
             Node side = sides.get(at);
-            List<Node> tied = sides.subList(0, at).stream().filter(earlier -> between(side, earlier.columns()).findAny().isPresent()).toList();
-            Optional<Node> parent = tied.stream().filter(earlier -> tied.size() == 1 || !identifying(side, earlier.columns()).isEmpty()).findFirst();
+            List<Node> tied = sides.subList(0, at).stream()
+                    .filter(earlier ->
+                            between(side, earlier.columns()).findAny().isPresent())
+                    .toList();
+            Optional<Node> parent = tied.stream()
+                    .filter(earlier -> tied.size() == 1
+                            || !identifying(side, earlier.columns()).isEmpty())
+                    .findFirst();
             if (parent.isEmpty()) {
                 return sides;
             }
@@ -69,6 +84,8 @@ record JoinGraph(List<Node> sides, List<Expression> conditions, ColumnTypes type
     }
 
     private Stream<Expression.Equality> between(Node side, List<Column> others) {
-        return Expression.equalities(conditions).filter(equality -> equality.left().isOver(side.columns()) && equality.right().isOver(others));
+        return Expression.equalities(conditions)
+                .filter(equality -> equality.left().isOver(side.columns())
+                        && equality.right().isOver(others));
     }
 }

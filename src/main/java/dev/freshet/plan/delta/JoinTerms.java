@@ -44,7 +44,8 @@ final class JoinTerms {
     }
 
     Optional<String> changes() {
-        List<Node> changed = graph.sides().stream().filter(side -> of(side).isPresent()).toList();
+        List<Node> changed =
+                graph.sides().stream().filter(side -> of(side).isPresent()).toList();
         if (changed.isEmpty()) {
             return Optional.empty();
         }
@@ -56,17 +57,22 @@ final class JoinTerms {
                 List<Node> before = order.subList(0, at);
                 soFar = before.isEmpty()
                         ? next
-                        : terms(before, soFar.flatMap(known -> extended(known, before)).flatMap(this::kept), next.get());
+                        : terms(
+                                before,
+                                soFar.flatMap(known -> extended(known, before)).flatMap(this::kept),
+                                next.get());
             }
         }
         return soFar.flatMap(known -> extended(known, order))
-                .map(all -> "SELECT %s FROM (%s) t".formatted(Node.list(Column.list(JoinGraph.columns(graph.sides())), "w"), all.select()));
+                .map(all -> "SELECT %s FROM (%s) t"
+                        .formatted(Node.list(Column.list(JoinGraph.columns(graph.sides())), "w"), all.select()));
     }
 
     private Optional<Changes> terms(List<Node> before, Optional<Changes> left, Changes right) {
         List<Node> all = both(before, right.sides());
         List<String> terms = new ArrayList<>();
-        left.flatMap(known -> withoutMatchesThatChanged(known, right.sides())).ifPresent(rest -> terms.add(joined(rest, all, "")));
+        left.flatMap(known -> withoutMatchesThatChanged(known, right.sides()))
+                .ifPresent(rest -> terms.add(joined(rest, all, "")));
         withoutMatchesThatChanged(right, before).ifPresent(rest -> terms.add(joined(rest, all, "")));
         left.ifPresent(known -> Stream.of("w > 0", "w < 0")
                 .map(sign -> joined(
@@ -74,7 +80,9 @@ final class JoinTerms {
                         all,
                         "SELECT %s FROM (%s) d WHERE %s".formatted(Column.list(right.columns()), right.select(), sign)))
                 .forEach(terms::add));
-        return terms.isEmpty() ? Optional.empty() : Optional.of(new Changes(all, graph.within(all), String.join("\nUNION ALL ", terms), false));
+        return terms.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Changes(all, graph.within(all), String.join("\nUNION ALL ", terms), false));
     }
 
     /**
@@ -85,12 +93,27 @@ final class JoinTerms {
         List<String> tests = new ArrayList<>();
         for (Node other : others) {
             List<Expression.Equality> key = graph.identifying(other, changes.columns());
-            of(other).filter(any -> !key.isEmpty()).ifPresent(matches -> tests.add("NOT EXISTS (SELECT FROM (%s) m WHERE %s)"
-                    .formatted(matches.select(), Sql.all(key, equality -> "(%s) = (%s)".formatted(equality.left().sql(), equality.right().sql())))));
+            of(other)
+                    .filter(any -> !key.isEmpty())
+                    .ifPresent(matches -> tests.add("NOT EXISTS (SELECT FROM (%s) m WHERE %s)"
+                            .formatted(
+                                    matches.select(),
+                                    Sql.all(
+                                            key,
+                                            equality -> "(%s) = (%s)"
+                                                    .formatted(
+                                                            equality.left().sql(),
+                                                            equality.right().sql())))));
         }
         return tests.isEmpty()
                 ? Optional.of(changes)
-                : evaluation.keepChanges("", "SELECT * FROM (%s) d WHERE %s".formatted(changes.select(), String.join(" AND ", tests)), changes.columns()).map(changes::with);
+                : evaluation
+                        .keepChanges(
+                                "",
+                                "SELECT * FROM (%s) d WHERE %s"
+                                        .formatted(changes.select(), String.join(" AND ", tests)),
+                                changes.columns())
+                        .map(changes::with);
     }
 
     /** Joined with those of the sides that it lacks, of which none has changed. */
@@ -103,18 +126,35 @@ final class JoinTerms {
     /** {@code rest} has the rows of the one side that the changes lack. If it is empty, each side that they lack gives its unchanged rows. */
     private String joined(Changes changes, List<Node> sides, String rest) {
         List<String> others = rest.isEmpty()
-                ? sides.stream().filter(side -> !changes.sides().contains(side)).map(side -> side.unchanged(evaluation)).toList()
+                ? sides.stream()
+                        .filter(side -> !changes.sides().contains(side))
+                        .map(side -> side.unchanged(evaluation))
+                        .toList()
                 : List.of(rest);
         return Sql.of("SELECT ${columns} FROM (${changes}) d, ${others} WHERE ${conditions}")
                 .with("columns", Node.list(Column.list(JoinGraph.columns(sides)), "d.w"))
                 .with("changes", changes.select())
-                .with("others", IntStream.range(0, others.size()).mapToObj(at -> "(" + others.get(at) + ") j" + at).collect(joining(", ")))
-                .with("conditions", Sql.all(graph.within(sides).stream().filter(condition -> !changes.applied().contains(condition)).toList(), condition -> "(" + condition.sql() + ")"))
+                .with(
+                        "others",
+                        IntStream.range(0, others.size())
+                                .mapToObj(at -> "(" + others.get(at) + ") j" + at)
+                                .collect(joining(", ")))
+                .with(
+                        "conditions",
+                        Sql.all(
+                                graph.within(sides).stream()
+                                        .filter(condition -> !changes.applied().contains(condition))
+                                        .toList(),
+                                condition -> "(" + condition.sql() + ")"))
                 .text();
     }
 
     private Optional<Changes> kept(Changes changes) {
-        return changes.kept() ? Optional.of(changes) : evaluation.keepChanges("", changes.select(), changes.columns()).map(changes::with);
+        return changes.kept()
+                ? Optional.of(changes)
+                : evaluation
+                        .keepChanges("", changes.select(), changes.columns())
+                        .map(changes::with);
     }
 
     private Optional<Changes> of(Node side) {

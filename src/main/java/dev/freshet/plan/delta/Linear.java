@@ -92,7 +92,11 @@ final class Linear extends Node {
 
     @Override
     Optional<String> changes(Evaluation evaluation) {
-        return evaluation.changes(input).map(this::overChanges);
+        return operator instanceof Filter
+                        && input instanceof ChangeLogScan scan
+                        && scan.meets(operator.expressions(), evaluation)
+                ? evaluation.changes(input)
+                : evaluation.changes(input).map(this::overChanges);
     }
 
     @Override

@@ -6,8 +6,10 @@ import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Generate;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
+import dev.freshet.plan.tree.Scan;
 import dev.freshet.plan.tree.UnionAll;
 import dev.freshet.plan.tree.Window;
+import dev.freshet.postgres.TypedColumn;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,6 +33,8 @@ public final class DropUnusedOutputs {
     private final Set<Column> used = new HashSet<>();
     private final Map<Operator, Operator> rewritten = new HashMap<>();
 
+    private final Set<Scan> scans = new HashSet<>();
+
     private DropUnusedOutputs() {}
 
     static Operator rewrite(Operator root, Collection<Column> outputs) {
@@ -48,6 +52,9 @@ public final class DropUnusedOutputs {
         if (!seen.add(operator)) {
             return;
         }
+        if (operator instanceof Scan scan) {
+            scans.add(scan);
+        }
         Operator kept = withoutUnused(operator);
         used.addAll(kept.keyColumns());
         kept.expressions().forEach(expression -> markRead(expression, seen));
@@ -64,10 +71,23 @@ public final class DropUnusedOutputs {
     private Operator rewrite(Operator operator) {
         Operator known = rewritten.get(operator);
         if (known == null) {
-            known = withoutUnused(operator).map(this::rewrite);
+            known = operator instanceof Scan scan
+                    ? narrowed(scan)
+                    : withoutUnused(operator).map(this::rewrite);
             rewritten.put(operator, known);
         }
         return known;
+    }
+
+    /** Without the columns that only a {@code *} names. All scans of a table keep the same ones, so that they can share its changes. */
+    private Scan narrowed(Scan scan) {
+        Set<String> names = new HashSet<>(scan.table().key());
+        scans.stream()
+                .filter(other -> other.table().equals(scan.table()))
+                .forEach(other -> usedOf(other.stored()).values().forEach(column -> names.add(column.name())));
+        Map<Column, TypedColumn> kept = new LinkedHashMap<>(scan.stored());
+        kept.values().removeIf(column -> !names.contains(column.name()));
+        return new Scan(scan.table(), kept);
     }
 
     private Operator withoutUnused(Operator operator) {

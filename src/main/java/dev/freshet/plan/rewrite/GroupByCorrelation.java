@@ -75,7 +75,11 @@ public final class GroupByCorrelation {
             }
             keys.put(key.get(), key.get().expression());
         }
-        Project values = new Project(ReachableGroups.among(rows, filter.expressions(), outerRows, types, allocator), project.values(), false).with(keys);
+        Project values = new Project(
+                        ReachableGroups.among(rows, filter.expressions(), outerRows, types, allocator),
+                        project.values(),
+                        false)
+                .with(keys);
         Map<Column, Aggregate.Call> calls = new LinkedHashMap<>();
         Map<Column, Expression> results = new LinkedHashMap<>();
         aggregate.calls().forEach((column, call) -> {

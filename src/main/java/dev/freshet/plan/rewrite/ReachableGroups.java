@@ -33,21 +33,33 @@ final class ReachableGroups {
     private ReachableGroups() {}
 
     /** The rows of a subquery, which its conditions tie to the outer rows. */
-    static Operator among(Operator rows, List<Expression> conditions, Operator outer, ColumnTypes types, Column.Allocator allocator) {
+    static Operator among(
+            Operator rows, List<Expression> conditions, Operator outer, ColumnTypes types, Column.Allocator allocator) {
         List<Operator> parts = joined(outer).toList();
-        List<Expression> joins = parts.stream().filter(Join.class::isInstance).flatMap(join -> join.expressions().stream()).toList();
+        List<Expression> joins = parts.stream()
+                .filter(Join.class::isInstance)
+                .flatMap(join -> join.expressions().stream())
+                .toList();
         for (Expression.Equality match : Expression.equalities(conditions).toList()) {
             Optional<Stored> inner = stored(rows, match.left());
             Column key = match.right().asColumn().orElse(null);
-            if (key == null || inner.isEmpty() || !types.compareAlike(match.right(), match.left())
-                    || Expression.equalities(joins).noneMatch(join -> join.right().asColumn().equals(Optional.of(key)) && stored(outer, join.left()).equals(inner))) {
+            if (key == null
+                    || inner.isEmpty()
+                    || !types.compareAlike(match.right(), match.left())
+                    || Expression.equalities(joins)
+                            .noneMatch(join -> join.right().asColumn().equals(Optional.of(key))
+                                    && stored(outer, join.left()).equals(inner))) {
                 continue;
             }
             for (Operator part : parts) {
                 if (isFilteredByKey(part, key)) {
-                    // The new column renumbers those of the hidden tables, so counters that were kept for all groups are not taken over.
+                    // The new column renumbers those of the hidden tables, so counters that were kept for all groups
+                    // are not taken over.
                     Column reached = allocator.next();
-                    return new Join(Join.Kind.INNER, rows, new Project(part, Map.of(reached, key.expression()), false),
+                    return new Join(
+                            Join.Kind.INNER,
+                            rows,
+                            new Project(part, Map.of(reached, key.expression()), false),
                             List.of(Expression.of("%s = %s", match.left(), reached.expression())));
                 }
             }
@@ -69,24 +81,34 @@ final class ReachableGroups {
     }
 
     private static Optional<Stored> stored(Operator operator, Expression value) {
-        return value.asColumn().flatMap(column -> joined(operator)
-                .filter(Scan.class::isInstance)
-                .map(Scan.class::cast)
-                .filter(scan -> scan.stored().containsKey(column) && needsNoCopy(scan, requireNonNull(scan.stored().get(column))))
-                .map(scan -> new Stored(scan.table().name(), requireNonNull(scan.stored().get(column))))
-                .findFirst());
+        return value.asColumn()
+                .flatMap(column -> joined(operator)
+                        .filter(Scan.class::isInstance)
+                        .map(Scan.class::cast)
+                        .filter(scan -> scan.stored().containsKey(column)
+                                && needsNoCopy(
+                                        scan, requireNonNull(scan.stored().get(column))))
+                        .map(scan -> new Stored(
+                                scan.table().name(),
+                                requireNonNull(scan.stored().get(column))))
+                        .findFirst());
     }
 
     /** A further join must not keep more than the counters that it spares. */
     private static boolean needsNoCopy(Scan scan, TypedColumn column) {
         InPlace inPlace = scan.table().inPlace();
         return !scan.table().key().isEmpty()
-                && (inPlace == null || inPlace.indexes().stream().anyMatch(index -> index.get(0).column().equals(column.name())));
+                && (inPlace == null
+                        || inPlace.indexes().stream()
+                                .anyMatch(index -> index.get(0).column().equals(column.name())));
     }
 
     /** The operator, and what it has below through filters and inner joins. */
     private static Stream<Operator> joined(Operator operator) {
-        boolean through = operator instanceof Filter || (operator instanceof Join join && join.kind() == Join.Kind.INNER);
-        return Stream.concat(Stream.of(operator), through ? operator.inputs().stream().flatMap(ReachableGroups::joined) : Stream.empty());
+        boolean through =
+                operator instanceof Filter || (operator instanceof Join join && join.kind() == Join.Kind.INNER);
+        return Stream.concat(
+                Stream.of(operator),
+                through ? operator.inputs().stream().flatMap(ReachableGroups::joined) : Stream.empty());
     }
 }

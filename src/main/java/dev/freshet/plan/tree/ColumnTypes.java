@@ -69,12 +69,17 @@ public final class ColumnTypes {
         List<Expression.Part> parts = expression.parts();
         return IntStream.range(0, parts.size()).allMatch(at -> {
             if (!(parts.get(at) instanceof Expression.Text word)) {
-                return !(parts.get(at) instanceof Expression.Nested nested) || isLiteral(nested.inner()) || isHarmless(nested.inner());
+                return !(parts.get(at) instanceof Expression.Nested nested)
+                        || isLiteral(nested.inner())
+                        || isHarmless(nested.inner());
             }
             Expression before = new Expression(parts.subList(Math.max(0, at - 1), at));
             return word.text().matches(HARMLESS)
                     // A pattern fails only if it ends in the escape character.
-                    || (word.text().matches("!?~~") && new Expression(parts.subList(at + 1, parts.size())).sql().matches("\\(?'[^\\\\']*'\\)?(::text)?\\)?"))
+                    || (word.text().matches("!?~~")
+                            && new Expression(parts.subList(at + 1, parts.size()))
+                                    .sql()
+                                    .matches("\\(?'[^\\\\']*'\\)?(::text)?\\)?"))
                     || (word.text().matches("[-+*]") && isNumeric(new Expression(parts.subList(0, at))))
                     || (word.text().startsWith("::")
                             && before.unwrapped().sql().matches("'(?:[^']|'')*+'|NULL|\\d{1,9}"))
@@ -85,7 +90,9 @@ public final class ColumnTypes {
 
     /** Whether it has only literals, casts and operators. PostgreSQL works it out before it reads any row. */
     private static boolean isLiteral(Expression expression) {
-        return expression.columns().isEmpty() && !expression.hasSubquery() && !expression.mentions("(?s)(?!ARRAY$|NULL$)[A-Za-z_\"].*");
+        return expression.columns().isEmpty()
+                && !expression.hasSubquery()
+                && !expression.mentions("(?s)(?!ARRAY$|NULL$)[A-Za-z_\"].*");
     }
 
     /** PostgreSQL prints both operands of its arithmetic in one type, so the first tells. */

@@ -22,7 +22,9 @@ public record InputTable(
         Set<String> used,
         List<String> key,
         @Nullable String partitionColumn,
-        Set<String> domains, Set<String> narrow, @Nullable InPlace inPlace) {
+        Set<String> domains,
+        Set<String> narrow,
+        @Nullable InPlace inPlace) {
     /** What such a column is read as. The type has no length, since a cast to one would hide the column from its indexes. */
     public Optional<String> baseType(TypedColumn column) {
         // By their usual names, these two types have a length of one.

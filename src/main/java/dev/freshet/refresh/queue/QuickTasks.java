@@ -33,6 +33,7 @@ public final class QuickTasks {
     static final long FIRST_ID = 1L << 62;
 
     private static final Duration QUICK = Duration.ofMillis(250);
+    private static final Duration BACKLOG_SILENCE = Duration.ofSeconds(2);
 
     /** A view that has changes to take. The tasks that one table's changes cause share a lane. */
     record Behind(View view, int lane) {}
@@ -51,6 +52,7 @@ public final class QuickTasks {
     /** Rests that also end with a source's backlog. */
     private final Map<Integer, Long> sparedUntil = new HashMap<>();
 
+    private final Set<Integer> sourcesBehind = new HashSet<>();
     private long backlogUntil = System.nanoTime();
     private long nextId = FIRST_ID;
 
@@ -76,17 +78,23 @@ public final class QuickTasks {
     /** Makes these the tasks that wait. Returns the views that need a stored task instead. */
     synchronized List<View> replace(List<Behind> found) {
         List<View> stored = new ArrayList<>();
-        waiting.keySet().retainAll(found.stream().map(behind -> behind.view().id()).collect(Collectors.toSet()));
+        waiting.keySet()
+                .retainAll(found.stream().map(behind -> behind.view().id()).collect(Collectors.toSet()));
         for (Behind behind : found) {
             int viewId = behind.view().id();
             Waiting known = waiting.get(viewId);
             if (isBusy(viewId)) {
                 waiting.remove(viewId);
-            } else if (slow.contains(viewId) || (known != null && System.nanoTime() - known.sinceNanos() > LONGEST.toNanos())) {
+            } else if (slow.contains(viewId)
+                    || (known != null && System.nanoTime() - known.sinceNanos() > LONGEST.toNanos())) {
                 waiting.remove(viewId);
                 stored.add(behind.view());
             } else {
-                waiting.put(viewId, known == null ? new Waiting(nextId++, behind, clock.instant(), System.nanoTime()) : new Waiting(known.id(), behind, known.createdAt(), known.sinceNanos()));
+                waiting.put(
+                        viewId,
+                        known == null
+                                ? new Waiting(nextId++, behind, clock.instant(), System.nanoTime())
+                                : new Waiting(known.id(), behind, known.createdAt(), known.sinceNanos()));
             }
         }
         return stored;
@@ -103,11 +111,15 @@ public final class QuickTasks {
 
     /** Those that run, and then those that wait, oldest first. */
     synchronized List<TaskOrder.Open> open() {
-        return Stream.concat(running.values().stream().map(task -> open(task, 0L)), waiting.values().stream().map(task -> open(task, null))).toList();
+        return Stream.concat(
+                        running.values().stream().map(task -> open(task, 0L)),
+                        waiting.values().stream().map(task -> open(task, null)))
+                .toList();
     }
 
     synchronized boolean readOtherViews() {
-        return Stream.concat(running.values().stream(), waiting.values().stream()).anyMatch(task -> !task.behind().view().revision().upstream().isEmpty());
+        return Stream.concat(running.values().stream(), waiting.values().stream())
+                .anyMatch(task -> !task.behind().view().revision().upstream().isEmpty());
     }
 
     /** The task, with its view. */
@@ -117,7 +129,18 @@ public final class QuickTasks {
             ranDuringLook.add(viewId);
             View view = task.behind().view();
             return Map.entry(
-                    new Task(task.id(), viewId, Task.Trigger.ON_COMMIT, TaskRequest.of(view), Task.Status.RUNNING, Outcome.NONE, null, task.createdAt(), clock.instant(), null), view);
+                    new Task(
+                            task.id(),
+                            viewId,
+                            Task.Trigger.ON_COMMIT,
+                            TaskRequest.of(view),
+                            Task.Status.RUNNING,
+                            Outcome.NONE,
+                            null,
+                            task.createdAt(),
+                            clock.instant(),
+                            null),
+                    view);
         });
     }
 
@@ -144,17 +167,33 @@ public final class QuickTasks {
         sparedUntil.put(viewId, System.nanoTime() + duration.toNanos());
     }
 
-    synchronized void noteBacklog(Duration duration) {
-        backlogUntil = System.nanoTime() + duration.toNanos();
+    /** Returns whether that has ended the last backlog. One that a source has stopped publishing ends by itself. */
+    synchronized boolean noteBacklog(int sourceId, boolean behind) {
+        if (System.nanoTime() - backlogUntil >= 0) {
+            sourcesBehind.clear();
+        }
+        boolean ends = !behind && sourcesBehind.remove(sourceId) && sourcesBehind.isEmpty();
+        if (behind) {
+            sourcesBehind.add(sourceId);
+            backlogUntil = System.nanoTime() + BACKLOG_SILENCE.toNanos();
+        } else if (ends) {
+            backlogUntil = System.nanoTime();
+        }
+        return ends;
     }
 
     synchronized Optional<Duration> untilARestEnds() {
-        return Stream.of(restsUntil.values().stream(), sparedUntil.values().stream(), sparedUntil.values().stream().map(any -> backlogUntil))
+        return Stream.of(
+                        restsUntil.values().stream(),
+                        sparedUntil.values().stream(),
+                        sparedUntil.values().stream().map(any -> backlogUntil))
                 .flatMap(Function.identity())
-                .map(until -> Duration.ofNanos(until - System.nanoTime())).min(Comparator.naturalOrder());
+                .map(until -> Duration.ofNanos(until - System.nanoTime()))
+                .min(Comparator.naturalOrder());
     }
 
     private static TaskOrder.Open open(Waiting task, @Nullable Long runningMillis) {
-        return new TaskOrder.Open(task.id(), task.behind().view().id(), task.behind().lane(), false, runningMillis, true);
+        return new TaskOrder.Open(
+                task.id(), task.behind().view().id(), task.behind().lane(), false, runningMillis, true);
     }
 }

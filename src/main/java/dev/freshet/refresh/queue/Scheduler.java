@@ -18,7 +18,6 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -61,7 +60,16 @@ public final class Scheduler {
     private record Known(int viewId, String rowVersion) {}
 
     /** {@code plain} says that nothing speaks against a quick task. */
-    private record Due(int viewId, String rowVersion, int lane, boolean plain, boolean build, boolean onCommit, boolean onSchedule, boolean changed, boolean audit) {}
+    private record Due(
+            int viewId,
+            String rowVersion,
+            int lane,
+            boolean plain,
+            boolean build,
+            boolean onCommit,
+            boolean onSchedule,
+            boolean changed,
+            boolean audit) {}
 
     /** Raised when this replica has published or refreshed something, so that it need not wait for the next tick. */
     public final Signal changes = new Signal();
@@ -92,7 +100,9 @@ public final class Scheduler {
             Schedules schedules,
             Clock clock,
             QueryClock queryClock,
-            Holds holds, QuickTasks quick, Polls polls) {
+            Holds holds,
+            QuickTasks quick,
+            Polls polls) {
         this.quick = quick;
         this.definitions = new ConcurrentLruCache<>(1_000, known -> views.find(known.viewId()));
         polls.watch(Polls.whenever(DUE), Duration.ZERO, changes::raise);
@@ -110,9 +120,11 @@ public final class Scheduler {
         changes.raise();
     }
 
-    /** A source has published a large batch in this time. The backlog is over unless another follows within about as long. */
-    public void noteBacklog(Duration took) {
-        quick.noteBacklog(Collections.min(List.of(took.multipliedBy(2), Duration.ofSeconds(2))));
+    /** After a source's publish: whether it has much more to read. */
+    public void noteBacklog(int sourceId, boolean behind) {
+        if (quick.noteBacklog(sourceId, behind)) {
+            nudge();
+        }
     }
 
     public Loop loop() {
@@ -175,7 +187,9 @@ public final class Scheduler {
         List<QuickTasks.Behind> behind = new ArrayList<>();
         found.stream()
                 .filter(due -> !held.contains(due.viewId()))
-                .forEach(due -> definitions.get(new Known(due.viewId(), due.rowVersion())).ifPresent(view -> queue(view, due, behind)));
+                .forEach(due -> definitions
+                        .get(new Known(due.viewId(), due.rowVersion()))
+                        .ifPresent(view -> queue(view, due, behind)));
         quick.replace(behind).forEach(tasks::store);
         if (quick.hasWaiting()) {
             tasks.queued.raise();

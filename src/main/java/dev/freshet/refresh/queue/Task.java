@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
-import dev.freshet.source.order.Progress;
 import dev.freshet.view.View;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -20,13 +20,11 @@ final class TaskEnds {
     private final Database database;
     private final Announcements announcements;
     private final MeterRegistry meters;
-    
 
     TaskEnds(Database database, Announcements announcements, MeterRegistry meters) {
         this.database = database;
         this.announcements = announcements;
         this.meters = meters;
-        
     }
 
     /** In the transaction that ends it. */

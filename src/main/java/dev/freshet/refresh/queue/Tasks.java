@@ -79,7 +79,9 @@ public final class Tasks {
             TaskEnds ends,
             Schedules schedules,
             Clock clock,
-            Heartbeats heartbeats, QuickTasks quick, Polls polls) {
+            Heartbeats heartbeats,
+            QuickTasks quick,
+            Polls polls) {
         this.quick = quick;
         polls.watch(Polls.whenever(BUSY_VIEWS), Duration.ZERO, this::noteStored);
         this.database = database;
@@ -169,8 +171,11 @@ public final class Tasks {
         long news = stored.count();
         List<TaskOrder.Open> inTable = news == noneStoredAt ? List.of() : storedQueue();
         noneStoredAt = inTable.isEmpty() ? news : -1;
-        List<TaskOrder.Open> open = Stream.concat(inTable.stream(), quick.open().stream()).toList();
-        return new TaskOrder.Queue(open, open.size() > 1 && (!inTable.isEmpty() || quick.readOtherViews()) ? schedules.takenAlong() : Map.of());
+        List<TaskOrder.Open> open =
+                Stream.concat(inTable.stream(), quick.open().stream()).toList();
+        return new TaskOrder.Queue(
+                open,
+                open.size() > 1 && (!inTable.isEmpty() || quick.readOtherViews()) ? schedules.takenAlong() : Map.of());
     }
 
     private List<TaskOrder.Open> storedQueue() {
@@ -184,7 +189,6 @@ public final class Tasks {
                 .param("now", now())
                 .query(TaskOrder.Open.class)
                 .list();
-        
     }
 
     /**
@@ -207,15 +211,30 @@ public final class Tasks {
     /** In the transaction that the outcome is about. It fails if the task was closed as abandoned meanwhile. */
     public void finish(Task task, Task.Status status, TaskRequest request, Outcome outcome) {
         if (!task.isStored()) {
-            addEnded(task.viewId(), task.trigger(), status, request, outcome, task.createdAt(), requireNonNull(task.startedAt()));
+            addEnded(
+                    task.viewId(),
+                    task.trigger(),
+                    status,
+                    request,
+                    outcome,
+                    task.createdAt(),
+                    requireNonNull(task.startedAt()));
             return;
         }
-        List<TaskReport> ended = database.later("""
+        List<TaskReport> ended = database.later(
+                        """
                 UPDATE freshet.task SET status = ?, request = ?, outcome = ?, started_at = coalesce(started_at, created_at), finished_at = ?, version = version + 1
                 WHERE id = ? AND finished_at IS NULL""" + ENDED,
-                        Tasks::ended, status.name(), Task.REQUEST.write(request), Task.OUTCOME.write(outcome), now(), task.id())
+                        Tasks::ended,
+                        status.name(),
+                        Task.REQUEST.write(request),
+                        Task.OUTCOME.write(outcome),
+                        now(),
+                        task.id())
                 .get();
-        ends.tell(ended.stream().findFirst().orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran.")));
+        ends.tell(ended.stream()
+                .findFirst()
+                .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran.")));
         if (outcome.errorCode() == ErrorCode.ABANDONED || outcome.errorCode() == ErrorCode.UNAVAILABLE) {
             makeDueAgain(task);
         }
@@ -223,13 +242,30 @@ public final class Tasks {
 
     /** The refresh that a view got as part of another's task. */
     public void record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
-        database.transaction(() -> addEnded(view.id(), Task.Trigger.DOWNSTREAM, status, request, outcome, startedAt, startedAt));
+        database.transaction(
+                () -> addEnded(view.id(), Task.Trigger.DOWNSTREAM, status, request, outcome, startedAt, startedAt));
     }
 
-    private void addEnded(int viewId, Task.Trigger trigger, Task.Status status, TaskRequest request, Outcome outcome, Instant createdAt, Instant startedAt) {
-        database.later("INSERT INTO freshet.task (view_id, trigger, request, status, outcome, created_at, started_at, finished_at, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)" + ENDED,
-                        Tasks::ended, viewId, trigger.name(), Task.REQUEST.write(request), status.name(), Task.OUTCOME.write(outcome),
-                        createdAt.atOffset(ZoneOffset.UTC), startedAt.atOffset(ZoneOffset.UTC), now())
+    private void addEnded(
+            int viewId,
+            Task.Trigger trigger,
+            Task.Status status,
+            TaskRequest request,
+            Outcome outcome,
+            Instant createdAt,
+            Instant startedAt) {
+        database.later(
+                        "INSERT INTO freshet.task (view_id, trigger, request, status, outcome, created_at, started_at, finished_at, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"
+                                + ENDED,
+                        Tasks::ended,
+                        viewId,
+                        trigger.name(),
+                        Task.REQUEST.write(request),
+                        status.name(),
+                        Task.OUTCOME.write(outcome),
+                        createdAt.atOffset(ZoneOffset.UTC),
+                        startedAt.atOffset(ZoneOffset.UTC),
+                        now())
                 .get()
                 .forEach(ends::tell);
     }

@@ -32,7 +32,8 @@ record DeltaCost(double changes, double inputRows, boolean rereads, Baseline.Cos
     static DeltaCost of(Delta delta, UnappliedChanges unapplied, Baseline.Costs measured) {
         return new DeltaCost(
                 Math.max((double) unapplied.count(), delta.expectedChanges(unapplied::volume)),
-                Math.max(1, (double) unapplied.inputs().stream().mapToLong(unapplied::rows).sum()),
+                Math.max(1, (double)
+                        unapplied.inputs().stream().mapToLong(unapplied::rows).sum()),
                 delta.rereads(),
                 measured);
     }
@@ -48,7 +49,11 @@ record DeltaCost(double changes, double inputRows, boolean rereads, Baseline.Cos
             return changes * perChange > requireNonNullElse(measured.queryMillis(), build * QUERY_SHARE_OF_BUILD);
         }
         double stored = (double) storedRows.getAsLong();
-        return changes * (TAKING_A_CHANGE + (rereads ? REREADING_FOR_A_CHANGE : 0) + CHANGING_A_ROW * stored / inputRows) > inputRows + STORING_A_ROW * stored;
+        return changes
+                        * (TAKING_A_CHANGE
+                                + (rereads ? REREADING_FOR_A_CHANGE : 0)
+                                + CHANGING_A_ROW * stored / inputRows)
+                > inputRows + STORING_A_ROW * stored;
     }
 
     /** The mean with the last measure keeps one busy moment from deciding. */
@@ -56,6 +61,9 @@ record DeltaCost(double changes, double inputRows, boolean rereads, Baseline.Cos
         double perChange = millis / changes;
         return changes <= ALWAYS_CHEAP
                 ? measured
-                : new Baseline.Costs(measured.buildMillis(), measured.queryMillis(), (perChange + requireNonNullElse(measured.millisPerChange(), perChange)) / 2);
+                : new Baseline.Costs(
+                        measured.buildMillis(),
+                        measured.queryMillis(),
+                        (perChange + requireNonNullElse(measured.millisPerChange(), perChange)) / 2);
     }
 }

@@ -21,7 +21,7 @@ import org.springframework.stereotype.Component;
  * <p>A view on tables in place rests briefly after every round. Its tasks run on the application's server, and one after
  * another they would take a whole processor from the writers, for however few changes.
  *
- * <p>A view that has just taken many changes rests for as long as a source is working off a backlog. An aggregate then
+ * <p>A view that has just taken many changes rests while a source is working off a backlog, for up to ten seconds. An aggregate then
  * writes each group once for many batches, and the source gets the processor.
  */
 @Component
@@ -34,11 +34,8 @@ final class Rests {
     private static final Duration BEYOND_TWICE_THE_WORK_IN_PLACE = Duration.ofMillis(15);
     private static final Duration MOST_IN_PLACE = Duration.ofSeconds(1);
 
-    
-
     private static final int MANY_CHANGES = 2_000;
-    private static final int TIMES_THE_WORK_UNDER_BACKLOG = 8;
-    private static final Duration MOST_UNDER_BACKLOG = Duration.ofSeconds(10);
+    private static final Duration UNDER_BACKLOG = Duration.ofSeconds(10);
     private static final int TIMES_THE_WORK_WHILE_IDLE = 20;
     private static final Duration LEAST_WHILE_IDLE = Duration.ofSeconds(10);
 
@@ -77,10 +74,13 @@ final class Rests {
         Duration rest = Collections.min(List.of(work.multipliedBy(TIMES_THE_WORK), work.plus(MOST_BEYOND_THE_WORK)));
         resting.forEach(viewId -> tasks.rest(viewId, rest));
         if (ended.changes >= MANY_CHANGES) {
-            quick.restDuringBacklog(ended.task.viewId(), Collections.min(List.of(ended.elapsed().multipliedBy(TIMES_THE_WORK_UNDER_BACKLOG), MOST_UNDER_BACKLOG)));
+            quick.restDuringBacklog(ended.task.viewId(), UNDER_BACKLOG);
         }
         if (resting.isEmpty() && ended.readInPlace) {
-            quick.rest(ended.task.viewId(), Collections.min(List.of(ended.elapsed().multipliedBy(2).plus(BEYOND_TWICE_THE_WORK_IN_PLACE), MOST_IN_PLACE)));
+            quick.rest(
+                    ended.task.viewId(),
+                    Collections.min(List.of(
+                            ended.elapsed().multipliedBy(2).plus(BEYOND_TWICE_THE_WORK_IN_PLACE), MOST_IN_PLACE)));
             scheduler.lookSoon();
         }
     }

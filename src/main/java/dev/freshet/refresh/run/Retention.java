@@ -62,7 +62,9 @@ final class Retention {
 
     Retention(
             Database database,
-            RetainedRanges store, List<Range> ranges, PlannedView planned,
+            RetainedRanges store,
+            List<Range> ranges,
+            PlannedView planned,
             Baseline baseline,
             UnappliedChanges unapplied,
             PendingBarrier barrier) {

@@ -3,7 +3,6 @@ package dev.freshet.refresh.run;
 import dev.freshet.refresh.queue.Outcome;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
-import dev.freshet.source.order.Progress;
 import dev.freshet.view.View;
 import java.time.Duration;
 import java.util.HashMap;

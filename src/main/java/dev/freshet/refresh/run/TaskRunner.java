@@ -116,7 +116,8 @@ final class TaskRunner {
         View view = found.get();
         TaskRequest request = task.request(view);
         try (MDC.MDCCloseable ignoredView = MDC.putCloseable("view", view.name());
-                MDC.MDCCloseable ignoredTask = MDC.putCloseable("task", task.isStored() ? String.valueOf(task.id()) : "automatic")) {
+                MDC.MDCCloseable ignoredTask =
+                        MDC.putCloseable("task", task.isStored() ? String.valueOf(task.id()) : "automatic")) {
             try {
                 refresh(view, request, running, outcome -> tasks.finish(task, Task.Status.SUCCESS, request, outcome));
             } catch (Held held) {
@@ -153,7 +154,8 @@ final class TaskRunner {
             try {
                 if (transaction.run(chain, request, running, finish)) {
                     // A view that has failed gets no quick task.
-                    chain.subList(0, chain.size() - (running.task.isStored() ? 0 : 1)).forEach(planned -> schedules.succeeded(planned.view()));
+                    chain.subList(0, chain.size() - (running.task.isStored() ? 0 : 1))
+                            .forEach(planned -> schedules.succeeded(planned.view()));
                     return;
                 }
             } catch (RuntimeException error) {

@@ -1,7 +1,5 @@
 package dev.freshet.refresh.run;
 
-import org.springframework.util.ConcurrentLruCache;
-
 import dev.freshet.ErrorCode;
 import dev.freshet.QueryClock;
 import dev.freshet.capture.CaptureChecks;
@@ -44,6 +42,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
+import org.springframework.util.ConcurrentLruCache;
 
 /**
  * A task's one transaction: the view and the views that it reads, refreshed in one snapshot, so that no two of them ever
@@ -85,7 +84,8 @@ final class TaskTransaction {
     private final GiveWay giveWay;
 
     /** By the version of a task's view, which no other view has. */
-    private final ConcurrentLruCache<Long, Batch.FirstReads> firstReads = new ConcurrentLruCache<>(1_000, version -> new Batch.FirstReads());
+    private final ConcurrentLruCache<Long, Batch.FirstReads> firstReads =
+            new ConcurrentLruCache<>(1_000, version -> new Batch.FirstReads());
 
     TaskTransaction(
             InputStates states,
@@ -133,15 +133,20 @@ final class TaskTransaction {
                 begin(chain);
                 Supplier<Runnable> tablesUnchanged = captures.requireCompared(inPlace);
                 Supplier<Optional<Outcome>> work = () -> refreshAll(chain, request, running);
-                Optional<Outcome> outcome = readsTheApplicationsTables(chain) ? giveWay.during(() -> running.stop(RunningTask.Stop.SHUTDOWN), work) : work.get();
+                Optional<Outcome> outcome = readsTheApplicationsTables(chain)
+                        ? giveWay.during(() -> running.stop(RunningTask.Stop.SHUTDOWN), work)
+                        : work.get();
                 running.using(null);
                 running.checkpoint();
-                if (chain.stream().anyMatch(planned -> functions.changedSinceSnapshot(planned.view().revision()))) {
+                if (chain.stream()
+                        .anyMatch(planned ->
+                                functions.changedSinceSnapshot(planned.view().revision()))) {
                     throw new Replan();
                 }
                 // The checks go to PostgreSQL together with the outcome, which is rolled back if one of them fails.
                 List<Runnable> checks = new ArrayList<>(List.of(tablesUnchanged.get()));
-                chain.subList(0, chain.size() - (outcome.isPresent() ? 0 : 1)).forEach(planned -> checks.add(definitions.confirm(planned.view())));
+                chain.subList(0, chain.size() - (outcome.isPresent() ? 0 : 1))
+                        .forEach(planned -> checks.add(definitions.confirm(planned.view())));
                 outcome.ifPresent(finish);
                 checks.forEach(Runnable::run);
                 return outcome.isPresent();
@@ -159,7 +164,9 @@ final class TaskTransaction {
     }
 
     private Optional<Outcome> refreshAll(List<PlannedView> chain, TaskRequest request, RunningTask running) {
-        List<TableDoubt> doubts = holds.of(chain.stream().map(PlannedView::view).toList(), chain.stream().flatMap(planned -> planned.inPlace().stream()).collect(Collectors.toSet()));
+        List<TableDoubt> doubts = holds.of(
+                chain.stream().map(PlannedView::view).toList(),
+                chain.stream().flatMap(planned -> planned.inPlace().stream()).collect(Collectors.toSet()));
         if (!doubts.isEmpty()) {
             // What a query depends on follows its inputs' columns, so an old plan may be held for nothing.
             throw chain.stream().allMatch(planned -> planned.fits(states.of(planned.inputs())))
@@ -172,7 +179,8 @@ final class TaskTransaction {
             TaskRequest own = TaskRequest.of(upstream.view());
             refresh(upstream, own, instant, running, false)
                     .ifPresent(outcome -> tasks.record(upstream.view(), Task.Status.SUCCESS, own, outcome, start));
-            database.later(chain.get(chain.indexOf(upstream) + 1).view().revision().entering());
+            database.later(
+                    chain.get(chain.indexOf(upstream) + 1).view().revision().entering());
         }
         return refresh(chain.get(chain.size() - 1), request, instant, running, true);
     }
@@ -202,13 +210,16 @@ final class TaskTransaction {
                 .flatMap(planned -> planned.inputs().stream())
                 .collect(Collectors.toCollection(TreeSet::new));
         List<String> statements = new ArrayList<>(List.of(
-                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "LOCK TABLE " + Sql.list(views, view -> view.lock().sql()) + " IN EXCLUSIVE MODE NOWAIT"));
+                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+                "LOCK TABLE " + Sql.list(views, view -> view.lock().sql()) + " IN EXCLUSIVE MODE NOWAIT"));
         if (!read.isEmpty()) {
             statements.add("LOCK TABLE " + Sql.list(read, TableName::sql) + " IN ACCESS SHARE MODE NOWAIT");
         }
-        statements.add(chain.get(0).view().revision().entering() + ", set_config('work_mem', '" + settings.workMem().toKilobytes() + "', true)"
+        statements.add(chain.get(0).view().revision().entering() + ", set_config('work_mem', '"
+                + settings.workMem().toKilobytes() + "', true)"
                 + (readsTheApplicationsTables(chain) ? ", " + GiveWay.SETTINGS : ""));
-        Batch.FirstReads expected = firstReads.get(chain.get(chain.size() - 1).view().version());
+        Batch.FirstReads expected =
+                firstReads.get(chain.get(chain.size() - 1).view().version());
         try {
             database.beginBatch(statements, expected);
         } catch (RuntimeException error) {

@@ -144,7 +144,10 @@ final class ViewRefresh {
                 after.withIgnored(retention.ignored(after.partitions())),
                 now,
                 asOf,
-                planned.readsClock() ? new Baseline.ClockState(instant, dueAt) : null, functions, hasHiddenTables, costs);
+                planned.readsClock() ? new Baseline.ClockState(instant, dueAt) : null,
+                functions,
+                hasHiddenTables,
+                costs);
     }
 
     /** Also where only the hidden tables are of another plan, as after an upgrade, and no barrier explains it. */
@@ -200,7 +203,9 @@ final class ViewRefresh {
             }
             StoredRows fork = rows.fork();
             Runnable work = switch (attempt) {
-                case DELTA -> () -> costs = deltaCost().afterDelta(step(Step.Kind.DELTA, List.of(), () -> fork.applyDelta(partitions.open())));
+                case DELTA ->
+                    () -> costs = deltaCost()
+                            .afterDelta(step(Step.Kind.DELTA, List.of(), () -> fork.applyDelta(partitions.open())));
                 case PARTITIONS -> () -> rebuildChanged(fork);
                 case COMPLETE -> () -> recompute(fork, Step.Kind.COMPLETE);
             };
@@ -215,7 +220,9 @@ final class ViewRefresh {
     }
 
     private boolean isDeltaTooLarge() {
-        return request.method() == ViewOptions.Method.AUTO && planned.plan().delta() != null && deltaCost().isTooLarge(rows::size);
+        return request.method() == ViewOptions.Method.AUTO
+                && planned.plan().delta() != null
+                && deltaCost().isTooLarge(rows::size);
     }
 
     private boolean isPointless(Attempt attempt) {
@@ -262,7 +269,10 @@ final class ViewRefresh {
     private void recompute(StoredRows target, Step.Kind kind) {
         Delta delta = planned.plan().delta();
         boolean needsNone = delta == null || delta.hiddenTables().isEmpty();
-        hasHiddenTables = needsNone || reason != ErrorCode.DELTA_TOO_LARGE || planned.plan().following() != null || planned.slides();
+        hasHiddenTables = needsNone
+                || reason != ErrorCode.DELTA_TOO_LARGE
+                || planned.plan().following() != null
+                || planned.slides();
         double millis = step(
                 kind,
                 kind == Step.Kind.PARTITIONS
@@ -270,7 +280,10 @@ final class ViewRefresh {
                         : List.of(),
                 hasHiddenTables ? target::rebuild : target::rebuildByQuery);
         boolean isAsQuickAsItGets = needsNone || reason == ErrorCode.DELTA_TOO_LARGE;
-        costs = new Baseline.Costs(hasHiddenTables ? Double.valueOf(millis) : costs.buildMillis(), isAsQuickAsItGets ? Double.valueOf(millis) : costs.queryMillis(), costs.millisPerChange());
+        costs = new Baseline.Costs(
+                hasHiddenTables ? Double.valueOf(millis) : costs.buildMillis(),
+                isAsQuickAsItGets ? Double.valueOf(millis) : costs.queryMillis(),
+                costs.millisPerChange());
         mode = RefreshMode.COMPLETE;
         recomputed = true;
     }

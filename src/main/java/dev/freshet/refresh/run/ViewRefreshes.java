@@ -101,15 +101,29 @@ final class ViewRefreshes {
                         capture -> captures.unseen(capture, view.revision().uses(capture.name()), view.id())));
         Surroundings around = Surroundings.of(database, view);
         UnappliedChanges changes = new UnappliedChanges(
-                database, planned, inputs, positions,
+                database,
+                planned,
+                inputs,
+                positions,
                 inPlace,
                 baseline.clock() == null ? instant : baseline.clock().instant(),
                 instant,
                 task::checkpoint,
                 task.overflowed);
         PendingBarrier barrier = PendingBarrier.of(
-                around.hasBarrier() ? barriers.of(view) : List.of(), planned, changes, baseline.partitions(), baseline.hasOtherFunctions(digest));
-        Retention retention = new Retention(database, retained, around.hasRetained() ? retained.of(view.id()) : List.of(), planned, baseline, changes, barrier);
+                around.hasBarrier() ? barriers.of(view) : List.of(),
+                planned,
+                changes,
+                baseline.partitions(),
+                baseline.hasOtherFunctions(digest));
+        Retention retention = new Retention(
+                database,
+                retained,
+                around.hasRetained() ? retained.of(view.id()) : List.of(),
+                planned,
+                baseline,
+                changes,
+                barrier);
         ViewRefresh refresh = new ViewRefresh(
                 database,
                 planned,

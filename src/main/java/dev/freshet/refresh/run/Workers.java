@@ -41,7 +41,9 @@ public final class Workers implements SmartLifecycle {
     private static final Duration SWEEPING = Duration.ofSeconds(10);
 
     /** Changes with all that leaves something to tidy. */
-    private static final String UNTIDY = "concat(%s, %s, %s, (SELECT count(*) FROM (%s) b))".formatted(Tasks.STAMP, Views.STAMP, ChangeLogs.STAMP, Barriers.PENDING);
+    private static final String UNTIDY = "concat(%s, %s, %s, (SELECT count(*) FROM (%s) b))"
+            .formatted(Tasks.STAMP, Views.STAMP, ChangeLogs.STAMP, Barriers.PENDING);
+
     private final Database database;
     private final Tasks tasks;
     private final TaskRunner runner;
@@ -78,7 +80,9 @@ public final class Workers implements SmartLifecycle {
             Limits limits,
             Liveness liveness,
             Heartbeats heartbeats,
-            Rests rests, QuickTasks quick, Polls polls) {
+            Rests rests,
+            QuickTasks quick,
+            Polls polls) {
         this.quick = quick;
         this.polls = polls;
         this.database = database;
@@ -171,8 +175,7 @@ public final class Workers implements SmartLifecycle {
         synchronized (claiming) {
             long news = tasks.queued.count();
             List<Long> own = runningMillis();
-            if (!order.hasRoom(own)
-                    || news == lookedAt) {
+            if (!order.hasRoom(own) || news == lookedAt) {
                 return Optional.empty();
             }
             for (TaskOrder.Open candidate : order.candidates(tasks.queue(), own.size(), nowMillis())) {
@@ -186,7 +189,7 @@ public final class Workers implements SmartLifecycle {
                 }
             }
             lookedAt = news;
-            
+
             return Optional.empty();
         }
     }

@@ -47,7 +47,8 @@ public final class CodeWatch {
             definitions.save(
                     source.id(),
                     new OutsideDefinitions.OnSource(name, SourceObject.digest(name, objects), stamps.get(at)),
-                    source.options().trustFunctions(), false);
+                    source.options().trustFunctions(),
+                    false);
         }
     }
 

@@ -46,7 +46,9 @@ public record SourceObject(
         @Nullable String path,
         List<String> mappings,
         @Nullable Extension extension,
-        boolean takesOwnType, @Nullable String filtered, @Nullable String comment) {
+        boolean takesOwnType,
+        @Nullable String filtered,
+        @Nullable String comment) {
     private static final String OBJECTS = Resources.text("source/objects.sql");
     private static final Pattern WORD = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_$]*+");
 
@@ -178,7 +180,10 @@ public record SourceObject(
 
     /** Why a view would have more rows here than on the source, if it would. */
     public Optional<String> hiddenRows() {
-        return Optional.ofNullable(filtered).map(table -> "Row-level security hides rows of %s from the owner of %s, and the service would show them".formatted(table, name));
+        return Optional.ofNullable(filtered)
+                .map(table ->
+                        "Row-level security hides rows of %s from the owner of %s, and the service would show them"
+                                .formatted(table, name));
     }
 
     public Stream<String> texts() {
@@ -205,6 +210,8 @@ public record SourceObject(
                 path == null ? null : paths.apply(path),
                 mappings.stream().map(move).toList(),
                 extension,
-                takesOwnType, filtered, comment);
+                takesOwnType,
+                filtered,
+                comment);
     }
 }

@@ -56,8 +56,6 @@ public final class Intake {
     /** Of decoded events. What a poll holds beyond them is read again. */
     private static final long POLL_BYTES = 32 << 20;
 
-    private static final int BACKLOG_RECORDS = 500;
-
     /**
      * Where the cursors stand after an attempt.
      *
@@ -120,16 +118,27 @@ public final class Intake {
      *
      * @param polledTo where the consumer is now, which is past any markers of Kafka's transactions
      * @param decodedTo as far as the records were decoded
+     * @param behind whether many more records are waiting in Kafka
      * @param bytes that the events take
      */
-    record Poll(List<Decoded> decoded, Map<KafkaPartition, Long> polledTo, Map<KafkaPartition, Long> decodedTo, Map<String, TopicDescription> topics, long bytes) {
-        /** Whether more records are likely to be waiting, and there is room to decode those while these are written. */
-        boolean isOfBacklog() {
-            return decoded.size() >= BACKLOG_RECORDS && bytes <= POLL_BYTES / 2;
+    record Poll(
+            List<Decoded> decoded,
+            Map<KafkaPartition, Long> polledTo,
+            Map<KafkaPartition, Long> decodedTo,
+            Map<String, TopicDescription> topics,
+            boolean behind,
+            long bytes) {
+        /** Whether there is cause and room to decode the next poll while this one is written. */
+        boolean mayBeWrittenBehind() {
+            return behind && bytes <= POLL_BYTES / 2;
         }
     }
 
-    Poll decode(Source source, List<ConsumerRecord<byte[], byte[]>> records, Map<KafkaPartition, Long> polledTo) {
+    Poll decode(
+            Source source,
+            List<ConsumerRecord<byte[], byte[]>> records,
+            Map<KafkaPartition, Long> polledTo,
+            boolean behind) {
         List<Decoded> decoded = new ArrayList<>();
         Map<KafkaPartition, Long> reached = new HashMap<>(polledTo);
         RecordDecoder decoder = new RecordDecoder(source, limits);
@@ -141,7 +150,14 @@ public final class Intake {
             }
         }
         // Asked after the records were fetched: if a topic is still the same one now, they came from it.
-        return new Poll(decoded, polledTo, reached, topics.describe(polledTo.keySet().stream().map(KafkaPartition::topic).collect(Collectors.toSet())), decoder.bytes());
+        return new Poll(
+                decoded,
+                polledTo,
+                reached,
+                topics.describe(
+                        polledTo.keySet().stream().map(KafkaPartition::topic).collect(Collectors.toSet())),
+                behind,
+                decoder.bytes());
     }
 
     /**
@@ -160,7 +176,7 @@ public final class Intake {
         if (!source.isConnected()) {
             warnOfExpiredStarts(decoded, beginnings);
         }
-        return publisher.take(!decoded.isEmpty(), destination -> {
+        return publisher.take(!decoded.isEmpty(), poll.behind(), destination -> {
             Map<KafkaPartition, Long> reached = new HashMap<>(poll.decodedTo());
             // A listener that waits for a lock must come back to poll.
             database.execute("SET LOCAL lock_timeout = '5s'");

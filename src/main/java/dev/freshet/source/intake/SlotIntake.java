@@ -26,7 +26,6 @@ import org.springframework.stereotype.Component;
 public final class SlotIntake {
     private static final Logger LOG = LoggerFactory.getLogger(SlotIntake.class);
 
-    
     private final Locks locks;
     private final Mirrors mirrors;
     private final Slots slots;
@@ -39,7 +38,6 @@ public final class SlotIntake {
     private final Intake intake;
 
     SlotIntake(
-            
             Locks locks,
             Mirrors mirrors,
             Slots slots,
@@ -51,7 +49,7 @@ public final class SlotIntake {
             Limits limits,
             Intake intake) {
         this.intake = intake;
-        
+
         this.locks = locks;
         this.mirrors = mirrors;
         this.slots = slots;
@@ -80,7 +78,7 @@ public final class SlotIntake {
 
     /** Returns false, and stores nothing, if the source has stopped or another connection has taken over. */
     public boolean store(Source source, Slots.Slot reader, SlotReading.Batch batch, Publisher publisher) {
-        return publisher.take(!batch.events().isEmpty(), destination -> {
+        return publisher.take(!batch.events().isEmpty(), batch.large(), destination -> {
             if (!states.held(source).reads() || !slots.advance(source, reader, batch.position())) {
                 return false;
             }

@@ -57,6 +57,7 @@ public final class SourceListener
     private static final Logger LOG = LoggerFactory.getLogger(SourceListener.class);
     private static final Duration IDLE = Duration.ofMillis(200);
     private static final Duration RETRY = Duration.ofMillis(200);
+    private static final int BACKLOG_RECORDS = 1_000;
     private static final int IDLE_CALLS_PER_TOPIC_CHECK = 10;
     /** For so long after anything has happened, each idle call looks at the stored state. Later, only those that check the topics do. */
     private static final Duration ALERT = Duration.ofSeconds(2);
@@ -84,7 +85,9 @@ public final class SourceListener
             java.util.function.Consumer<Halt> onHalt,
             BackPressure backPressure,
             Consumers consumers,
-            Publisher publisher, Signal news, Liveness liveness) {
+            Publisher publisher,
+            Signal news,
+            Liveness liveness) {
         this.source = source;
         this.intake = intake;
         this.onHalt = onHalt;
@@ -186,7 +189,11 @@ public final class SourceListener
     private void onIdle(Consumer<?, ?> consumer) {
         finishWrite(consumer);
         boolean checksTopics = idleCalls++ % IDLE_CALLS_PER_TOPIC_CHECK == 0;
-        if (!checksTopics && failure == null && !backPressure.isHolding() && System.nanoTime() - alertUntil > 0 && news.sinceRaised().compareTo(ALERT) > 0) {
+        if (!checksTopics
+                && failure == null
+                && !backPressure.isHolding()
+                && System.nanoTime() - alertUntil > 0
+                && news.sinceRaised().compareTo(ALERT) > 0) {
             return;
         }
         Intake.Stored seen = intake.look(source, checksTopics ? topicsOf(consumer) : List.of());
@@ -206,12 +213,16 @@ public final class SourceListener
     }
 
     private void store(List<ConsumerRecord<byte[], byte[]>> records, Consumer<?, ?> consumer) {
-        Intake.Poll poll = intake.decode(source, records, nextOffsets(consumer));
+        long lag = consumer.assignment().stream()
+                .mapToLong(partition -> consumer.currentLag(partition).orElse(0))
+                .sum();
+        Intake.Poll poll =
+                intake.decode(source, records, nextOffsets(consumer), !records.isEmpty() && lag >= BACKLOG_RECORDS);
         if (!finishWrite(consumer)) {
             return;
         }
         Map<KafkaPartition, Long> from = Map.copyOf(believed);
-        if (poll.isOfBacklog()) {
+        if (poll.mayBeWrittenBehind()) {
             writes.start(() -> intake.store(source, poll, from, publisher));
         } else {
             afterWrite(intake.store(source, poll, from, publisher), consumer);

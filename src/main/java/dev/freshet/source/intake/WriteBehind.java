@@ -1,12 +1,11 @@
 package dev.freshet.source.intake;
 
-import java.util.concurrent.CompletionException;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.source.config.Source;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
@@ -30,11 +29,13 @@ public final class WriteBehind<T> {
 
     /** The last one must have been finished. */
     public void start(Supplier<T> write) {
-        pending = CompletableFuture.supplyAsync(() -> {
-            try (MDC.MDCCloseable ignored = MDC.putCloseable("source", source.name())) {
-                return write.get();
-            }
-        }, WRITERS);
+        pending = CompletableFuture.supplyAsync(
+                () -> {
+                    try (MDC.MDCCloseable ignored = MDC.putCloseable("source", source.name())) {
+                        return write.get();
+                    }
+                },
+                WRITERS);
     }
 
     /** The write goes on, and nobody learns how it ends. */

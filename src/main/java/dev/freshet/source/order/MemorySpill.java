@@ -1,14 +1,11 @@
 package dev.freshet.source.order;
 
-import java.util.OptionalLong;
-
-import dev.freshet.source.order.Placement.Placed;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
 import dev.freshet.postgres.Sql;
+import dev.freshet.source.order.Placement.Placed;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -17,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -28,10 +26,14 @@ import java.util.stream.Stream;
 /** The events of one batch, in memory. It counts and sorts them as the spill would, so that complete transactions need never be written there. */
 public final class MemorySpill implements Unpublished {
     private static final Comparator<Placed> BY_ORDINAL = Comparator.comparingLong(Placed::ordinal);
-    private static final Comparator<Placed> BY_TURN = Comparator.comparingLong(MemorySpill::turn).thenComparing(BY_ORDINAL);
-    private static final Comparator<Placed> BY_POSITION = Comparator.comparingLong(row -> position(row).orElse(Long.MAX_VALUE));
-    private static final Comparator<Placed> BY_SENDING = Comparator.comparingLong(row -> row.received().producedAt());
-    private static final Comparator<Placed> BY_OFFSET = Comparator.comparingLong(row -> row.received().place().offset());
+    private static final Comparator<Placed> BY_TURN =
+            Comparator.comparingLong(MemorySpill::turn).thenComparing(BY_ORDINAL);
+    private static final Comparator<Placed> BY_POSITION =
+            Comparator.comparingLong(row -> position(row).orElse(Long.MAX_VALUE));
+    private static final Comparator<Placed> BY_SENDING =
+            Comparator.comparingLong(row -> row.received().producedAt());
+    private static final Comparator<Placed> BY_OFFSET =
+            Comparator.comparingLong(row -> row.received().place().offset());
 
     private final List<Placed> withTurn = new ArrayList<>();
     /** By transaction. No list is empty. */
@@ -47,21 +49,33 @@ public final class MemorySpill implements Unpublished {
     }
 
     public void add(Placed row) {
-        (row.turn() != null ? withTurn : waiting.computeIfAbsent(requireNonNull(row.transaction()), first -> new ArrayList<>())).add(row);
+        (row.turn() != null
+                        ? withTurn
+                        : waiting.computeIfAbsent(requireNonNull(row.transaction()), first -> new ArrayList<>()))
+                .add(row);
     }
 
     public List<Placed> events() {
-        return Stream.concat(withTurn.stream(), waiting.values().stream().flatMap(List::stream)).toList();
+        return Stream.concat(withTurn.stream(), waiting.values().stream().flatMap(List::stream))
+                .toList();
     }
 
     @Override
     public Optional<Facts.Turns> oldestTurns(Turn below, int most) {
-        long[] turns = withTurn.stream().mapToLong(MemorySpill::turn).filter(turn -> turn < below.value()).sorted().distinct().toArray();
+        long[] turns = withTurn.stream()
+                .mapToLong(MemorySpill::turn)
+                .filter(turn -> turn < below.value())
+                .sorted()
+                .distinct()
+                .toArray();
         if (turns.length == 0) {
             return Optional.empty();
         }
         long last = turns[Math.min(most, turns.length) - 1];
-        return Optional.of(new Facts.Turns(new Turn(last), turns.length > most, withTurn.stream().anyMatch(row -> turn(row) <= last && row.isOfSnapshot())));
+        return Optional.of(new Facts.Turns(
+                new Turn(last),
+                turns.length > most,
+                withTurn.stream().anyMatch(row -> turn(row) <= last && row.isOfSnapshot())));
     }
 
     @Override
@@ -71,7 +85,10 @@ public final class MemorySpill implements Unpublished {
 
     @Override
     public Optional<Facts.Waiting> anyWaiting() {
-        return waiting.entrySet().stream().findFirst().map(first -> new Facts.Waiting(first.getKey(), first.getValue().get(0).received().place()));
+        return waiting.entrySet().stream()
+                .findFirst()
+                .map(first -> new Facts.Waiting(
+                        first.getKey(), first.getValue().get(0).received().place()));
     }
 
     @Override
@@ -83,9 +100,12 @@ public final class MemorySpill implements Unpublished {
                 .stream()
                 .map(copies -> new Facts.Statement(
                         copies.getKey(),
-                        position(Collections.min(copies.getValue(), BY_POSITION)).orElseThrow(),
+                        position(Collections.min(copies.getValue(), BY_POSITION))
+                                .orElseThrow(),
                         Collections.min(copies.getValue(), BY_ORDINAL).ordinal(),
-                        Collections.min(copies.getValue(), BY_SENDING).received().producedAt()))
+                        Collections.min(copies.getValue(), BY_SENDING)
+                                .received()
+                                .producedAt()))
                 .sorted(Comparator.comparing(Facts.Statement::sentAt).thenComparing(Facts.Statement::position))
                 .limit(most)
                 .toList();
@@ -98,7 +118,9 @@ public final class MemorySpill implements Unpublished {
 
     @Override
     public List<Facts.Held> held(List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
-        return transactions.stream().map(each -> held(waiting.getOrDefault(each.id(), List.of()), notAwaited.apply(each))).toList();
+        return transactions.stream()
+                .map(each -> held(waiting.getOrDefault(each.id(), List.of()), notAwaited.apply(each)))
+                .toList();
     }
 
     /** The rows of one ordinal are copies of each other, unless the connector has numbered them anew. */
@@ -110,7 +132,9 @@ public final class MemorySpill implements Unpublished {
         boolean shares = false;
         boolean mixed = false;
         boolean spread = false;
-        for (List<Placed> copies : rows.stream().collect(Collectors.groupingBy(Placed::ordinal, TreeMap::new, Collectors.toList())).values()) {
+        for (List<Placed> copies : rows.stream()
+                .collect(Collectors.groupingBy(Placed::ordinal, TreeMap::new, Collectors.toList()))
+                .values()) {
             long low = Long.MAX_VALUE;
             long high = -1;
             boolean awaited = false;
@@ -119,7 +143,8 @@ public final class MemorySpill implements Unpublished {
                 low = Math.min(low, position(copy).orElse(low));
                 high = Math.max(high, position(copy).orElse(high));
                 awaited |= order.collection() == null || !notAwaited.contains(order.collection());
-                mixed |= !Objects.equals(order.identity(), copies.get(0).event().order().identity());
+                mixed |= !Objects.equals(
+                        order.identity(), copies.get(0).event().order().identity());
             }
             boolean placed = high >= 0;
             events += awaited ? 1 : 0;
@@ -129,7 +154,13 @@ public final class MemorySpill implements Unpublished {
             previous = placed ? low : -1;
             last = Math.max(last, high);
         }
-        return new Facts.Held(events, mixed || spread || goesBack, spread && !mixed, shares, rows.stream().anyMatch(Placed::removesRows), last < 0 ? null : new Position.Plain(last));
+        return new Facts.Held(
+                events,
+                mixed || spread || goesBack,
+                spread && !mixed,
+                shares,
+                rows.stream().anyMatch(Placed::removesRows),
+                last < 0 ? null : new Position.Plain(last));
     }
 
     @Override
@@ -147,7 +178,10 @@ public final class MemorySpill implements Unpublished {
 
         @Override
         public Stream<Placed> committed(Turn last) {
-            return arrived(last).sorted(BY_TURN.thenComparing(row -> row.ordinal() < Event.Order.DDL ? identity(row) : "").thenComparing(BY_SENDING).thenComparing(BY_OFFSET));
+            return arrived(last)
+                    .sorted(BY_TURN.thenComparing(row -> row.ordinal() < Event.Order.DDL ? identity(row) : "")
+                            .thenComparing(BY_SENDING)
+                            .thenComparing(BY_OFFSET));
         }
 
         @Override
@@ -157,17 +191,31 @@ public final class MemorySpill implements Unpublished {
 
         @Override
         public Stream<Placed> renumbered(Transaction transaction) {
-            return take(transaction.id()).sorted(BY_POSITION.thenComparingLong(row -> transaction.runAt(row.received().producedAt())).thenComparing(BY_ORDINAL));
+            return take(transaction.id())
+                    .sorted(BY_POSITION
+                            .thenComparingLong(
+                                    row -> transaction.runAt(row.received().producedAt()))
+                            .thenComparing(BY_ORDINAL));
         }
 
         @Override
         public Stream<Placed> statements(List<String> identities) {
-            return identities.stream().flatMap(identity -> take(Selection.Statements.WAITING, row -> identity(row).equals(identity)).sorted(BY_SENDING));
+            return identities.stream()
+                    .flatMap(identity -> take(
+                                    Selection.Statements.WAITING,
+                                    row -> identity(row).equals(identity))
+                            .sorted(BY_SENDING));
         }
 
         @Override
         public Stream<Placed> leftovers(List<Transaction> published) {
-            return published.stream().flatMap(each -> take(each.id(), row -> !each.hasSourcePosition() || position(row).orElse(0) <= each.position().value()).sorted(BY_POSITION));
+            return published.stream()
+                    .flatMap(each -> take(
+                                    each.id(),
+                                    row -> !each.hasSourcePosition()
+                                            || position(row).orElse(0)
+                                                    <= each.position().value())
+                            .sorted(BY_POSITION));
         }
     }
 

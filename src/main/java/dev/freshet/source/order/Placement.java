@@ -34,7 +34,8 @@ public final class Placement {
     public record Placed(
             Received received,
             @Nullable Turn turn,
-            long ordinal, @Nullable String transaction) {
+            long ordinal,
+            @Nullable String transaction) {
         public Event.Changes event() {
             return (Event.Changes) received.event();
         }
@@ -44,13 +45,23 @@ public final class Placement {
         }
 
         public boolean isOfSnapshot() {
-            return event().changes().stream().anyMatch(change -> change instanceof RowChange row && row.snapshot() != null);
+            return event().changes().stream()
+                    .anyMatch(change -> change instanceof RowChange row && row.snapshot() != null);
         }
 
         public SpilledEvent spilled() {
             Event.Order order = event().order();
-            return new SpilledEvent(turn, transaction, ordinal, Position.ofStored(Position.toStored(order.position())), Objects.toString(order.identity(), null),
-                    received.place(), received.producedAt(), Objects.toString(received.key(), null), event().changes(), event().statement());
+            return new SpilledEvent(
+                    turn,
+                    transaction,
+                    ordinal,
+                    Position.ofStored(Position.toStored(order.position())),
+                    Objects.toString(order.identity(), null),
+                    received.place(),
+                    received.producedAt(),
+                    received.key(),
+                    event().changes(),
+                    event().statement());
         }
     }
 

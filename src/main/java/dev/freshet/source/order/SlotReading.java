@@ -31,8 +31,8 @@ public final class SlotReading {
         }
     }
 
-    /** To be stored in one transaction. It may end in the middle of one of the source's. */
-    public record Batch(List<Received> events, SlotPosition position) {}
+    /** To be stored in one transaction. It may end in the middle of one of the source's. A {@code large} one is likely to be of a backlog. */
+    public record Batch(List<Received> events, SlotPosition position, boolean large) {}
 
     private SlotPosition position;
     private boolean proved;
@@ -85,7 +85,7 @@ public final class SlotReading {
     /** If the batch cannot be stored, this reading must be given up. */
     public Batch take() {
         endRun();
-        Batch batch = new Batch(events, position);
+        Batch batch = new Batch(events, position, footprint.bytes() >= BATCH_BYTES / 8);
         events = new ArrayList<>();
         footprint = new Footprint();
         bytesBeforeRun = 0;

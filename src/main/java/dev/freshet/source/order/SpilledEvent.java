@@ -3,6 +3,7 @@ package dev.freshet.source.order;
 import dev.freshet.event.Change;
 import dev.freshet.event.Position;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,6 @@ public record SpilledEvent(
         @Nullable String identity,
         KafkaPlace place,
         long producedAt,
-        @Nullable String key,
+        @Nullable UUID key,
         List<Change> changes,
         @Nullable String statement) {}

@@ -52,7 +52,8 @@ final class SlotReader {
             SlotIntake intake,
             SourceStates states,
             Watches watches,
-            Publisher publisher, long largestChange) {
+            Publisher publisher,
+            long largestChange) {
         this.source = source;
         this.opener = opener;
         this.intake = intake;
@@ -131,7 +132,8 @@ final class SlotReader {
                         .thin(stream.decoder().decode(message, largestChange))
                         .forEach(reading::add);
             }
-            if (reading.isFull() || (reading.holdsCommit() && now - storedAt >= GATHERING.toNanos() && !writes.isBusy())) {
+            if (reading.isFull()
+                    || (reading.holdsCommit() && now - storedAt >= GATHERING.toNanos() && !writes.isBusy())) {
                 store(from, stream, writes);
                 storedAt = System.nanoTime();
             } else if (message == null) {
@@ -149,7 +151,9 @@ final class SlotReader {
         if (from.isClosed() || (batch.events().isEmpty() && batch.position().equals(position))) {
             return;
         }
-        writes.start(() -> intake.store(source, stream.slot(), batch, publisher) ? Optional.of(batch.position()) : Optional.empty());
+        writes.start(() -> intake.store(source, stream.slot(), batch, publisher)
+                ? Optional.of(batch.position())
+                : Optional.empty());
     }
 
     private void finish(SlotConnection from, WriteBehind<Optional<SlotPosition>> writes) {

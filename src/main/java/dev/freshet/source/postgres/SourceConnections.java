@@ -130,21 +130,35 @@ public final class SourceConnections {
         UnaryOperator<BooleanSupplier> leased = step ->
                 () -> states.of(source).reads() && watches.lease(source) && marking.hasStream() && step.getAsBoolean();
         List<Loop> loops = new ArrayList<>(List.of(
-                start("watcher", source, Collections.min(List.of(QUIET, requireNonNull(source.options().database()).checkInterval().dividedBy(2))),
+                start(
+                        "watcher",
+                        source,
+                        Collections.min(List.of(
+                                QUIET,
+                                requireNonNull(source.options().database())
+                                        .checkInterval()
+                                        .dividedBy(2))),
                         watches.signal(source),
                         leased.apply(new Watcher(source, remote, catalog, marking, watches, due)::step)),
-                start("copier", source, QUIET,
+                start(
+                        "copier",
+                        source,
+                        QUIET,
                         watches.signal(source),
                         leased.apply(new Copier(source, remote, catalog, marking, steps, runs)::step))));
         if (!source.readsSlot()) {
             return new Started(
-                    new SourceConnection(remote, lookup, marking::stop, loops, () -> watches.giveUp(source)), publisher); }
+                    new SourceConnection(remote, lookup, marking::stop, loops, () -> watches.giveUp(source)),
+                    publisher);
+        }
         SlotReader reader = new SlotReader(
                 source,
                 new SlotOpener(source, remote, tables, slots, intake, limits.silence()),
                 intake,
                 states,
-                watches, publisher, limits.recordSize().toBytes());
+                watches,
+                publisher,
+                limits.recordSize().toBytes());
         loops.add(start("reader", source, IDLE, watches.signal(source), reader::step));
         SlotKeeper keeper =
                 new SlotKeeper(source, remote, reader, slots, intake, states, watches, limits.retainedWal());

@@ -96,7 +96,8 @@ final class Cuts {
 
     /** Whether rows are to be fetched after a publish of so many events. */
     boolean isDue(Source source, long events, Publishing publishing) {
-        return events > 0 && events <= MOST_EVENTS
+        return events > 0
+                && events <= MOST_EVENTS
                 && restingUntil.getOrDefault(source.id(), System.nanoTime()) - System.nanoTime() <= 0
                 && !wanting(source, publishing).isEmpty();
     }

@@ -53,7 +53,8 @@ import org.springframework.stereotype.Component;
 /** Asks a source's ordering what to publish, and carries that out, in one transaction under the source's lock. */
 @Component
 public final class Decisions {
-    private static final String SETTINGS = "SET LOCAL default_statistics_target = 1; SET LOCAL work_mem = '32MB'; SET LOCAL cursor_tuple_fraction = 1";
+    private static final String SETTINGS =
+            "SELECT set_config('default_statistics_target', '1', true), set_config('work_mem', '32MB', true), set_config('cursor_tuple_fraction', '1', true)";
 
     private final Database database;
     private final Locks locks;
@@ -120,7 +121,9 @@ public final class Decisions {
             blocks.removeIf(block -> !spill.holds(source, block.place));
             blocks.forEach(block -> carrying.writer.lock(block.mirror.log()));
             Cuts.Passed passed = carrying.decide(scope);
-            long more = access != null && cuts.isDue(source, passed.events(), further(source, access)) ? cuts.complete(source, access, further(source, access)) : 0;
+            long more = access != null && cuts.isDue(source, passed.events(), further(source, access))
+                    ? cuts.complete(source, access, further(source, access))
+                    : 0;
             database.afterCommit(blocks::clear);
             return new Publisher.Result(passed.events() + more, passed.pace());
         });
@@ -143,28 +146,36 @@ public final class Decisions {
      * other listener stores meanwhile, so the events in memory are all that the cursors have passed. Empty, and nothing is
      * stored, if another replica is at work or the spill holds many events.
      */
-    <T> Optional<Direct<T>> storeAndCarryOut(Source source, @Nullable SourceAccess access, Function<Consumer<Placement>, T> storing) {
+    <T> Optional<Direct<T>> storeAndCarryOut(
+            Source source, @Nullable SourceAccess access, Function<Consumer<Placement>, T> storing) {
         return database.inTransaction(() -> {
             try {
                 return Optional.of(source)
                         .filter(any -> mirrors.tryLockSource(source.id()))
                         .flatMap(states::lockedIfFree)
                         .filter(SourceStates.State::reads)
-                        .flatMap(state -> spill.inMemory(source).map(few -> direct(source, access, state.progress(), few, storing.apply(few::add))));
+                        .flatMap(state -> spill.inMemory(source)
+                                .map(few -> direct(source, access, state.progress(), few, storing.apply(few::add))));
             } catch (RuntimeException error) {
                 throw SqlErrors.isUnreachable(error) ? error : new Declined(error);
             }
         });
     }
 
-    private <T> Direct<T> direct(Source source, @Nullable SourceAccess access, Progress progress, Spill.InMemory few, T stored) {
-        database.execute(SETTINGS + "; SET LOCAL lock_timeout = '250ms'");
-        Cuts.Passed passed = new Carrying(source, access, progress, few.events, false).decide(new Ordering.Scope(Integer.MAX_VALUE, false));
+    private <T> Direct<T> direct(
+            Source source, @Nullable SourceAccess access, Progress progress, Spill.InMemory few, T stored) {
+        database.beginBatch();
+        database.later(SETTINGS + ", set_config('lock_timeout', '250ms', true)");
+        Cuts.Passed passed = new Carrying(source, access, progress, few.events, false)
+                .decide(new Ordering.Scope(Integer.MAX_VALUE, false));
         // A fetch waits for the stream, and this is the thread that reads it.
         if (access != null && cuts.isDue(source, passed.events(), further(source, access))) {
             throw new Declined(null);
         }
-        return new Direct<>(stored, new Publisher.Result(passed.events(), passed.pace()), few.writeBack() || passed.pace() != Decision.Pace.IDLE || !progress.isConfirmed());
+        return new Direct<>(
+                stored,
+                new Publisher.Result(passed.events(), passed.pace()),
+                few.writeBack() || passed.pace() != Decision.Pace.IDLE || !progress.isConfirmed());
     }
 
     /** Stores a batch in the spill. */
@@ -210,7 +221,8 @@ public final class Decisions {
         SourceAccess.@Nullable Reading reading;
         long events;
 
-        Carrying(Source source, @Nullable SourceAccess access, Progress progress, Unpublished unpublished, boolean dry) {
+        Carrying(
+                Source source, @Nullable SourceAccess access, Progress progress, Unpublished unpublished, boolean dry) {
             this.unpublished = unpublished;
             this.source = source;
             this.access = access;
@@ -280,7 +292,8 @@ public final class Decisions {
         /** DDL may take long, or wait for readers. A tombstone concerns the events that wait in the spill. */
         private static boolean isQuick(SpilledEvent event) {
             return event.ordinal() != Event.Order.TOMBSTONE.ordinal()
-                    && event.changes().stream().allMatch(change -> change instanceof RowChange || change instanceof TableChange.Marker);
+                    && event.changes().stream()
+                            .allMatch(change -> change instanceof RowChange || change instanceof TableChange.Marker);
         }
 
         @Override

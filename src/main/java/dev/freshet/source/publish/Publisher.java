@@ -36,8 +36,6 @@ public final class Publisher {
     private static final int POLL_MILLIS = 5;
     /** After a direct publish that was rolled back, none is tried for this many times as long as it took. */
     private static final int REST_PER_TRY = 20;
-    /** A publish of so many events is taken to be of a backlog. */
-    private static final int BACKLOG = 1_000;
 
     /** What one transaction came to. */
     public record Result(long events, Decision.Pace pace) {
@@ -59,10 +57,18 @@ public final class Publisher {
     public final Signal published;
 
     private final ReentrantLock working = new ReentrantLock(true);
+    private volatile boolean readerIsBehind;
     private long blockedAt;
     private volatile long directFrom = System.nanoTime();
 
-    public Publisher(Source source, @Nullable SourceAccess access, Decisions decisions, SourceStates states, Scheduler scheduler, Signal stored, Signal published) {
+    public Publisher(
+            Source source,
+            @Nullable SourceAccess access,
+            Decisions decisions,
+            SourceStates states,
+            Scheduler scheduler,
+            Signal stored,
+            Signal published) {
         this.stored = stored;
         this.published = published;
         this.access = access;
@@ -75,15 +81,21 @@ public final class Publisher {
     /**
      * Takes a reader's batch. {@code storing} moves the reader's position in the current transaction, and hands over where
      * the events go. It runs a second time if the first transaction is rolled back.
+     *
+     * @param behind whether the reader has much more to read
      */
-    public <T> T take(boolean hasEvents, Function<Consumer<Placement>, T> storing) {
-        return Optional.of(storing).filter(any -> hasEvents).flatMap(this::publishDirectly).orElseGet(() -> {
-            T result = decisions.store(source, storing);
-            if (hasEvents || !source.readsSlot()) {
-                stored.raise();
-            }
-            return result;
-        });
+    public <T> T take(boolean hasEvents, boolean behind, Function<Consumer<Placement>, T> storing) {
+        readerIsBehind = behind;
+        return Optional.of(storing)
+                .filter(any -> hasEvents)
+                .flatMap(this::publishDirectly)
+                .orElseGet(() -> {
+                    T result = decisions.store(source, storing);
+                    if (hasEvents || !source.readsSlot()) {
+                        stored.raise();
+                    }
+                    return result;
+                });
     }
 
     private <T> Optional<T> publishDirectly(Function<Consumer<Placement>, T> storing) {
@@ -93,7 +105,7 @@ public final class Publisher {
         long start = System.nanoTime();
         try {
             return decisions.storeAndCarryOut(source, access, storing).map(direct -> {
-                tell(direct.result(), start);
+                tell(direct.result());
                 if (direct.leavesWork()) {
                     stored.raise();
                 }
@@ -101,7 +113,10 @@ public final class Publisher {
             });
         } catch (Decisions.Declined declined) {
             LoggerFactory.getLogger(Publisher.class).trace("A batch goes to the spill", declined);
-            directFrom = System.nanoTime() + Math.min(REST_PER_TRY * (System.nanoTime() - start), PATIENCE.multipliedBy(10).toNanos());
+            directFrom = System.nanoTime()
+                    + Math.min(
+                            REST_PER_TRY * (System.nanoTime() - start),
+                            PATIENCE.multipliedBy(10).toNanos());
             return Optional.empty();
         } finally {
             working.unlock();
@@ -110,7 +125,8 @@ public final class Publisher {
 
     private boolean awaitTurn() {
         try {
-            for (long since = System.nanoTime(); System.nanoTime() - since < PATIENCE.toNanos() && !decisions.awaitsStream(source); ) {
+            for (long since = System.nanoTime();
+                    System.nanoTime() - since < PATIENCE.toNanos() && !decisions.awaitsStream(source); ) {
                 if (working.tryLock(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
                     return true;
                 }
@@ -121,9 +137,9 @@ public final class Publisher {
         return false;
     }
 
-    private void tell(Result result, long start) {
-        if (result.events() >= BACKLOG) {
-            scheduler.noteBacklog(Duration.ofNanos(System.nanoTime() - start));
+    private void tell(Result result) {
+        if (result.events() > 0 || !readerIsBehind) {
+            scheduler.noteBacklog(source.id(), readerIsBehind);
         }
         if (result.events() > 0) {
             scheduler.nudge();
@@ -142,7 +158,6 @@ public final class Publisher {
     }
 
     private Result publishSpilled(boolean thorough) {
-        long start = System.nanoTime();
         if (!blocks.isEmpty() && System.nanoTime() - blockedAt < PAUSE.toNanos()) {
             return Result.BUSY;
         }
@@ -150,7 +165,7 @@ public final class Publisher {
         while (true) {
             try {
                 Result result = decisions.carryOutNext(source, access, new Ordering.Scope(most, thorough), blocks);
-                tell(result, start);
+                tell(result);
                 return most == Integer.MAX_VALUE ? result : new Result(result.events(), Decision.Pace.AT_ONCE);
             } catch (CutShort cut) {
                 if (cut.preceding == 0 || cut.preceding >= most) {

@@ -147,10 +147,17 @@ public final class SourceQueries {
                         ErrorCode.NOT_FOUND,
                         "There is no source " + source + " with a connection. GET sources lists the sources."));
         MaterializedView found = MaterializedView.named(name, lookup::select);
-        Offer offer = new Offer(lookup, Stream.concat(Stream.of(found.query(), found.name().sql()), found.indexes().stream()).toList());
-        offer.objects.stream().filter(object -> object.name().equals(found.name())).flatMap(object -> object.hiddenRows().stream()).findFirst().ifPresent(cause -> {
-            throw new FreshetException(ErrorCode.INVALID_QUERY, cause + ".");
-        });
+        Offer offer = new Offer(
+                lookup,
+                Stream.concat(Stream.of(found.query(), found.name().sql()), found.indexes().stream())
+                        .toList());
+        offer.objects.stream()
+                .filter(object -> object.name().equals(found.name()))
+                .flatMap(object -> object.hiddenRows().stream())
+                .findFirst()
+                .ifPresent(cause -> {
+                    throw new FreshetException(ErrorCode.INVALID_QUERY, cause + ".");
+                });
         Map<String, String> extensions = extensions(database);
         return new MaterializedView(
                 lookup.rules().mirror(found.name()),
@@ -348,6 +355,7 @@ public final class SourceQueries {
                 .forEach(each -> definitions.save(
                         source.id(),
                         new OutsideDefinitions.OnSource(each.name(), each.digest(), 0),
-                        source.options().trustFunctions(), true));
+                        source.options().trustFunctions(),
+                        true));
     }
 }

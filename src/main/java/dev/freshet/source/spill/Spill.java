@@ -50,9 +50,11 @@ public final class Spill {
     private static final int FETCH_BYTES = 4 << 20;
     private static final int DELETED_AT_ONCE = 20_000;
     private static final int LEAST_ROW_BYTES = 100;
-    private static final String READ = "SELECT s.ctid, s.turn, s.transaction_id, s.ordinal, s.position, s.identity, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes, s.record_key, s.collection FROM ";
+    private static final String READ =
+            "SELECT s.ctid, s.turn, s.transaction_id, s.ordinal, s.position, s.identity, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes, s.record_key, s.collection FROM ";
     /** A spill of more is not read into memory. */
     private static final int FEW = 2_000;
+
     private static final int FEW_BYTES = 1 << 20;
 
     /** Passing over fewer published events costs less than raising the floor. */
@@ -115,7 +117,9 @@ public final class Spill {
                             event.order().collection() == null
                                     ? null
                                     : Sql.storable(event.order().collection()))
-                    .add(placed.removesRows() ? "t" : "f").add(placed.isOfSnapshot() ? "t" : "f").addOptional(placed.received().key())
+                    .add(placed.removesRows() ? "t" : "f")
+                    .add(placed.isOfSnapshot() ? "t" : "f")
+                    .addOptional(placed.received().key())
                     .add(SpillCodec.write(event, named::digest))
                     .endRow();
         }
@@ -135,7 +139,8 @@ public final class Spill {
 
             @Override
             public Optional<Turn> firstTurn() {
-                return database.query(selectFirstTurn(source.id()), (row, number) -> new Turn(row.getLong(1))).stream().findFirst();
+                return database.query(selectFirstTurn(source.id()), (row, number) -> new Turn(row.getLong(1))).stream()
+                        .findFirst();
             }
 
             @Override
@@ -154,7 +159,8 @@ public final class Spill {
             }
 
             @Override
-            public List<Facts.Held> held(List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
+            public List<Facts.Held> held(
+                    List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
                 return Spill.this.held(source, transactions, notAwaited);
             }
 
@@ -201,8 +207,10 @@ public final class Spill {
     /** Empty if there are too many. The transaction must keep publishers and other listeners out. */
     public Optional<InMemory> inMemory(Source source) {
         long[] size = database.read(
-                "SELECT count(*), coalesce(sum(octet_length(changes)), 0) FROM (SELECT changes FROM %s LIMIT %d) first".formatted(all(source.id()), FEW + 1),
-                (row, number) -> new long[] {row.getLong(1), row.getLong(2)}).get(0);
+                        "SELECT count(*), coalesce(sum(octet_length(changes)), 0) FROM (SELECT changes FROM %s LIMIT %d) first"
+                                .formatted(all(source.id()), FEW + 1),
+                        (row, number) -> new long[] {row.getLong(1), row.getLong(2)})
+                .get(0);
         InMemory few = new InMemory(source);
         if (size[0] > FEW || size[1] > FEW_BYTES) {
             return Optional.empty();
@@ -334,8 +342,6 @@ public final class Spill {
                 .optional();
     }
 
-    
-
     private Optional<Facts.Waiting> anyWaiting(Source source) {
         return database
                 .query(
@@ -409,9 +415,18 @@ public final class Spill {
     private Placement.Placed read(ResultSet row) throws SQLException {
         Long turn = row.getObject(2, Long.class);
         Event.Changes event = SpillCodec.read(row.getString(11), shapes::find);
-        Event.Order order = new Event.Order(row.getString(3), row.getLong(4), Position.ofStored(row.getObject(5, Long.class)), row.getObject(6, UUID.class), row.getString(13));
+        Event.Order order = new Event.Order(
+                row.getString(3),
+                row.getLong(4),
+                Position.ofStored(row.getObject(5, Long.class)),
+                row.getObject(6, UUID.class),
+                row.getString(13));
         return new Placement.Placed(
-                new Received(new Event.Changes(event.changes(), order, event.statement()), new KafkaPlace(row.getString(7), row.getInt(8), row.getLong(9)), row.getLong(10), row.getObject(12, UUID.class)),
+                new Received(
+                        new Event.Changes(event.changes(), order, event.statement()),
+                        new KafkaPlace(row.getString(7), row.getInt(8), row.getLong(9)),
+                        row.getLong(10),
+                        row.getObject(12, UUID.class)),
                 turn == null ? null : new Turn(turn),
                 order.ordinal(),
                 order.transaction());

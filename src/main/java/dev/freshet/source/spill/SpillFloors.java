@@ -50,7 +50,8 @@ final class SpillFloors {
             return;
         }
         long lowestTurn = Stream.concat(
-                        events.stream().map(Placement.Placed::turn), endings.stream().map(Placement.Ending::turn))
+                        events.stream().map(Placement.Placed::turn),
+                        endings.stream().map(Placement.Ending::turn))
                 .filter(Objects::nonNull)
                 .mapToLong(Turn::value)
                 .min()

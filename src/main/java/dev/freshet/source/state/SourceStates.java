@@ -131,7 +131,11 @@ public final class SourceStates implements SourceNames {
 
     /** The same without waiting. Empty while a listener stores. */
     public Optional<State> lockedIfFree(Source source) {
-        return database.later(SELECT + "? FOR NO KEY UPDATE OF s SKIP LOCKED", SourceStates::read, source.id()).get().stream().findFirst();
+        return database
+                .later(SELECT + "? FOR NO KEY UPDATE OF s SKIP LOCKED", SourceStates::read, source.id())
+                .get()
+                .stream()
+                .findFirst();
     }
 
     /**

@@ -72,7 +72,11 @@ public final class StoredDoubts implements MirrorDoubts {
 
     @Override
     public Map<TableName, List<TableDoubt>> of(Collection<TableName> tables) {
-        return tables.isEmpty() ? Map.of() : read(" WHERE (m.schema_name, m.table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))", TableName.asParameters(tables));
+        return tables.isEmpty()
+                ? Map.of()
+                : read(
+                        " WHERE (m.schema_name, m.table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))",
+                        TableName.asParameters(tables));
     }
 
     @Override

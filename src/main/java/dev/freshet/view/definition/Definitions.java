@@ -202,7 +202,9 @@ public final class Definitions {
     }
 
     private static FreshetException replaced(View view) {
-        return new FreshetException(ErrorCode.BASE_CHANGED, "The view " + view.name() + " was replaced while the task ran. The next task builds it.");
+        return new FreshetException(
+                ErrorCode.BASE_CHANGED,
+                "The view " + view.name() + " was replaced while the task ran. The next task builds it.");
     }
 
     /** Gives up a new query whose build has failed. The rows of the old one are still there, and so is its hold on its inputs. */

@@ -79,8 +79,8 @@ public final class Holds {
 
     /** Throws if the revision would be held for a cause that does not pass. */
     void refuseInexact(Revision revision) {
-        List<TableDoubt> doubts =
-                among(views.upstreamOf(revision), revision.inputs(), Set.of(), Set.of()).of(revision);
+        List<TableDoubt> doubts = among(views.upstreamOf(revision), revision.inputs(), Set.of(), Set.of())
+                .of(revision);
         // The view would keep the settings that it gets now.
         doubts.stream()
                 .filter(doubt -> doubt.code() == DoubtCode.CATALOG_UNREAD)
@@ -104,7 +104,8 @@ public final class Holds {
     }
 
     /** {@code inPlace} are tables that are known to be no mirrors. */
-    private ViewDoubts among(Collection<View> all, List<Revision.Input> more, Set<Integer> paused, Set<TableName> inPlace) {
+    private ViewDoubts among(
+            Collection<View> all, List<Revision.Input> more, Set<Integer> paused, Set<TableName> inPlace) {
         Map<String, View> byName =
                 all.stream().collect(Collectors.toMap(View::name, Function.identity(), (first, same) -> first));
         Set<TableName> tables = Stream.concat(
@@ -112,7 +113,8 @@ public final class Holds {
                 .map(Revision.Input::table)
                 .collect(Collectors.toSet());
 
-        Map<TableName, List<TableDoubt>> ofTables = new HashMap<>(mirrors.of(tables.stream().filter(table -> !inPlace.contains(table)).toList()));
+        Map<TableName, List<TableDoubt>> ofTables = new HashMap<>(mirrors.of(
+                tables.stream().filter(table -> !inPlace.contains(table)).toList()));
         captures.of(tables.stream()
                         .filter(table -> !table.isInReservedSchema() && !ofTables.containsKey(table))
                         .toList())

@@ -67,7 +67,9 @@ final class PlainViews {
 
     /** Empty if there is no such view. It takes no lock. */
     String digest(TableName view) {
-        return database.read(DIGEST, (row, number) -> row.getString(1), view.sql()).stream().findFirst().orElse("");
+        return database.read(DIGEST, (row, number) -> row.getString(1), view.sql()).stream()
+                .findFirst()
+                .orElse("");
     }
 
     /** The service reads all rows, and would show those that the view's owner cannot. */
@@ -92,11 +94,17 @@ final class PlainViews {
                             SELECT r.oid, rolsuper OR rolbypassrls AS bypasses FROM pg_class v JOIN pg_roles r ON r.oid = v.relowner WHERE v.oid = :view::regclass) caller
                         WHERE coalesce(c.oid = ANY (:tables::text[]::regclass[]), true) AND %s LIMIT 1""".formatted(Callers.FILTERED))
                 .param("view", view.sql())
-                .param("tables", tables == null ? null : tables.stream().map(TableName::sql).toArray(String[]::new))
+                .param(
+                        "tables",
+                        tables == null
+                                ? null
+                                : tables.stream().map(TableName::sql).toArray(String[]::new))
                 .query(String.class)
                 .optional()
                 .ifPresent(table -> {
-                    throw QueryFault.invalid("Row-level security hides rows of %s from the owner of %s, and the service would show them".formatted(table, view));
+                    throw QueryFault.invalid(
+                            "Row-level security hides rows of %s from the owner of %s, and the service would show them"
+                                    .formatted(table, view));
                 });
     }
 

@@ -44,7 +44,9 @@ public record PlannedView(
     public boolean fits(Map<TableName, InputState> inputs) {
         return shapes.entrySet().stream().allMatch(shape -> {
             InputState input = inputs.get(shape.getKey());
-            return input != null && (input.shape().equals(shape.getValue()) || input.shapeAndAnalyses().equals(shape.getValue()));
+            return input != null
+                    && (input.shape().equals(shape.getValue())
+                            || input.shapeAndAnalyses().equals(shape.getValue()));
         });
     }
 

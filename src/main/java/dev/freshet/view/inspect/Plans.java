@@ -171,7 +171,8 @@ public final class Plans {
         functions.unwatched(revision).ifPresent(function -> {
             throw new FreshetException(
                     ErrorCode.UNAVAILABLE,
-                    "The function " + function + " has come from a source, which does not have it any more, cannot be asked just now, or has none of the query's tables.");
+                    "The function " + function
+                            + " has come from a source, which does not have it any more, cannot be asked just now, or has none of the query's tables.");
         });
         return planned.of(view.with(revision), null);
     }
@@ -219,7 +220,13 @@ public final class Plans {
                 view.hiddenPrefix());
         Plan plan = Plan.of(request, probe::describe);
         Map<TableName, String> shapes = new TreeMap<>();
-        inspection.inputs().forEach(input -> shapes.put(input.name(), plan.delta() != null && plan.delta().expectsSmallGroupsIn(input.name()) ? input.shapeAndAnalyses() : input.shape()));
+        inspection
+                .inputs()
+                .forEach(input -> shapes.put(
+                        input.name(),
+                        plan.delta() != null && plan.delta().expectsSmallGroupsIn(input.name())
+                                ? input.shapeAndAnalyses()
+                                : input.shape()));
         String structure = Sql.list(inspection.columns(), TypedColumn::definition)
                 + (plan.delta() == null ? "" : plan.delta().structure());
         return new PlannedView(

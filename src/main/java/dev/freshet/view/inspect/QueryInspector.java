@@ -254,7 +254,12 @@ final class QueryInspector {
                 new TreeSet<>(used),
                 input.key(),
                 input.partitionColumn().orElse(null),
-                domains, used.stream().filter(column -> capture == null && !crowded.contains(column)).collect(Collectors.toSet()), capture == null ? null
+                domains,
+                used.stream()
+                        .filter(column -> capture == null && !crowded.contains(column))
+                        .collect(Collectors.toSet()),
+                capture == null
+                        ? null
                         : indexes.of(input.name(), capture.state().crowded(), domains));
     }
 

@@ -69,15 +69,15 @@ public final class QueryResolver {
     /** Prepares the transaction for the user's own text, and returns what follows the name in a CREATE MATERIALIZED VIEW of it. */
     public String enterAsCreated(Revision revision) {
         QueryText query = QueryText.of(revision.options().query());
-        database.execute(
-                revision.querySettings().statement() + "; " + QueryProbe.searchPath(revision.querySettings()));
+        database.execute(revision.querySettings().statement() + "; " + QueryProbe.searchPath(revision.querySettings()));
         return query.aliases() + " AS " + query.select() + "\n";
     }
 
     /** For a materialized view that is to be adopted. */
     public void refuseHiddenRows(TableName view, Revision revision) {
         QueryUses.Uses used = uses.of(revision.resolved(), revision.querySettings());
-        plainViews.refuseHiddenRows(view, used.unknownTables() == null ? used.tables().toList() : null);
+        plainViews.refuseHiddenRows(
+                view, used.unknownTables() == null ? used.tables().toList() : null);
     }
 
     private String printFaithfully(String text, QuerySettings settings) {

@@ -38,7 +38,9 @@ public final class UserFunctions {
                 : database.read(REACHED + """
                         SELECT md5(concat(string_agg(definition, ' ' ORDER BY definition COLLATE "C")))
                                 FROM reached JOIN pg_proc USING (oid), concat(ROW(proname, prosrc, prosqlbody, proconfig, proisstrict, provolatile, proargdefaults,
-                                  (SELECT agginitval FROM pg_aggregate WHERE aggfnoid = oid))) definition""", (row, number) -> row.getString(1), (Object) revision.functions().toArray(String[]::new)).get(0);
+                                  (SELECT agginitval FROM pg_aggregate WHERE aggfnoid = oid))) definition""", (row, number) -> row.getString(1), (Object)
+                                revision.functions().toArray(String[]::new))
+                        .get(0);
     }
 
     /** A function that the query calls, which came from a source and is not among the query's definitions. Nothing would tell when it is out of date. */
@@ -48,7 +50,10 @@ public final class UserFunctions {
                         WHERE starts_with(comment, ?) AND NOT EXISTS (SELECT FROM unnest(?::text[]) name WHERE strpos(comment, ' ' || name || ' ') > 0) LIMIT 1""")
                 .param(revision.functions().toArray(String[]::new))
                 .param(MadeObjects.MARK)
-                .param(revision.definitions().stream().filter(each -> each.sourceId() != null).map(each -> each.name().sql()).toArray(String[]::new))
+                .param(revision.definitions().stream()
+                        .filter(each -> each.sourceId() != null)
+                        .map(each -> each.name().sql())
+                        .toArray(String[]::new))
                 .query(String.class)
                 .optional();
     }

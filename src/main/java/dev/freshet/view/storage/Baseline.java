@@ -33,7 +33,9 @@ public record Baseline(
         PartitionState partitions,
         @Nullable Instant refreshedAt,
         @Nullable Instant asOf,
-        @Nullable ClockState clock, @Nullable String functions, Costs costs) {
+        @Nullable ClockState clock,
+        @Nullable String functions,
+        Costs costs) {
     /**
      * What the view's tasks last took. Each is null until it has been measured.
      *
@@ -41,7 +43,10 @@ public record Baseline(
      * @param queryMillis to compute the view alone, as REFRESH would
      * @param millisPerChange for a large delta
      */
-    public record Costs(@Nullable Double buildMillis, @Nullable Double queryMillis, @Nullable Double millisPerChange) {
+    public record Costs(
+            @Nullable Double buildMillis,
+            @Nullable Double queryMillis,
+            @Nullable Double millisPerChange) {
         public static final Costs UNKNOWN = new Costs(null, null, null);
     }
     /**
@@ -91,17 +96,22 @@ public record Baseline(
             Instant now,
             @Nullable Instant inputsAsOf,
             @Nullable ClockState newClock,
-            @Nullable String newFunctions, boolean hasHiddenTables, Costs newCosts) {
+            @Nullable String newFunctions,
+            boolean hasHiddenTables,
+            Costs newCosts) {
         return new Baseline(
                 viewId,
                 planned.view().revision().meaning(),
-                Delta.LAYOUT, hasHiddenTables ? planned.structure() : null,
+                Delta.LAYOUT,
+                hasHiddenTables ? planned.structure() : null,
                 planned.view().version(),
                 planned.readsClock() && !planned.slides(),
                 partitionsVersion,
                 state,
                 now,
                 state.stale().isEmpty() ? inputsAsOf : asOf,
-                newClock, newFunctions, newCosts);
+                newClock,
+                newFunctions,
+                newCosts);
     }
 }

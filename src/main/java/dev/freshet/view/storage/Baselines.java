@@ -37,7 +37,8 @@ public final class Baselines {
     }
 
     public Optional<Baseline> find(View view) {
-        return database.read("SELECT * FROM freshet.baseline WHERE view_id = ?", Baselines::read, view.id()).stream().findFirst();
+        return database.read("SELECT * FROM freshet.baseline WHERE view_id = ?", Baselines::read, view.id()).stream()
+                .findFirst();
     }
 
     public List<Baseline> all() {
@@ -46,17 +47,30 @@ public final class Baselines {
 
     public void save(Baseline baseline) {
         Baseline.ClockState clock = baseline.clock();
-        database.later("""
+        database.later(
+                """
                 UPDATE freshet.baseline SET meaning = ?, layout = ?, structure = ?, definition_version = ?, reads_clock = ?, followed_version = ?::uuid,
                   partitions = ?, stale = ?, refreshed_at = ?::timestamptz, as_of = ?::timestamptz,
                             instant = ?::timestamptz, due_at = ?::timestamptz, functions = ?,
                             build_millis = ?::float8, query_millis = ?::float8, millis_per_change = ?::float8, version = version + 1
                 WHERE view_id = ?""",
-                baseline.meaning(), baseline.layout(), baseline.structure(), baseline.definitionVersion(), baseline.readsClock(),
-                Objects.toString(baseline.followedVersion(), null), PARTITIONS.write(baseline.partitions()), !baseline.partitions().stale().isEmpty(),
-                Objects.toString(baseline.refreshedAt(), null), Objects.toString(baseline.asOf(), null),
-                clock == null ? null : clock.instant().toString(), clock == null ? null : Objects.toString(clock.dueAt(), null),
-                baseline.functions(), baseline.costs().buildMillis(), baseline.costs().queryMillis(), baseline.costs().millisPerChange(), baseline.viewId());
+                baseline.meaning(),
+                baseline.layout(),
+                baseline.structure(),
+                baseline.definitionVersion(),
+                baseline.readsClock(),
+                Objects.toString(baseline.followedVersion(), null),
+                PARTITIONS.write(baseline.partitions()),
+                !baseline.partitions().stale().isEmpty(),
+                Objects.toString(baseline.refreshedAt(), null),
+                Objects.toString(baseline.asOf(), null),
+                clock == null ? null : clock.instant().toString(),
+                clock == null ? null : Objects.toString(clock.dueAt(), null),
+                baseline.functions(),
+                baseline.costs().buildMillis(),
+                baseline.costs().queryMillis(),
+                baseline.costs().millisPerChange(),
+                baseline.viewId());
     }
 
     private static Baseline read(ResultSet row, int number) throws SQLException {
@@ -74,6 +88,9 @@ public final class Baselines {
                 Database.instant(row, "as_of"),
                 instant == null ? null : new Baseline.ClockState(instant, Database.instant(row, "due_at")),
                 row.getString("functions"),
-                new Baseline.Costs(row.getObject("build_millis", Double.class), row.getObject("query_millis", Double.class), row.getObject("millis_per_change", Double.class)));
+                new Baseline.Costs(
+                        row.getObject("build_millis", Double.class),
+                        row.getObject("query_millis", Double.class),
+                        row.getObject("millis_per_change", Double.class)));
     }
 }

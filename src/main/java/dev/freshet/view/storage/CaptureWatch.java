@@ -38,7 +38,12 @@ public final class CaptureWatch extends Background {
     private long looks;
 
     CaptureWatch(
-            Captures captures, CaptureFollower follower, CaptureSweeper sweeper, ViewInputs inputs, Polls polls, Liveness liveness) {
+            Captures captures,
+            CaptureFollower follower,
+            CaptureSweeper sweeper,
+            ViewInputs inputs,
+            Polls polls,
+            Liveness liveness) {
         super(liveness);
         this.polls = polls;
         this.captures = captures;

@@ -30,7 +30,9 @@ final class FunctionWatch extends Background {
             Views views,
             Baselines baselines,
             Barriers barriers,
-            UserFunctions functions, Polls polls, Liveness liveness) {
+            UserFunctions functions,
+            Polls polls,
+            Liveness liveness) {
         super(liveness);
         this.polls = polls;
         this.database = database;
@@ -43,7 +45,9 @@ final class FunctionWatch extends Background {
     @Override
     protected Loop loop() {
         return polls.loop("functions", Views.STAMP, Duration.ofSeconds(2), () -> {
-            List<View> calling = views.all().stream().filter(view -> !view.revision().functions().isEmpty()).toList();
+            List<View> calling = views.all().stream()
+                    .filter(view -> !view.revision().functions().isEmpty())
+                    .toList();
             calling.stream().filter(this::isOutdated).forEach(this::raise);
             return !calling.isEmpty();
         });

@@ -39,6 +39,7 @@ public final class Intermediates {
     private static final int MOST_UNINDEXED = 1_000;
     private static final int INDEX_COLUMNS = 32;
     private static final int INDEX_BYTES = 2_000;
+    private static final int SHORT_COLUMNS = 4;
     private static final String TABLE = "TABLE ";
 
     private final Database database;
@@ -49,6 +50,7 @@ public final class Intermediates {
 
     /** Begins each statement while their plans are kept. */
     private @Nullable String planLabel;
+
     private int settings;
 
     /** {@code few} says whether the results are expected to be small. */
@@ -132,8 +134,10 @@ public final class Intermediates {
         String select = kept.startsWith(TABLE) ? kept : inTable("", kept, key).orElseThrow();
         String columns = TypedColumn.names(key.stream().limit(INDEX_COLUMNS).toList());
         // One table's key has fitted a b-tree's entry before. The keys of a join's tables together may not.
-        if (!database.exists(
-                "SELECT FROM (%s) t WHERE pg_column_size(ROW(%s)) > %d".formatted(select, columns, INDEX_BYTES))) {
+        if ((key.size() <= SHORT_COLUMNS
+                        && key.stream().allMatch(column -> column.type().isAlwaysShort()))
+                || !database.exists("SELECT FROM (%s) t WHERE pg_column_size(ROW(%s)) > %d"
+                        .formatted(select, columns, INDEX_BYTES))) {
             database.execute("CREATE INDEX ON %s (%s)".formatted(select.substring(TABLE.length()), columns));
         }
         return select;

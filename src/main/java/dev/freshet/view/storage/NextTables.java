@@ -68,7 +68,8 @@ public final class NextTables {
             ViewTables tables,
             PlanIndexes indexes,
             ChangeLogs logs,
-            Barriers barriers, Views views) {
+            Barriers barriers,
+            Views views) {
         this.views = views;
         this.database = database;
         this.locks = locks;
@@ -160,7 +161,8 @@ public final class NextTables {
         return old.size() < planned.columns().size()
                 && planned.columns().subList(0, old.size()).equals(old)
                 && !tables.isMaterializedView(planned.view().table())
-                && !database.exists("SELECT FROM pg_constraint WHERE confrelid = to_regclass(" + Sql.literal(planned.view().table().sql()) + ")");
+                && !database.exists("SELECT FROM pg_constraint WHERE confrelid = to_regclass("
+                        + Sql.literal(planned.view().table().sql()) + ")");
     }
 
     private void replace(PlannedView planned) {
@@ -169,7 +171,9 @@ public final class NextTables {
         if (tables.isMaterializedView(view.table())) {
             if (!views.isAdopting(view)) {
                 throw new FreshetException(
-                        ErrorCode.CONFLICT, "The materialized view %s is not the one that was adopted, and may have another query. Revert the view %s, and adopt it again.".formatted(view.table(), view.name()));
+                        ErrorCode.CONFLICT,
+                        "The materialized view %s is not the one that was adopted, and may have another query. Revert the view %s, and adopt it again."
+                                .formatted(view.table(), view.name()));
             }
             database.execute(Sql.of("""
                     CREATE TRIGGER ${name} BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON ${table} FOR EACH STATEMENT

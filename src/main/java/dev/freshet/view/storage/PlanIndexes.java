@@ -63,7 +63,9 @@ public final class PlanIndexes {
         Map<Index, TableName> missing = new LinkedHashMap<>();
         for (Index index : planned.indexes()) {
             TableName target = index.table().equals(planned.view().table()) ? stored : index.table();
-            if (planned.owns(index) && database.hasRelation(target) && !database.hasRelation(
+            if (planned.owns(index)
+                    && database.hasRelation(target)
+                    && !database.hasRelation(
                             new TableName(target.schema(), index.name().table()))) {
                 missing.put(index, target);
             }

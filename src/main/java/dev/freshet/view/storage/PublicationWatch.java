@@ -22,7 +22,8 @@ final class PublicationWatch extends Background {
     private final InputStates inputs;
     private final Polls polls;
 
-    PublicationWatch(Database database, ReplicaIdentities identities, InputStates inputs, Polls polls, Liveness liveness) {
+    PublicationWatch(
+            Database database, ReplicaIdentities identities, InputStates inputs, Polls polls, Liveness liveness) {
         super(liveness);
         this.polls = polls;
         this.database = database;

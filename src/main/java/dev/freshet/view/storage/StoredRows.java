@@ -30,7 +30,7 @@ public final class StoredRows {
         private final ViewTables tables;
         private final PlanIndexes indexes;
         private final ChangeLogs logs;
-        
+
         private final NextTables next;
 
         Opener(ViewTables tables, PlanIndexes indexes, ChangeLogs logs, NextTables next) {
@@ -38,15 +38,24 @@ public final class StoredRows {
             this.tables = tables;
             this.indexes = indexes;
             this.logs = logs;
-            
         }
 
         /** No step of it touches a row within the {@code retained} bounds. */
         public StoredRows open(
-                PlannedView planned, Baseline baseline, Surroundings around, UnappliedChanges unapplied, List<Bounds> retained) {
+                PlannedView planned,
+                Baseline baseline,
+                Surroundings around,
+                UnappliedChanges unapplied,
+                List<Bounds> retained) {
             Delta delta = planned.plan().delta();
             return new StoredRows(
-                    this, planned, baseline, around, unapplied, retained, delta == null ? null : delta.evaluation(unapplied));
+                    this,
+                    planned,
+                    baseline,
+                    around,
+                    unapplied,
+                    retained,
+                    delta == null ? null : delta.evaluation(unapplied));
         }
     }
 
@@ -64,7 +73,11 @@ public final class StoredRows {
     private StoredRows(
             Opener opener,
             PlannedView planned,
-            Baseline baseline, Surroundings around, UnappliedChanges unapplied, List<Bounds> retained, @Nullable Evaluation evaluation) {
+            Baseline baseline,
+            Surroundings around,
+            UnappliedChanges unapplied,
+            List<Bounds> retained,
+            @Nullable Evaluation evaluation) {
         this.around = around;
         this.opener = opener;
         this.tables = opener.tables;
@@ -80,7 +93,13 @@ public final class StoredRows {
     /** For an attempt that may be rolled back: it builds on what this one has done, and leaves no trace in it. */
     public StoredRows fork() {
         return new StoredRows(
-                opener, planned, baseline, around, unapplied, retained, evaluation == null ? null : evaluation.within(null));
+                opener,
+                planned,
+                baseline,
+                around,
+                unapplied,
+                retained,
+                evaluation == null ? null : evaluation.within(null));
     }
 
     /** Recomputes everything, and returns the number of rows. */
@@ -165,8 +184,14 @@ public final class StoredRows {
         if (unapplied.changed().isEmpty() && !planned.slides()) {
             return 0;
         }
-        return unapplied.withKeptPlans(() -> apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
-                .apply(requireNonNull(evaluation).within(live(region)), view.table(), planned.columns(), goneFirst, log)));
+        return unapplied.withKeptPlans(() ->
+                apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
+                        .apply(
+                                requireNonNull(evaluation).within(live(region)),
+                                view.table(),
+                                planned.columns(),
+                                goneFirst,
+                                log)));
     }
 
     /** One of {@link Delta}'s ways to write the view. */

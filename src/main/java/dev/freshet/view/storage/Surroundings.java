@@ -18,7 +18,12 @@ import org.jspecify.annotations.Nullable;
  * @param hasUniqueIndex beside its key. No plan needs one, but a reader may have asked for one.
  * @param foreignTrigger a trigger on its table that runs code of a role whose rights the service lacks
  */
-public record Surroundings(boolean hasBarrier, boolean hasRetained, boolean isRead, boolean hasUniqueIndex, @Nullable String foreignTrigger) {
+public record Surroundings(
+        boolean hasBarrier,
+        boolean hasRetained,
+        boolean isRead,
+        boolean hasUniqueIndex,
+        @Nullable String foreignTrigger) {
     private static final String SELECT = Sql.of("""
             SELECT EXISTS (SELECT FROM (${barriers}) b WHERE view_id = v.id), EXISTS (SELECT FROM (${retained}) r WHERE view_id = v.id),
                 EXISTS (SELECT FROM (${uses}) u WHERE (schema_name, table_name) = (v.schema_name, v.table_name)),
@@ -38,13 +43,24 @@ public record Surroundings(boolean hasBarrier, boolean hasRetained, boolean isRe
         TableName table = view.table();
         Surroundings found = database.read(
                         SELECT,
-                        (row, number) -> new Surroundings(row.getBoolean(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4), row.getString(5)),
-                        view.id(), table.schema(), table.table(), table.sql(), new TableName(table.schema(), ViewKeys.name(view)).sql(), view.adopted() != null)
+                        (row, number) -> new Surroundings(
+                                row.getBoolean(1),
+                                row.getBoolean(2),
+                                row.getBoolean(3),
+                                row.getBoolean(4),
+                                row.getString(5)),
+                        view.id(),
+                        table.schema(),
+                        table.table(),
+                        table.sql(),
+                        new TableName(table.schema(), ViewKeys.name(view)).sql(),
+                        view.adopted() != null)
                 .get(0);
         if (found.foreignTrigger != null) {
             throw new FreshetException(
                     ErrorCode.FORBIDDEN,
-                    "The trigger %s on %s would run another role's code with the service's rights. Drop it, or give its function to the table's owner.".formatted(found.foreignTrigger, table));
+                    "The trigger %s on %s would run another role's code with the service's rights. Drop it, or give its function to the table's owner."
+                            .formatted(found.foreignTrigger, table));
         }
         return found;
     }

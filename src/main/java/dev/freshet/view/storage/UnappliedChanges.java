@@ -43,7 +43,9 @@ public final class UnappliedChanges implements Workspace {
 
     /** The checkpoint runs before each statement, and throws if the task is to stop. {@code large} says that an earlier try has met an {@link Intermediates.Overflow}. {@code inPlace} has what was counted in the log of each table in place. */
     public UnappliedChanges(
-            Database database, PlannedView planned, Map<TableName, InputState> inputs,
+            Database database,
+            PlannedView planned,
+            Map<TableName, InputState> inputs,
             Map<ChangeLog, LogReaders.Position> positions,
             Map<TableName, CaptureChecks.Unseen> inPlace,
             Instant then,
@@ -59,9 +61,7 @@ public final class UnappliedChanges implements Workspace {
         this.inPlace = inPlace;
         this.checkpoint = checkpoint;
         this.otherLogs = Map.of();
-        this.intermediates = new Intermediates(
-                database,
-                !large && count() <= FEW);
+        this.intermediates = new Intermediates(database, !large && count() <= FEW);
     }
 
     private UnappliedChanges(UnappliedChanges all, Map<TableName, List<TableName>> otherLogs) {
@@ -104,7 +104,12 @@ public final class UnappliedChanges implements Workspace {
         return !keepsPlans()
                 ? delta.getAsLong()
                 : intermediates.withKeptPlans(
-                        Sql.list(inputs.values(), input -> Database.magnitude(rows(input)) + " " + Database.magnitude(logBytes(input) >> 16)) + " " + planned.functions(), delta);
+                        Sql.list(
+                                        inputs.values(),
+                                        input -> Database.magnitude(rows(input)) + " "
+                                                + Database.magnitude(logBytes(input) >> 16))
+                                + " " + planned.functions(),
+                        delta);
     }
 
     /** The instant stands in the text of a statement that reads the clock. */
@@ -170,14 +175,24 @@ public final class UnappliedChanges implements Workspace {
         }
         return Optional.of(
                 capture == null
-                        ? input.log().after(keepsPlans() ? "(" + LogReaders.applied(planned.view().id(), input.log()) + ")" : String.valueOf(input.head() - count(input)), weight, columns)
+                        ? input.log()
+                                .after(
+                                        keepsPlans()
+                                                ? "("
+                                                        + LogReaders.applied(
+                                                                planned.view().id(), input.log()) + ")"
+                                                : String.valueOf(input.head() - count(input)),
+                                        weight,
+                                        columns)
                         : unseen(capture, List.of(capture.log().table()), weight, columns));
     }
 
     /** Like {@link #unapplied}, for a table in place, from these tables of its log's rows. */
     public String unseen(Capture capture, List<TableName> logs, String weight, String columns) {
         ChangeLog own = capture.log().log();
-        String condition = keepsPlans() ? Seen.unseenBy(LogReaders.seen(planned.view().id(), own)) : requireNonNull(positions.get(own)).seen().unseen();
+        String condition = keepsPlans()
+                ? Seen.unseenBy(LogReaders.seen(planned.view().id(), own))
+                : requireNonNull(positions.get(own)).seen().unseen();
         String rows = logs.stream()
                 .map(log -> "SELECT weight, cells FROM " + log.sql() + " WHERE " + condition)
                 .collect(joining(" UNION ALL "));

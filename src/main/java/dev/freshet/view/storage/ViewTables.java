@@ -63,7 +63,8 @@ public final class ViewTables {
 
     /** It has none while its adoption has not ended, or if a user has dropped that table. */
     public boolean hasTable(View view) {
-        return database.exists("SELECT FROM pg_class WHERE relkind = 'r' AND oid = to_regclass(" + Sql.literal(view.table().sql()) + ")");
+        return database.exists("SELECT FROM pg_class WHERE relkind = 'r' AND oid = to_regclass("
+                + Sql.literal(view.table().sql()) + ")");
     }
 
     /** The table that its readers see. */
@@ -116,8 +117,6 @@ public final class ViewTables {
             database.execute("DROP TABLE " + String.join(", ", hidden));
         }
     }
-
-    
 
     /** As of the last ANALYZE of each. */
     long rows(View view) {

@@ -58,7 +58,11 @@ record Relation(
     record Attachment(String what, String statement, boolean late) {}
 
     /** A function or another table's policy that is bound to the relation. With no {@code binding}, it cannot be carried over. {@code policed} is a policy's table. */
-    record Bound(String what, String freeing, @Nullable String binding, @Nullable String policed) {}
+    record Bound(
+            String what,
+            String freeing,
+            @Nullable String binding,
+            @Nullable String policed) {}
 
     /** The relation, and then the views that read it at any depth, each after those that it reads. */
     static List<Relation> withReaders(Database database, TableName name) {

@@ -99,7 +99,10 @@ public final class Replacement {
                 .filter(relation -> successors.containsKey(relation) || repointed.contains(relation))
                 .map(Relation::name)
                 .collect(Collectors.toCollection(ArrayList::new));
-        bound.stream().flatMap(object -> Stream.ofNullable(object.policed())).map(TableName::ofOption).forEach(touched::add);
+        bound.stream()
+                .flatMap(object -> Stream.ofNullable(object.policed()))
+                .map(TableName::ofOption)
+                .forEach(touched::add);
         // A query locks a view, or a table with a policy, before what that reads.
         Collections.reverse(touched);
         touched.addAll(List.of(others));

@@ -121,7 +121,9 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
                 step();
             }
             for (int rounds = 0;
-                    halt == null && rounds < 100 && (rounds == 0 || !spill.events().isEmpty() || !isAtEnd());
+                    halt == null
+                            && rounds < 100
+                            && (rounds == 0 || !spill.events().isEmpty() || !isAtEnd());
                     rounds++) {
                 now += 700;
                 publish(Integer.MAX_VALUE, true);
@@ -509,7 +511,8 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
 
     @Override
     public void supersede(SpilledEvent tombstone) {
-        spill.removeIf(row -> row.turn() == null && tombstone.key().equals(String.valueOf(row.received().key()))
+        spill.removeIf(row -> row.turn() == null
+                && tombstone.key().equals(row.received().key())
                 && row.received().place().offset() < tombstone.place().offset());
     }
 

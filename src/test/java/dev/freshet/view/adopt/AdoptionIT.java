@@ -92,9 +92,14 @@ class AdoptionIT {
     void aMaterializedViewThatIsMadeAgainMeanwhileKeepsItsNewQuery() {
         try (Db old = admin.another()) {
             old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
-            CompletableFuture<Api.Answer> adoption = CompletableFuture.supplyAsync(() -> api.call("POST", own("adoptions/shop.totals"), "{}"));
-            Wait.asserted(() -> assertThat(api.call("GET", own("refreshes/shop.totals"), null).text()).contains("older than the new table"));
-            app.execute(own("DROP MATERIALIZED VIEW shop.totals CASCADE; CREATE MATERIALIZED VIEW shop.totals AS SELECT 1 AS k, 2::bigint AS total"));
+            CompletableFuture<Api.Answer> adoption =
+                    CompletableFuture.supplyAsync(() -> api.call("POST", own("adoptions/shop.totals"), "{}"));
+            Wait.asserted(() -> assertThat(
+                            api.call("GET", own("refreshes/shop.totals"), null).text())
+                    .contains("older than the new table"));
+            app.execute(
+                    own(
+                            "DROP MATERIALIZED VIEW shop.totals CASCADE; CREATE MATERIALIZED VIEW shop.totals AS SELECT 1 AS k, 2::bigint AS total"));
             old.execute("COMMIT");
 
             assertThat(adoption.join().text()).contains("is not the one that was adopted");
