@@ -127,3 +127,10 @@ WITH RECURSIVE chain AS (SELECT id, id AS root FROM shop.customers WHERE referre
 SELECT * FROM chain;
 -- moving_window | delta
 SELECT status, count(*) AS n FROM shop.orders WHERE dt > current_date - 3650 GROUP BY status;
+-- above_the_mean_of_dear_products | delta
+SELECT i.order_id, i.line, p.name FROM shop.order_items i JOIN shop.products p ON p.id = i.product_id
+WHERE p.price > 20 AND i.quantity >= (SELECT avg(quantity) FROM shop.order_items WHERE product_id = p.id);
+-- changes_at_both_ends_of_a_chain | delta
+SELECT r.name, p.category, sum(i.quantity) AS quantity FROM shop.customers r JOIN shop.customers c ON c.referrer_id = r.id
+JOIN shop.orders o ON o.customer_id = c.id JOIN shop.order_items i ON i.order_id = o.id JOIN shop.products p ON p.id = i.product_id
+WHERE o.status NOT LIKE 'c%' GROUP BY 1, 2;

@@ -100,6 +100,11 @@ public final class Database {
         TransactionSynchronizationManager.registerSynchronization(new Batch(template));
     }
 
+    /** Sends what waits in the {@link Batch}, for a caller that must hear of its errors before the commit. */
+    public void sendWaiting() {
+        batch().ifPresent(Batch::makeWay);
+    }
+
     /** A prepared SELECT that changes nothing. The mapper must only make a value of the row. */
     public <T> List<T> read(String select, RowMapper<T> mapper, @Nullable Object... parameters) {
         return batch().orElseGet(() -> new Batch(template)).read(new Batch.Call<>(select, mapper, parameters));

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,11 +48,13 @@ public final class QuickTasks {
     /** The scheduler's snapshot may be older than the commit of these views' tasks. */
     private final Set<Integer> ranDuringLook = new HashSet<>();
 
-    /** Rests that also end with a source's backlog. */
-    private final Map<Integer, Long> sparedUntil = new HashMap<>();
+    /** A rest that also ends once none of these sources has a backlog. */
+    private record Spared(Set<Integer> sources, long until) {}
 
-    private final Set<Integer> sourcesBehind = new HashSet<>();
-    private long backlogUntil = System.nanoTime();
+    private final Map<Integer, Spared> spared = new HashMap<>();
+    /** By the source's id. A backlog that is not reported again ends by itself. */
+    private final Map<Integer, Long> backlogUntil = new HashMap<>();
+
     private long nextId = FIRST_ID;
 
     QuickTasks(Clock clock) {
@@ -63,16 +64,16 @@ public final class QuickTasks {
     /** Before the scheduler asks which views are behind. */
     synchronized void beginLook() {
         restsUntil.values().removeIf(until -> System.nanoTime() - until >= 0);
-        sparedUntil.values().removeIf(until -> System.nanoTime() - until >= 0 || System.nanoTime() - backlogUntil >= 0);
+        spared.values().removeIf(rest -> end(rest) - System.nanoTime() <= 0);
         ranDuringLook.clear();
-        ranDuringLook.addAll(sparedUntil.keySet());
+        ranDuringLook.addAll(spared.keySet());
         ranDuringLook.addAll(running.keySet());
         ranDuringLook.addAll(restsUntil.keySet());
     }
 
     /** Whether the view must get no automatic task from this look. */
     synchronized boolean isBusy(int viewId) {
-        return ranDuringLook.contains(viewId) || restsUntil.containsKey(viewId) || sparedUntil.containsKey(viewId);
+        return ranDuringLook.contains(viewId) || restsUntil.containsKey(viewId) || spared.containsKey(viewId);
     }
 
     /** Makes these the tasks that wait. Returns the views that need a stored task instead. */
@@ -162,32 +163,31 @@ public final class QuickTasks {
         waiting.remove(viewId);
     }
 
-    /** The same, but only for as long as a source is working off a backlog. */
-    public synchronized void restDuringBacklog(int viewId, Duration duration) {
-        sparedUntil.put(viewId, System.nanoTime() + duration.toNanos());
+    /** The same, but only for as long as one of these sources is working off a backlog. */
+    public synchronized void restDuringBacklog(int viewId, Set<Integer> sources, Duration duration) {
+        spared.put(viewId, new Spared(Set.copyOf(sources), System.nanoTime() + duration.toNanos()));
     }
 
-    /** Returns whether that has ended the last backlog. One that a source has stopped publishing ends by itself. */
+    /** Returns whether that has ended a backlog. */
     synchronized boolean noteBacklog(int sourceId, boolean behind) {
-        if (System.nanoTime() - backlogUntil >= 0) {
-            sourcesBehind.clear();
-        }
-        boolean ends = !behind && sourcesBehind.remove(sourceId) && sourcesBehind.isEmpty();
         if (behind) {
-            sourcesBehind.add(sourceId);
-            backlogUntil = System.nanoTime() + BACKLOG_SILENCE.toNanos();
-        } else if (ends) {
-            backlogUntil = System.nanoTime();
+            backlogUntil.put(sourceId, System.nanoTime() + BACKLOG_SILENCE.toNanos());
         }
-        return ends;
+        return !behind && backlogUntil.remove(sourceId) != null;
+    }
+
+    private long end(Spared rest) {
+        long now = System.nanoTime();
+        long left = rest.sources().stream()
+                .mapToLong(source -> backlogUntil.getOrDefault(source, now) - now)
+                .max()
+                .orElse(0);
+        return now + Math.min(left, rest.until() - now);
     }
 
     synchronized Optional<Duration> untilARestEnds() {
-        return Stream.of(
-                        restsUntil.values().stream(),
-                        sparedUntil.values().stream(),
-                        sparedUntil.values().stream().map(any -> backlogUntil))
-                .flatMap(Function.identity())
+        return Stream.concat(
+                        restsUntil.values().stream(), spared.values().stream().map(this::end))
                 .map(until -> Duration.ofNanos(until - System.nanoTime()))
                 .min(Comparator.naturalOrder());
     }

@@ -21,7 +21,7 @@ import org.springframework.stereotype.Component;
  * <p>A view on tables in place rests briefly after every round. Its tasks run on the application's server, and one after
  * another they would take a whole processor from the writers, for however few changes.
  *
- * <p>A view that has just taken many changes rests while a source is working off a backlog, for up to ten seconds. An aggregate then
+ * <p>A view that has just taken many changes rests while one of its sources is working off a backlog, for up to ten seconds. An aggregate then
  * writes each group once for many batches, and the source gets the processor.
  */
 @Component
@@ -74,7 +74,7 @@ final class Rests {
         Duration rest = Collections.min(List.of(work.multipliedBy(TIMES_THE_WORK), work.plus(MOST_BEYOND_THE_WORK)));
         resting.forEach(viewId -> tasks.rest(viewId, rest));
         if (ended.changes >= MANY_CHANGES) {
-            quick.restDuringBacklog(ended.task.viewId(), UNDER_BACKLOG);
+            quick.restDuringBacklog(ended.task.viewId(), ended.sources, UNDER_BACKLOG);
         }
         if (resting.isEmpty() && ended.readInPlace) {
             quick.rest(

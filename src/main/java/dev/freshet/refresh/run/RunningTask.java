@@ -6,7 +6,9 @@ import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.view.View;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,12 @@ final class RunningTask {
 
     /** Whether it has read the application's own tables, and so has shared a server with the application. */
     boolean readInPlace;
+
+    /** Whether it has been queued again as a stored task, which a rest would withdraw. */
+    boolean startsOver;
+
+    /** The ids of the sources whose mirrors it has read. */
+    final Set<Integer> sources = new HashSet<>();
 
     /** How many changes its views have had to take. */
     long changes;

@@ -125,6 +125,7 @@ final class TaskRunner {
             } catch (RuntimeException | StackOverflowError error) {
                 if (!task.isStored()) {
                     LOG.debug("The task starts over as a stored one", error);
+                    running.startsOver = true;
                     tasks.store(view);
                     return;
                 }

@@ -40,6 +40,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 import org.springframework.util.ConcurrentLruCache;
@@ -237,6 +238,9 @@ final class TaskTransaction {
                         planned.functions(), functions.digest(planned.view().revision()))) {
             throw new Replan();
         }
+        inputs.values().stream()
+                .flatMap(input -> Stream.ofNullable(input.mirror()))
+                .forEach(mirror -> running.sources.add(mirror.sourceId()));
         return refreshes.refresh(planned, inputs, request, instant, running, asked);
     }
 }

@@ -153,7 +153,7 @@ public final class Workers implements SmartLifecycle {
         RunningTask task = claimed.get();
         try {
             runner.run(task);
-            if (task.stopped() == null) {
+            if (task.stopped() == null && !task.startsOver) {
                 order.ended(task.task.viewId());
                 rests.after(task);
             }

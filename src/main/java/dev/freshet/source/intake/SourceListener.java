@@ -237,6 +237,7 @@ public final class SourceListener
     }
 
     private void afterWrite(Intake.Stored result, Consumer<?, ?> consumer) {
+        failure = null;
         alertUntil = System.nanoTime() + ALERT.toNanos();
         follow(result, consumer);
         // For lag monitors only: the service never reads them.
@@ -289,7 +290,7 @@ public final class SourceListener
         try (MDC.MDCCloseable ignored = MDC.putCloseable("source", source.name())) {
             try {
                 work.run();
-                failure = null;
+                failure = writes.isStarted() ? failure : null;
             } catch (RuntimeException error) {
                 if (failure == null && container.isRunning()) {
                     LOG.warn(

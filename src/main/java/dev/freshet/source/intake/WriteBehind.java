@@ -43,6 +43,10 @@ public final class WriteBehind<T> {
         pending = null;
     }
 
+    public boolean isStarted() {
+        return pending != null;
+    }
+
     public boolean isBusy() {
         return pending != null && !pending.isDone();
     }

@@ -172,10 +172,12 @@ public final class Decisions {
         if (access != null && cuts.isDue(source, passed.events(), further(source, access))) {
             throw new Declined(null);
         }
+        boolean leftEvents = few.writeBack();
+        database.sendWaiting();
         return new Direct<>(
                 stored,
                 new Publisher.Result(passed.events(), passed.pace()),
-                few.writeBack() || passed.pace() != Decision.Pace.IDLE || !progress.isConfirmed());
+                leftEvents || passed.pace() != Decision.Pace.IDLE || !progress.isConfirmed());
     }
 
     /** Stores a batch in the spill. */

@@ -184,8 +184,11 @@ public final class StoredRows {
         if (unapplied.changed().isEmpty() && !planned.slides()) {
             return 0;
         }
-        return unapplied.withKeptPlans(() ->
-                apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
+        // Each recomputation stores its time, to the nanosecond.
+        String build = baseline.costs().buildMillis() + " " + baseline.costs().queryMillis();
+        return unapplied.withKeptPlans(
+                build,
+                () -> apply((goneFirst, log) -> requireNonNull(planned.plan().delta())
                         .apply(
                                 requireNonNull(evaluation).within(live(region)),
                                 view.table(),

@@ -99,8 +99,12 @@ public final class UnappliedChanges implements Workspace {
         return inputs.values().stream().mapToLong(this::count).sum();
     }
 
-    /** The label tells the sizes of the tables and logs to a power of two, and the functions, which PostgreSQL may have run while it planned. */
-    long withKeptPlans(LongSupplier delta) {
+    /**
+     * The label tells the sizes of the tables and logs to a power of two, and the functions, which PostgreSQL may have run
+     * while it planned. A kept statement also has the oid for each enum label in its text, and keeps it after the label
+     * has been renamed. The view is rebuilt then, so the label has {@code build}, which tells one build from the next.
+     */
+    long withKeptPlans(String build, LongSupplier delta) {
         return !keepsPlans()
                 ? delta.getAsLong()
                 : intermediates.withKeptPlans(
@@ -108,7 +112,7 @@ public final class UnappliedChanges implements Workspace {
                                         inputs.values(),
                                         input -> Database.magnitude(rows(input)) + " "
                                                 + Database.magnitude(logBytes(input) >> 16))
-                                + " " + planned.functions(),
+                                + " " + planned.functions() + " " + build,
                         delta);
     }
 

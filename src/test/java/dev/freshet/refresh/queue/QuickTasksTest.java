@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class QuickTasksTest {
@@ -15,8 +16,8 @@ class QuickTasksTest {
     void aRestUnderABacklogEndsWithTheLastSourceThatIsBehind() {
         quick.noteBacklog(1, true);
         quick.noteBacklog(2, true);
-        quick.restDuringBacklog(VIEW, Duration.ofHours(1));
-        assertThat(quick.noteBacklog(1, false)).isFalse();
+        quick.restDuringBacklog(VIEW, Set.of(1, 2), Duration.ofHours(1));
+        quick.noteBacklog(1, false);
         assertThat(isBusyAtTheNextLook(VIEW)).isTrue();
         assertThat(isBusyAtTheNextLook(VIEW + 1)).isFalse();
         assertThat(quick.noteBacklog(2, false)).isTrue();
@@ -24,8 +25,9 @@ class QuickTasksTest {
     }
 
     @Test
-    void withNoBacklogAViewDoesNotRestForOne() {
-        quick.restDuringBacklog(VIEW, Duration.ofHours(1));
+    void aViewDoesNotRestForTheBacklogOfASourceThatItDoesNotRead() {
+        quick.noteBacklog(2, true);
+        quick.restDuringBacklog(VIEW, Set.of(1), Duration.ofHours(1));
         assertThat(isBusyAtTheNextLook(VIEW)).isFalse();
         assertThat(quick.untilARestEnds()).isEmpty();
     }
