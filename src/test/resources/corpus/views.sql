@@ -134,3 +134,5 @@ WHERE p.price > 20 AND i.quantity >= (SELECT avg(quantity) FROM shop.order_items
 SELECT r.name, p.category, sum(i.quantity) AS quantity FROM shop.customers r JOIN shop.customers c ON c.referrer_id = r.id
 JOIN shop.orders o ON o.customer_id = c.id JOIN shop.order_items i ON i.order_id = o.id JOIN shop.products p ON p.id = i.product_id
 WHERE o.status NOT LIKE 'c%' GROUP BY 1, 2;
+-- dearer_than_any_toy | delta
+SELECT id FROM shop.products WHERE price > ANY (SELECT price FROM shop.products WHERE category = 'toys');

@@ -61,7 +61,8 @@ public final class Database {
         READERS.setDaemon(true);
     }
 
-    private static final RowMapper<Long> NUMBER = (row, number) -> row.getLong(1);
+    private static final RowMapper<Long> NUMBER =
+            (row, number) -> row.getMetaData().getColumnCount() == 0 ? 0 : row.getLong(1);
 
     private final BorrowedConnections pool;
     private final JdbcTemplate template;

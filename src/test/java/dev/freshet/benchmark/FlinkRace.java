@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  */
 final class FlinkRace {
     private static final int BATCH = 150_000;
-    private static final int BATCHES = 5;
+    private static final int BATCHES = 3;
 
     private static final String JOB = """
             SET parallelism.default = 1;

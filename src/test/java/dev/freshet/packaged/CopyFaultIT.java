@@ -51,6 +51,7 @@ class CopyFaultIT {
                                     own + "topic-pattern=" + source.name + "\\..*",
                                     own + "transaction-topic=" + source.name + ".transaction",
                                     own + "database.url=" + source.url(),
+                                    own + "include=.*",
                                     own + "database.username=reader",
                                     own + "database.password=" + Connected.PASSWORD,
                                     own + "database.copy-rows=300",

@@ -49,10 +49,15 @@ class CrashIT {
             // work.
             holder.execute("BEGIN; LOCK TABLE views.by_digit IN SHARE MODE");
             send(kafka, topic, 0, ROWS / 3);
-            Wait.until("a refresh is under way", () -> waiting(db) == 1);
+            Wait.until(
+                    "a stored task is under way",
+                    () -> waiting(db) == 1
+                            && db.number("SELECT count(*) FROM freshet.task WHERE status = 'RUNNING'") == 1);
             holder.execute("LOCK TABLE shop.t IN SHARE MODE");
             send(kafka, topic, ROWS / 3, ROWS);
-            Wait.until("a publisher is under way", () -> waiting(db) == 2);
+            Wait.until(
+                    "a publisher is under way",
+                    () -> db.number("SELECT count(*) FROM freshet.spill") > 0 && waiting(db) == 2);
             jar.kill();
             holder.execute("ROLLBACK");
             assertThat(db.number("SELECT count(*) FROM shop.t")).isBetween(1L, ROWS - 1L);

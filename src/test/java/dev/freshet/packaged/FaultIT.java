@@ -203,7 +203,8 @@ class FaultIT {
                     "transaction-topic=" + prefix + ".transaction"));
         }
         if (way.connected) {
-            options.addAll(List.of("database.url=" + toSource.url() + "&user=owner", "database.copy-rows=1000"));
+            options.addAll(
+                    List.of("database.url=" + toSource.url() + "&user=owner", "database.copy-rows=1000", "include=.*"));
         }
         try (Db db = new Db(postgres.url("postgres"))) {
             for (int replica = 0; replica < 2; replica++) {

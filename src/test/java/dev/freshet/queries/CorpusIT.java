@@ -42,7 +42,7 @@ class CorpusIT {
         UnaryOperator<String> own = sql -> sql.replace("shop.", schema + ".");
         origin.sync();
         List<Corpus.Entry> entries = Corpus.entries();
-        assertThat(entries).hasSize(54);
+        assertThat(entries).hasSize(57);
         entries.forEach(entry -> define(entry, own.apply(entry.query())));
         for (int round = 0; round < ROUNDS; round++) {
             boolean ddl = round % 4 == 3;

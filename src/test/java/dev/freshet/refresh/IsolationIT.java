@@ -198,13 +198,14 @@ class IsolationIT {
         }
     }
 
-    /** No task can be claimed until all are queued, the one of the other table last. */
+    /** No task can be claimed until all are queued, the one of the other table last. After a failure, a view's task is a stored one, which the test can hold back. */
     @Test
     void manyViewsOfOneBusyTable() {
         int many = 20;
         IntStream.range(0, many).forEach(n -> api.define("busy" + n, feed.own("SELECT id FROM shop.t"), STRICT));
         awaitOpenTasks(0, "(SELECT bool_and(meaning IS NOT NULL) FROM freshet.baseline)");
         long before = service.db.number("SELECT max(id) FROM freshet.task");
+        service.db.execute("UPDATE freshet.view_schedule SET failures = 1");
         holder.execute("BEGIN; LOCK TABLE freshet.task_progress IN SHARE MODE");
         feed.send(row("t", 1));
         awaitOpenTasks(many + 1, "true");
@@ -255,6 +256,8 @@ class IsolationIT {
     void aSourceThatIsStuck() {
         holder.execute(feed.own("BEGIN; LOCK TABLE shop.t IN SHARE MODE"));
         feed.send(row("t", 1));
+        // The listener gives way, and the publisher waits.
+        Wait.until("the row is in the spill", () -> service.db.number("SELECT count(*) FROM freshet.spill") == 1);
         awaitLockRequest();
         CompletableFuture<Api.Answer> define = later(() -> api.tryToDefine("waits", feed.own("TABLE shop.t"), "{}"));
         CompletableFuture<Api.Answer> pause =

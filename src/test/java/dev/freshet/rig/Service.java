@@ -119,12 +119,16 @@ public final class Service implements AutoCloseable {
         return context.getBean(type);
     }
 
-    /** Drops every view, each after those that read it, and the plain and materialized views that a test has put on them. */
+    /** Drops every view, each after those that read it, and the views and functions that a test has put on them. */
     public void dropViews() {
         db.column("""
                 SELECT DISTINCT format('DROP %s IF EXISTS %s CASCADE', CASE c.relkind WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'VIEW' END, c.oid::regclass)
                 FROM freshet.view_definition v JOIN pg_depend d ON d.refobjid = to_regclass(format('%I.%I', schema_name, table_name))
                 JOIN pg_rewrite r ON (r.tableoid, r.oid) = (d.classid, d.objid) JOIN pg_class c ON c.oid = r.ev_class AND c.oid <> d.refobjid""").forEach(db::execute);
+        db.column("""
+                SELECT DISTINCT format('DROP ROUTINE IF EXISTS %s CASCADE', d.objid::regprocedure)
+                FROM freshet.view_definition v JOIN pg_class c ON c.oid = to_regclass(format('%I.%I', schema_name, table_name))
+                JOIN pg_depend d ON d.refobjid IN (c.oid, c.reltype) AND d.classid = 'pg_proc'::regclass""").forEach(db::execute);
         Wait.until("every view is dropped", () -> {
             List<String> names = db.column("SELECT name FROM freshet.view_definition ORDER BY id DESC");
             names.forEach(name -> api.call(

@@ -122,7 +122,7 @@ class ShardIT {
                                         ? ""
                                         : "format: debezium-json, topic-pattern: 'shop\\..*', transaction-topic: shop.transaction,",
                                 connected
-                                        ? "database: {url: '%s', username: %s, password: %s}"
+                                        ? "include: '.*', database: {url: '%s', username: %s, password: %s}"
                                                 .formatted(
                                                         source.url(),
                                                         source.debezium == null ? "owner" : "reader",

@@ -113,15 +113,16 @@ public final class Evaluation {
     record Unwritten(String writes, String select) {}
 
     /**
-     * The root's changes, for one statement that reads them once. Where only filters and projections lie between the root and a hidden
-     * table, that statement must write the table too, so that its changed rows need not be kept in between.
+     * The root's changes, for one statement that reads them once. Where only filters and projections lie between the root
+     * and an aggregate's counters, that statement must write those too. The planner takes the changes of other hidden
+     * tables for thousands, and would read the whole view, so those are kept and counted first.
      */
     Optional<Unwritten> lastChanges(Node root) {
         Node below = root;
         while (below instanceof Linear) {
             below = below.inputs().get(0);
         }
-        last = below;
+        last = below instanceof Counters ? below : null;
         return changes(root).map(select -> new Unwritten(lastWrites, select));
     }
 

@@ -21,7 +21,7 @@ public final class ColumnTypes {
     }
 
     private static final String LITERAL = "(?s)'.*'|[\\d.]+|NULL|true|false";
-    private static final String WORD = "(?:AND|OR|NOT|IS|CASE|WHEN|THEN|ELSE|END|COALESCE|NULL|ANY|ALL)";
+    private static final String WORD = "(?:AND|OR|NOT|IS|CASE|WHEN|THEN|ELSE|END|COALESCE|NULL)";
     private static final String HARMLESS = LITERAL + "|[=<>,]|<=|>=|<>|::text|" + WORD + "(?: " + WORD + ")*";
 
     private final Describer describer;
@@ -75,6 +75,7 @@ public final class ColumnTypes {
             }
             Expression before = new Expression(parts.subList(Math.max(0, at - 1), at));
             return word.text().matches(HARMLESS)
+                    || (word.text().matches("ANY|ALL") && !expression.hasSubquery())
                     // A pattern fails only if it ends in the escape character.
                     || (word.text().matches("!?~~")
                             && new Expression(parts.subList(at + 1, parts.size()))

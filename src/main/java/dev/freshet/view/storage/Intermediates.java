@@ -72,6 +72,11 @@ public final class Intermediates {
         }
     }
 
+    /** If so, a statement must read the view's position itself. Otherwise it must not: the task may have moved that by then. */
+    boolean keepsPlans() {
+        return planLabel != null;
+    }
+
     long number(String select) {
         return planLabel == null ? database.number(select) : database.prepared(planLabel + select);
     }

@@ -181,7 +181,7 @@ public final class UnappliedChanges implements Workspace {
                 capture == null
                         ? input.log()
                                 .after(
-                                        keepsPlans()
+                                        intermediates.keepsPlans()
                                                 ? "("
                                                         + LogReaders.applied(
                                                                 planned.view().id(), input.log()) + ")"
@@ -194,7 +194,7 @@ public final class UnappliedChanges implements Workspace {
     /** Like {@link #unapplied}, for a table in place, from these tables of its log's rows. */
     public String unseen(Capture capture, List<TableName> logs, String weight, String columns) {
         ChangeLog own = capture.log().log();
-        String condition = keepsPlans()
+        String condition = intermediates.keepsPlans()
                 ? Seen.unseenBy(LogReaders.seen(planned.view().id(), own))
                 : requireNonNull(positions.get(own)).seen().unseen();
         String rows = logs.stream()

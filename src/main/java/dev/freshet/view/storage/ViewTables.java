@@ -159,7 +159,8 @@ public final class ViewTables {
         List<String> dependents = database.sql("""
                 SELECT DISTINCT CASE WHEN r.rulename = '_RETURN' THEN 'view ' || r.ev_class::regclass ELSE pg_describe_object(d.classid, d.objid, 0) END
                 FROM pg_depend d LEFT JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
-                WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = to_regclass(?) AND d.deptype = 'n'
+                JOIN pg_class c ON c.oid = to_regclass(?)
+                WHERE (d.refclassid, d.refobjid) IN ((c.tableoid, c.oid), ('pg_type'::regclass, c.reltype)) AND d.deptype = 'n'
                   AND NOT EXISTS (SELECT FROM pg_depend own WHERE (own.classid, own.objid, own.refobjid) = (d.classid, d.objid, d.refobjid) AND own.deptype = 'a')
                 ORDER BY 1""")
                 .param(view.table().sql())

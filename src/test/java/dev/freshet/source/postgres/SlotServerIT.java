@@ -157,7 +157,7 @@ class SlotServerIT {
                 + "; CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (0)");
         service.source(
                 name,
-                "{database: {url: 'postgresql://owner@127.0.0.1:%d/postgres', check-interval: 1h}}"
+                "{include: '.*', database: {url: 'postgresql://owner@127.0.0.1:%d/postgres', check-interval: 1h}}"
                         .formatted(postgres.port()));
     }
 
