@@ -79,8 +79,8 @@ class SqlIT {
         Wait.asserted(
                 () -> assertThat(db.text(feed.own("SELECT state || error FROM freshet.sources WHERE name = 'shop'")))
                         .isEqualTo("HALTED" + halt));
-        assertThat(Api.JSON.readTree(db.text("SELECT to_json(warnings) FROM freshet.views WHERE name = 'v'")))
-                .isEqualTo(feed.api.get("views/v").path("warnings"));
+        Wait.asserted(() -> assertThat(Api.JSON.readTree(db.text("SELECT to_json(warnings) FROM freshet.views WHERE name = 'v'")))
+.isEqualTo(feed.api.get("views/v").path("warnings")));
         run("CALL freshet.drop_view('v')");
         assertThat(db.column("SELECT name FROM freshet.views")).containsExactly("w");
 

@@ -13,6 +13,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.slf4j.LoggerFactory;
 
 /** One TiCDC transaction shifts every key by one, over three Kafka partitions, with a {@code kill -9} and a replay in its middle. */
 @Tag("long")
@@ -20,8 +21,9 @@ class LargeTransactionIT {
     /** An index grows by a level now and then, so ten times the keys may cost a little more than ten times as much. */
     @Test
     void isAppliedOnceAndWholeAtACostInLineWithItsRows() {
-        long small = shift(20_000);
-        assertThat(shift(200_000)).isBetween(small, 15 * small);
+        int keys = Integer.getInteger("keys", 20_000);
+long small = shift(keys);
+assertThat(shift(10 * keys)).isBetween(small, 15 * small);
     }
 
     /** Returns how many rows and blocks of the spill and the mirror were read in all. */
@@ -52,7 +54,9 @@ class LargeTransactionIT {
             send(kafka, topic, keys);
             watermark(kafka, topic, 21);
             jar.start();
-            await(() -> published(db) == 20 || !jar.isAlive());
+long started = System.nanoTime();
+await(() -> published(db) == 20 || !jar.isAlive());
+LoggerFactory.getLogger(LargeTransactionIT.class).warn("The transaction of {} keys took {} ms.", keys, (System.nanoTime() - started) / 1_000_000);
             assertThat(
                             db.rows(
                                     "SELECT count(*), count(*) FILTER (WHERE id = v + 1), (SELECT count(*) FROM freshet.spill) FROM shop.keyed"))
