@@ -35,7 +35,7 @@ public class Freshet {
                     .profiles(COMMAND)
                     .run(arguments.toArray(String[]::new))));
         } catch (RuntimeException error) {
-            System.err.println(Loop.telling(error).getMessage());
+            System.err.println(FreshetException.mostTellingCause(error).getMessage());
             System.exit(1);
         }
     }

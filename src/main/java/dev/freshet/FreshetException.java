@@ -1,5 +1,8 @@
 package dev.freshet;
 
+import java.io.IOException;
+import java.sql.SQLException;
+
 /** An error whose message names the cause and, where there is one, the way out. */
 public class FreshetException extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -14,6 +17,17 @@ public class FreshetException extends RuntimeException {
     public FreshetException(ErrorCode code, String message, Throwable cause) {
         super(message, cause);
         this.code = code;
+    }
+
+    /** Returns the innermost cause, but stops at the service's or the driver's own error, whose words say more. */
+    public static Throwable mostTellingCause(Throwable error) {
+        Throwable cause = error.getCause();
+        return cause == null
+                        || error instanceof FreshetException
+                        || error instanceof IllegalArgumentException
+                        || (error instanceof SQLException && cause instanceof IOException)
+                ? error
+                : mostTellingCause(cause);
     }
 
     public ErrorCode code() {

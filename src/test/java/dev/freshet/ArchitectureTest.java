@@ -1,5 +1,7 @@
 package dev.freshet;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noFields;
@@ -21,19 +23,26 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.stereotype.Component;
 
 /** The borders between packages. */
 class ArchitectureTest {
     /** A package imports only those that come after it. */
     private static final List<String> TOP_DOWN = List.of("""
-            control.command control.security control.endpoint control.topic control
-            source.query source source.postgres source.code source.intake source.publish source.spill source.state source.kafka source.config source.order
-            refresh.run refresh.queue
+            control.command control.security control.sql control.http control.kafka control.report control sink
+            source.query source.report source
+            source.slot source.slot.order
+            source.kafka source.kafka.arrival source.kafka.debezium source.kafka.ticdc source.kafka.order
+            source.backfill source.inferred source.catalog source.code source.connection
+            source.publish source.parts source.spill source.state source.kafka.client source.config source.order
+            refresh.task refresh.audit refresh.partition refresh.queue refresh
             view.adopt view.definition view.storage view.tables view.inspect view.barrier view.partition view
-            plan plan.delta plan.bind plan.rewrite plan.tree capture mirror log
+            plan plan.delta plan.delta.join plan.delta.rule plan.bind plan.rewrite plan.tree
+            capture mirror.write mirror.infer mirror.ddl mirror.rows mirror log
             format.pgoutput format.debezium format.canal format.freshet format.mysql format format.json
-            event postgres""".split("\\s+", -1));
+            event postgres postgres.sql runtime""".split("\\s+", -1));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -64,7 +73,11 @@ class ArchitectureTest {
                         "dev.freshet.plan..",
                         "dev.freshet.format..",
                         "dev.freshet.event..",
-                        "dev.freshet.source.order..")
+                        "dev.freshet.postgres.sql",
+                        "dev.freshet.source..order",
+                        "dev.freshet.source.kafka.arrival",
+                        "dev.freshet.source.kafka.debezium",
+                        "dev.freshet.source.kafka.ticdc")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(
@@ -78,6 +91,31 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .areAssignableTo(Database.class)
                 .check(CLASSES);
+    }
+
+    /** Only the command that uninstalls the service knows of slots, since it removes them while no source runs. */
+    @ParameterizedTest
+    @CsvSource({
+        "slot, dev.freshet.control.command",
+        "kafka, dev.freshet.source.kafka..",
+        "inferred, dev.freshet.source.inferred"
+    })
+    void nothingElseKnowsOfOneKindOfSource(String kind, String exception) {
+        String own = "dev.freshet.source." + kind + "..";
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(own, exception)
+                .should()
+                .dependOnClassesThat(
+                        resideInAPackage(own).and(resideOutsideOfPackage("dev.freshet.source.kafka.client")))
+                .check(CLASSES);
+    }
+
+    @Test
+    void eachPackageIsDescribedAndHasAtMost25Files() throws IOException {
+        assertThat(texts("src/main/java").keySet().stream().collect(Collectors.groupingBy(Path::getParent)))
+                .allSatisfy((folder, files) ->
+                        assertThat(files).hasSizeLessThanOrEqualTo(25).contains(folder.resolve("package-info.java")));
     }
 
     @Test

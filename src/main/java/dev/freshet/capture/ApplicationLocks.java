@@ -1,9 +1,11 @@
 package dev.freshet.capture;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.runtime.Backoff;
+import dev.freshet.runtime.Deadline;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,16 +23,13 @@ import org.springframework.stereotype.Component;
  */
 @Component
 final class ApplicationLocks {
-    private static final long FIRST_WAIT_MILLIS = 100;
+    /** The longest try stays below deadlock_timeout, so that no transaction of the application is chosen as a victim. */
+    private static final Backoff WAIT = new Backoff(Duration.ofMillis(100), Duration.ofMillis(800));
 
-    /** Three doublings stay below deadlock_timeout, so that no transaction of the application is chosen as a victim. */
-    private static final int MOST_DOUBLINGS = 3;
-
-    private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
-    private static final int MOST_DOUBLINGS_OF_THE_PAUSE = 9;
+    private static final Backoff PAUSE = new Backoff(Duration.ofSeconds(1), Duration.ofSeconds(512));
 
     /** {@code holders} are the transactions that held a conflicting lock all through the try. */
-    private record Failure(int count, long nextNanos, Set<String> holders) {}
+    private record Failure(int count, Deadline nextTry, Set<String> holders) {}
 
     private record Holder(String transaction, String table, boolean autovacuum) {}
 
@@ -48,13 +47,13 @@ final class ApplicationLocks {
      */
     <T> Optional<T> with(TableName table, List<Long> members, String mode, Supplier<Optional<T>> work) {
         String key = table.sql() + mode;
-        Failure last = failures.getOrDefault(key, new Failure(0, 0, Set.of()));
+        Failure last = failures.getOrDefault(key, new Failure(0, Deadline.now(), Set.of()));
         List<Holder> holders = holders(members, mode);
         if (holders.stream().anyMatch(holder -> last.holders().contains(holder.transaction()))
-                || (last.count() > 0 && !holders.isEmpty() && System.nanoTime() - last.nextNanos() < 0)) {
+                || (!holders.isEmpty() && !last.nextTry().hasPassed())) {
             return Optional.empty();
         }
-        long wait = FIRST_WAIT_MILLIS << Math.min(last.count(), MOST_DOUBLINGS);
+        int tries = last.count() + 1;
         try {
             holders.stream().filter(Holder::autovacuum).forEach(this::oust);
             Optional<T> result = database.inTransaction(() -> {
@@ -65,8 +64,8 @@ final class ApplicationLocks {
                         SET LOCAL idle_in_transaction_session_timeout = '2s';
                         LOCK TABLE ${table} IN ${mode} MODE;
                         SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = ${brief}""")
-                        .with("wait", wait)
-                        .with("brief", FIRST_WAIT_MILLIS)
+                        .with("wait", WAIT.after(tries).toMillis())
+                        .with("brief", WAIT.first().toMillis())
                         .with("table", table.sql())
                         .with("mode", mode)
                         .text());
@@ -82,8 +81,7 @@ final class ApplicationLocks {
                     .filter(holder -> !holder.autovacuum() && holders.contains(holder))
                     .map(Holder::transaction)
                     .collect(Collectors.toSet());
-            long pause = FIRST_PAUSE.toNanos() << Math.min(last.count(), MOST_DOUBLINGS_OF_THE_PAUSE);
-            failures.put(key, new Failure(last.count() + 1, System.nanoTime() + pause, throughout));
+            failures.put(key, new Failure(tries, Deadline.in(PAUSE.after(tries)), throughout));
             return Optional.empty();
         }
     }

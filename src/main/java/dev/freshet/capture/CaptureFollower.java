@@ -4,7 +4,7 @@ import dev.freshet.mirror.DependentViews;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -132,7 +132,7 @@ public final class CaptureFollower {
         if (before == null) {
             return Optional.empty();
         }
-        if (!views.any(name) || mirrors.find(name).isPresent()) {
+        if (!views.anyReads(name) || mirrors.find(name).isPresent()) {
             captures.delete(before);
             return Optional.empty();
         }

@@ -9,7 +9,7 @@ import dev.freshet.log.ChangeLogs;
 import dev.freshet.log.LogReaders;
 import dev.freshet.mirror.DependentViews;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.Optional;
 import org.springframework.stereotype.Component;
@@ -146,7 +146,7 @@ final class CaptureInstaller {
         return capture.state()
                 .slotsFor(
                         requireNonNull(capture.table())
-                                .needed(views.uses(capture.name()).orElse(column -> false)),
+                                .needed(views.usedColumns(capture.name()).orElse(column -> false)),
                         database.columnsWithoutDomains(capture.name().sql()));
     }
 

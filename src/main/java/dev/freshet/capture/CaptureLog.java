@@ -1,8 +1,8 @@
 package dev.freshet.capture;
 
 import dev.freshet.log.ChangeLog;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 
 /**
  * One generation of the log of a table in place. Each row has the {@code xid} of its transaction, the {@code relid} of

@@ -1,7 +1,7 @@
 package dev.freshet.capture;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 
 /**

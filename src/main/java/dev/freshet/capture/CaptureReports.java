@@ -26,7 +26,7 @@ public final class CaptureReports {
 
     public List<CaptureReport> all() {
         return captures.all().stream()
-                .flatMap(capture -> views.uses(capture.name()).map(used -> report(capture, used)).stream())
+                .flatMap(capture -> views.usedColumns(capture.name()).map(used -> report(capture, used)).stream())
                 .toList();
     }
 

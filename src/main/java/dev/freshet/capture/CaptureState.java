@@ -2,8 +2,8 @@ package dev.freshet.capture;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Partition;
-import dev.freshet.postgres.ColumnType;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

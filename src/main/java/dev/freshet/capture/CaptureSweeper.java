@@ -3,9 +3,9 @@ package dev.freshet.capture;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;

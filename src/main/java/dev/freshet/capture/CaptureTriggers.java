@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.Resources;
 import dev.freshet.capture.CapturedTable.Member;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.Template;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.Template;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

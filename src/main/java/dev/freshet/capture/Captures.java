@@ -5,7 +5,7 @@ import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -143,8 +143,9 @@ public final class Captures {
 
     /** Its triggers and its log are left to the {@link CaptureSweeper}. */
     void delete(Capture capture) {
-        database.execute("DELETE FROM freshet.capture WHERE log_id = "
-                + capture.log().log().id());
+        database.execute(
+                "DELETE FROM freshet.capture WHERE log_id = ?",
+                capture.log().log().id());
         logs.unregister(capture.log().log());
         confirmed.remove(capture.name());
     }

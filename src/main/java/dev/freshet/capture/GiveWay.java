@@ -1,9 +1,9 @@
 package dev.freshet.capture;
 
-import dev.freshet.Background;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
 import dev.freshet.postgres.Database;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

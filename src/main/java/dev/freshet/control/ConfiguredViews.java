@@ -2,13 +2,13 @@ package dev.freshet.control;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.Background;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.definition.Definition;
 import java.time.Clock;
@@ -24,11 +24,11 @@ import org.springframework.stereotype.Component;
 
 /** Creates and replaces the views of the configuration. One whose tables have not arrived waits, and says so. */
 @Component
-final class ConfiguredViews extends Background {
+public final class ConfiguredViews extends Background {
     private static final Logger LOG = LoggerFactory.getLogger(ConfiguredViews.class);
 
     /** Why a view of the configuration does not have that definition yet. */
-    record Waiting(ViewOptions options, @Nullable ErrorCode code, String cause) {}
+    public record Waiting(ViewOptions options, @Nullable ErrorCode code, String cause) {}
 
     private final ViewRequests definitions;
     private final Scheduler scheduler;
@@ -56,11 +56,11 @@ final class ConfiguredViews extends Background {
         });
     }
 
-    boolean has(String name) {
+    public boolean has(String name) {
         return given.containsKey(name);
     }
 
-    Map<String, Waiting> waiting() {
+    public Map<String, Waiting> waiting() {
         return waiting;
     }
 
@@ -84,7 +84,7 @@ final class ConfiguredViews extends Background {
                             name, before.options(), Definition.Purpose.CONFIGURE, discardRetained, null, null, null),
                     started);
             waiting.remove(name);
-            scheduler.nudge();
+            scheduler.wake();
         } catch (FreshetException refusal) {
             if (!refusal.getMessage().equals(before.cause())) {
                 LOG.warn("The view {} of the configuration waits: {}", name, refusal.getMessage());

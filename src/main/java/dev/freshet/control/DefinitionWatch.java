@@ -1,12 +1,12 @@
 package dev.freshet.control;
 
-import dev.freshet.Background;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
 import dev.freshet.postgres.Polls;
 import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.OutsideDefinitions;
@@ -57,7 +57,7 @@ final class DefinitionWatch extends Background {
     private void resolveAgain(View view) {
         try {
             requests.resolveAgain(view);
-            scheduler.nudge();
+            scheduler.wake();
         } catch (FreshetException refusal) {
             if (refusal.code() != ErrorCode.UNAVAILABLE) {
                 views.noteUnresolved(view, refusal.getMessage().replaceFirst("^Line \\d+, column \\d+: ", ""));

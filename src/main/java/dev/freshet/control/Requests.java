@@ -6,14 +6,13 @@ import dev.freshet.capture.Captures;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.refresh.queue.Task;
 import dev.freshet.refresh.queue.TaskReport;
 import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.CatchUp;
-import dev.freshet.source.CopyRequests;
 import dev.freshet.view.InputStates;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
@@ -38,7 +37,6 @@ public final class Requests {
     private final Captures captures;
     private final Tasks tasks;
     private final CatchUp catchingUp;
-    private final CopyRequests connections;
 
     Requests(
             Database database,
@@ -47,8 +45,7 @@ public final class Requests {
             InputStates states,
             Captures captures,
             Tasks tasks,
-            CatchUp catchingUp,
-            CopyRequests connections) {
+            CatchUp catchingUp) {
         this.database = database;
         this.views = views;
         this.plans = plans;
@@ -56,12 +53,11 @@ public final class Requests {
         this.captures = captures;
         this.tasks = tasks;
         this.catchingUp = catchingUp;
-        this.connections = connections;
     }
 
     public TaskReport start(View view, Task.Trigger trigger, TaskRequest request, boolean catchUp) {
         if (catchUp) {
-            catchingUp.with(inputs(view));
+            catchingUp.withStreams(inputs(view));
         }
         partitions(view, request.partitions());
         return tasks.submit(view, trigger, request);
@@ -72,12 +68,12 @@ public final class Requests {
         if (!upTo.strip().equalsIgnoreCase("now")) {
             throw new FreshetException(ErrorCode.INVALID_REQUEST, "upTo can only be \"now\".");
         }
-        connections.awaitNow(inputs(view));
+        catchingUp.withCommits(inputs(view));
     }
 
     /** Waits for the mirrors that have only just been asked for. */
     void awaitLoads(View view) {
-        connections.awaitLoads(inputs(view));
+        catchingUp.withLoads(inputs(view));
     }
 
     /** The mirrors that it reads at any depth. A table in place has nothing to wait for. */

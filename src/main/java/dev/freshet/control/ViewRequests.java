@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.sql.QueryFault;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.source.query.SourceQueries;
 import dev.freshet.view.View;
@@ -121,7 +121,7 @@ public final class ViewRequests {
                 prepared -> definitions.define(
                         prepared.resolution() != null
                                 ? prepared
-                                : prepared.with(locks.patiently(() ->
+                                : prepared.with(locks.retryOnLockTimeout(() ->
                                         resolver.expand(printed, view.revision().querySettings())))));
         sources.release(view.name());
     }

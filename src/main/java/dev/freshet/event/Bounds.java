@@ -3,7 +3,7 @@ package dev.freshet.event;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.freshet.postgres.ColumnType;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TypeNames;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypeNames;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

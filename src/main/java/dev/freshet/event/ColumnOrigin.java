@@ -1,7 +1,7 @@
 package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 import org.jspecify.annotations.Nullable;
 
 /**

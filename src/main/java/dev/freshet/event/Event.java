@@ -9,20 +9,21 @@ import org.jspecify.annotations.Nullable;
 /** What one record of a stream says: changes, or something about their order. */
 public sealed interface Event {
     /** Each way of ordering a stream has one, and so says what every kind of event means to it. */
+    /** Each stream has only some kinds of events, so a visitor ignores those that it does not override. */
     interface Visitor {
         void changes(Changes event);
 
-        void commit(Commit event);
+        default void commit(Commit event) {}
 
-        void abort(Abort event);
+        default void abort(Abort event) {}
 
-        void begin(Begin event);
+        default void begin(Begin event) {}
 
-        void end(End event);
+        default void end(End event) {}
 
-        void tableGone(TableGone event);
+        default void tableGone(TableGone event) {}
 
-        void watermark(Watermark event);
+        default void watermark(Watermark event) {}
     }
 
     void accept(Visitor visitor);

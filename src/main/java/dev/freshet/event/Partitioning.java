@@ -1,7 +1,7 @@
 package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -2,8 +2,8 @@ package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.freshet.event;
 
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import org.jspecify.annotations.Nullable;
 
 /** A doubt, with the table and perhaps the column that it is about. */

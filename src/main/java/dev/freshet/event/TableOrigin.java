@@ -1,7 +1,7 @@
 package dev.freshet.event;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -5,14 +5,14 @@ import dev.freshet.event.Doubt;
 import dev.freshet.event.Event;
 import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A wire format. It reads records into events, and values into PostgreSQL's input syntax; what it cannot read, it
- * refuses with a {@link FreshetException}. {@link #decode} is called by one thread at a time.
+ * refuses with a {@code FreshetException}. {@link #decode} is called by one thread at a time.
  */
 public interface Format {
     /** What a format needs of a Kafka record. */

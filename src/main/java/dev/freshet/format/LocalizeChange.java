@@ -24,7 +24,7 @@ import dev.freshet.event.TableChange.Repartition;
 import dev.freshet.event.TableChange.TruncateTable;
 import dev.freshet.event.TableChange.Unreadable;
 import dev.freshet.event.TableChange.Unreproducible;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;

@@ -3,7 +3,7 @@ package dev.freshet.format;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

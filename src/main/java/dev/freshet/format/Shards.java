@@ -6,7 +6,7 @@ import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.Value;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

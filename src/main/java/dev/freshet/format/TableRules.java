@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.event.TableChange;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.freshet.format;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package dev.freshet.log;
 
-import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.CopyRows;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.springframework.stereotype.Component;
@@ -39,7 +39,7 @@ public final class ChangeLogs {
 
     /** With its readers' positions. */
     public void unregister(ChangeLog log) {
-        database.execute("DELETE FROM freshet.change_log WHERE id = " + log.id());
+        database.execute("DELETE FROM freshet.change_log WHERE id = ?", log.id());
     }
 
     /** Says which table holds the rows of a log that triggers write. */
@@ -58,7 +58,7 @@ public final class ChangeLogs {
 
     /** The log's rows do not lead from the table's old state to its new one. */
     public void markBreak(ChangeLog log) {
-        database.execute("UPDATE freshet.change_log SET breaks = breaks + 1 WHERE id = " + log.id());
+        database.execute("UPDATE freshet.change_log SET breaks = breaks + 1 WHERE id = ?", log.id());
     }
 
     public void drop(ChangeLog log) {

@@ -3,7 +3,7 @@ package dev.freshet.log;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -62,7 +62,7 @@ public final class LogReaders {
 
     /** Makes these views, and no others, the readers of a log from its head on. They must be under a complete barrier. */
     public void setReaders(ChangeLog log, Collection<Integer> viewIds) {
-        database.execute("DELETE FROM freshet.log_reader WHERE log_id = " + log.id());
+        database.execute("DELETE FROM freshet.log_reader WHERE log_id = ?", log.id());
         database.sql("INSERT INTO freshet.log_reader SELECT unnest(?::int[]), id, head FROM (" + ChangeLogs.EXTENTS
                         + ") l WHERE id = ?")
                 .param(viewIds.toArray(Integer[]::new))

@@ -14,7 +14,7 @@ public record Declaration(
         List<Partition> partitions,
         @Nullable List<ForeignKey> foreignKeys,
         boolean allTyped) {
-    static final Declaration NOTHING =
+    public static final Declaration NOTHING =
             new Declaration(new TableDefinition(List.of(), List.of(), null), List.of(), null, true);
 
     /** Whether a table can be made before any of its rows has come. */
@@ -27,7 +27,7 @@ public record Declaration(
     }
 
     /** Fills in what it does not say from what a record or an export does. */
-    TableDefinition over(List<ColumnDefinition> columns, List<String> key) {
+    public TableDefinition completedBy(List<ColumnDefinition> columns, List<String> key) {
         return new TableDefinition(
                 columns.stream()
                         .map(column -> definition.column(column.name()).orElse(column))

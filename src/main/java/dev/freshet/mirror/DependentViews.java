@@ -2,7 +2,7 @@ package dev.freshet.mirror;
 
 import dev.freshet.event.Partition;
 import dev.freshet.log.ChangeLog;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -11,45 +11,46 @@ import java.util.function.Predicate;
 /** The views, as a mirror knows them. Every call is made inside the transaction that changes the mirror. */
 public interface DependentViews {
     /** Whether any view reads the table, and so needs its change log. */
-    boolean any(TableName table);
+    boolean anyReads(TableName table);
 
-    /** Says of a column's name whether any view uses it. Empty if none reads the table. */
-    Optional<Predicate<String>> uses(TableName table);
+    /** Returns a test of whether any view uses a column of the table. It is empty if no view reads the table. */
+    Optional<Predicate<String>> usedColumns(TableName table);
 
     /** Whether any view uses the column, by its name or as part of the whole row. */
     default boolean anyUses(TableName table, String column) {
-        return uses(table).filter(used -> used.test(column)).isPresent();
+        return usedColumns(table).filter(used -> used.test(column)).isPresent();
     }
 
-    /** Rows within explicit bounds came or went without row events. */
+    /** Raises a barrier on one partition for the table's views, because its rows came or went without row events. */
     void partitionChanged(TableName table, Partition partition, String reason);
 
-    /** A partition with explicit bounds is dropped, and its rows are about to go. A view that retains it gets them. */
+    /** Hands the rows of a partition that is being dropped to the views that retain it, before they are deleted. */
     void partitionGoing(TableName table, DroppedPartition dropped);
 
     /** Whether any view keeps its rows when a partition of the table is dropped. */
     boolean retains(TableName table);
 
-    /** The table has these partitions now, by their oids on the source. One that was retained when it was detached is live again. */
+    /** Tells the views which partitions the table has now, by their oids on the source. One that was retained when it was detached is live again. */
     void partitionsAttached(TableName table, Set<Long> oids);
 
-    /** An operator accepts the retained rows of the table as they are. */
+    /** Tells the views that an operator accepts their retained rows of this table as they are. */
     void acknowledged(TableName table);
 
-    /** The table's rows were not those that its log told of, so the views' own may be wrong. */
+    /** Raises a complete barrier for the table's views, because its rows were not those that its log told of, so theirs may be wrong. */
     void tableWasWrong(TableName table, String reason);
 
-    /** They have gone, and each of the other views gets a barrier. */
+    /** Raises a barrier on a dropped partition for the views that do not retain it, once its rows are deleted. */
     void partitionGone(TableName table, Partition partition, String reason);
 
-    /** The tables that hold such rows until a view has used them. They follow the mirror's columns where they can. */
+    /** Returns the tables that hold the rows of this table's dropped partitions until a view has used them. */
     List<TableName> asidesOf(TableName table);
 
-    /** Any row may have. */
+    /** Raises a complete barrier for the table's views, because any of its rows may have changed without row events. */
     void tableChanged(TableName table, String reason);
 
-    /** The name now stands for the table with this log, which is new or had another name. */
+    /** Makes the views that read this name read the table with this log, which is new or had another name. */
     void tableReplaced(TableName table, ChangeLog log, String reason);
 
+    /** Raises a complete barrier for the views that use a column which DDL has changed. */
     void columnChanged(TableName table, String column, String reason);
 }

@@ -19,7 +19,7 @@ public record Differences(
         @JsonProperty("examples") List<String> examples) {
     public static final Differences NONE = new Differences(0, 0, 0, List.of());
 
-    static final int EXAMPLES = 5;
+    public static final int EXAMPLES = 5;
 
     public long total() {
         return missing + extra + changed;

@@ -3,8 +3,7 @@ package dev.freshet.mirror;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.ForeignKey;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,17 +18,18 @@ public final class ForeignKeys {
     public static final String ACTING =
             "SELECT * FROM freshet.foreign_key WHERE (on_delete, on_update) <> ('NONE', 'NONE')";
 
-    record OfChild(Mirror child, ForeignKey key) {}
+    public record OfChild(Mirror child, ForeignKey key) {}
 
     private final Database database;
-    private final SourceMirrors mirrors;
+    private final CachedMirrors mirrors;
 
-    ForeignKeys(Database database, SourceMirrors mirrors) {
+    public ForeignKeys(Database database, CachedMirrors mirrors) {
         this.database = database;
         this.mirrors = mirrors;
     }
 
-    List<OfChild> acting() {
+    /** Reads the foreign keys that cascade or set NULL, each with its child's mirror. */
+    public List<OfChild> withActions() {
         Map<Integer, Mirror> byLog = mirrors.all().stream()
                 .collect(Collectors.toMap(mirror -> mirror.log().id(), Function.identity()));
         List<OfChild> found = new ArrayList<>();
@@ -51,36 +51,42 @@ public final class ForeignKeys {
         return found;
     }
 
-    /** Its own children lack what its lost changes did to them. */
-    void doubt(Mirror child, String cause) {
-        if (!mirrors.find(child.name()).orElseThrow().has(DoubtCode.CASCADE_UNKNOWN)) {
-            mirrors.doubt(child, DoubtCode.CASCADE_UNKNOWN.of(cause));
-            acting().stream()
+    /** Doubts a table that a cascade could not be repeated on, and its own children too, which lack what its lost changes did to them. */
+    public void doubt(Mirror child, String cause) {
+        if (!mirrors.find(child.name()).orElseThrow().hasDoubt(DoubtCode.CASCADE_UNKNOWN)) {
+            mirrors.addDoubt(child, DoubtCode.CASCADE_UNKNOWN.of(cause));
+            withActions().stream()
                     .filter(each -> each.key().parent().equals(child.name()))
                     .forEach(each -> doubt(each.child(), cause));
         }
     }
 
-    /** Children that have rows already lack what its changes until now did to them. */
-    void parentMade(Mirror parent) {
-        if (database.exists(ACTING + " AND " + referringTo(parent))) {
-            acting().stream()
+    /** Doubts the children of a new mirror that have rows already, since they lack what its changes until now did to them. */
+    public void afterParentCreated(Mirror parent) {
+        if (database.exists(
+                ACTING + " AND (parent_schema, parent_table) = (?, ?)",
+                parent.name().schema(),
+                parent.name().table())) {
+            withActions().stream()
                     .filter(each -> each.key().parent().equals(parent.name()) && !mirrors.isEmpty(each.child()))
                     .forEach(each -> doubt(each.child(), parent.name() + " was not mirrored until now"));
         }
     }
 
-    boolean areKnown(Mirror child) {
-        return database.exists("SELECT FROM freshet.foreign_key WHERE " + of(child));
+    /** Returns whether any foreign key has been stored for this table. */
+    public boolean areKnown(Mirror child) {
+        return database.exists(
+                "SELECT FROM freshet.foreign_key WHERE log_id = ?", child.log().id());
     }
 
-    void restate(Mirror child, List<ForeignKey> keys) {
-        database.execute("DELETE FROM freshet.foreign_key WHERE " + of(child));
+    public void replaceAll(Mirror child, List<ForeignKey> keys) {
+        database.execute(
+                "DELETE FROM freshet.foreign_key WHERE log_id = ?", child.log().id());
         keys.forEach(key -> add(child, key));
     }
 
-    /** One with no name gets the server's: the table's, {@code _ibfk_} and the next number. A replay of the statement adds nothing. */
-    void add(Mirror child, ForeignKey key) {
+    /** Stores a foreign key. One with no name gets the server's: the table's, {@code _ibfk_} and the next number. A replay of the statement adds nothing. */
+    public void add(Mirror child, ForeignKey key) {
         database.sql("""
                 INSERT INTO freshet.foreign_key
                 SELECT :log, coalesce(lower(:name), lower(:table) || '_ibfk_' || coalesce(max(substring(name FROM '_ibfk_([0-9]{1,9})$')::int) + 1, 1)),
@@ -90,59 +96,57 @@ public final class ForeignKeys {
                 .param("log", child.log().id())
                 .param("name", key.name(), Types.VARCHAR)
                 .param("table", child.name().table())
-                .param("columns", small(key.columns()))
+                .param("columns", toLowerCase(key.columns()))
                 .param("parentSchema", key.parent().schema())
                 .param("parentTable", key.parent().table())
-                .param("parentColumns", small(key.parentColumns()))
+                .param("parentColumns", toLowerCase(key.parentColumns()))
                 .param("onDelete", key.onDelete().name())
                 .param("onUpdate", key.onUpdate().name())
                 .update();
     }
 
-    /** Returns whether the table had one of that name. */
-    boolean drop(Mirror child, String name) {
+    /** Marks the table's foreign key of this name as dropped, and returns whether it had one. */
+    public boolean drop(Mirror child, String name) {
         return database.execute(
-                        "UPDATE freshet.foreign_key SET name = NULL, on_delete = 'NONE', on_update = 'NONE' WHERE "
-                                + of(child) + " AND name = lower(" + Sql.literal(name) + ")")
+                        "UPDATE freshet.foreign_key SET name = NULL, on_delete = 'NONE', on_update = 'NONE' WHERE log_id = ? AND name = lower(?)",
+                        child.log().id(),
+                        name)
                 > 0;
     }
 
-    /** The server renames the keys that it has named, too. */
-    void tableRenamed(Mirror mirror, TableName to) {
-        database.execute(Sql.of("""
-                UPDATE freshet.foreign_key SET name = lower(${new}) || substr(name, length(${old}) + 1) WHERE ${own} AND starts_with(name, lower(${old}) || '_ibfk_');
-                UPDATE freshet.foreign_key SET parent_schema = ${schema}, parent_table = ${new} WHERE ${referring}""")
-                .with("old", Sql.literal(mirror.name().table()))
-                .with("new", Sql.literal(to.table()))
-                .with("schema", Sql.literal(to.schema()))
-                .with("own", of(mirror))
-                .with("referring", referringTo(mirror))
-                .text());
+    /** Follows the rename of a table in the keys that refer to it, and in the names that MySQL has given its own keys. */
+    public void tableRenamed(Mirror mirror, TableName to) {
+        TableName old = mirror.name();
+        database.execute(
+                "UPDATE freshet.foreign_key SET name = lower(?) || substr(name, length(?) + 1) WHERE log_id = ? AND starts_with(name, lower(?) || '_ibfk_')",
+                to.table(),
+                old.table(),
+                mirror.log().id(),
+                old.table());
+        database.execute(
+                "UPDATE freshet.foreign_key SET parent_schema = ?, parent_table = ? WHERE (parent_schema, parent_table) = (?, ?)",
+                to.schema(),
+                to.table(),
+                old.schema(),
+                old.table());
     }
 
-    void columnRenamed(Mirror mirror, String column, String to) {
-        database.execute(Sql.of("""
-                UPDATE freshet.foreign_key SET columns = array_replace(columns, lower(${old}), lower(${new})) WHERE ${own};
-                UPDATE freshet.foreign_key SET parent_columns = array_replace(parent_columns, lower(${old}), lower(${new})) WHERE ${referring}""")
-                .with("old", Sql.literal(column))
-                .with("new", Sql.literal(to))
-                .with("own", of(mirror))
-                .with("referring", referringTo(mirror))
-                .text());
+    /** Follows the rename of a column in the table's own keys, and in those that refer to it. */
+    public void columnRenamed(Mirror mirror, String column, String to) {
+        database.execute(
+                "UPDATE freshet.foreign_key SET columns = array_replace(columns, lower(?), lower(?)) WHERE log_id = ?",
+                column,
+                to,
+                mirror.log().id());
+        database.execute(
+                "UPDATE freshet.foreign_key SET parent_columns = array_replace(parent_columns, lower(?), lower(?)) WHERE (parent_schema, parent_table) = (?, ?)",
+                column,
+                to,
+                mirror.name().schema(),
+                mirror.name().table());
     }
 
-    private static String[] small(List<String> columns) {
+    private static String[] toLowerCase(List<String> columns) {
         return columns.stream().map(column -> column.toLowerCase(Locale.ROOT)).toArray(String[]::new);
-    }
-
-    private static String of(Mirror child) {
-        return "log_id = " + child.log().id();
-    }
-
-    private static String referringTo(Mirror parent) {
-        return "(parent_schema, parent_table) = (%s, %s)"
-                .formatted(
-                        Sql.literal(parent.name().schema()),
-                        Sql.literal(parent.name().table()));
     }
 }

@@ -20,16 +20,19 @@ public final class HandEdits {
         this.views = views;
     }
 
-    /** For a load or a verify that begins. A later write may be to a range that it has passed. */
-    public void cover(Mirror mirror) {
-        database.execute("UPDATE freshet.mirror_edit SET covered = true WHERE log_id = "
-                + mirror.log().id());
+    /** Marks the hand edits so far as ones that a load or a verify, which is beginning, will put right. A later one may be to a range that it has passed. */
+    public void markCovered(Mirror mirror) {
+        database.execute(
+                "UPDATE freshet.mirror_edit SET covered = true WHERE log_id = ?",
+                mirror.log().id());
     }
 
-    /** The mirror has been put right, or somebody vouches for it. Its views are computed anew. */
+    /** Forgets the hand edits of a mirror that has been put right or is vouched for. If there were any, its views are computed anew. */
     public void settle(Mirror mirror, boolean onlyCovered) {
-        if (database.execute("DELETE FROM freshet.mirror_edit WHERE log_id = "
-                        + mirror.log().id() + (onlyCovered ? " AND covered" : ""))
+        if (database.execute(
+                        "DELETE FROM freshet.mirror_edit WHERE log_id = ? AND (covered OR NOT ?)",
+                        mirror.log().id(),
+                        onlyCovered)
                 > 0) {
             views.tableWasWrong(mirror.name(), "The mirror had been written by hand");
         }

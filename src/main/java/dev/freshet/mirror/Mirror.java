@@ -9,7 +9,7 @@ import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.TableOrigin;
 import dev.freshet.log.ChangeLog;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -36,17 +36,18 @@ public record Mirror(
         @Nullable SnapshotMark snapshot,
         List<Doubt> doubts,
         @Nullable TableOrigin origin) {
-    /** Null until a connection has read the source's catalog. */
+    /** Returns what the source's catalog has said of the table, or null until a connection has read that. */
     public @Nullable TableOrigin catalogued() {
         return origin == null || origin.oid() == 0 ? null : origin;
     }
 
+    /** Returns whether it exists only while views read it, and has only the columns that they use. */
     public boolean isOnDemand() {
         return origin != null && origin.onDemand();
     }
 
     /** The columns of its table that it leaves out. */
-    public List<String> unmirrored() {
+    public List<String> unmirroredColumns() {
         return origin == null ? List.of() : origin.unmirrored();
     }
 
@@ -66,7 +67,7 @@ public record Mirror(
                         .findFirst();
     }
 
-    public Mirror from(@Nullable TableOrigin described) {
+    public Mirror withOrigin(@Nullable TableOrigin described) {
         return new Mirror(
                 log, sourceId, name, definition, partitions, this.described, loadedAt, snapshot, doubts, described);
     }
@@ -76,11 +77,20 @@ public record Mirror(
     }
 
     Mirror withColumns(UnaryOperator<ColumnDefinition> change) {
-        return with(
+        return withDefinition(
                 definition.withColumns(definition.columns().stream().map(change).toList()));
     }
 
-    public Optional<Partition> partition(String label) {
+    /** Finds its own column that stands for a wanted one: by the source's column number where both have one, and otherwise by name. */
+    public Optional<ColumnDefinition> columnFor(ColumnDefinition wanted) {
+        return definition.columns().stream()
+                .filter(own -> own.origin() == null || wanted.origin() == null
+                        ? own.name().equals(wanted.name())
+                        : own.origin().number() == wanted.origin().number())
+                .findFirst();
+    }
+
+    public Optional<Partition> findPartition(String label) {
         return partitions.stream()
                 .filter(partition -> partition.name().equals(label))
                 .findFirst()
@@ -89,76 +99,86 @@ public record Mirror(
                         .findFirst());
     }
 
-    Mirror named(TableName newName) {
+    public Mirror withName(TableName newName) {
         return new Mirror(
                 log, sourceId, newName, definition, partitions, described, loadedAt, snapshot, doubts, origin);
     }
 
-    Mirror with(TableDefinition newDefinition) {
+    public Mirror withDefinition(TableDefinition newDefinition) {
         return new Mirror(
                 log, sourceId, name, newDefinition, partitions, described, loadedAt, snapshot, doubts, origin);
     }
 
-    Mirror withPartitions(List<Partition> newPartitions) {
+    public Mirror withPartitions(List<Partition> newPartitions) {
         return new Mirror(
                 log, sourceId, name, definition, newPartitions, described, loadedAt, snapshot, doubts, origin);
     }
 
-    Mirror described(boolean byDdl) {
+    public Mirror withDescribed(boolean byDdl) {
         return new Mirror(log, sourceId, name, definition, partitions, byDdl, loadedAt, snapshot, doubts, origin);
     }
 
-    /** With all of its rows replaced, nothing that was doubtful about the old ones holds. */
+    /** Returns the record for a mirror whose rows are all replaced, by a load at this position or by this snapshot. The old rows' doubts end. */
     public Mirror restarted(@Nullable Position newLoadedAt, @Nullable SnapshotMark newSnapshot) {
         return new Mirror(
-                log, sourceId, name, definition, partitions, described, newLoadedAt, newSnapshot, lasting(), origin);
+                log,
+                sourceId,
+                name,
+                definition,
+                partitions,
+                described,
+                newLoadedAt,
+                newSnapshot,
+                doubtsThatOutlastALoad(),
+                origin);
     }
 
-    /** With none of the doubts that a load ends. */
+    /** Returns the record without the doubts that a load ends, of the table and of its columns. */
     public Mirror vouchedFor() {
-        return withDoubts(lasting()).withColumns(column -> column.doubted(null));
+        return withDoubts(doubtsThatOutlastALoad()).withColumns(column -> column.doubted(null));
     }
 
-    /** With none of the doubts that an operator may dismiss. */
-    Mirror acknowledged() {
+    /** Returns the record without the doubts that an operator may dismiss. */
+    public Mirror acknowledged() {
         return vouchedFor()
-                .without(doubt -> doubt.code().end() == DoubtCode.End.ACKNOWLEDGE)
+                .withoutDoubts(doubt -> doubt.code().end() == DoubtCode.End.ACKNOWLEDGE)
                 .withColumns(column ->
                         column.mismatch() != null && column.mismatch().code().end() == DoubtCode.End.ACKNOWLEDGE
                                 ? column.mismatched(null)
                                 : column);
     }
 
-    public boolean has(DoubtCode code) {
+    public boolean hasDoubt(DoubtCode code) {
         return doubts.stream().anyMatch(doubt -> doubt.code() == code);
     }
 
     /** Whether MySQL's DDL has described it. */
-    boolean isOfMysql() {
+    public boolean isOfMysql() {
         return definition.columns().stream().anyMatch(column -> column.sourceType() != null);
     }
 
-    private List<Doubt> lasting() {
+    private List<Doubt> doubtsThatOutlastALoad() {
         return doubts.stream()
                 .filter(doubt -> doubt.code().end() != DoubtCode.End.LOAD)
                 .toList();
     }
 
-    Mirror without(DoubtCode code) {
-        return without(doubt -> doubt.code() == code);
+    public Mirror withoutDoubts(DoubtCode code) {
+        return withoutDoubts(doubt -> doubt.code() == code);
     }
 
-    Mirror without(Predicate<Doubt> ended) {
+    public Mirror withoutDoubts(Predicate<Doubt> ended) {
         return withDoubts(doubts.stream().filter(ended.negate()).toList());
     }
 
+    /** Returns the record with the note that the mirror has had a change on top of its snapshot. */
     public Mirror changedSinceSnapshot() {
         SnapshotMark changed =
                 snapshot == null ? null : new SnapshotMark(snapshot.of(), snapshot.fromPartitions(), true);
         return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, changed, doubts, origin);
     }
 
-    public Mirror doubted(Doubt doubt) {
+    public Mirror withDoubt(Doubt doubt) {
         return withDoubts(
                 Stream.concat(doubts.stream(), Stream.of(doubt)).distinct().toList());
     }

@@ -8,12 +8,12 @@ public final class MirrorInUse extends RuntimeException {
 
     private final transient ChangeLog log;
 
-    MirrorInUse(Mirror mirror, RuntimeException cause) {
+    public MirrorInUse(Mirror mirror, RuntimeException cause) {
         super("the readers of " + mirror.name() + ", which DDL changes", cause);
         this.log = mirror.log();
     }
 
-    /** Tells the mirror, whatever the lost transaction has called it. */
+    /** Returns the mirror's log, which identifies it whatever the lost transaction has called it. */
     public ChangeLog log() {
         return log;
     }

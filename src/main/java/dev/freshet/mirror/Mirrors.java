@@ -8,10 +8,10 @@ import dev.freshet.event.TableDefinition;
 import dev.freshet.event.TableOrigin;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.SearchPath;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.SearchPath;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,7 +24,8 @@ public final class Mirrors {
     private static final int PUBLISHER_LOCKS = 0x46724D69;
 
     /** Expressions that prepare a transaction to write mirrors. Without the first, {@link HandEdits} notes the writes. */
-    static final String AS_WRITER = "set_config('freshet.writes_mirrors', 'on', true), " + SearchPath.WITH_EXTENSIONS;
+    public static final String AS_WRITER =
+            "set_config('freshet.writes_mirrors', 'on', true), " + SearchPath.WITH_EXTENSIONS;
 
     private static final StoredFormat<TableDefinition> DEFINITION = StoredFormat.of("table", 2, TableDefinition.class);
     private static final StoredFormat<List<Partition>> PARTITIONS =
@@ -42,7 +43,7 @@ public final class Mirrors {
         this.database = database;
     }
 
-    /** Until the transaction ends, it alone changes this source's mirrors. */
+    /** Takes a source's lock. Until the transaction ends, it alone changes this source's mirrors. */
     public void lockSource(int sourceId) {
         database.execute("SELECT pg_advisory_xact_lock(%d, %d), %s".formatted(PUBLISHER_LOCKS, sourceId, AS_WRITER));
     }
@@ -92,7 +93,7 @@ public final class Mirrors {
 
     void delete(Mirror mirror) {
         database.execute(
-                "DELETE FROM freshet.mirror WHERE log_id = " + mirror.log().id());
+                "DELETE FROM freshet.mirror WHERE log_id = ?", mirror.log().id());
     }
 
     public static Mirror read(ResultSet row, int number) throws SQLException {

@@ -4,7 +4,7 @@ import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * @param known the table's other partitions
  */
 public record NarrowestBounds(Partitioning.Kind kind, String type, List<Partition> known) {
-    /** Around the first of some rows and the others below the next partition. {@code rows} is a FROM clause, and {@code value} the partition column in it. */
+    /**
+     * Returns the narrowest bounds around the first of some rows and the others below the next partition. {@code rows} is a FROM clause, and
+     * {@code value} the partition column in it.
+     */
     public Optional<Bounds> around(Database database, String value, String rows) {
         boolean listed = kind == Partitioning.Kind.LIST;
         if (listed || type.matches("boolean|uuid")) {

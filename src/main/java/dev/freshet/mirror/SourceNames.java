@@ -4,6 +4,6 @@ package dev.freshet.mirror;
 public interface SourceNames {
     String nameOf(int sourceId);
 
-    /** A SELECT of each mirror's {@code log_id}, whether it is {@code loading}, and the source's time {@code as_of} which it is known to be whole, or null. */
+    /** Returns the text of a SELECT of each mirror's {@code log_id}, whether it is {@code loading}, and the source's time {@code as_of} which it is whole. */
     String times();
 }

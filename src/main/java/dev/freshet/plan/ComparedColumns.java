@@ -13,7 +13,7 @@ import dev.freshet.plan.tree.Scan;
 import dev.freshet.plan.tree.SortKey;
 import dev.freshet.plan.tree.UnionAll;
 import dev.freshet.plan.tree.Window;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

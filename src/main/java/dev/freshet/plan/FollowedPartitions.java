@@ -1,7 +1,7 @@
 package dev.freshet.plan;
 
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-/** From a query to an operator tree to delta SQL. Pure: no Spring, no connection. */
+/** From a query to an operator tree to delta SQL. It is pure. A construct with no delta is no error: the plan names it, and the view is recomputed. */
 @NullMarked
 package dev.freshet.plan;
 

@@ -2,6 +2,10 @@ package dev.freshet.postgres;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;

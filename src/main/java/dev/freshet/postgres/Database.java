@@ -4,12 +4,19 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.FreshetException;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.CopyRows;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import jakarta.persistence.EntityManager;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -33,6 +40,7 @@ import org.postgresql.core.BaseStatement;
 import org.postgresql.core.QueryExecutor;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
 import org.springframework.jdbc.core.ConnectionCallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.RowCallbackHandler;
@@ -48,8 +56,8 @@ import org.springframework.util.ReflectionUtils;
 /**
  * Statements and transactions, on the connection that JPA uses too.
  *
- * <p>Generated SQL goes through {@link #execute} and {@link #query}, which bind nothing: a {@code ?} in a user's query
- * or name is then no placeholder. Statements with parameters go through {@link #sql}.
+ * <p>Control SQL passes its values as parameters. A call with no parameters binds nothing, so a {@code ?} in a user's
+ * query or name is no placeholder there. Statements with named parameters go through {@link #sql}.
  */
 @Component
 public final class Database {
@@ -163,11 +171,11 @@ public final class Database {
     }
 
     /** Runs statements and returns the number of rows that the last one wrote. */
-    public long execute(String statements) {
+    public long execute(String statements, @Nullable Object... parameters) {
         return onConnection(connection -> {
-            try (Statement statement = plain(connection)) {
+            try (Statement statement = open(connection, statements, parameters)) {
                 long count = 0;
-                boolean rows = statement.execute(statements);
+                boolean rows = run(statement, statements);
                 while (rows || statement.getLargeUpdateCount() >= 0) {
                     count = rows ? 0 : statement.getLargeUpdateCount();
                     rows = statement.getMoreResults();
@@ -177,35 +185,41 @@ public final class Database {
         });
     }
 
-    public <T> List<T> query(String select, RowMapper<T> mapper) {
+    public <T> List<T> query(String select, RowMapper<T> mapper, @Nullable Object... parameters) {
         List<T> rows = new ArrayList<>();
-        stream(select, 0, row -> rows.add(mapper.mapRow(row, rows.size())));
+        stream(select, 0, row -> rows.add(mapper.mapRow(row, rows.size())), parameters);
         return rows;
     }
 
-    public long number(String select) {
-        return query(select, (row, number) -> row.getLong(1)).get(0);
+    /** Returns the first row, if there is any. */
+    public <T> Optional<T> first(String select, RowMapper<T> mapper, @Nullable Object... parameters) {
+        return query(select, mapper, parameters).stream().findFirst();
     }
 
-    /** The first column of every row. */
-    public List<String> texts(String select) {
-        return query(select, (row, number) -> row.getString(1));
+    public long number(String select, @Nullable Object... parameters) {
+        return query(select, (row, number) -> row.getLong(1), parameters).get(0);
     }
 
-    public String text(String select) {
-        return texts(select).get(0);
+    /** Returns the first column of every row. */
+    public List<String> texts(String select, @Nullable Object... parameters) {
+        return query(select, (row, number) -> row.getString(1), parameters);
     }
 
-    public boolean exists(String select) {
-        return number("SELECT EXISTS (" + select + ")::int") == 1;
+    public String text(String select, @Nullable Object... parameters) {
+        return texts(select, parameters).get(0);
+    }
+
+    public boolean exists(String select, @Nullable Object... parameters) {
+        return number("SELECT EXISTS (" + select + ")::int", parameters) == 1;
     }
 
     /** Reads through a cursor, so many rows at a time. The handler may run statements of its own. */
-    public void stream(String select, int fetchSize, RowCallbackHandler handler) {
+    public void stream(String select, int fetchSize, RowCallbackHandler handler, @Nullable Object... parameters) {
         onConnection(connection -> {
-            try (Statement statement = plain(connection)) {
+            try (Statement statement = open(connection, select, parameters)) {
                 statement.setFetchSize(fetchSize);
-                try (ResultSet rows = statement.executeQuery(select)) {
+                run(statement, select);
+                try (ResultSet rows = statement.getResultSet()) {
                     while (rows.next()) {
                         handler.processRow(rows);
                     }
@@ -303,7 +317,7 @@ public final class Database {
     }
 
     /** Runs work whose every effect is taken back, inside the current transaction or in one of its own. */
-    public <T> T tentatively(Supplier<T> work) {
+    public <T> T callAndRollBack(Supplier<T> work) {
         // Not inTransaction within one: an error that passed through that would doom the caller's transaction.
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
             return requireNonNull(transactions.execute(status -> {
@@ -320,7 +334,15 @@ public final class Database {
     }
 
     /** Runs work under a savepoint: if it fails, the transaction goes on as it was before. */
-    public <T> T attempt(Supplier<T> work) {
+    public void underSavepoint(Runnable work) {
+        callUnderSavepoint(() -> {
+            work.run();
+            return true;
+        });
+    }
+
+    /** Runs work under a savepoint, like {@link #underSavepoint}, and returns its result. */
+    public <T> T callUnderSavepoint(Supplier<T> work) {
         entities.flush();
         later("SAVEPOINT attempt");
         try {
@@ -335,13 +357,11 @@ public final class Database {
         }
     }
 
-    /** Makes an {@link #attempt}, and returns why it was refused if it was. An error that may pass is thrown. */
+    /** Makes an {@link #callUnderSavepoint}, and returns why it was refused if it was. An error that may pass is thrown. */
     public Optional<String> refusalOf(Runnable work) {
         try {
-            return attempt(() -> {
-                work.run();
-                return Optional.empty();
-            });
+            underSavepoint(work);
+            return Optional.empty();
         } catch (RuntimeException error) {
             // 58P01: an extension's files are not there.
             if (!(error instanceof FreshetException
@@ -450,6 +470,20 @@ public final class Database {
     private <T> T onConnection(ConnectionCallback<T> callback) {
         batch().ifPresent(Batch::makeWay);
         return requireNonNull(template.execute(callback));
+    }
+
+    private static Statement open(Connection connection, String sql, @Nullable Object[] parameters)
+            throws SQLException {
+        if (parameters.length == 0) {
+            return plain(connection);
+        }
+        PreparedStatement prepared = connection.prepareStatement(sql);
+        new ArgumentPreparedStatementSetter(parameters).setValues(prepared);
+        return prepared;
+    }
+
+    private static boolean run(Statement statement, String sql) throws SQLException {
+        return statement instanceof PreparedStatement prepared ? prepared.execute() : statement.execute(sql);
     }
 
     private static Statement plain(Connection connection) throws SQLException {

@@ -2,7 +2,10 @@ package dev.freshet.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.Signal;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.runtime.Backoff;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -18,8 +21,7 @@ import org.springframework.stereotype.Component;
 @Component
 public final class Locks {
     private static final String BRIEF = "250ms";
-    private static final Duration PAUSE_STEP = Duration.ofMillis(50);
-    private static final int MOST_PAUSE_STEPS = 20;
+    private static final Backoff PAUSE = new Backoff(Duration.ofMillis(50), Duration.ofMillis(500));
     private static final int TRIES_AGAINST_READERS = 10;
 
     private static final String WAITING_INDEX_BUILDS = """
@@ -38,25 +40,25 @@ public final class Locks {
     }
 
     /** A transaction that fails, as {@link SqlErrors#isLockBusy} tells, rather than wait long for a lock. */
-    public <T> T briefly(Supplier<T> work) {
+    public <T> T withLockTimeout(Supplier<T> work) {
         return database.inTransaction(() -> {
             database.execute("SET LOCAL lock_timeout = '" + BRIEF + "'");
             return work.get();
         });
     }
 
-    /** Outside any transaction: runs one {@link #briefly}, until it gets its locks. However many wait so, they use a few connections. */
-    public <T> T patiently(Supplier<T> work) {
-        return patiently(work, () -> {});
+    /** Outside any transaction: runs one {@link #withLockTimeout}, until it gets its locks. However many wait so, they use a few connections. */
+    public <T> T retryOnLockTimeout(Supplier<T> work) {
+        return retryOnLockTimeout(work, () -> {});
     }
 
     /** {@code makeWay} runs after each try that failed. */
-    public <T> T patiently(Supplier<T> work, Runnable makeWay) {
+    public <T> T retryOnLockTimeout(Supplier<T> work, Runnable makeWay) {
         return tryUntilDone(leaveRoom -> work.get(), makeWay);
     }
 
     /** For work that may be long: once it has taken its locks, it no longer counts among those that wait. */
-    public void patientlyHolding(Runnable locking, Runnable work) {
+    public void retryLockingThenRun(Runnable locking, Runnable work) {
         tryUntilDone(
                 leaveRoom -> {
                     locking.run();
@@ -68,13 +70,13 @@ public final class Locks {
     }
 
     private <T> T tryUntilDone(Function<Runnable, T> work, Runnable makeWay) {
-        for (int tries = 1; ; tries = Math.min(tries + 1, MOST_PAUSE_STEPS)) {
+        for (int tries = 1; ; tries++) {
             Semaphore room = tries == 1 ? firstTries : laterTries;
             room.acquireUninterruptibly();
             AtomicInteger permits = new AtomicInteger(1);
             Runnable leaveRoom = () -> room.release(permits.getAndSet(0));
             try {
-                return briefly(() -> work.apply(leaveRoom));
+                return withLockTimeout(() -> work.apply(leaveRoom));
             } catch (RuntimeException error) {
                 if (!SqlErrors.isLockBusy(error)) {
                     throw error;
@@ -83,12 +85,12 @@ public final class Locks {
                 leaveRoom.run();
             }
             makeWay.run();
-            Signal.sleep(PAUSE_STEP.multipliedBy(tries));
+            Signal.sleep(PAUSE.after(tries));
         }
     }
 
     /** Locks tables against everybody until the transaction ends, or fails after a short wait. */
-    public void exclusively(TableName... tables) {
+    public void lockExclusively(TableName... tables) {
         cancelIndexBuilds(tables);
         withTimeout(BRIEF, "LOCK TABLE " + Sql.list(List.of(tables), TableName::sql));
     }
@@ -97,7 +99,7 @@ public final class Locks {
      * Locks tables, views and materialized views against everybody, in this order. New readers queue behind the request, so it gives way to a
      * long reader and asks again. All of one try's waits stay below deadlock_timeout, so that no reader is chosen as a victim.
      */
-    public void againstReaders(List<TableName> relations) {
+    public void lockAgainstReaders(List<TableName> relations) {
         cancelIndexBuilds(relations.toArray(TableName[]::new));
         // LOCK TABLE refuses a materialized view, and for a plain view it would lock all the tables under it.
         String statements = relations.stream()
@@ -110,7 +112,7 @@ public final class Locks {
         String timeout = Math.max(25, Math.min(250, 750 / relations.size())) + "ms";
         for (int tries = 1; ; tries++) {
             try {
-                database.attempt(() -> withTimeout(timeout, statements));
+                database.callUnderSavepoint(() -> withTimeout(timeout, statements));
                 return;
             } catch (RuntimeException error) {
                 if (!SqlErrors.isLockBusy(error) || tries == TRIES_AGAINST_READERS) {

@@ -1,5 +1,6 @@
 package dev.freshet.postgres;
 
+import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Resources;
+import dev.freshet.postgres.sql.TableName;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Comparator;

@@ -1,8 +1,9 @@
 package dev.freshet.postgres;
 
-import dev.freshet.Loop;
 import dev.freshet.QueryClock;
-import dev.freshet.Signal;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.runtime.Loop;
+import dev.freshet.runtime.Signal;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;

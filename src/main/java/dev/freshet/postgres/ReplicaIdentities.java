@@ -1,5 +1,7 @@
 package dev.freshet.postgres;
 
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import org.springframework.stereotype.Component;
 
@@ -36,7 +38,7 @@ public final class ReplicaIdentities {
     /** In a transaction. */
     public void giveIfLacking(TableName table) {
         if (database.exists(LACKING + " AND c.oid = to_regclass(" + Sql.literal(table.sql()) + ")")) {
-            locks.exclusively(table);
+            locks.lockExclusively(table);
             database.execute("ALTER TABLE " + table.sql() + " REPLICA IDENTITY FULL");
         }
     }

@@ -1,9 +1,9 @@
 package dev.freshet.postgres;
 
-import dev.freshet.Background;
 import dev.freshet.Limits;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -1,5 +1,6 @@
 package dev.freshet.postgres;
 
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Set;
 

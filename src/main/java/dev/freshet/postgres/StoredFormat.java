@@ -1,6 +1,7 @@
 package dev.freshet.postgres;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;

@@ -1,4 +1,7 @@
-/** How the service speaks to PostgreSQL: quoted identifiers, types, indexes, COPY and errors. */
+/**
+ * Connections to the views' database: statements, transactions, locks, migrations and stored documents. Errors pass through as Spring's
+ * unchecked exceptions, and {@link SqlErrors} tells callers whether one is permanent, a busy lock or a lost connection.
+ */
 @NullMarked
 package dev.freshet.postgres;
 

@@ -1,122 +1,87 @@
 package dev.freshet.source;
 
-import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
-import dev.freshet.Signal;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.runtime.Signal;
+import dev.freshet.source.backfill.CatalogBackedTables;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.kafka.Cursors;
-import dev.freshet.source.kafka.Topics;
-import dev.freshet.source.order.Cursor;
 import dev.freshet.source.order.Decision;
-import dev.freshet.source.order.KafkaPartition;
+import dev.freshet.source.parts.ChangeStream;
+import dev.freshet.source.parts.SourceStore;
+import dev.freshet.source.parts.SourceWaits;
 import dev.freshet.source.publish.Publisher;
 import dev.freshet.source.spill.Spill;
-import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.Map;
-import java.util.Set;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 
-/** Waits until all that is now in a source's topics or its slot is stored, and published where it is complete. */
+/** Lets a refresh wait until the sources of its tables have brought what it is to include. */
 @Component
 public final class CatchUp {
-    private static final Duration POLL = Duration.ofMillis(10);
-
     private final Sources sources;
-    private final SourceStates states;
     private final Mirrors mirrors;
-    private final Topics topics;
-    private final Cursors cursors;
     private final Spill spill;
-    private final CopyRequests connections;
 
-    CatchUp(
-            Sources sources,
-            SourceStates states,
-            Mirrors mirrors,
-            Topics topics,
-            Cursors cursors,
-            Spill spill,
-            CopyRequests connections) {
-        this.connections = connections;
+    CatchUp(Sources sources, Mirrors mirrors, Spill spill) {
         this.sources = sources;
-        this.states = states;
         this.mirrors = mirrors;
-        this.topics = topics;
-        this.cursors = cursors;
         this.spill = spill;
     }
 
-    /** For the sources of these tables. */
-    public void with(Collection<TableName> tables) {
-        Set<Integer> feeding = tables.stream()
-                .flatMap(table -> mirrors.find(table).stream())
-                .map(Mirror::sourceId)
-                .collect(Collectors.toSet());
-        // A table that has been dropped may be about to come back, from any source.
-        boolean missing = tables.stream().anyMatch(table -> mirrors.find(table).isEmpty());
-        for (Pipeline pipeline : sources.all()) {
-            if (feeding.contains(pipeline.source.id())
-                    || (missing && states.of(pipeline.source).reads())) {
-                if (pipeline.source.readsSlot()) {
-                    connections.awaitStream(pipeline.source);
-                } else {
-                    awaitStored(pipeline);
-                    publish(pipeline);
-                }
-            }
+    /** Waits until all that is now in the streams of these tables' sources is stored, and published where it is complete. */
+    public void withStreams(Collection<TableName> tables) {
+        for (RunningSource source : sourcesOf(tables, any -> true)) {
+            source.part(ChangeStream.class).awaitStored();
+            publishStored(source);
         }
     }
 
-    private void awaitStored(Pipeline pipeline) {
-        Map<KafkaPartition, Long> ends = topics.filledEnds(topics.partitions(pipeline.source));
-        while (true) {
-            long seen = pipeline.publisher.published.count();
-            Map<KafkaPartition, Cursor> stored = cursors.of(pipeline.source);
-            if (ends.entrySet().stream()
-                    .allMatch(end ->
-                            stored.getOrDefault(end.getKey(), Cursor.START).nextOffset() >= end.getValue())) {
-                return;
-            }
-            refuseStopped(pipeline.source, SourceStates.State::reads);
-            pipeline.publisher.published.await(seen, POLL.multipliedBy(5));
-        }
+    /** Waits until the mirrors among these tables have all that their sources have committed by now, DDL included. */
+    public void withCommits(Collection<TableName> tables) {
+        sourcesOf(tables, source -> source.schemaOrigin().canBackfill()).stream()
+                .map(source -> SourceActions.requireConnection(source, "upTo").requestCatchUp(tables))
+                .toList()
+                .forEach(Runnable::run);
     }
 
-    /** Under steady load there is always more. What was there at the start is through once as many events have been. */
-    private void publish(Pipeline pipeline) {
-        long held = spill.count(pipeline.source);
+    /** Waits until the mirrors on demand among these tables are loaded. */
+    public void withLoads(Collection<TableName> tables) {
+        sources.all()
+                .forEach(source -> source.findPart(CatalogBackedTables.class).ifPresent(own -> own.awaitLoads(tables)));
+    }
+
+    /** Returns the sources that feed these tables. If a table has no mirror, it may be about to come from any running source that is a candidate. */
+    private List<RunningSource> sourcesOf(Collection<TableName> tables, Predicate<Source> candidate) {
+        List<Optional<Integer>> feeding = tables.stream()
+                .map(table -> mirrors.find(table).map(Mirror::sourceId))
+                .toList();
+        return sources.all().stream()
+                .filter(each -> feeding.contains(Optional.of(each.source.id()))
+                        || (feeding.contains(Optional.empty())
+                                && candidate.test(each.source)
+                                && each.part(SourceStore.class).state().reads()))
+                .toList();
+    }
+
+    /** Publishes what is in the spill now. Under steady load there is always more, so it stops after as many events as there were. */
+    private void publishStored(RunningSource running) {
+        long left = spill.count(running.source);
         Publisher.Result result;
         do {
-            result = pipeline.publisher.publish(true);
-            held -= result.events();
+            result = running.part(Publisher.class).publish(true);
+            left -= result.events();
             if (result.pace() == Decision.Pace.SHORTLY) {
-                Signal.sleep(POLL);
+                Signal.sleep(Duration.ofMillis(10));
             }
-        } while (result.pace() != Decision.Pace.IDLE && (held > 0 || result.events() == 0));
-        if (held > 0) {
-            refuseStopped(pipeline.source, state -> state.publishes() || !spill.holdsMoreThan(pipeline.source.id(), 0));
-        }
-    }
-
-    private void refuseStopped(Source source, Predicate<SourceStates.State> going) {
-        SourceStates.State state = states.of(source);
-        if (!going.test(state)) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT,
-                    "The source %s is %s, so it cannot catch up. Resume it, or refresh without catchUp.%s"
-                            .formatted(
-                                    source.name(),
-                                    state.halt() == null ? "paused" : "halted",
-                                    state.halt() == null
-                                            ? ""
-                                            : " " + state.halt().message()));
+        } while (result.pace() != Decision.Pace.IDLE && (left > 0 || result.events() == 0));
+        if (left > 0
+                && !running.part(SourceStore.class).state().publishes()
+                && spill.holdsMoreThan(running.source.id(), 0)) {
+            running.part(SourceWaits.class).requireSourceRunning();
         }
     }
 }

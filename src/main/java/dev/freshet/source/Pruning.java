@@ -1,18 +1,20 @@
 package dev.freshet.source;
 
-import dev.freshet.Background;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Deadline;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.state.DeadLetters;
 import java.time.Duration;
 import org.springframework.stereotype.Component;
 
-/** Deletes what ingest has stored and no longer needs. */
+/** Deletes what ingest has stored and no longer needs, and keeps the spill's floors close behind the publishers. */
 @Component
 final class Pruning extends Background {
     private final Spill spill;
     private final DeadLetters deadLetters;
+    private Deadline nextPruning = Deadline.now();
 
     Pruning(Spill spill, DeadLetters deadLetters, Liveness liveness) {
         super(liveness);
@@ -22,9 +24,13 @@ final class Pruning extends Background {
 
     @Override
     protected Loop loop() {
-        return Loop.every("pruning", Duration.ofSeconds(5), () -> {
-            spill.pruneShapes();
-            deadLetters.prune();
+        return Loop.every("pruning", Duration.ofSeconds(1), () -> {
+            spill.raiseFloors();
+            if (nextPruning.hasPassed()) {
+                spill.pruneShapes();
+                deadLetters.prune();
+                nextPruning = Deadline.in(Duration.ofSeconds(5));
+            }
         });
     }
 }

@@ -2,36 +2,31 @@ package dev.freshet.source;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.Signal;
 import dev.freshet.event.DoubtCode;
-import dev.freshet.event.Position;
 import dev.freshet.mirror.HandEdits;
 import dev.freshet.mirror.Mirror;
-import dev.freshet.mirror.MirrorWriter;
-import dev.freshet.mirror.MirrorWriters;
 import dev.freshet.mirror.Mirrors;
+import dev.freshet.mirror.write.MirrorWriters;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.source.backfill.CatalogBackedTables;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.intake.LostRecords;
-import dev.freshet.source.intake.SlotIntake;
-import dev.freshet.source.kafka.Cursors;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.order.Progress;
-import dev.freshet.source.spill.AppliedSwaps;
+import dev.freshet.source.parts.ChangeStream;
+import dev.freshet.source.parts.SourceStore;
+import dev.freshet.source.parts.StreamCleanup;
+import dev.freshet.source.publish.SourceTables;
+import dev.freshet.source.spill.AppliedIdentities;
 import dev.freshet.source.spill.Spill;
-import dev.freshet.source.spill.StoredFacts;
 import dev.freshet.source.spill.TransactionRecords;
-import dev.freshet.source.state.Copies;
-import dev.freshet.source.state.Copy;
+import dev.freshet.source.state.Backfill;
+import dev.freshet.source.state.Backfills;
+import dev.freshet.source.state.CatalogWatches;
 import dev.freshet.source.state.DeadLetters;
 import dev.freshet.source.state.Halt;
-import dev.freshet.source.state.Slots;
 import dev.freshet.source.state.SourceStates;
-import dev.freshet.source.state.Watches;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -42,7 +37,6 @@ import org.springframework.stereotype.Component;
 @Component
 public final class SourceActions {
 
-    private static final Duration DROP_PATIENCE = Duration.ofSeconds(15);
     private static final int DROPPED_AT_ONCE = 50;
 
     private final Sources sources;
@@ -52,17 +46,13 @@ public final class SourceActions {
     private final MirrorWriters writers;
     private final Spill spill;
     private final TransactionRecords transactions;
-    private final AppliedSwaps swaps;
-    private final StoredFacts facts;
+    private final AppliedIdentities identities;
     private final DeadLetters deadLetters;
-    private final Cursors cursors;
     private final Scheduler scheduler;
-    private final LostRecords lostRecords;
-    private final Copies copies;
-    private final Watches watches;
-    private final Slots slots;
-    private final SlotIntake slotIntake;
+    private final Backfills backfills;
+    private final CatalogWatches watches;
     private final HandEdits edits;
+    private final List<StreamCleanup> cleanups;
 
     SourceActions(
             Sources sources,
@@ -72,20 +62,13 @@ public final class SourceActions {
             MirrorWriters writers,
             Spill spill,
             TransactionRecords transactions,
-            AppliedSwaps swaps,
-            StoredFacts facts,
+            AppliedIdentities identities,
             DeadLetters deadLetters,
-            Cursors cursors,
             Scheduler scheduler,
-            LostRecords lostRecords,
-            Copies copies,
-            Watches watches,
-            Slots slots,
-            SlotIntake slotIntake,
-            HandEdits edits) {
-        this.edits = edits;
-        this.slotIntake = slotIntake;
-        this.slots = slots;
+            Backfills backfills,
+            CatalogWatches watches,
+            HandEdits edits,
+            List<StreamCleanup> cleanups) {
         this.sources = sources;
         this.states = states;
         this.locks = locks;
@@ -93,210 +76,149 @@ public final class SourceActions {
         this.writers = writers;
         this.spill = spill;
         this.transactions = transactions;
-        this.swaps = swaps;
-        this.facts = facts;
+        this.identities = identities;
         this.deadLetters = deadLetters;
-        this.cursors = cursors;
         this.scheduler = scheduler;
-        this.lostRecords = lostRecords;
-        this.copies = copies;
+        this.backfills = backfills;
         this.watches = watches;
+        this.edits = edits;
+        this.cleanups = cleanups;
     }
 
+    /** Stops the source from reading and publishing, on all replicas. */
     public void pause(String name) {
-        locked(name, (pipeline, state) -> states.set(pipeline.source, true, state.halt()));
+        withLocks(name, (running, state) -> states.setPausedAndHalt(running.source, true, state.halt()));
     }
 
-    /** Also tries a halting record again. */
+    /** Ends a pause or a halt. A record that has halted the source is tried again. */
     public void resume(String name) {
-        locked(name, (pipeline, state) -> states.set(pipeline.source, false, null));
-        sources.declareTables(sources.named(name).source);
+        withLocks(name, (running, state) -> states.setPausedAndHalt(running.source, false, null));
+        sources.named(name).part(SourceTables.class).createDeclared();
     }
 
-    /** {@code seen} is the record that the caller means, if it says. */
+    /** Goes on past the record that has halted the source. If {@code seen} is given, that must be this record. */
     public void skip(String name, @Nullable KafkaPlace seen) {
-        locked(name, (pipeline, state) -> {
-            Source source = pipeline.source;
+        withLocks(name, (running, state) -> {
             Halt halt = state.halt();
-            if (halt != null && seen != null && !seen.equals(halt.place())) {
+            if (halt == null) {
+                throw Halt.nothingToSkip(running.source);
+            }
+            if (seen != null && !seen.equals(halt.place())) {
                 throw new FreshetException(
                         ErrorCode.CONFLICT,
                         "Nothing was skipped: the source is no longer halted at " + seen + ". " + halt.message());
             }
-            if (halt != null && source.readsSlot()) {
-                states.set(source, false, null);
-                slotIntake.loseLocked(source, "A change that could not be read was skipped");
-                return;
-            }
-            if (halt == null || halt.place() == null) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
-                        "The source " + name + " is not halted at a record, so there is nothing to skip.");
-            }
-            states.set(source, false, null);
-            if (LostRecords.isLoss(halt)) {
-                lostRecords.giveUp(source, halt, state.progress());
-            } else {
-                deadLetters.add(source, halt);
-                if (!halt.stored()) {
-                    source.ordering()
-                            .skipped(halt.place(), state.progress(), facts.of(source))
-                            .ifPresent(ended -> transactions.store(source, List.of(ended)));
-                }
-            }
-            states.save(source, state.progress());
+            states.setPausedAndHalt(running.source, false, null);
+            running.part(ChangeStream.class).skip(halt);
         });
     }
 
     /** Lets Debezium transactions go on without events that are not in Kafka, as when they expired before the first start. */
     public void release(String name) {
-        locked(name, (pipeline, state) -> {
-            String awaited = pipeline.source
-                    .ordering()
-                    .waitingFor(state.progress(), facts.of(pipeline.source))
-                    .filter(what -> pipeline.source.options().transactionTopic() != null)
+        withLocks(name, (running, state) -> {
+            String awaited = running.part(ChangeStream.class)
+                    .waitingFor(state.progress())
+                    .filter(what -> running.source.options().transactionTopic() != null)
                     .orElseThrow(() -> new FreshetException(
                             ErrorCode.CONFLICT, "No Debezium transaction of the source " + name + " is waiting."));
             state.progress().acceptLostEvents();
-            state.progress().doubt(DoubtCode.SOURCE_RELEASED.of(awaited));
-            copies.loadAll(pipeline.source, "The source was released from waiting for events");
-            states.save(pipeline.source, state.progress());
+            state.progress().addDoubt(DoubtCode.SOURCE_RELEASED.of(awaited));
+            running.part(SourceTables.class).reloadAll("The source was released from waiting for events");
+            states.saveProgress(running.source, state.progress());
         });
     }
 
-    /** Says that the tables have been put right, so that their views move again and stop warning. */
+    /** Takes the operator's word that the mirrors are right, so that their views move again and stop warning. */
     public void acknowledge(String name) {
-        locked(name, (pipeline, state) -> {
-            deadLetters.mend(pipeline.source, null);
-            writer(pipeline.source).acknowledge();
-            for (Mirror mirror : mirrors.ofSource(pipeline.source.id())) {
+        withLocks(name, (running, state) -> {
+            deadLetters.markMended(running.source, null);
+            running.part(SourceStore.class).writer().acknowledge();
+            for (Mirror mirror : mirrors.ofSource(running.source.id())) {
                 edits.settle(mirror, false);
-                copies.change(mirror, Copy::acknowledged);
+                backfills.change(mirror, Backfill::acknowledged);
             }
             state.progress().acknowledge();
-            states.save(pipeline.source, state.progress());
+            states.saveProgress(running.source, state.progress());
         });
     }
 
+    /** Empties the source's mirrors, forgets how far its stream was read, and leaves it paused. */
     public void reset(String name) {
-        locked(name, (pipeline, state) -> {
-            Source source = pipeline.source;
-            states.set(source, true, null);
-            writer(source).reset();
-            copies.loadAll(source, "The source was reset");
+        withLocks(name, (running, state) -> {
+            Source source = running.source;
+            states.setPausedAndHalt(source, true, null);
+            running.part(SourceStore.class).writer().reset();
+            running.part(SourceTables.class).reloadAll("The source was reset");
             forgetStream(source.id());
-            slots.lose(source, "The source was reset");
+            running.part(ChangeStream.class).reset();
             Progress progress = state.progress().afterReset();
-            progress.doubt(DoubtCode.SOURCE_RESET.of(name));
-            states.save(source, progress);
+            progress.addDoubt(DoubtCode.SOURCE_RESET.of(name));
+            states.saveProgress(source, progress);
             mirrors.ofSource(source.id()).forEach(mirror -> edits.settle(mirror, false));
         });
     }
 
-    /** Also for a source that has left the configuration. Returns what is left on the source's server, if anything is. */
+    /** Drops the mirrors and all else that is stored of a source, even one that has left the configuration. Returns what stays on its server. */
     public Optional<String> detach(String name) {
-        int id = states.id(name).orElseGet(() -> sources.named(name).source.id());
-        locks.patientlyHolding(() -> mirrors.lockSource(id), () -> {
+        int id = states.findId(name).orElseGet(() -> sources.named(name).source.id());
+        locks.retryLockingThenRun(() -> mirrors.lockSource(id), () -> {
             states.detach(id);
             forgetStream(id);
             writers.dropSome(id, DROPPED_AT_ONCE);
         });
         while (!mirrors.ofSource(id).isEmpty()) {
-            locks.patientlyHolding(() -> mirrors.lockSource(id), () -> writers.dropSome(id, DROPPED_AT_ONCE));
+            locks.retryLockingThenRun(() -> mirrors.lockSource(id), () -> writers.dropSome(id, DROPPED_AT_ONCE));
         }
-        // The replica that watches the source drops its slot, and keeps trying if the source is away.
-        boolean watched =
-                sources.all().stream().anyMatch(pipeline -> pipeline.source.id() == id && pipeline.source.readsSlot());
-        for (long since = System.nanoTime();
-                watched && slots.of(id).isPresent() && System.nanoTime() - since < DROP_PATIENCE.toNanos(); ) {
-            Signal.sleep(Duration.ofMillis(50));
-        }
-        Optional<String> left = slots.of(id)
-                .map(slot ->
-                        "The replication slot has not been dropped, and keeps the source's WAL. " + slot.removal());
-        if (!watched) {
-            slots.forget(id);
-        }
-        return left;
+        return cleanups.stream()
+                .flatMap(cleanup -> cleanup.releaseServer(id, sources.definitions()).stream())
+                .findFirst();
     }
 
+    /** Fills a mirror from a table that holds an export. The position is a commitTs or an LSN, as a number or as PostgreSQL prints it. */
+    public void loadExport(String name, TableName table, TableName from, @Nullable String position) {
+        withLocks(name, (running, state) -> running.part(SourceTables.class).loadExport(table, from, position));
+    }
+
+    /** Has a table loaded again through the source's connection, and optionally waits for that. */
+    public void load(String name, TableName table, boolean wait) {
+        requireConnection(sources.named(name), "load needs the field from, or it")
+                .load(table, wait);
+    }
+
+    /** Has a mirror compared with the source, or all of them if no table is given, and optionally waits for that. */
+    public void verify(String name, @Nullable TableName table, boolean repair, boolean wait) {
+        requireConnection(sources.named(name), "verify").verify(table, repair, wait);
+    }
+
+    /** Returns the tables of a source that has a connection. For any other, it refuses the action that {@code what} names. */
+    static CatalogBackedTables requireConnection(RunningSource running, String what) {
+        return running.findPart(CatalogBackedTables.class)
+                .orElseThrow(() -> new FreshetException(
+                        ErrorCode.INVALID_REQUEST,
+                        "%s needs a connection to the source. Set freshet.sources.%s.database.url."
+                                .formatted(what, running.source.name())));
+    }
+
+    /** Deletes a source's stored events, dead letters and positions. */
     private void forgetStream(int sourceId) {
         spill.clear(sourceId);
         transactions.clear(sourceId);
-        swaps.clear(sourceId);
+        identities.clear(sourceId);
         watches.clear(sourceId);
         deadLetters.clear(sourceId);
-        cursors.deleteAll(cursors.findBySourceId(sourceId));
+        cleanups.forEach(cleanup -> cleanup.forgetPositions(sourceId));
     }
 
-    /** The position is a commitTs or an LSN, as a number or as PostgreSQL prints it. */
-    public void load(String name, TableName table, TableName from, @Nullable String position) {
-        locked(name, (pipeline, state) -> {
-            Source source = pipeline.source;
-            if (source.isConnected()) {
-                throw new FreshetException(
-                        ErrorCode.INVALID_REQUEST,
-                        "The source " + name + " has a connection. Leave from out, and the table is copied from it.");
-            }
-            if (state.reads()) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT, "The source " + name + " is running. Pause it before a load.");
-            }
-            Position at = position == null ? null : Position.parse(position);
-            Position published = state.progress().reached();
-            if (at == null && source.options().hasCommitPositions()) {
-                throw new FreshetException(
-                        ErrorCode.INVALID_REQUEST,
-                        "load needs the position at which the export was taken: a commitTs or an LSN.");
-            }
-            if (at != null && published != null && published.isAfter(at)) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
-                        "The source has published up to %d, past the export's position %d. Take a new export while it is paused."
-                                .formatted(published.value(), at.value()));
-            }
-            try {
-                writer(source)
-                        .load(
-                                table,
-                                from,
-                                at,
-                                source.tables().skippedIn(table),
-                                source.options().timeZone().normalized());
-            } catch (RuntimeException error) {
-                throw error instanceof FreshetException || !SqlErrors.isPermanent(error)
-                        ? error
-                        : new FreshetException(
-                                ErrorCode.INVALID_REQUEST,
-                                "%s does not fit %s: %s".formatted(from, table, SqlErrors.message(error)),
-                                error);
-            }
-            Halt halt = state.halt();
-            if (!source.options().hasCommitPositions()
-                    && halt != null
-                    && halt.place() != null
-                    && table.toString().equals(halt.table())) {
-                // No position will drop the record that asked for this load.
-                deadLetters.add(source, halt);
-            }
-            deadLetters.mend(source, table);
-            mirrors.find(table).ifPresent(mirror -> edits.settle(mirror, false));
-        });
-    }
-
-    private MirrorWriter writer(Source source) {
-        return writers.open(source.id(), source.format(), source.declarations(), source.shards());
-    }
-
-    private void locked(String name, BiConsumer<Pipeline, SourceStates.State> action) {
-        Pipeline pipeline = sources.named(name);
-        locks.patientlyHolding(
+    /** Runs an action while no publisher and no reader of the source is at work, and then wakes the source and the scheduler. */
+    private void withLocks(String name, BiConsumer<RunningSource, SourceStates.State> action) {
+        RunningSource running = sources.named(name);
+        locks.retryLockingThenRun(
                 () -> {
-                    mirrors.lockSource(pipeline.source.id());
-                    states.locked(pipeline.source);
+                    mirrors.lockSource(running.source.id());
+                    states.lockExclusively(running.source);
                 },
-                () -> action.accept(pipeline, states.of(pipeline.source)));
-        pipeline.wake();
-        scheduler.nudge();
+                () -> action.accept(running, states.of(running.source)));
+        running.wake();
+        scheduler.wake();
     }
 }

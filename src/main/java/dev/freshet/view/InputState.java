@@ -6,7 +6,7 @@ import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

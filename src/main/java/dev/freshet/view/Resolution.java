@@ -1,6 +1,6 @@
 package dev.freshet.view;
 
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Set;
 

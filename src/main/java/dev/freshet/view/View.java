@@ -1,7 +1,7 @@
 package dev.freshet.view;
 
 import dev.freshet.log.ChangeLog;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package dev.freshet.view;
 import dev.freshet.event.Dependence;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

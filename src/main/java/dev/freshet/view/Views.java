@@ -4,9 +4,9 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -145,7 +145,7 @@ public final class Views {
 
     /** The version stays, since the view's rows are right for it. */
     public View forgetPrevious(View view) {
-        database.execute("UPDATE freshet.view_definition SET previous_revision = NULL WHERE id = " + view.id());
+        database.execute("UPDATE freshet.view_definition SET previous_revision = NULL WHERE id = ?", view.id());
         return new View(
                 view.id(),
                 view.name(),
@@ -160,8 +160,10 @@ public final class Views {
 
     /** Whether the relation under its table's name is the materialized view that it was defined to replace. */
     public boolean isAdopting(View view) {
-        return database.exists("SELECT FROM freshet.view_definition WHERE id = %d AND adopted_oid = to_regclass(%s)"
-                .formatted(view.id(), Sql.literal(view.table().sql())));
+        return database.exists(
+                "SELECT FROM freshet.view_definition WHERE id = ? AND adopted_oid = to_regclass(?)",
+                view.id(),
+                view.table().sql());
     }
 
     public void noteUnresolved(View view, String cause) {
@@ -180,7 +182,7 @@ public final class Views {
     }
 
     public void delete(View view) {
-        database.execute("DELETE FROM freshet.view_definition WHERE id = " + view.id());
+        database.execute("DELETE FROM freshet.view_definition WHERE id = ?", view.id());
     }
 
     public String nameOf(int id) {

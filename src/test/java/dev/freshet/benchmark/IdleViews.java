@@ -1,7 +1,7 @@
 package dev.freshet.benchmark;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.List;
 

@@ -18,7 +18,6 @@ record IngestRate(Bench bench, Orders orders) {
                     "reads_" + schema,
                     Workload.ROLLUP.query(orders.mirror).replace(orders.mirror + ".orders", schema + ".orders"),
                     Bench.MANUAL);
-            bench.refresh("reads_" + schema, "{}");
         }
         bench.db.execute(
                 "CREATE TABLE %1$s.log (position bigint, w smallint, LIKE %1$s.orders); CREATE INDEX ON %1$s.log (position)"
@@ -48,7 +47,10 @@ record IngestRate(Bench bench, Orders orders) {
                     Bench.AVRO,
                     () -> bench.avro.send(changes, Map.of()),
                     () -> bench.published(Bench.AVRO, bench.avro.sent()));
-            if (round >= 0) {
+            if (round == -WARM_UP) {
+                // A view is held until its stream has reached the position of its table's load.
+                List.of(orders.mirror, "cdc", "avro").forEach(schema -> bench.refresh("reads_" + schema, "{}"));
+            } else if (round >= 0) {
                 avro.add(binary);
                 sql.add(alone);
                 logged.add(logging + alone);

@@ -1,9 +1,9 @@
 package dev.freshet.benchmark;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Programs;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -1,7 +1,7 @@
 package dev.freshet.benchmark;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Oracle;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.freshet.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;

@@ -3,7 +3,7 @@ package dev.freshet.capture;
 import java.util.List;
 
 /**
- * One step of a long migration of a {@link Shape}, with what it does to the view of its totals. The steps build on each other.
+ * One step of a long migration of a {@code Shape}, with what it does to the view of its totals. The steps build on each other.
  *
  * @param statements with {@code $table} and {@code $leaf}
  * @param suffix what the table's name ends in afterwards

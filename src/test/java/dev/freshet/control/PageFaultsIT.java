@@ -132,7 +132,7 @@ class PageFaultsIT extends PageRig {
             browser.press("Cancel and pause");
             browser.sees("The task was cancelled", "It is paused");
         }
-        service.bean(Scheduler.class).tick();
+        service.bean(Scheduler.class).queueDueTasks();
         assertThat(api.get("refreshes/v").at("/tasks/0/status").asString()).isEqualTo("CANCELED");
     }
 

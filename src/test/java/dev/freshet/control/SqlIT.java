@@ -3,7 +3,7 @@ package dev.freshet.control;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Feed;
@@ -79,8 +79,9 @@ class SqlIT {
         Wait.asserted(
                 () -> assertThat(db.text(feed.own("SELECT state || error FROM freshet.sources WHERE name = 'shop'")))
                         .isEqualTo("HALTED" + halt));
-        Wait.asserted(() -> assertThat(Api.JSON.readTree(db.text("SELECT to_json(warnings) FROM freshet.views WHERE name = 'v'")))
-.isEqualTo(feed.api.get("views/v").path("warnings")));
+        Wait.asserted(() -> assertThat(
+                        Api.JSON.readTree(db.text("SELECT to_json(warnings) FROM freshet.views WHERE name = 'v'")))
+                .isEqualTo(feed.api.get("views/v").path("warnings")));
         run("CALL freshet.drop_view('v')");
         assertThat(db.column("SELECT name FROM freshet.views")).containsExactly("w");
 

@@ -12,7 +12,7 @@ import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
 import dev.freshet.format.debezium.Converter;
 import dev.freshet.format.mysql.MysqlDdl;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.AvroRecords;
 import dev.freshet.rig.DebeziumRecords;

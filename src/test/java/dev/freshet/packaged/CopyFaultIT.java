@@ -2,13 +2,13 @@ package dev.freshet.packaged;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
 import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,6 @@ package dev.freshet.packaged;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.Signal;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Broker;
@@ -16,6 +15,7 @@ import dev.freshet.rig.Processes;
 import dev.freshet.rig.Proxy;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import dev.freshet.scenario.Expected;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -2,7 +2,6 @@ package dev.freshet.packaged;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.Signal;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.rig.Application;
 import dev.freshet.rig.Db;
@@ -10,6 +9,7 @@ import dev.freshet.rig.Jar;
 import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -22,8 +22,8 @@ class LargeTransactionIT {
     @Test
     void isAppliedOnceAndWholeAtACostInLineWithItsRows() {
         int keys = Integer.getInteger("keys", 20_000);
-long small = shift(keys);
-assertThat(shift(10 * keys)).isBetween(small, 15 * small);
+        long small = shift(keys);
+        assertThat(shift(10 * keys)).isBetween(small, 15 * small);
     }
 
     /** Returns how many rows and blocks of the spill and the mirror were read in all. */
@@ -54,9 +54,10 @@ assertThat(shift(10 * keys)).isBetween(small, 15 * small);
             send(kafka, topic, keys);
             watermark(kafka, topic, 21);
             jar.start();
-long started = System.nanoTime();
-await(() -> published(db) == 20 || !jar.isAlive());
-LoggerFactory.getLogger(LargeTransactionIT.class).warn("The transaction of {} keys took {} ms.", keys, (System.nanoTime() - started) / 1_000_000);
+            long started = System.nanoTime();
+            await(() -> published(db) == 20 || !jar.isAlive());
+            LoggerFactory.getLogger(LargeTransactionIT.class)
+                    .warn("The transaction of {} keys took {} ms.", keys, (System.nanoTime() - started) / 1_000_000);
             assertThat(
                             db.rows(
                                     "SELECT count(*), count(*) FILTER (WHERE id = v + 1), (SELECT count(*) FROM freshet.spill) FROM shop.keyed"))

@@ -2,7 +2,6 @@ package dev.freshet.packaged;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Broker;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
@@ -11,6 +10,7 @@ import dev.freshet.rig.Jar;
 import dev.freshet.rig.Programs;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import dev.freshet.scenario.Expected;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -59,8 +59,8 @@ class SessionDefaultsIT {
     }
 
     private static Supplier<Map<String, String>> reader(String url, Db pooled) {
-        SessionDefaults defaults =
-                new SessionDefaults(url, new DatabaseOptions(url, "app", "secret", Duration.ofSeconds(5), 1).login());
+        SessionDefaults defaults = new SessionDefaults(
+                url, new DatabaseOptions(url, "app", "secret", Duration.ofSeconds(5), 1).driverProperties());
         return () -> {
             try {
                 return defaults.read(pooled.connection());

@@ -11,6 +11,7 @@ import com.tngtech.archunit.core.domain.JavaField;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.freshet.event.Doubt;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Folders;
 import java.lang.reflect.Field;

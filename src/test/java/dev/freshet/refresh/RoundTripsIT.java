@@ -2,13 +2,13 @@ package dev.freshet.refresh;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.Signal;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Proxy;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;

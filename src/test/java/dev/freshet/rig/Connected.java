@@ -2,8 +2,8 @@ package dev.freshet.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.freshet.postgres.TableName;
-import dev.freshet.source.CopyRequests;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.source.CatchUp;
 import dev.freshet.source.Sources;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -163,8 +163,9 @@ public final class Connected implements AutoCloseable {
         Wait.until(
                 "the source has been looked at",
                 () -> onDemand || !api.get("sources/" + name).path("tables").isEmpty());
-        service.bean(CopyRequests.class)
-                .awaitNow(Stream.of(tables).map(this::own).map(TableName::parse).toList());
+        service.bean(CatchUp.class)
+                .withCommits(
+                        Stream.of(tables).map(this::own).map(TableName::parse).toList());
     }
 
     public void assertMirrored(String table) {

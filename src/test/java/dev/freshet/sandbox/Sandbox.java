@@ -1,7 +1,6 @@
 package dev.freshet.sandbox;
 
 import dev.freshet.Freshet;
-import dev.freshet.Signal;
 import dev.freshet.rig.Broker;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
@@ -9,6 +8,7 @@ import dev.freshet.rig.Debezium;
 import dev.freshet.rig.Kafka;
 import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Wait;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

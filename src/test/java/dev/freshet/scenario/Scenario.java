@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Application;
 import dev.freshet.rig.Connected;

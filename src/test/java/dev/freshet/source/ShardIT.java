@@ -3,8 +3,8 @@ package dev.freshet.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.format.Shard;
-import dev.freshet.postgres.ColumnType;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;

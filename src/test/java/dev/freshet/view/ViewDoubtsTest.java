@@ -6,7 +6,7 @@ import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;
 import dev.freshet.log.ChangeLog;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.Service;
 import java.util.Comparator;
 import java.util.HashMap;

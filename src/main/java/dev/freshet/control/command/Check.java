@@ -29,7 +29,7 @@ class Check {
     void run(PrintStream out) {
         List<Candidates.Candidate> all = Migrations.isInstalled(database)
                 ? candidates.all()
-                : database.tentatively(() -> {
+                : database.callAndRollBack(() -> {
                     database.execute("CREATE SCHEMA IF NOT EXISTS freshet; SET LOCAL search_path = freshet");
                     Migrations.scripts().forEach(database::execute);
                     database.execute("SET LOCAL search_path = pg_catalog");

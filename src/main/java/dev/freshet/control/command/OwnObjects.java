@@ -4,8 +4,8 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.MadeObjects;
 import dev.freshet.postgres.Migrations;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -38,12 +38,12 @@ final class OwnObjects {
     }
 
     void dropUnusedMarked() {
-        locks.patiently(() -> MadeObjects.drop(database, MadeObjects.MARK));
+        locks.retryOnLockTimeout(() -> MadeObjects.drop(database, MadeObjects.MARK));
     }
 
     /** In one transaction. Returns a sentence for each object that stays, because something of a user's needs it. */
     List<String> drop() {
-        return locks.patiently(() -> {
+        return locks.retryOnLockTimeout(() -> {
             database.execute("DROP SCHEMA IF EXISTS freshet_capture CASCADE");
             MadeObjects.drop(database, MadeObjects.MARK);
             List<String> names = Stream.concat(

@@ -11,15 +11,15 @@ import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.Migrations;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.SourceActions;
 import dev.freshet.source.Sources;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
-import dev.freshet.source.postgres.SourceInstallation;
-import dev.freshet.source.state.Slots;
+import dev.freshet.source.slot.Slots;
+import dev.freshet.source.slot.SourceInstallation;
 import dev.freshet.source.state.SourceStates;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
@@ -163,13 +163,13 @@ class Uninstall {
     }
 
     private List<Step> ofSource(String name, List<String> left) {
-        int id = states.id(name).orElseThrow();
+        int id = states.findId(name).orElseThrow();
         Optional<Slots.Slot> slot = slots.of(id);
         SourceOptions options = configured.sources().get(name);
         if (options == null || options.database() == null) {
             left.add(slot.map(made ->
                             "The source %s is not in the configuration, and its replication slot keeps its WAL. %s"
-                                    .formatted(name, made.removal()))
+                                    .formatted(name, made.removalInstructions()))
                     .orElse("If the source " + name + " has the source script, run this there as a superuser: "
                             + SourceInstallation.SCRIPT_REMOVAL));
             return List.of();
@@ -188,7 +188,7 @@ class Uninstall {
         return states.names().stream()
                 .map(source -> Map.entry(
                         source,
-                        mirrors.ofSource(states.id(source).orElseThrow()).stream()
+                        mirrors.ofSource(states.findId(source).orElseThrow()).stream()
                                 .map(Mirror::name)
                                 .toList()))
                 .filter(source -> !source.getValue().isEmpty())

@@ -3,7 +3,7 @@ package dev.freshet.control.security;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.control.endpoint.Refusals;
+import dev.freshet.control.http.Refusals;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;

@@ -1,4 +1,4 @@
-/** Who may call what. */
+/** Who may call what. A request that is not allowed is answered here, with 401 or 403, and reaches no endpoint. */
 @NullMarked
 package dev.freshet.control.security;
 

@@ -1,4 +1,4 @@
-/** Canal-JSON, from TiCDC and from Alibaba Canal. */
+/** Decodes Canal-JSON, from TiCDC and from Alibaba Canal. A record that breaks the format throws {@code BAD_RECORD}. */
 @NullMarked
 package dev.freshet.format.canal;
 

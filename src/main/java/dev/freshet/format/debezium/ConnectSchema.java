@@ -6,7 +6,7 @@ import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
 import dev.freshet.format.Shapes;
 import dev.freshet.format.json.JsonInput;
-import dev.freshet.postgres.TypeNames;
+import dev.freshet.postgres.sql.TypeNames;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;

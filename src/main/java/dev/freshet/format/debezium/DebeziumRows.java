@@ -12,7 +12,7 @@ import dev.freshet.format.Shapes;
 import dev.freshet.format.TableRules;
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.json.JsonInput;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

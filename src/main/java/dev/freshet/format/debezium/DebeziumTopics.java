@@ -1,6 +1,6 @@
 package dev.freshet.format.debezium;
 
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;

@@ -6,7 +6,7 @@ import dev.freshet.format.Format;
 import dev.freshet.format.PostgresText;
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.json.JsonInput;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;

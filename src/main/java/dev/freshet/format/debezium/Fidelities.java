@@ -4,7 +4,7 @@ import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.ColumnOrigin;
 import dev.freshet.event.Shape;
 import dev.freshet.format.Format;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;

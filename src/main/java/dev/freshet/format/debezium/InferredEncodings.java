@@ -2,7 +2,7 @@ package dev.freshet.format.debezium;
 
 import dev.freshet.event.Value;
 import dev.freshet.format.ValueRules;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 
 /**
  * Reads a record with no schema by the column's type in the source's catalog. The connector's settings are not known, so a value is

@@ -2,7 +2,7 @@ package dev.freshet.format.debezium;
 
 import dev.freshet.event.Value;
 import dev.freshet.format.Format;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

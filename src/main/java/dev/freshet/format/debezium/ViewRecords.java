@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.event.Value;
 import dev.freshet.format.json.JsonInput;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;

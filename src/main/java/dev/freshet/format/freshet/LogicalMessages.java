@@ -7,7 +7,7 @@ import dev.freshet.event.TableChange;
 import dev.freshet.format.TableRules;
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.json.JsonInput;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;

@@ -1,4 +1,7 @@
-/** The freshet-json format. The source script's announcements are written in it too. */
+/**
+ * Decodes the format freshet-json, in which the source script's announcements are written too. A record that breaks the format throws
+ * {@code BAD_RECORD}.
+ */
 @NullMarked
 package dev.freshet.format.freshet;
 

@@ -4,7 +4,7 @@ import dev.freshet.FreshetException;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.TableChange.Unreproducible;
 import dev.freshet.format.ValueRules;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.freshet.format.mysql;
 
 import dev.freshet.event.TableChange;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

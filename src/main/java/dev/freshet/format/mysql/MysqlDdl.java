@@ -9,7 +9,7 @@ import dev.freshet.event.TableChange;
 import dev.freshet.event.TableChange.Unreproducible;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.format.ValueRules;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;

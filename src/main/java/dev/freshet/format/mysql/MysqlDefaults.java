@@ -11,7 +11,7 @@ import dev.freshet.format.PostgresText;
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.mysql.MysqlTokens.Kind;
 import dev.freshet.format.mysql.MysqlTokens.Token;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;

@@ -5,7 +5,7 @@ import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
 import dev.freshet.event.TableChange;
 import dev.freshet.format.ValueRules;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.util.ArrayList;

@@ -15,7 +15,7 @@ import dev.freshet.format.Format;
 import dev.freshet.format.TableRules;
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.freshet.LogicalMessages;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.nio.BufferUnderflowException;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -1,4 +1,4 @@
-/** The messages of a PostgreSQL replication slot. */
+/** Decodes the messages of a PostgreSQL replication slot. A message that cannot be read throws, and the slot's reader then halts the source. */
 @NullMarked
 package dev.freshet.format.pgoutput;
 

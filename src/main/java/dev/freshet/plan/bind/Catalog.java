@@ -2,7 +2,7 @@ package dev.freshet.plan.bind;
 
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.InputTable;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

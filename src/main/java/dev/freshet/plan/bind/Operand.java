@@ -1,6 +1,6 @@
 package dev.freshet.plan.bind;
 
-import dev.freshet.postgres.Lexer;
+import dev.freshet.postgres.sql.Lexer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;

@@ -1,8 +1,8 @@
 package dev.freshet.plan.bind;
 
 import dev.freshet.plan.tree.Unsupported;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.Lexer.Kind;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.Lexer.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,5 +1,20 @@
 package dev.freshet.plan.delta;
 
+import dev.freshet.plan.delta.join.Correlations;
+import dev.freshet.plan.delta.join.InnerJoin;
+import dev.freshet.plan.delta.join.JoinedGroups;
+import dev.freshet.plan.delta.join.MovingBound;
+import dev.freshet.plan.delta.join.TouchedRows;
+import dev.freshet.plan.delta.rule.ChangeLogScan;
+import dev.freshet.plan.delta.rule.Constant;
+import dev.freshet.plan.delta.rule.Counters;
+import dev.freshet.plan.delta.rule.GroupSearch;
+import dev.freshet.plan.delta.rule.Linear;
+import dev.freshet.plan.delta.rule.Lookups;
+import dev.freshet.plan.delta.rule.Node;
+import dev.freshet.plan.delta.rule.TableCopies;
+import dev.freshet.plan.delta.rule.Union;
+import dev.freshet.plan.delta.rule.WholeGroups;
 import dev.freshet.plan.rewrite.ClockComparison;
 import dev.freshet.plan.rewrite.ComputeKeys;
 import dev.freshet.plan.rewrite.ExpandGroupingSets;

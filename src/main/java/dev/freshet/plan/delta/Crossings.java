@@ -2,11 +2,19 @@ package dev.freshet.plan.delta;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.freshet.plan.delta.rule.ChangeLogScan;
+import dev.freshet.plan.delta.rule.Evaluation;
+import dev.freshet.plan.delta.rule.Explanation;
+import dev.freshet.plan.delta.rule.Identity;
+import dev.freshet.plan.delta.rule.LongNumbers;
+import dev.freshet.plan.delta.rule.Netting;
+import dev.freshet.plan.delta.rule.Node;
+import dev.freshet.plan.delta.rule.Workspace;
 import dev.freshet.plan.rewrite.ClockComparison;
 import dev.freshet.plan.tree.ClockReads;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -39,42 +47,42 @@ final class Crossings extends Node {
     }
 
     @Override
-    List<Column> columns() {
+    public List<Column> columns() {
         return union(input.columns(), List.of(answer));
     }
 
     @Override
-    List<Node> inputs() {
+    public List<Node> inputs() {
         return List.of(input);
     }
 
     @Override
-    List<Column> key() {
+    public List<Column> key() {
         return input.key();
     }
 
     @Override
-    Optional<Identity> identity() {
+    public Optional<Identity> identity() {
         return input.identity();
     }
 
     @Override
-    Optional<Origin> origin(Column column) {
+    public Optional<Origin> origin(Column column) {
         return column.equals(answer) ? Optional.empty() : input.origin(column);
     }
 
     @Override
-    String rows(Evaluation evaluation) {
+    public String rows(Evaluation evaluation) {
         return answered(input.rows(evaluation), evaluation.workspace.now(), "");
     }
 
     @Override
-    String unchanged(Evaluation evaluation) {
+    public String unchanged(Evaluation evaluation) {
         return withoutChanged(evaluation);
     }
 
     @Override
-    Optional<String> changes(Evaluation evaluation) {
+    public Optional<String> changes(Evaluation evaluation) {
         Workspace workspace = evaluation.workspace;
         Optional<String> changed = evaluation.changes(input).map(rows -> answered(rows, workspace.then(), "w"));
         String before = bound(workspace.then());
@@ -164,12 +172,12 @@ final class Crossings extends Node {
     }
 
     @Override
-    boolean readsInputs() {
+    public boolean readsInputs() {
         return true;
     }
 
     @Override
-    Explanation explain() {
+    public Explanation explain() {
         return new Explanation(
                 "Comparison with the clock",
                 Explanation.Strategy.CROSSINGS,

@@ -3,18 +3,29 @@ package dev.freshet.plan.delta;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.plan.bind.Query;
+import dev.freshet.plan.delta.rule.ApplyChanges;
+import dev.freshet.plan.delta.rule.ChangeLogScan;
+import dev.freshet.plan.delta.rule.Evaluation;
+import dev.freshet.plan.delta.rule.Explanation;
+import dev.freshet.plan.delta.rule.HiddenTable;
+import dev.freshet.plan.delta.rule.Lookups;
+import dev.freshet.plan.delta.rule.Netting;
+import dev.freshet.plan.delta.rule.Node;
+import dev.freshet.plan.delta.rule.TableCopies;
+import dev.freshet.plan.delta.rule.Volume;
+import dev.freshet.plan.delta.rule.Workspace;
 import dev.freshet.plan.rewrite.ExtractClockComparisons;
 import dev.freshet.plan.rewrite.Rewrites;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Scan;
-import dev.freshet.postgres.ColumnType;
-import dev.freshet.postgres.Index;
-import dev.freshet.postgres.RowMatch;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.RowMatch;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,7 +63,7 @@ public final class Delta {
     private final Set<TableName> withSmallGroups;
 
     /**
-     * Chooses the rules, or throws {@link Unsupported}.
+     * Chooses the rules, or throws {@code Unsupported}.
      *
      * @param query one whose outputs are columns
      * @param rangeColumns the columns that say which of the view's partitions a row belongs to, at each level

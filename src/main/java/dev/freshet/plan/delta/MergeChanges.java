@@ -1,16 +1,16 @@
 package dev.freshet.plan.delta;
 
-import dev.freshet.postgres.Index;
-import dev.freshet.postgres.RowMatch;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.RowMatch;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * Writes changes to a view whose rows have an {@link Identity}. A row that went and one that came with the same identity
+ * Writes changes to a view whose rows have an {@code Identity}. A row that went and one that came with the same identity
  * are one UPDATE, which as a rule touches no index. A row that has to go and is not there is never passed over.
  *
  * @param identity some of the columns

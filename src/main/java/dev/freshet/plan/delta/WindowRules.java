@@ -1,5 +1,11 @@
 package dev.freshet.plan.delta;
 
+import dev.freshet.plan.delta.rule.FirstRows;
+import dev.freshet.plan.delta.rule.HiddenTable;
+import dev.freshet.plan.delta.rule.Lookups;
+import dev.freshet.plan.delta.rule.Neighbours;
+import dev.freshet.plan.delta.rule.Node;
+import dev.freshet.plan.delta.rule.WholeGroups;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.DistinctOn;

@@ -2,7 +2,7 @@ package dev.freshet.plan.rewrite;
 
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Expression;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 import java.util.Optional;
 import java.util.function.Supplier;
 

@@ -9,7 +9,7 @@ import dev.freshet.plan.tree.Project;
 import dev.freshet.plan.tree.Scan;
 import dev.freshet.plan.tree.UnionAll;
 import dev.freshet.plan.tree.Window;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -11,7 +11,7 @@ import dev.freshet.plan.tree.Operator;
 import dev.freshet.plan.tree.Project;
 import dev.freshet.plan.tree.Scan;
 import dev.freshet.plan.tree.Window;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -5,7 +5,7 @@ import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Expression;
 import dev.freshet.plan.tree.Project;
-import dev.freshet.postgres.ColumnType;
+import dev.freshet.postgres.sql.ColumnType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

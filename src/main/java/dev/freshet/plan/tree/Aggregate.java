@@ -1,6 +1,6 @@
 package dev.freshet.plan.tree;
 
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.freshet.plan.tree;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.postgres.Lexer;
+import dev.freshet.postgres.sql.Lexer;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;

@@ -2,10 +2,10 @@ package dev.freshet.plan.tree;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.freshet.postgres.ColumnType;
-import dev.freshet.postgres.RowMatch;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.RowMatch;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

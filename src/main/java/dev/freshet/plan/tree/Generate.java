@@ -1,6 +1,6 @@
 package dev.freshet.plan.tree;
 
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;

@@ -1,7 +1,7 @@
 package dev.freshet.plan.tree;
 
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Set;
 

@@ -1,7 +1,7 @@
 package dev.freshet.plan.tree;
 
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

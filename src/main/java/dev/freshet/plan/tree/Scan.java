@@ -1,7 +1,7 @@
 package dev.freshet.plan.tree;
 
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;

@@ -1,7 +1,7 @@
 package dev.freshet.refresh.queue;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +29,7 @@ public final class Announcements {
         this.settings = settings;
     }
 
+    /** Adds a message for the results topic in the current transaction, if such a topic is configured. */
     public void add(@Nullable String view, Record body) {
         if (settings.topic() != null) {
             database.sql("INSERT INTO freshet.announcement (view_name, body) VALUES (?, ?)")

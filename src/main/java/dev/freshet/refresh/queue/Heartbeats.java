@@ -19,7 +19,7 @@ public final class Heartbeats {
         this.database = database;
     }
 
-    /** Returns whether the task is to stop. */
+    /** Stores a task's heartbeat and progress, and returns whether the task is to stop. */
     public boolean beat(Task task, TaskReport.@Nullable Progress progress) {
         return database.sql(
                         "UPDATE freshet.task_progress SET heartbeat = now(), progress = ? WHERE task_id = ? RETURNING cancel")
@@ -31,29 +31,31 @@ public final class Heartbeats {
     }
 
     /** An INSERT of the first beat of the tasks whose ids a SELECT gives. */
-    static String start(String ids) {
+    static String firstBeatSql(String ids) {
         return "INSERT INTO freshet.task_progress (task_id) " + ids
                 + " ON CONFLICT (task_id) DO UPDATE SET heartbeat = now()";
     }
 
     /** The condition that the task with this id has had a beat within this time. */
-    static String isAlive(String id, Duration within) {
-        return holds("heartbeat > now() - interval '" + within.toMillis() + " ms'", id);
+    static String isAliveCondition(String id, Duration within) {
+        return progressCondition("heartbeat > now() - interval '" + within.toMillis() + " ms'", id);
     }
 
     /** The condition that the task with this id is to be cancelled. */
-    static String isCancelled(String id) {
-        return holds("cancel", id);
+    static String isCancelledCondition(String id) {
+        return progressCondition("cancel", id);
     }
 
-    /** A lookup by the key. For IN or EXISTS, PostgreSQL may read the whole table, with all that an old snapshot keeps of it. */
-    private static String holds(String condition, String id) {
+    /** Returns the SQL for a condition on one task's row, as a lookup by its key. For IN or EXISTS, PostgreSQL may read the whole table. */
+    private static String progressCondition(String condition, String id) {
         return "coalesce((SELECT %s FROM freshet.task_progress WHERE task_id = %s), false)".formatted(condition, id);
     }
 
+    /** Marks a running task to be cancelled, which its replica sees at the next heartbeat. */
     void cancel(long taskId) {
-        database.execute("INSERT INTO freshet.task_progress (task_id, cancel) VALUES (" + taskId
-                + ", true) ON CONFLICT (task_id) DO UPDATE SET cancel = true");
+        database.execute(
+                "INSERT INTO freshet.task_progress (task_id, cancel) VALUES (?, true) ON CONFLICT (task_id) DO UPDATE SET cancel = true",
+                taskId);
     }
 
     Optional<TaskReport.Progress> progress(Task task) {
@@ -63,7 +65,7 @@ public final class Heartbeats {
                 .optional();
     }
 
-    /** Of the tasks whose ids a SELECT gives. */
+    /** Deletes the heartbeats of all tasks but those whose ids a SELECT gives. */
     void keepOnly(String ids) {
         database.execute("DELETE FROM freshet.task_progress WHERE task_id NOT IN (" + ids + ")");
     }

@@ -40,7 +40,13 @@ public record Outcome(
         }
     }
 
-    public static Outcome failure(ErrorCode code, String error) {
+    /** Makes the outcome of a task that has not begun its work. */
+    public static Outcome refusal(@Nullable ErrorCode fallbackReason, ErrorCode code, String error) {
+        return new Outcome(RefreshMode.NOT_REFRESH, fallbackReason, code, error, List.of(), null, null);
+    }
+
+    /** Makes the outcome of a task that has ended with this error, and changed nothing. */
+    public static Outcome failure(@Nullable ErrorCode code, String error) {
         return new Outcome(null, null, code, error, List.of(), null, null);
     }
 }

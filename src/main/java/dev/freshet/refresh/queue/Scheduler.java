@@ -1,19 +1,20 @@
 package dev.freshet.refresh.queue;
 
-import dev.freshet.Loop;
 import dev.freshet.QueryClock;
-import dev.freshet.Signal;
 import dev.freshet.event.Dependence;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Polls;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.runtime.Backoff;
+import dev.freshet.runtime.Deadline;
+import dev.freshet.runtime.Loop;
+import dev.freshet.runtime.Signal;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewDoubts;
 import dev.freshet.view.Views;
 import dev.freshet.view.definition.Holds;
 import dev.freshet.view.definition.Schedules;
 import dev.freshet.view.storage.Backlogs;
-import dev.freshet.view.storage.Baseline;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 import org.springframework.util.ConcurrentLruCache;
@@ -39,23 +41,23 @@ public final class Scheduler {
                 coalesce(s.next_audit <= (SELECT :now), false) AS audit
             FROM (${schedules}) s JOIN (${views}) v ON v.id = s.view_id JOIN (${backlogs}) b ON b.view_id = s.view_id,
             LATERAL (SELECT b.definition_version IS DISTINCT FROM v.version AS redefined, s.view_id NOT IN (${busy}) AS idle,
-                                    b.due_at IS NOT NULL AND (b.due_at <= (SELECT :instant) OR b.instant > (SELECT :instant) + interval '${skew} s') AS crossed) state
+                                    ${crossed} AS crossed) state
             WHERE NOT s.paused AND (s.retry_at IS NULL OR s.retry_at <= (SELECT :now))) due
         WHERE build OR on_commit OR on_schedule OR audit""")
             .with("schedules", Schedules.ALL)
             .with("views", Views.ALL)
             .with("backlogs", Backlogs.SELECT)
             .with("busy", Tasks.BUSY_VIEWS)
-            .with("skew", Baseline.ClockState.SKEW.toSeconds())
+            .with("crossed", Backlogs.CROSSED)
             .text();
 
     private static final Duration HELD_INTERVAL = Duration.ofMillis(100);
     private static final Duration REPLAN_INTERVAL = Duration.ofSeconds(10);
 
     /** Tables in place send no signal, so after their views' tasks the scheduler looks again soon, and then less and less soon. */
-    private static final Duration SOONEST = Duration.ofMillis(5);
+    private static final Backoff SOON = new Backoff(Duration.ofMillis(5), Duration.ofMillis(160));
 
-    private static final Duration LATEST = Duration.ofMillis(160);
+    private static final int LOOKS_SOON = 6;
 
     private record Known(int viewId, String rowVersion) {}
 
@@ -82,15 +84,15 @@ public final class Scheduler {
     private final Clock clock;
     private final QueryClock queryClock;
     private final Holds holds;
-    private final QuickTasks quick;
+    private final InMemoryTasks inMemory;
     private final ConcurrentLruCache<Known, Optional<View>> definitions;
-    private volatile Duration nextLook = Polls.RARELY;
+    private final AtomicInteger looksSinceTask = new AtomicInteger(LOOKS_SOON);
 
     /** The views that a task of this replica has found held. Only these are looked at before a task is queued. */
     private final Set<Integer> held = ConcurrentHashMap.newKeySet();
 
-    private long lookAtHeld = System.nanoTime();
-    private long replanHeld = lookAtHeld;
+    private Deadline lookAtHeld = Deadline.now();
+    private Deadline replanHeld = Deadline.now();
 
     Scheduler(
             Database database,
@@ -101,9 +103,9 @@ public final class Scheduler {
             Clock clock,
             QueryClock queryClock,
             Holds holds,
-            QuickTasks quick,
+            InMemoryTasks inMemory,
             Polls polls) {
-        this.quick = quick;
+        this.inMemory = inMemory;
         this.definitions = new ConcurrentLruCache<>(1_000, known -> views.find(known.viewId()));
         polls.watch(Polls.whenever(DUE), Duration.ZERO, changes::raise);
         this.holds = holds;
@@ -116,43 +118,43 @@ public final class Scheduler {
         this.queryClock = queryClock;
     }
 
-    public void nudge() {
+    public void wake() {
         changes.raise();
     }
 
-    /** After a source's publish: whether it has much more to read. */
+    /** Notes, after a publish, whether the source has much more to read. Views rest while it has. */
     public void noteBacklog(int sourceId, boolean behind) {
-        if (quick.noteBacklog(sourceId, behind)) {
-            nudge();
+        if (inMemory.noteBacklog(sourceId, behind)) {
+            wake();
         }
     }
 
     public Loop loop() {
         return new Loop("scheduler", this::untilNextLook, changes, () -> {
-            tick();
+            queueDueTasks();
             return false;
         });
     }
 
-    /** After a task that has read tables in place. */
+    /** Has the scheduler look again within milliseconds, after a task on tables in place, which send no signal. */
     public void lookSoon() {
-        nextLook = SOONEST;
+        looksSinceTask.set(0);
     }
 
+    /** Returns how long the scheduler waits before it looks for due views again, unless it is woken. */
     private Duration untilNextLook() {
-        Optional<Duration> restEnd = quick.untilARestEnds();
-        Duration wait = nextLook;
-        if (restEnd.isEmpty()) {
-            nextLook = wait.compareTo(LATEST) < 0 ? wait.multipliedBy(2) : Polls.RARELY;
-        }
-        return restEnd.orElse(wait);
+        return inMemory.untilARestEnds()
+                .orElseGet(() -> looksSinceTask.get() < LOOKS_SOON
+                        ? SOON.after(looksSinceTask.incrementAndGet())
+                        : Polls.RARELY);
     }
 
+    /** Notes that a view is held, so that it gets no automatic task until its doubts have ended. */
     public void noteHeld(View view) {
         held.add(view.id());
     }
 
-    /** Pausing also withdraws the automatic task that waits. */
+    /** Pauses or resumes a view's automatic tasks. Pausing also withdraws the one that waits. */
     public void pause(View view, boolean paused) {
         database.transaction(() -> {
             schedules.pause(view, paused);
@@ -160,49 +162,55 @@ public final class Scheduler {
                 tasks.withdrawAutomatic(view);
             }
         });
-        nudge();
+        wake();
     }
 
-    /** One at a time. Otherwise two find a view idle, a worker claims the first one's task, and the second queues another. */
-    public synchronized void tick() {
-        quick.beginLook();
+    /** Finds the views that are due, and queues a task for each. One thread does so at a time, or two would each queue a task for one idle view. */
+    public synchronized void queueDueTasks() {
+        inMemory.beginLook();
         List<Due> found = database.sql(DUE)
                 .param("now", clock.instant().atOffset(ZoneOffset.UTC))
                 .param("instant", queryClock.instant().atOffset(ZoneOffset.UTC))
                 .query(Due.class)
                 .list();
-        if (found.stream().anyMatch(due -> held.contains(due.viewId())) && System.nanoTime() - lookAtHeld >= 0) {
-            List<View> all = views.all();
-            ViewDoubts doubts = holds.among(all);
-            // Only a new plan shows that a query no longer depends on something, and only a task makes one.
-            boolean replan = System.nanoTime() - replanHeld >= 0;
-            replanHeld = replan ? System.nanoTime() + REPLAN_INTERVAL.toNanos() : replanHeld;
-            held.retainAll(all.stream()
-                    .filter(view -> doubts.holding(view).stream()
-                            .anyMatch(doubt -> !replan || doubt.code().concerns() == Dependence.VALUES))
-                    .map(View::id)
-                    .toList());
-            lookAtHeld = System.nanoTime() + HELD_INTERVAL.toNanos();
+        if (found.stream().anyMatch(due -> held.contains(due.viewId())) && lookAtHeld.hasPassed()) {
+            releaseHeldViews();
         }
-        List<QuickTasks.Behind> behind = new ArrayList<>();
+        List<InMemoryTasks.Behind> behind = new ArrayList<>();
         found.stream()
                 .filter(due -> !held.contains(due.viewId()))
                 .forEach(due -> definitions
                         .get(new Known(due.viewId(), due.rowVersion()))
                         .ifPresent(view -> queue(view, due, behind)));
-        quick.replace(behind).forEach(tasks::store);
-        if (quick.hasWaiting()) {
+        inMemory.replaceWaiting(behind).forEach(tasks::queueOnCommit);
+        if (inMemory.hasWaiting()) {
             tasks.queued.raise();
         }
     }
 
-    private void queue(View view, Due due, List<QuickTasks.Behind> behind) {
+    /** Lets those of the held views get tasks again whose doubts have ended. */
+    private void releaseHeldViews() {
+        List<View> all = views.all();
+        ViewDoubts doubts = holds.among(all);
+        // Only a new plan shows that a query no longer depends on something, and only a task makes one.
+        boolean replan = replanHeld.hasPassed();
+        replanHeld = replan ? Deadline.in(REPLAN_INTERVAL) : replanHeld;
+        held.retainAll(all.stream()
+                .filter(view -> doubts.holding(view).stream()
+                        .anyMatch(doubt -> !replan || doubt.code().concerns() == Dependence.VALUES))
+                .map(View::id)
+                .toList());
+        lookAtHeld = Deadline.in(HELD_INTERVAL);
+    }
+
+    /** Queues what one due view needs: a build, a task for a commit, or its scheduled refresh or audit. */
+    private void queue(View view, Due due, List<InMemoryTasks.Behind> behind) {
         if (due.build()) {
-            tasks.coalesce(view, Task.Trigger.BUILD, TaskRequest.of(view));
+            tasks.queueUnlessWaiting(view, Task.Trigger.BUILD, TaskRequest.of(view));
         } else if (due.onCommit() && due.plain()) {
-            behind.add(new QuickTasks.Behind(view, due.lane()));
-        } else if (due.onCommit() && !quick.isBusy(view.id())) {
-            tasks.store(view);
+            behind.add(new InMemoryTasks.Behind(view, due.lane()));
+        } else if (due.onCommit() && !inMemory.isBusy(view.id())) {
+            tasks.queueOnCommit(view);
         }
         if (due.onSchedule() || due.audit()) {
             database.transaction(() -> queueScheduled(view, due));
@@ -210,19 +218,21 @@ public final class Scheduler {
         }
     }
 
-    /** A time moves on together with the queueing of its task, or not at all. */
+    /** Queues a view's scheduled refresh or audit, and moves its next time on in the same transaction. */
     private void queueScheduled(View view, Due due) {
 
         if (due.onSchedule()
                 && schedules.advance(view, Schedules.Due.REFRESH)
                 && (due.changed() || hasWorkUpstream(view))) {
-            tasks.coalesce(view, Task.Trigger.SCHEDULE, TaskRequest.of(view));
+            tasks.queueUnlessWaiting(view, Task.Trigger.SCHEDULE, TaskRequest.of(view));
         }
         if (due.audit() && schedules.advance(view, Schedules.Due.AUDIT)) {
-            tasks.coalesce(view, Task.Trigger.AUDIT, TaskRequest.of(view).audited());
+            tasks.queueUnlessWaiting(
+                    view, Task.Trigger.AUDIT, TaskRequest.of(view).withAudit());
         }
     }
 
+    /** Returns whether a view that this one reads, and does not exclude, is behind. */
     private boolean hasWorkUpstream(View view) {
         Set<Integer> upstream = views.upstreamOf(view.revision()).stream()
                 .filter(other ->
@@ -231,7 +241,6 @@ public final class Scheduler {
                 .collect(Collectors.toSet());
         return !upstream.isEmpty()
                 && backlogs.all().values().stream()
-                        .anyMatch(backlog ->
-                                upstream.contains(backlog.viewId()) && backlog.hasWork(queryClock.instant()));
+                        .anyMatch(backlog -> upstream.contains(backlog.viewId()) && backlog.hasWork());
     }
 }

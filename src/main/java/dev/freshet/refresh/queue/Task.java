@@ -61,25 +61,26 @@ public record Task(
                 Database.instant(row, "finished_at"));
     }
 
-    /** False for one of the {@link QuickTasks}. */
+    /** Returns whether the task has a row in the queue's table, unlike one that is only in this replica's memory. */
     public boolean isStored() {
         return isStored(id);
     }
 
     public static boolean isStored(long id) {
-        return id < QuickTasks.FIRST_ID;
+        return id < InMemoryTasks.FIRST_ID;
     }
 
+    /** Returns whether a commit, a schedule or a definition has caused it, and no request. */
     public boolean isAutomatic() {
         return trigger == Trigger.ON_COMMIT || trigger == Trigger.SCHEDULE || trigger == Trigger.BUILD;
     }
 
-    /** An automatic task does what the view's options say when it starts, not when it was queued. */
+    /** Returns what the task is to do. An automatic one does what the view's options say when it starts, not when it was queued. */
     public TaskRequest request(View view) {
         return isAutomatic() ? TaskRequest.of(view) : request;
     }
 
-    /** {@code progress} is what a running task has reported so far. */
+    /** Returns the task as endpoints show it. {@code progress} is what a running task has reported so far. */
     public TaskReport report(String view, TaskReport.@Nullable Progress progress) {
         return new TaskReport(
                 id,

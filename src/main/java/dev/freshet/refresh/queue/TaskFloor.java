@@ -1,6 +1,6 @@
 package dev.freshet.refresh.queue;
 
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 
 /**
  * Where the open tasks begin. While any old snapshot is open, PostgreSQL keeps every state that a task has had, and a search by status
@@ -26,8 +26,11 @@ final class TaskFloor {
 
     private TaskFloor() {}
 
-    /** One statement, given SELECTs of the highest id and of the open tasks' ids. It does nothing while a task is being queued. */
-    static String raise(String highest, String open) {
+    /**
+     * Returns the statement that raises the floor, given SELECTs of the highest id and of the open tasks' ids. It does nothing while a task is
+     * being queued.
+     */
+    static String raiseSql(String highest, String open) {
         return Sql.of("""
                 DO $$ BEGIN
                     IF (${highest}) < (${floor}) + ${leastRise} THEN RETURN; END IF;

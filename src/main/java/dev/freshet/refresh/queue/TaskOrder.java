@@ -2,6 +2,8 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.freshet.runtime.Backoff;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -28,8 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TaskOrder {
     private static final long SLOW_MILLIS = 1_000;
-    private static final long FIRST_BAN_MILLIS = 10_000;
-    private static final int MOST_DOUBLINGS = 10;
+    private static final Backoff BAN = new Backoff(Duration.ofSeconds(10), Duration.ofHours(3));
 
     /**
      * A task that waits or runs.
@@ -53,7 +54,7 @@ public final class TaskOrder {
      */
     public record Queue(List<Open> open, Map<Integer, List<Integer>> reads) {}
 
-    private record Ban(int doublings, long untilMillis) {}
+    private record Ban(int count, long untilMillis) {}
 
     private final int workers;
     private final Map<Integer, Long> lastTurnOfLane = new HashMap<>();
@@ -65,12 +66,12 @@ public final class TaskOrder {
         this.workers = workers;
     }
 
-    /** Given for how long each of this replica's tasks has run. */
+    /** Returns whether this replica may start another task, given for how long each of its tasks has run. */
     public boolean hasRoom(List<Long> runningMillis) {
         return runningMillis.size() < workers || (runningMillis.size() == workers && areSlow(runningMillis));
     }
 
-    /** Whether the task that started last must give way, if {@link #candidates} has any. */
+    /** Returns whether the spare worker is in use and all tasks are slow, so that the last one must give way if another waits. */
     public boolean isSpareHeldUp(List<Long> runningMillis) {
         return runningMillis.size() > workers && areSlow(runningMillis);
     }
@@ -85,17 +86,19 @@ public final class TaskOrder {
                 .toList();
     }
 
+    /** Notes that a task has started, so that its lane goes to the back. */
     public synchronized void started(Open task) {
         lastTurnOfLane.put(task.lane(), ++turns);
     }
 
+    /** Keeps a view off the spare worker for a time, since its task had to give that up. The time doubles with each repeat. */
     public synchronized void gaveWay(int viewId, long nowMillis) {
         Ban last = banOfView.get(viewId);
-        int doublings = last == null ? 0 : Math.min(last.doublings() + 1, MOST_DOUBLINGS);
-        banOfView.put(viewId, new Ban(doublings, nowMillis + (FIRST_BAN_MILLIS << doublings)));
+        int count = last == null ? 1 : last.count() + 1;
+        banOfView.put(viewId, new Ban(count, nowMillis + BAN.after(count).toMillis()));
     }
 
-    /** A task of the view has run to its end. The next one may well be quick, as after a build. */
+    /** Lets a view use the spare worker again, since a task of it has run to its end. */
     public synchronized void ended(int viewId) {
         banOfView.remove(viewId);
     }
@@ -109,19 +112,19 @@ public final class TaskOrder {
         return !runningMillis.isEmpty() && runningMillis.stream().allMatch(millis -> millis > SLOW_MILLIS);
     }
 
-    /** Oldest first. No two of them lock the same view. */
+    /** Returns the waiting tasks that would not wait for a view's lock, oldest first. No two of them lock the same view. */
     private static List<Open> startable(List<Open> open, Map<Integer, List<Integer>> reads) {
         Map<Integer, Open> holders = new HashMap<>();
         open.stream()
                 .filter(task -> task.runningMillis() != null)
-                .forEach(
-                        task -> locked(task.viewId(), reads, new HashSet<>()).forEach(view -> holders.put(view, task)));
+                .forEach(task ->
+                        viewsLockedBy(task.viewId(), reads, new HashSet<>()).forEach(view -> holders.put(view, task)));
         Set<Integer> reserved = new HashSet<>();
         List<Open> startable = new ArrayList<>();
         for (Open task : open.stream()
                 .filter(task -> task.runningMillis() == null && task.due())
                 .toList()) {
-            Set<Integer> needed = locked(task.viewId(), reads, new HashSet<>());
+            Set<Integer> needed = viewsLockedBy(task.viewId(), reads, new HashSet<>());
             List<Open> blockers =
                     needed.stream().map(holders::get).filter(Objects::nonNull).toList();
             if (blockers.isEmpty() && Collections.disjoint(needed, reserved)) {
@@ -136,9 +139,10 @@ public final class TaskOrder {
         return startable;
     }
 
-    private static Set<Integer> locked(int view, Map<Integer, List<Integer>> reads, Set<Integer> found) {
+    /** Collects the views that a task of this view locks: the view itself, and all that it reads. */
+    private static Set<Integer> viewsLockedBy(int view, Map<Integer, List<Integer>> reads, Set<Integer> found) {
         if (found.add(view)) {
-            reads.getOrDefault(view, List.of()).forEach(upstream -> locked(upstream, reads, found));
+            reads.getOrDefault(view, List.of()).forEach(upstream -> viewsLockedBy(upstream, reads, found));
         }
         return found;
     }

@@ -22,11 +22,12 @@ public record TaskRequest(
         @JsonProperty("audit") boolean audit,
         @JsonProperty("id") @Nullable String id) {
 
+    /** Makes the request that follows the view's own options. */
     public static TaskRequest of(View view) {
         return overriding(view, null, null, List.of());
     }
 
-    /** A method alone has no fallback, and AUTO always has. */
+    /** Makes a request with these settings in place of the view's. A method alone has no fallback, and AUTO always has. */
     public static TaskRequest overriding(
             View view, ViewOptions.@Nullable Method method, @Nullable Boolean fallback, List<String> partitions) {
         ViewOptions.Method chosen = requireNonNullElse(method, view.options().method());
@@ -35,11 +36,11 @@ public record TaskRequest(
         return new TaskRequest(chosen, mayFallBack || chosen == ViewOptions.Method.AUTO, partitions, false, null);
     }
 
-    public TaskRequest audited() {
+    public TaskRequest withAudit() {
         return new TaskRequest(method, fallback, partitions, true, id);
     }
 
-    public TaskRequest askedBy(String requestId) {
+    public TaskRequest withRequestId(String requestId) {
         return new TaskRequest(method, fallback, partitions, audit, requestId);
     }
 }

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Limits;
-import dev.freshet.Signal;
 import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Polls;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.runtime.Signal;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.definition.Schedules;
@@ -61,11 +61,11 @@ public final class Tasks {
 
     private final RefreshSettings settings;
     private final Limits limits;
-    private final TaskEnds ends;
+    private final TaskEndReporter ends;
     private final Schedules schedules;
     private final Clock clock;
     private final Heartbeats heartbeats;
-    private final QuickTasks quick;
+    private final InMemoryTasks inMemory;
 
     /** Raised when a stored task may have become open. The table is not read until it has been, once it was found to have none. */
     private final Signal stored = new Signal();
@@ -76,13 +76,13 @@ public final class Tasks {
             Database database,
             RefreshSettings settings,
             Limits limits,
-            TaskEnds ends,
+            TaskEndReporter ends,
             Schedules schedules,
             Clock clock,
             Heartbeats heartbeats,
-            QuickTasks quick,
+            InMemoryTasks inMemory,
             Polls polls) {
-        this.quick = quick;
+        this.inMemory = inMemory;
         polls.watch(Polls.whenever(BUSY_VIEWS), Duration.ZERO, this::noteStored);
         this.database = database;
 
@@ -94,6 +94,7 @@ public final class Tasks {
         this.heartbeats = heartbeats;
     }
 
+    /** Queues a task that somebody has asked for, unless the view has too many waiting. */
     public TaskReport submit(View view, Task.Trigger trigger, TaskRequest request) {
         Task task = database.sql("""
                 INSERT INTO freshet.task (view_id, trigger, request, status, created_at, version)
@@ -115,69 +116,70 @@ public final class Tasks {
         return task.report(view.name(), null);
     }
 
-    /** Also after the commit of a transaction that has queued one. */
-    public void noteStored() {
+    /** Wakes the workers, because a task may have been added to the queue's table. */
+    void noteStored() {
         stored.raise();
         queued.raise();
     }
 
-    /** An automatic task joins one that already waits. The lock lets it see one that another replica has just queued. */
-    void coalesce(View view, Task.Trigger trigger, TaskRequest request) {
-        database.execute(Sql.of("""
-                SELECT pg_advisory_xact_lock(${locks}, ${view});
+    /** Queues an automatic task, unless one like it waits already. The lock lets it see one that another replica has just queued. */
+    void queueUnlessWaiting(View view, Task.Trigger trigger, TaskRequest request) {
+        database.execute(
+                """
+                SELECT pg_advisory_xact_lock(%d, ?);
                 INSERT INTO freshet.task (view_id, trigger, request, status, created_at, version, lane)
-                SELECT view_id, '${trigger}', ${request}, 'PENDING', '${now}', 0,
-                    (SELECT coalesce(min(log_id), 0) FROM (${unapplied}) r WHERE view_id = ${view} AND changes > 0)
-                FROM (${schedules}) s, ${hold}
-                WHERE view_id = ${view} AND ('${trigger}' <> 'ON_COMMIT' OR (retry_at > '${now}') IS NOT TRUE)
-                    AND NOT EXISTS (SELECT FROM ${open} WHERE view_id = ${view} AND status = 'PENDING' AND trigger IN (${alike}))""")
-                .with("locks", COALESCING_LOCKS)
-                .with("view", view.id())
-                .with("trigger", trigger.name())
-                .with("request", Sql.literal(Task.REQUEST.write(request)))
-                .with("now", clock.instant().toString())
-                .with("unapplied", LogReaders.unapplied(1))
-                .with("schedules", Schedules.ALL)
-                .with("hold", TaskFloor.HOLD)
-                .with("open", OPEN)
-                .with("alike", trigger == Task.Trigger.AUDIT ? "'AUDIT'" : "'BUILD', 'ON_COMMIT', 'SCHEDULE'")
-                .text());
+                SELECT view_id, cause, request, 'PENDING', at, 0, (SELECT coalesce(min(log_id), 0) FROM (%s) r WHERE view_id = s.view_id AND changes > 0)
+                FROM (VALUES (?, ?, ?::timestamptz)) given (cause, request, at), (%s) s, %s
+                WHERE view_id = ? AND (cause <> 'ON_COMMIT' OR (retry_at > at) IS NOT TRUE)
+                  AND NOT EXISTS (SELECT FROM %s WHERE view_id = s.view_id AND status = 'PENDING' AND trigger = ANY (?::text[]))""".formatted(COALESCING_LOCKS, LogReaders.unapplied(1), Schedules.ALL, TaskFloor.HOLD, OPEN),
+                view.id(),
+                trigger.name(),
+                Task.REQUEST.write(request),
+                now(),
+                view.id(),
+                trigger == Task.Trigger.AUDIT ? "{AUDIT}" : "{BUILD,ON_COMMIT,SCHEDULE}");
         noteStored();
     }
 
     void withdrawAutomatic(View view) {
-        quick.withdraw(view.id());
+        inMemory.withdraw(view.id());
         withdraw(view.id(), "trigger IN ('ON_COMMIT', 'SCHEDULE')");
     }
 
-    /** No commit starts a task of the view for this long. A request does. */
+    /** Keeps commits from starting a task of the view for this long, and withdraws one that waits. A request still starts one. */
     public void rest(int viewId, Duration duration) {
         schedules.rest(viewId, duration);
         withdraw(viewId, "trigger = 'ON_COMMIT'");
     }
 
+    /** Deletes a view's waiting tasks that meet a condition. */
     private void withdraw(int viewId, String condition) {
         database.execute(
-                "DELETE FROM freshet.task WHERE " + among("PENDING", "view_id = " + viewId + " AND " + condition));
+                "DELETE FROM freshet.task WHERE " + amongOpenCondition("PENDING", "view_id = ? AND " + condition),
+                viewId);
     }
 
     /** The condition on the table for those open tasks that meet a condition. It asks for the status again, in case it has waited for a row. */
-    private static String among(String status, String condition) {
+    private static String amongOpenCondition(String status, String condition) {
         return "status = '%1$s' AND id = ANY (ARRAY(SELECT id FROM %2$s WHERE status = '%1$s' AND %3$s))"
                 .formatted(status, OPEN, condition);
     }
 
+    /** Returns the tasks that wait or run on any replica, with the views that each view reads. */
     public TaskOrder.Queue queue() {
         long news = stored.count();
         List<TaskOrder.Open> inTable = news == noneStoredAt ? List.of() : storedQueue();
         noneStoredAt = inTable.isEmpty() ? news : -1;
         List<TaskOrder.Open> open =
-                Stream.concat(inTable.stream(), quick.open().stream()).toList();
+                Stream.concat(inTable.stream(), inMemory.open().stream()).toList();
         return new TaskOrder.Queue(
                 open,
-                open.size() > 1 && (!inTable.isEmpty() || quick.readOtherViews()) ? schedules.takenAlong() : Map.of());
+                open.size() > 1 && (!inTable.isEmpty() || inMemory.anyReadsOtherViews())
+                        ? schedules.takenAlong()
+                        : Map.of());
     }
 
+    /** Reads each view's running task and its first waiting one from the queue's table. */
     private List<TaskOrder.Open> storedQueue() {
         return database.sql("""
                     SELECT * FROM (
@@ -185,7 +187,7 @@ public final class Tasks {
                             CASE WHEN status = 'RUNNING' THEN coalesce(extract(epoch FROM :now - started_at) * 1000, 0)::bigint END AS running_millis,
                             coalesce(not_before <= :now, true) AND NOT %s AS due
                         FROM %s ORDER BY view_id, status, id) first
-                        ORDER BY id""".formatted(Heartbeats.isCancelled("open.id"), OPEN))
+                        ORDER BY id""".formatted(Heartbeats.isCancelledCondition("open.id"), OPEN))
                 .param("now", now())
                 .query(TaskOrder.Open.class)
                 .list();
@@ -202,16 +204,16 @@ public final class Tasks {
                   WHERE id = (SELECT id FROM freshet.task WHERE status = 'PENDING' AND id = ? FOR UPDATE SKIP LOCKED)
                   RETURNING *),
                 beating AS (%s)
-                SELECT *, set_config('synchronous_commit', 'off', true) FROM claimed""".formatted(Heartbeats.start("SELECT id FROM claimed")))
+                SELECT *, set_config('synchronous_commit', 'off', true) FROM claimed""".formatted(Heartbeats.firstBeatSql("SELECT id FROM claimed")))
                 .params(now(), id)
                 .query(Task::read)
                 .optional();
     }
 
-    /** In the transaction that the outcome is about. It fails if the task was closed as abandoned meanwhile. */
+    /** Stores a task's outcome, in the transaction that it is about. It fails if the task was closed as abandoned meanwhile. */
     public void finish(Task task, Task.Status status, TaskRequest request, Outcome outcome) {
         if (!task.isStored()) {
-            addEnded(
+            insertFinished(
                     task.viewId(),
                     task.trigger(),
                     status,
@@ -225,14 +227,14 @@ public final class Tasks {
                         """
                 UPDATE freshet.task SET status = ?, request = ?, outcome = ?, started_at = coalesce(started_at, created_at), finished_at = ?, version = version + 1
                 WHERE id = ? AND finished_at IS NULL""" + ENDED,
-                        Tasks::ended,
+                        Tasks::readEndedReport,
                         status.name(),
                         Task.REQUEST.write(request),
                         Task.OUTCOME.write(outcome),
                         now(),
                         task.id())
                 .get();
-        ends.tell(ended.stream()
+        ends.report(ended.stream()
                 .findFirst()
                 .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran.")));
         if (outcome.errorCode() == ErrorCode.ABANDONED || outcome.errorCode() == ErrorCode.UNAVAILABLE) {
@@ -240,13 +242,14 @@ public final class Tasks {
         }
     }
 
-    /** The refresh that a view got as part of another's task. */
-    public void record(View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
-        database.transaction(
-                () -> addEnded(view.id(), Task.Trigger.DOWNSTREAM, status, request, outcome, startedAt, startedAt));
+    /** Adds to a view's history the refresh that it got as part of another view's task. */
+    public void recordUpstreamRefresh(
+            View view, Task.Status status, TaskRequest request, Outcome outcome, Instant startedAt) {
+        database.transaction(() ->
+                insertFinished(view.id(), Task.Trigger.DOWNSTREAM, status, request, outcome, startedAt, startedAt));
     }
 
-    private void addEnded(
+    private void insertFinished(
             int viewId,
             Task.Trigger trigger,
             Task.Status status,
@@ -257,7 +260,7 @@ public final class Tasks {
         database.later(
                         "INSERT INTO freshet.task (view_id, trigger, request, status, outcome, created_at, started_at, finished_at, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"
                                 + ENDED,
-                        Tasks::ended,
+                        Tasks::readEndedReport,
                         viewId,
                         trigger.name(),
                         Task.REQUEST.write(request),
@@ -267,19 +270,19 @@ public final class Tasks {
                         startedAt.atOffset(ZoneOffset.UTC),
                         now())
                 .get()
-                .forEach(ends::tell);
+                .forEach(ends::report);
     }
 
-    private static TaskReport ended(ResultSet row, int number) throws SQLException {
+    private static TaskReport readEndedReport(ResultSet row, int number) throws SQLException {
         return Task.read(row, number).report(row.getString("name"), null);
     }
 
-    /** Has one of the {@link QuickTasks} start over as a stored task. */
-    public void store(View view) {
-        coalesce(view, Task.Trigger.ON_COMMIT, TaskRequest.of(view));
+    /** Queues a stored task for a view's changes, in place of one that is only in memory. */
+    public void queueOnCommit(View view) {
+        queueUnlessWaiting(view, Task.Trigger.ON_COMMIT, TaskRequest.of(view));
     }
 
-    /** Back to the queue, for longer the longer it has waited. */
+    /** Puts a running task back into the queue with what it waits for. The longer it has waited, the later it is tried again. */
     public void postpone(Task task, String waitingFor) {
         database.sql("""
                     UPDATE freshet.task SET status = 'PENDING', started_at = NULL, waiting_for = :cause, version = version + 1,
@@ -291,13 +294,13 @@ public final class Tasks {
                 .update();
     }
 
-    /** For a worker that cannot keep the task: another takes it from the start, or it is scheduled again. */
+    /** Gives up a running task. One that was asked for waits for another worker, and an automatic one is deleted, to be scheduled again. */
     public void handOn(Task task) {
         makeDueAgain(task);
         database.execute("""
                 UPDATE freshet.task SET status = 'PENDING', started_at = NULL, version = version + 1
-                WHERE status = 'RUNNING' AND id = %1$d AND trigger IN ('MANUAL', 'MESSAGE');
-                DELETE FROM freshet.task WHERE status = 'RUNNING' AND id = %1$d""".formatted(task.id()));
+                WHERE status = 'RUNNING' AND id = ? AND trigger IN ('MANUAL', 'MESSAGE');
+                DELETE FROM freshet.task WHERE status = 'RUNNING' AND id = ?""", task.id(), task.id());
     }
 
     public TaskReport find(View view, long id) {
@@ -313,6 +316,7 @@ public final class Tasks {
                                 .formatted(view.name(), id, settings.history())));
     }
 
+    /** Lists a view's newest tasks. */
     public List<TaskReport> history(View view) {
         return database
                 .sql("SELECT * FROM freshet.task WHERE view_id = ? ORDER BY id DESC LIMIT ?")
@@ -344,6 +348,7 @@ public final class Tasks {
         return since;
     }
 
+    /** Waits until a task has ended, and returns its report. */
     public TaskReport await(View view, long id) {
         while (true) {
             long seen = ended.count();
@@ -355,42 +360,36 @@ public final class Tasks {
         }
     }
 
-    /** A waiting task ends here; a running one is told to by a row that its own transaction does not write. */
+    /** Cancels a task. A waiting one ends here, and a running one is told to stop by a row that its own transaction does not write. */
     public void cancel(long id) {
-        if (close(
-                        "SELECT * FROM freshet.task WHERE status = 'PENDING' AND id = " + id + " FOR UPDATE",
-                        Task.Status.CANCELED,
-                        Outcome.NONE)
-                == 0) {
+        if (close("status = 'PENDING' AND id = ? FOR UPDATE", Task.Status.CANCELED, Outcome.NONE, id) == 0) {
             heartbeats.cancel(id);
         }
         ended.raise();
     }
 
     public void cancelAll(View view) {
-        database.query("SELECT id FROM " + OPEN + " WHERE view_id = " + view.id(), (row, number) -> row.getLong(1))
+        database.query("SELECT id FROM " + OPEN + " WHERE view_id = ?", (row, number) -> row.getLong(1), view.id())
                 .forEach(this::cancel);
     }
 
     /** Closes the tasks of dead replicas, and raises the floor. */
     public void tidy() {
         int closed = close(
-                "SELECT * FROM freshet.task WHERE "
-                        + among("RUNNING", "NOT " + Heartbeats.isAlive("open.id", settings.abandonAfter()))
+                amongOpenCondition("RUNNING", "NOT " + Heartbeats.isAliveCondition("open.id", settings.abandonAfter()))
                         + " FOR UPDATE SKIP LOCKED",
                 Task.Status.FAILED,
                 Outcome.failure(
                         ErrorCode.ABANDONED, "The process that ran the task stopped. The task changed nothing."));
         // A task that was told to stop while it ran, and was postponed before it heard.
         closed += close(
-                "SELECT * FROM freshet.task WHERE " + among("PENDING", Heartbeats.isCancelled("open.id"))
-                        + " FOR UPDATE SKIP LOCKED",
+                amongOpenCondition("PENDING", Heartbeats.isCancelledCondition("open.id")) + " FOR UPDATE SKIP LOCKED",
                 Task.Status.CANCELED,
                 Outcome.NONE);
         if (closed > 0) {
             queued.raise();
         }
-        database.execute(TaskFloor.raise("SELECT coalesce(max(id), 0) FROM freshet.task", "SELECT id FROM " + OPEN));
+        database.execute(TaskFloor.raiseSql("SELECT coalesce(max(id), 0) FROM freshet.task", "SELECT id FROM " + OPEN));
     }
 
     /** Keeps history within its bound. */
@@ -407,10 +406,10 @@ public final class Tasks {
                 .text());
     }
 
-    /** Ends the tasks that a SELECT finds and locks, and returns their number. */
-    private int close(String select, Task.Status status, Outcome outcome) {
+    /** Ends the tasks that a condition with a locking clause finds, and returns their number. */
+    private int close(String condition, Task.Status status, Outcome outcome, Object... parameters) {
         return database.inTransaction(() -> {
-            List<Task> found = database.query(select, Task::read);
+            List<Task> found = database.query("SELECT * FROM freshet.task WHERE " + condition, Task::read, parameters);
             found.forEach(task -> finish(task, status, task.request(), outcome));
             return found.size();
         });
@@ -422,6 +421,7 @@ public final class Tasks {
                 task.status() == Task.Status.RUNNING ? heartbeats.progress(task).orElse(null) : null);
     }
 
+    /** Makes the schedule due again that has caused a task which did not get to do its work. */
     private void makeDueAgain(Task task) {
         if (task.trigger() == Task.Trigger.SCHEDULE || task.trigger() == Task.Trigger.AUDIT) {
             schedules.makeDue(

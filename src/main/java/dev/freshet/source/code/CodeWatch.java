@@ -1,7 +1,7 @@
 package dev.freshet.source.code;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.view.inspect.OutsideDefinitions;
 import java.util.ArrayList;

@@ -7,14 +7,14 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.mirror.MirrorSchemas;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Lexer;
 import dev.freshet.postgres.MadeObjects;
 import dev.freshet.postgres.NewSession;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -158,7 +158,7 @@ public final class Imports {
     }
 
     /** Drops what was made for a name on the source, as far as nothing else needs it. */
-    public void drop(TableName name) {
+    void drop(TableName name) {
         MadeObjects.drop(database, prefix() + name.sql() + " ");
     }
 
@@ -168,7 +168,7 @@ public final class Imports {
 
     /** What this database has under these names. */
     public List<SourceObject> present(Collection<String> names) {
-        return database.tentatively(() -> {
+        return database.callAndRollBack(() -> {
             database.execute("SET LOCAL search_path = pg_catalog");
             return SourceObject.named(names, database::text);
         });

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.Resources;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.QualifiedNames;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.QualifiedNames;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

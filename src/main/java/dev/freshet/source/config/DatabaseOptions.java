@@ -29,8 +29,8 @@ public record DatabaseOptions(
         }
     }
 
-    /** For the driver, beside the URL. */
-    public Properties login() {
+    /** Returns the user, the password and the timeouts to give the driver beside the URL. */
+    public Properties driverProperties() {
         Properties login = new Properties();
         PGProperty.USER.set(login, username);
         PGProperty.PASSWORD.set(login, password);
@@ -41,7 +41,7 @@ public record DatabaseOptions(
         return login;
     }
 
-    /** The messages quote nothing, since the URL may hold a password. */
+    /** Throws if the options are invalid. The messages quote nothing, since the URL may hold a password. */
     void check() {
         try {
             Optional.ofNullable(url).ifPresent(ConnectionStrings::toJdbc);

@@ -8,7 +8,7 @@ public record RegistryOptions(
         @Nullable URI url,
         @Nullable String username,
         @Nullable String password) {
-    /** The message quotes nothing, since the URL may hold a password. */
+    /** Throws if the URL is invalid. The message quotes nothing, since the URL may hold a password. */
     void check() {
         if (url == null
                 || !String.valueOf(url.getScheme()).matches("https?")

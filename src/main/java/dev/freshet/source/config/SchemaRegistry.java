@@ -49,11 +49,11 @@ final class SchemaRegistry {
                 .build();
     }
 
-    Schema byId(Converter.SchemaId schemaId) {
+    Schema fetchSchema(Converter.SchemaId schemaId) {
         String id = schemaId.text();
         try {
             return parse(
-                    get(schemaId.isGuid() ? "/schemas/guids/{id}" : "/schemas/ids/{id}", id),
+                    getJson(schemaId.isGuid() ? "/schemas/guids/{id}" : "/schemas/ids/{id}", id),
                     new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false),
                     new HashSet<>());
         } catch (HttpClientErrorException.NotFound unknown) {
@@ -71,7 +71,7 @@ final class SchemaRegistry {
         }
     }
 
-    /** The parser remembers the types of the schemas that this one refers to. */
+    /** Parses a schema, after fetching and parsing the schemas that it refers to. */
     private Schema parse(Registered registered, Schema.Parser parser, Set<Reference> read) {
         if (registered.schemaType() != null && !registered.schemaType().equals("AVRO")) {
             throw JsonInput.bad(
@@ -80,7 +80,7 @@ final class SchemaRegistry {
         for (Reference reference : requireNonNullElse(registered.references(), List.<Reference>of())) {
             if (read.add(reference)) {
                 parse(
-                        get("/subjects/{subject}/versions/{version}", reference.subject(), reference.version()),
+                        getJson("/subjects/{subject}/versions/{version}", reference.subject(), reference.version()),
                         parser,
                         read);
             }
@@ -88,7 +88,7 @@ final class SchemaRegistry {
         return parser.parse(registered.schema());
     }
 
-    private Registered get(String path, Object... parts) {
+    private Registered getJson(String path, Object... parts) {
         return rest.get().uri(path, parts).retrieve().requiredBody(Registered.class);
     }
 }

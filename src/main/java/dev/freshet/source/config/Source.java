@@ -1,7 +1,6 @@
 package dev.freshet.source.config;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.event.TableChange;
 import dev.freshet.format.Format;
@@ -11,18 +10,15 @@ import dev.freshet.format.TableRules;
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.debezium.DebeziumFormat;
 import dev.freshet.mirror.Declaration;
-import dev.freshet.postgres.TableName;
-import dev.freshet.source.order.Ordering;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.order.Progress;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** One ordered origin of changes, with its options put in the terms that decoding and publishing use. */
 public record Source(
@@ -32,22 +28,24 @@ public record Source(
         TableRules tables,
         ValueRules values,
         Format format,
-        Ordering ordering,
+        ChangeOrigin changeOrigin,
+        SchemaOrigin schemaOrigin,
         Map<TableName, Declaration> declarations,
         Shards shards) {
+    /** Builds a source from its options, which must have been checked. */
     public static Source of(int id, String name, SourceOptions options) {
         TableRules tables = new TableRules(
                 options.include(),
                 options.exclude(),
                 options.schemas(),
-                columns(options, TableOptions::skipColumns),
-                columns(options, TableOptions::onlyColumns));
+                columnsByTable(options, TableOptions::skipColumns),
+                columnsByTable(options, TableOptions::onlyColumns));
         Map<String, String> encodings = new HashMap<>();
         for (TableOptions table : options.tables()) {
             for (TableOptions.ColumnOptions column : table.columns()) {
                 if (column.encoding() != null) {
                     encodings.put(
-                            tables.mirror(table.table()) + "." + column.name(),
+                            tables.mirror(table.tableName()) + "." + column.name(),
                             DebeziumFormat.checkEncoding(column.encoding()));
                 }
             }
@@ -64,9 +62,10 @@ public record Source(
         Map<TableName, Shard> shards = new HashMap<>();
         for (TableOptions table : options.tables()) {
             Optional.ofNullable(table.shard())
-                    .ifPresent(shard -> shards.put(tables.mirror(table.table()), shard.checked()));
-            TableChange.CreateTable local = (TableChange.CreateTable)
-                    unfiltered.localize(table.create(values, options.dialect())).orElseThrow();
+                    .ifPresent(shard -> shards.put(tables.mirror(table.tableName()), shard.toCheckedShard()));
+            TableChange.CreateTable local = (TableChange.CreateTable) unfiltered
+                    .localize(table.toCreateTable(values, options.mysqlDialect()))
+                    .orElseThrow();
             declarations.put(
                     local.table(),
                     new Declaration(
@@ -81,63 +80,45 @@ public record Source(
                 options,
                 tables,
                 values,
-                requireNonNull(options.format()).open(options, tables, values),
-                options.format().ordering(options, tables),
+                requireNonNull(options.format()).createDecoder(options, tables, values),
+                options.changeOrigin(name),
+                options.schemaOrigin(),
                 declarations,
                 new Shards(
                         shards,
                         options.tables().stream()
                                 .filter(table -> !table.key().isEmpty())
                                 .collect(Collectors.toMap(
-                                        table -> tables.mirror(table.table()),
+                                        table -> tables.mirror(table.tableName()),
                                         TableOptions::key,
                                         (first, last) -> last)),
                         options.envelope() == SourceOptions.Envelope.FLAT
                                 || options.format() == WireFormat.FRESHET_JSON,
-                        options.format()::isPlain));
+                        options.format()::sendsColumnText));
     }
 
-    /** By table. A declared partition has its table's. */
-    private static Map<String, Set<String>> columns(SourceOptions options, Function<TableOptions, Set<String>> listed) {
+    /** Collects one of the options' column lists for each table. A declared partition gets its table's. */
+    private static Map<String, Set<String>> columnsByTable(
+            SourceOptions options, Function<TableOptions, Set<String>> listed) {
         Map<String, Set<String>> columns = new HashMap<>();
         for (TableOptions table : options.tables()) {
             Set<String> names = listed.apply(table);
             if (!names.isEmpty()) {
-                columns.put(table.table().toString(), names);
+                columns.put(table.tableName().toString(), names);
                 table.partitions()
-                        .forEach(leaf -> columns.putIfAbsent(table.table().schema() + "." + leaf.name(), names));
+                        .forEach(leaf -> columns.putIfAbsent(table.tableName().schema() + "." + leaf.name(), names));
             }
         }
         return columns;
     }
 
-    /** Whether the service can read the source's own database. */
-    public boolean isConnected() {
-        return options.database() != null;
-    }
-
-    /** Whether its changes come from a replication slot, and not from Kafka. */
-    public boolean readsSlot() {
-        return options.format() == WireFormat.POSTGRES;
-    }
-
-    /** Whether a table is mirrored only while a view reads it. */
+    /** Returns whether a table is mirrored only while a view reads it. */
     public boolean mirrorsOnDemand() {
-        return isConnected() && options.include() == null;
+        return schemaOrigin instanceof SchemaOrigin.Catalog catalog && catalog.onDemand();
     }
 
-    public String slot() {
-        String derived = "freshet_" + name.toLowerCase(Locale.ROOT).replaceAll("\\W", "_");
-        return requireNonNullElse(options.slot(), derived.substring(0, Math.min(derived.length(), 63)));
-    }
-
-    /** Null where it is whichever a connector reads. */
-    public @Nullable String publication() {
-        return options.publication() == null && readsSlot() ? slot() : options.publication();
-    }
-
-    /** Whether its published time moves while the source is idle, so that a view's age means something. */
+    /** Returns whether the source's published time moves while it is idle, so that a view's age means something. */
     public boolean keepsTime(Progress progress) {
-        return isConnected() || options.watermarks() || progress.hasHeartbeats();
+        return schemaOrigin instanceof SchemaOrigin.Catalog || options.watermarks() || progress.hasHeartbeats();
     }
 }

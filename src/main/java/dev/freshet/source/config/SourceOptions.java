@@ -1,16 +1,16 @@
 package dev.freshet.source.config;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.mysql.MysqlDdl;
 import dev.freshet.view.Schedule;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
@@ -77,38 +77,37 @@ public record SourceOptions(
         DEAD_LETTER
     }
 
-    public boolean subscribes(String topic) {
-        return topic.equals(transactionTopic)
-                || (topicPattern == null
-                        ? topics.contains(topic)
-                        : topicPattern.matcher(topic).matches());
+    /** Says where the changes of the source with this name come from. A slot is named after its source by default. */
+    public ChangeOrigin changeOrigin(String source) {
+        if (format != WireFormat.POSTGRES) {
+            return kafkaTopics();
+        }
+        String derived = "freshet_" + source.toLowerCase(Locale.ROOT).replaceAll("\\W", "_");
+        String name = requireNonNullElse(slot, derived.substring(0, Math.min(derived.length(), 63)));
+        return new ChangeOrigin.ReplicationSlot(name, requireNonNullElse(publication, name));
     }
 
-    /** Every topic of the source, which may appear after start-up. */
-    public Pattern subscription() {
-        Stream<String> named = Stream.concat(topics.stream(), Stream.ofNullable(transactionTopic))
-                .map(Pattern::quote);
-        return Pattern.compile(
-                Stream.concat(named, Stream.ofNullable(topicPattern).map(pattern -> "(?:" + pattern + ")"))
-                        .collect(joining("|")));
+    /** Says where the definitions of the source's tables come from: its catalog if it has a connection, or else its records. */
+    public SchemaOrigin schemaOrigin() {
+        return database == null ? new SchemaOrigin.Records() : new SchemaOrigin.Catalog(database, include == null);
     }
 
-    /** Whether a replay can be told from new events. */
-    public boolean hasCommitPositions() {
-        return watermarks || transactionTopic != null || format == WireFormat.POSTGRES;
+    ChangeOrigin.KafkaTopics kafkaTopics() {
+        return new ChangeOrigin.KafkaTopics(topics, topicPattern, transactionTopic, watermarks, publication);
     }
 
-    MysqlDdl.Dialect dialect() {
+    MysqlDdl.Dialect mysqlDialect() {
         return watermarks ? MysqlDdl.Dialect.TIDB : MysqlDdl.Dialect.MYSQL;
     }
 
+    /** Throws, with a message that names the options, if any are missing or do not go together. */
     public void check() {
         if (format == null) {
             throw new IllegalArgumentException(
                     "format is missing: postgres, debezium-json, debezium-avro, canal-json or freshet-json");
         }
         if (format == WireFormat.POSTGRES) {
-            checkForSlot();
+            checkSlotOptions();
         } else if (slot != null) {
             throw new IllegalArgumentException("slot is for the format postgres only");
         } else if (topics.isEmpty() == (topicPattern == null)) {
@@ -127,7 +126,7 @@ public record SourceOptions(
         }
         Optional.ofNullable(schemaRegistry).ifPresent(RegistryOptions::check);
         for (TableOptions table : tables) {
-            if (table.topic() != null && !subscribes(table.topic())) {
+            if (table.topic() != null && !kafkaTopics().subscribes(table.topic())) {
                 throw new IllegalArgumentException(
                         "the topic " + table.topic() + " of " + table.name() + " is not among the source's topics");
             }
@@ -152,7 +151,7 @@ public record SourceOptions(
         }
     }
 
-    private void checkForSlot() {
+    private void checkSlotOptions() {
         if (database == null || !topics.isEmpty() || topicPattern != null) {
             throw new IllegalArgumentException("the format postgres needs database.url, and reads no topics");
         }

@@ -9,7 +9,7 @@ import dev.freshet.event.TableDefinition;
 import dev.freshet.format.Shard;
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.mysql.MysqlDdl;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -40,7 +40,7 @@ public record TableOptions(
             @Nullable String column,
             @Nullable Integer count,
             @Nullable Integer index) {
-        Shard checked() {
+        Shard toCheckedShard() {
             if (column == null || count == null || index == null || index < 0 || index >= count) {
                 throw new IllegalArgumentException("a shard needs a column, a count, and an index from 0 to count - 1");
             }
@@ -61,24 +61,24 @@ public record TableOptions(
             @Nullable String to,
             @DefaultValue List<String> values) {}
 
-    TableName table() {
-        return TableName.parse(required(name, "a table's name"));
+    TableName tableName() {
+        return TableName.parse(requirePresent(name, "a table's name"));
     }
 
-    /** In the source's names. */
-    TableChange.CreateTable create(ValueRules rules, MysqlDdl.Dialect dialect) {
+    /** Turns the declaration into the CREATE TABLE that it stands for, in the source's names. */
+    TableChange.CreateTable toCreateTable(ValueRules rules, MysqlDdl.Dialect dialect) {
         if (!onlyColumns.isEmpty() && !skipColumns.isEmpty()) {
             throw new IllegalArgumentException("the table " + name + " has both only-columns and skip-columns");
         }
         if (ddl != null) {
-            if (!(new MysqlDdl(table(), rules, dialect)
+            if (!(new MysqlDdl(tableName(), rules, dialect)
                             .read(ddl).stream().findFirst().orElse(null)
                     instanceof TableChange.CreateTable read)) {
                 throw new IllegalArgumentException(
                         "the ddl of " + name + " is not a CREATE TABLE that the service understands");
             }
             return new TableChange.CreateTable(
-                            table(),
+                            tableName(),
                             key.isEmpty()
                                     ? read.definition()
                                     : read.definition().withKey(key),
@@ -96,26 +96,30 @@ public record TableOptions(
                         // One with only an encoding leaves its type to the stream.
                         .filter(column -> column.type() != null || column.encoding() == null)
                         .map(column -> new ColumnDefinition(
-                                required(column.name(), "a column's name"), required(column.type(), "a column's type")))
+                                requirePresent(column.name(), "a column's name"),
+                                requirePresent(column.type(), "a column's type")))
                         .toList(),
                 key,
                 partitionBy == null
                         ? null
                         : Partitioning.by(list ? Partitioning.Kind.LIST : Partitioning.Kind.RANGE, partitionBy));
         return new TableChange.CreateTable(
-                table(), definition, partitions.stream().map(this::partition).toList(), true);
+                tableName(),
+                definition,
+                partitions.stream().map(this::toPartition).toList(),
+                true);
     }
 
-    /** On leaf topics, a partition's rows come under its own name, in the table's schema. */
-    private Partition partition(PartitionOptions given) {
-        String label = required(given.name(), "a partition's name");
+    /** Turns a declared partition into a partition. On leaf topics, its rows come under its own name, in the table's schema. */
+    private Partition toPartition(PartitionOptions given) {
+        String label = requirePresent(given.name(), "a partition's name");
         Bounds bounds = given.values().isEmpty()
                 ? Bounds.Range.of(given.from(), given.to())
                 : Bounds.Values.of(new ArrayList<>(given.values()));
-        return new Partition(label, bounds, new TableName(table().schema(), label));
+        return new Partition(label, bounds, new TableName(tableName().schema(), label));
     }
 
-    private static String required(@Nullable String value, String what) {
+    private static String requirePresent(@Nullable String value, String what) {
         if (value == null) {
             throw new IllegalArgumentException(what + " is missing under tables");
         }

@@ -15,12 +15,7 @@ import dev.freshet.format.debezium.DebeziumTopics;
 import dev.freshet.format.freshet.FreshetJson;
 import dev.freshet.format.json.JsonInput;
 import dev.freshet.format.pgoutput.Pgoutput;
-import dev.freshet.postgres.TableName;
-import dev.freshet.source.order.ArrivalOrder;
-import dev.freshet.source.order.CommitOrder;
-import dev.freshet.source.order.CountedTransactions;
-import dev.freshet.source.order.Ordering;
-import dev.freshet.source.order.Watermarks;
+import dev.freshet.postgres.sql.TableName;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -37,39 +32,23 @@ public enum WireFormat {
     /** The messages of a replication slot. */
     POSTGRES;
 
-    Format open(SourceOptions options, TableRules tables, ValueRules values) {
+    Format createDecoder(SourceOptions options, TableRules tables, ValueRules values) {
         return switch (this) {
             case FRESHET_JSON -> new FreshetJson(tables, values);
-            case DEBEZIUM_JSON -> new DebeziumFormat(tables, values, topics(options, tables), Converter.json());
+            case DEBEZIUM_JSON -> new DebeziumFormat(tables, values, debeziumTopics(options, tables), Converter.json());
             case DEBEZIUM_AVRO ->
                 new DebeziumFormat(
                         tables,
                         values,
-                        topics(options, tables),
-                        Converter.avro(new SchemaRegistry(requireNonNull(options.schemaRegistry()))::byId));
-            case CANAL_JSON -> new CanalJson(tables, values, options.dialect());
+                        debeziumTopics(options, tables),
+                        Converter.avro(new SchemaRegistry(requireNonNull(options.schemaRegistry()))::fetchSchema));
+            case CANAL_JSON -> new CanalJson(tables, values, options.mysqlDialect());
             case POSTGRES -> new Pgoutput(tables, values);
         };
     }
 
-    Ordering ordering(SourceOptions options, TableRules tables) {
-        return switch (this) {
-            case FRESHET_JSON -> new ArrivalOrder(ArrivalOrder.Marks.COMMITS);
-            case DEBEZIUM_JSON, DEBEZIUM_AVRO ->
-                options.transactionTopic() == null
-                        ? new ArrivalOrder(
-                                options.envelope() == SourceOptions.Envelope.FLAT
-                                        ? ArrivalOrder.Marks.UNWRAPPED
-                                        : ArrivalOrder.Marks.NOTHING)
-                        : new CountedTransactions(tables, options.transactionTopic(), options::subscribes);
-            case CANAL_JSON ->
-                options.watermarks() ? new Watermarks() : new ArrivalOrder(ArrivalOrder.Marks.COMMIT_POSITIONS);
-            case POSTGRES -> new CommitOrder();
-        };
-    }
-
-    /** Whether a field's strings are known to be its column's own text. */
-    boolean isPlain(Shape.Field field) {
+    /** Returns whether this format's strings for a field are known to be exactly the text of the column's values. */
+    boolean sendsColumnText(Shape.Field field) {
         return this == POSTGRES
                 || this == FRESHET_JSON
                 || (isDebezium() && field.encoding().matches("string|collated|Enum|citext|Uuid|postgres"));
@@ -79,15 +58,16 @@ public enum WireFormat {
         return this == DEBEZIUM_JSON || this == DEBEZIUM_AVRO;
     }
 
-    /** For a record that could not be read: what to set, if it looks like one of another format. */
-    public Optional<String> mistakenFor(byte[] record) {
-        return resembling(record)
+    /** Says which format to set, if a record that could not be read looks like one of another format. */
+    public Optional<String> adviceIfOtherFormat(byte[] record) {
+        return guessFormat(record)
                 .filter(other -> other != this)
                 .map(other -> "The record looks like %s, and the source's format is %s. Set its format to %1$s%s."
                         .formatted(other.label(), label(), other == DEBEZIUM_AVRO ? ", with schema-registry.url" : ""));
     }
 
-    private static Optional<WireFormat> resembling(byte[] record) {
+    /** Guesses a record's format from its first bytes or its field names. */
+    private static Optional<WireFormat> guessFormat(byte[] record) {
         if (Converter.isAvro(record)) {
             return Optional.of(DEBEZIUM_AVRO);
         }
@@ -111,26 +91,26 @@ public enum WireFormat {
                         && (fields.containsKey("table") || op.equals("commit")));
     }
 
-    private static DebeziumTopics topics(SourceOptions options, TableRules tables) {
+    private static DebeziumTopics debeziumTopics(SourceOptions options, TableRules tables) {
         Map<String, TableName> carried = new HashMap<>();
         for (TableOptions table : options.tables()) {
-            if (table.topic() != null && carried.put(table.topic(), table.table()) != null) {
+            if (table.topic() != null && carried.put(table.topic(), table.tableName()) != null) {
                 throw new IllegalArgumentException("two tables have the topic " + table.topic());
             }
         }
         return new DebeziumTopics(
-                options::subscribes,
+                options.kafkaTopics()::subscribes,
                 carried,
                 options.tables().stream()
                         .filter(table -> !table.key().isEmpty() || table.ddl() != null)
-                        .map(table -> tables.mirror(table.table()))
+                        .map(table -> tables.mirror(table.tableName()))
                         .collect(Collectors.toSet()),
                 options.envelope() == SourceOptions.Envelope.FLAT,
                 options.transactionTopic() != null,
                 options.database() == null);
     }
 
-    /** As the configuration spells it. */
+    /** Returns the format's name as the configuration spells it. */
     public String label() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }

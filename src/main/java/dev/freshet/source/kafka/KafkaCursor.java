@@ -1,7 +1,7 @@
 package dev.freshet.source.kafka;
 
 import dev.freshet.event.Position;
-import dev.freshet.source.order.Cursor;
+import dev.freshet.source.kafka.order.Cursor;
 import dev.freshet.source.order.KafkaPartition;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
@@ -46,18 +46,18 @@ public class KafkaCursor {
         this.topicId = topicId;
     }
 
-    public KafkaPartition partition() {
+    KafkaPartition partition() {
         return new KafkaPartition(topic, kafkaPartition);
     }
 
-    /** Whether the topic has been deleted and made anew since. */
-    public boolean isOfEarlier(@Nullable TopicDescription now) {
+    /** Returns whether the topic has been deleted and created again since this cursor was made. */
+    boolean isOfDeletedTopic(@Nullable TopicDescription now) {
         return now != null
                 && now.name().equals(topic)
                 && !now.topicId().toString().equals(topicId);
     }
 
-    public Cursor read() {
+    Cursor toCursor() {
         return new Cursor(
                 nextOffset,
                 Position.ofStored(watermark),
@@ -67,16 +67,16 @@ public class KafkaCursor {
                 gapAt);
     }
 
-    /** Under which the last stored record was written. */
-    public Optional<Integer> leaderEpoch() {
+    /** Returns the leader epoch under which the last stored record was written. */
+    Optional<Integer> leaderEpoch() {
         return Optional.ofNullable(leaderEpoch);
     }
 
-    public void writeLeaderEpoch(@Nullable Integer epoch) {
+    void setLeaderEpoch(@Nullable Integer epoch) {
         leaderEpoch = epoch;
     }
 
-    public void write(Cursor cursor) {
+    void copyFrom(Cursor cursor) {
         nextOffset = cursor.nextOffset();
         deletedKey = cursor.deletedKey();
         gapAt = cursor.gapAt();

@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 public record Coverage(
         @Nullable Position loadedAt, @Nullable SnapshotMark snapshot) {
     /** For DDL that comes too late. Every mirror takes from it only what its rows cannot have brought, as after a load. */
-    static final Position OVERTAKEN = new Position.Plain(Long.MIN_VALUE);
+    public static final Position OVERTAKEN = new Position.Plain(Long.MIN_VALUE);
 
     /** What a mirror stands for once the source's log has begun anew: a snapshot before all of it. */
     public static final SnapshotMark OF_EARLIER_LOG = new SnapshotMark(new RowChange.Snapshot(0, 0, true), false, true);
 
     /** No mirror holds it. */
-    static final Position UNREACHED = new Position.Plain(Long.MAX_VALUE);
+    public static final Position UNREACHED = new Position.Plain(Long.MAX_VALUE);
 
     /** What must happen before a row is written to the mirror, if it is. */
     public enum Admission {
@@ -44,12 +44,13 @@ public record Coverage(
     public boolean holds(@Nullable Position committed) {
         return committed != null
                 && (committed.equals(OVERTAKEN)
-                        || isLoadedAt(committed)
+                        || isLoadedPast(committed)
                         || (snapshot != null && !committed.isAfter(snapshot.of().takenAt())));
     }
 
     /**
-     * A snapshot's rows have no commit position, and are judged by their snapshot alone.
+     * Decides whether a row is written to the mirror, and what must happen first. A snapshot's rows have no commit position, and are judged by
+     * their snapshot alone.
      *
      * @param of the row's snapshot, if it is of one
      * @param published before the publish that the row is part of
@@ -67,7 +68,7 @@ public record Coverage(
         if (of == null) {
             return snapshot == null || snapshot.changedSince() ? Admission.WRITE : Admission.FIRST_CHANGE;
         }
-        if (isLoadedAt(of.of().takenAt()) || (snapshot != null && snapshot.supersedes(of))) {
+        if (isLoadedPast(of.of().takenAt()) || (snapshot != null && snapshot.supersedes(of))) {
             return Admission.DROP;
         }
         if (snapshot != null && !of.supersedes(snapshot)) {
@@ -83,7 +84,8 @@ public record Coverage(
         return first ? Admission.JOIN_SNAPSHOT : Admission.HALT;
     }
 
-    boolean isLoadedAt(Position position) {
+    /** Returns whether the mirror was loaded from an export at or after this position. */
+    public boolean isLoadedPast(Position position) {
         return loadedAt != null && !position.isAfter(loadedAt);
     }
 }

@@ -6,7 +6,8 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 public record KafkaPlace(
         @JsonProperty("topic") String topic,
         @JsonProperty("partition") int partition,
-        @JsonProperty("offset") long offset) {
+        @JsonProperty("offset") long offset)
+        implements Place {
     public KafkaPartition kafkaPartition() {
         return new KafkaPartition(topic, partition);
     }

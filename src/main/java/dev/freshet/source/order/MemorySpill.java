@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.order.Placement.Placed;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -27,9 +27,9 @@ import java.util.stream.Stream;
 public final class MemorySpill implements Unpublished {
     private static final Comparator<Placed> BY_ORDINAL = Comparator.comparingLong(Placed::ordinal);
     private static final Comparator<Placed> BY_TURN =
-            Comparator.comparingLong(MemorySpill::turn).thenComparing(BY_ORDINAL);
+            Comparator.comparingLong(MemorySpill::turnOf).thenComparing(BY_ORDINAL);
     private static final Comparator<Placed> BY_POSITION =
-            Comparator.comparingLong(row -> position(row).orElse(Long.MAX_VALUE));
+            Comparator.comparingLong(row -> positionOf(row).orElse(Long.MAX_VALUE));
     private static final Comparator<Placed> BY_SENDING =
             Comparator.comparingLong(row -> row.received().producedAt());
     private static final Comparator<Placed> BY_OFFSET =
@@ -39,9 +39,10 @@ public final class MemorySpill implements Unpublished {
     /** By transaction. No list is empty. */
     private final Map<String, List<Placed>> waiting = new LinkedHashMap<>();
 
+    /** Adds a batch's events, and ends or drops the waiting transactions that the batch has finished. */
     public void store(Placement placement) {
         for (Placement.Ending ending : placement.endings()) {
-            take(ending.transaction())
+            removeEvents(ending.transaction())
                     .filter(row -> ending.turn() != null)
                     .forEach(row -> add(new Placed(row.received(), ending.turn(), row.ordinal(), row.transaction())));
         }
@@ -61,9 +62,9 @@ public final class MemorySpill implements Unpublished {
     }
 
     @Override
-    public Optional<Facts.Turns> oldestTurns(Turn below, int most) {
+    public Optional<StoredEvents.Turns> oldestTurns(Turn below, int most) {
         long[] turns = withTurn.stream()
-                .mapToLong(MemorySpill::turn)
+                .mapToLong(MemorySpill::turnOf)
                 .filter(turn -> turn < below.value())
                 .sorted()
                 .distinct()
@@ -72,41 +73,37 @@ public final class MemorySpill implements Unpublished {
             return Optional.empty();
         }
         long last = turns[Math.min(most, turns.length) - 1];
-        return Optional.of(new Facts.Turns(
+        return Optional.of(new StoredEvents.Turns(
                 new Turn(last),
                 turns.length > most,
-                withTurn.stream().anyMatch(row -> turn(row) <= last && row.isOfSnapshot())));
+                withTurn.stream().anyMatch(row -> turnOf(row) <= last && row.isOfSnapshot())));
     }
 
     @Override
-    public Optional<Turn> firstTurn() {
-        return oldestTurns(Turn.NEVER, 1).map(Facts.Turns::last);
-    }
-
-    @Override
-    public Optional<Facts.Waiting> anyWaiting() {
+    public Optional<StoredEvents.Waiting> anyWaiting() {
         return waiting.entrySet().stream()
                 .findFirst()
-                .map(first -> new Facts.Waiting(
+                .map(first -> new StoredEvents.Waiting(
                         first.getKey(), first.getValue().get(0).received().place()));
     }
 
     @Override
-    public List<Facts.Statement> statements(int most) {
+    public List<StoredEvents.Statement> statements(int most) {
         return waiting.getOrDefault(Selection.Statements.WAITING, List.of()).stream()
                 .sorted(BY_OFFSET)
-                .collect(Collectors.groupingBy(MemorySpill::identity, LinkedHashMap::new, Collectors.toList()))
+                .collect(Collectors.groupingBy(MemorySpill::identityOf, LinkedHashMap::new, Collectors.toList()))
                 .entrySet()
                 .stream()
-                .map(copies -> new Facts.Statement(
+                .map(copies -> new StoredEvents.Statement(
                         copies.getKey(),
-                        position(Collections.min(copies.getValue(), BY_POSITION))
+                        positionOf(Collections.min(copies.getValue(), BY_POSITION))
                                 .orElseThrow(),
                         Collections.min(copies.getValue(), BY_ORDINAL).ordinal(),
                         Collections.min(copies.getValue(), BY_SENDING)
                                 .received()
                                 .producedAt()))
-                .sorted(Comparator.comparing(Facts.Statement::sentAt).thenComparing(Facts.Statement::position))
+                .sorted(Comparator.comparing(StoredEvents.Statement::sentAt)
+                        .thenComparing(StoredEvents.Statement::position))
                 .limit(most)
                 .toList();
     }
@@ -117,14 +114,15 @@ public final class MemorySpill implements Unpublished {
     }
 
     @Override
-    public List<Facts.Held> held(List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
+    public List<StoredEvents.Summary> summarize(
+            List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
         return transactions.stream()
                 .map(each -> held(waiting.getOrDefault(each.id(), List.of()), notAwaited.apply(each)))
                 .toList();
     }
 
-    /** The rows of one ordinal are copies of each other, unless the connector has numbered them anew. */
-    private static Facts.Held held(List<Placed> rows, Set<String> notAwaited) {
+    /** Summarizes one transaction's events. Those of one ordinal are duplicates, unless the connector has numbered them anew. */
+    private static StoredEvents.Summary held(List<Placed> rows, Set<String> notAwaited) {
         long events = 0;
         long previous = -1;
         long last = -1;
@@ -140,8 +138,8 @@ public final class MemorySpill implements Unpublished {
             boolean awaited = false;
             for (Placed copy : copies) {
                 Event.Order order = copy.event().order();
-                low = Math.min(low, position(copy).orElse(low));
-                high = Math.max(high, position(copy).orElse(high));
+                low = Math.min(low, positionOf(copy).orElse(low));
+                high = Math.max(high, positionOf(copy).orElse(high));
                 awaited |= order.collection() == null || !notAwaited.contains(order.collection());
                 mixed |= !Objects.equals(
                         order.identity(), copies.get(0).event().order().identity());
@@ -154,7 +152,7 @@ public final class MemorySpill implements Unpublished {
             previous = placed ? low : -1;
             last = Math.max(last, high);
         }
-        return new Facts.Held(
+        return new StoredEvents.Summary(
                 events,
                 mixed || spread || goesBack,
                 spread && !mixed,
@@ -166,32 +164,33 @@ public final class MemorySpill implements Unpublished {
     @Override
     public long drain(Selection selection, Consumer<SpilledEvent> consumer) {
         List<Placed> taken = selection.accept(new Taking()).toList();
-        taken.forEach(row -> consumer.accept(row.spilled()));
+        taken.forEach(row -> consumer.accept(row.toSpilledEvent()));
         return taken.size();
     }
 
     private final class Taking implements Selection.Visitor<Stream<Placed>> {
         @Override
         public Stream<Placed> arrived(Turn last) {
-            return take(withTurn, row -> turn(row) <= last.value()).sorted(BY_TURN);
+            return removeEvents(withTurn, row -> turnOf(row) <= last.value()).sorted(BY_TURN);
         }
 
         @Override
         public Stream<Placed> committed(Turn last) {
             return arrived(last)
-                    .sorted(BY_TURN.thenComparing(row -> row.ordinal() < Event.Order.DDL ? identity(row) : "")
+                    .sorted(BY_TURN.thenComparing(row -> row.ordinal() < Event.Order.DDL ? identityOf(row) : "")
                             .thenComparing(BY_SENDING)
                             .thenComparing(BY_OFFSET));
         }
 
         @Override
         public Stream<Placed> transactions(List<Transaction> transactions) {
-            return transactions.stream().flatMap(each -> take(each.id()).sorted(BY_ORDINAL.thenComparing(BY_SENDING)));
+            return transactions.stream()
+                    .flatMap(each -> removeEvents(each.id()).sorted(BY_ORDINAL.thenComparing(BY_SENDING)));
         }
 
         @Override
         public Stream<Placed> renumbered(Transaction transaction) {
-            return take(transaction.id())
+            return removeEvents(transaction.id())
                     .sorted(BY_POSITION
                             .thenComparingLong(
                                     row -> transaction.runAt(row.received().producedAt()))
@@ -201,35 +200,35 @@ public final class MemorySpill implements Unpublished {
         @Override
         public Stream<Placed> statements(List<String> identities) {
             return identities.stream()
-                    .flatMap(identity -> take(
+                    .flatMap(identity -> removeEvents(
                                     Selection.Statements.WAITING,
-                                    row -> identity(row).equals(identity))
+                                    row -> identityOf(row).equals(identity))
                             .sorted(BY_SENDING));
         }
 
         @Override
         public Stream<Placed> leftovers(List<Transaction> published) {
             return published.stream()
-                    .flatMap(each -> take(
+                    .flatMap(each -> removeEvents(
                                     each.id(),
                                     row -> !each.hasSourcePosition()
-                                            || position(row).orElse(0)
+                                            || positionOf(row).orElse(0)
                                                     <= each.position().value())
                             .sorted(BY_POSITION));
         }
     }
 
-    private Stream<Placed> take(String transaction) {
+    private Stream<Placed> removeEvents(String transaction) {
         return Stream.ofNullable(waiting.remove(transaction)).flatMap(List::stream);
     }
 
-    private Stream<Placed> take(String transaction, Predicate<Placed> chosen) {
-        Stream<Placed> taken = take(waiting.getOrDefault(transaction, new ArrayList<>()), chosen);
+    private Stream<Placed> removeEvents(String transaction, Predicate<Placed> chosen) {
+        Stream<Placed> taken = removeEvents(waiting.getOrDefault(transaction, new ArrayList<>()), chosen);
         waiting.remove(transaction, List.of());
         return taken;
     }
 
-    private static Stream<Placed> take(List<Placed> rows, Predicate<Placed> chosen) {
+    private static Stream<Placed> removeEvents(List<Placed> rows, Predicate<Placed> chosen) {
         List<Placed> taken = rows.stream().filter(chosen).toList();
         rows.removeIf(chosen);
         return taken.stream();
@@ -238,19 +237,19 @@ public final class MemorySpill implements Unpublished {
     /** Takes out the events that meet a condition. */
     void removeIf(Predicate<Placed> chosen) {
         withTurn.removeIf(chosen);
-        List.copyOf(waiting.keySet()).forEach(transaction -> take(transaction, chosen));
+        List.copyOf(waiting.keySet()).forEach(transaction -> removeEvents(transaction, chosen));
     }
 
-    private static long turn(Placed row) {
+    private static long turnOf(Placed row) {
         return requireNonNull(row.turn()).value();
     }
 
-    private static OptionalLong position(Placed row) {
+    private static OptionalLong positionOf(Placed row) {
         Position position = row.event().order().position();
         return position == null ? OptionalLong.empty() : OptionalLong.of(position.value());
     }
 
-    private static String identity(Placed row) {
+    private static String identityOf(Placed row) {
         return String.valueOf(row.event().order().identity());
     }
 }

@@ -6,7 +6,7 @@ import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.TableChange;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -58,6 +58,7 @@ public final class Progress {
             @JsonProperty("invisible") List<Long> invisible) {
         public static final Notes NONE = declaring(List.of());
 
+        /** Makes empty notes, apart from the list of declared tables that have been created. */
         private static Notes declaring(List<String> declared) {
             return new Notes(null, 0, 0, declared, List.of(), Map.of(), 0, List.of(), null, 0, 0, List.of(), List.of());
         }
@@ -75,7 +76,7 @@ public final class Progress {
             @JsonProperty("rows") long rows,
             @JsonProperty("transaction") String transaction,
             @JsonProperty("statement") long statement) {
-        static final long NOT_NOTED = -1;
+        public static final long NOT_NOTED = -1;
     }
 
     /**
@@ -91,26 +92,34 @@ public final class Progress {
             @JsonProperty("finished") boolean finished,
             @JsonProperty("abandoned") List<RowChange.Snapshot> earlier,
             @JsonProperty("sentAt") long sentAt) {
-        SnapshotState with(boolean allSent, boolean allPublished, List<RowChange.Snapshot> older) {
+        /** Returns the state of the same snapshot with these flags and earlier snapshots. */
+        public SnapshotState with(boolean allSent, boolean allPublished, List<RowChange.Snapshot> older) {
             return new SnapshotState(snapshot, allSent, allPublished, older, sentAt);
         }
     }
 
-    /** The commit position up to which everything is in the mirrors. */
-    @Nullable
-    Position published;
+    /** The part that only the orderings of Debezium's streams change. {@link Notes} describes the fields. */
+    public static final class OfDebezium {
+        public @Nullable SnapshotState snapshot;
+        public @Nullable BinlogState binlog;
+        public long compactions;
+        public int lostEvents;
+        public List<TableChange.Marker> markers;
+        public final Map<String, Long> removals;
 
-    @Nullable
-    SnapshotState snapshot;
+        private OfDebezium(Notes notes) {
+            this.snapshot = notes.snapshot();
+            this.binlog = notes.binlog();
+            this.compactions = notes.compactions();
+            this.lostEvents = notes.lostEvents();
+            this.markers = notes.markers();
+            this.removals = new TreeMap<>(notes.removals());
+        }
+    }
 
-    @Nullable
-    BinlogState binlog;
-
-    long compactions;
-    int lostEvents;
-    long committedAt;
-    List<TableChange.Marker> markers;
-    final Map<String, Long> removals;
+    private final OfDebezium debezium;
+    private @Nullable Position published;
+    private long committedAt;
     private long marked;
     private long heardAt;
     private final Set<String> declared;
@@ -120,52 +129,69 @@ public final class Progress {
 
     public Progress(@Nullable Position published, Notes notes) {
         this.published = published;
-        this.snapshot = notes.snapshot();
-        this.lostEvents = notes.lostEvents();
+        this.debezium = new OfDebezium(notes);
         this.marked = notes.marked();
-        this.binlog = notes.binlog();
         this.heardAt = notes.heardAt();
-        this.compactions = notes.compactions();
-        this.markers = notes.markers();
         this.committedAt = notes.committedAt();
-        this.removals = new TreeMap<>(notes.removals());
         this.declared = new TreeSet<>(notes.declared());
         this.doubts = new LinkedHashSet<>(notes.doubts());
         this.unconfirmed = notes.unconfirmed();
         this.invisible = notes.invisible();
     }
 
+    /** Returns the commit position up to which everything is in the mirrors. */
     public @Nullable Position published() {
         return published;
     }
 
-    /** What is published, in the terms of snapshots and loads. */
+    /** Notes that everything up to this commit position is in the mirrors. */
+    public void advanceTo(@Nullable Position position) {
+        published = position;
+    }
+
+    /** Returns the latest commit time that has been published, in milliseconds. */
+    public long committedAt() {
+        return committedAt;
+    }
+
+    public void noteCommitTime(long millis) {
+        committedAt = Math.max(committedAt, millis);
+    }
+
+    /** Returns the state that Debezium's orderings keep, which they change in place. */
+    public OfDebezium debezium() {
+        return debezium;
+    }
+
+    /** Returns the published position in the terms of snapshots and loads, which for MySQL is one in the binlog. */
     public @Nullable Position reached() {
+        BinlogState binlog = debezium.binlog;
         return binlog == null ? published : new Position.Plain(Math.max(binlog.rows(), binlog.statement()));
     }
 
     /** Whether the mirrors lack rows that compaction has removed, until the records that replaced them are published. */
     public boolean isCompacted() {
-        return compactions > 0;
+        return debezium.compactions > 0;
     }
 
     public boolean hasHeartbeats() {
         return heardAt > 0;
     }
 
+    /** Returns all of the progress but its position, in the form in which it is stored. */
     public Notes notes() {
         return new Notes(
-                snapshot,
-                lostEvents,
+                debezium.snapshot,
+                debezium.lostEvents,
                 committedAt,
                 List.copyOf(declared),
                 List.copyOf(doubts),
-                new TreeMap<>(removals),
+                new TreeMap<>(debezium.removals),
                 marked,
-                List.copyOf(markers),
-                binlog,
+                List.copyOf(debezium.markers),
+                debezium.binlog,
                 heardAt,
-                compactions,
+                debezium.compactions,
                 unconfirmed,
                 invisible);
     }
@@ -182,12 +208,13 @@ public final class Progress {
         return markersCome ? marked >= marker.position() : published != null && published.value() > marker.position();
     }
 
-    /** For a source whose log has begun anew, as after a move to another server. */
+    /** Forgets the position of the last marker, for a source whose log has begun anew. */
     public void forgetMarkers() {
         marked = 0;
     }
 
-    void reach(TableChange.Marker marker) {
+    /** Notes that all which was committed before a marker or a heartbeat is published. */
+    public void noteMarkerReached(TableChange.Marker marker) {
         if (TableChange.Marker.isHeartbeat(marker)) {
             heardAt = Math.max(heardAt, marker.sentAt());
             return;
@@ -198,19 +225,19 @@ public final class Progress {
     }
 
     public boolean isSnapshotting() {
-        return snapshot != null && !snapshot.finished();
+        return debezium.snapshot != null && !debezium.snapshot.finished();
     }
 
-    /** Returns whether this is the first time. */
+    /** Notes that a table of the configuration has been created, and returns whether this is the first time. */
     public boolean declare(TableName table) {
         return declared.add(table.toString());
     }
 
-    public void doubt(Doubt doubt) {
+    public void addDoubt(Doubt doubt) {
         doubts.add(doubt);
     }
 
-    public void dismiss(DoubtCode code) {
+    public void removeDoubts(DoubtCode code) {
         doubts.removeIf(doubt -> doubt.code() == code);
     }
 
@@ -235,16 +262,18 @@ public final class Progress {
         }
     }
 
+    /** Lets any number of transactions be published with events missing, until that is acknowledged. */
     public void acceptLostEvents() {
-        lostEvents = ANY_NUMBER;
+        debezium.lostEvents = ANY_NUMBER;
     }
 
+    /** Ends the tolerance of missing events, and clears the source's doubts. */
     public void acknowledge() {
-        lostEvents = 0;
+        debezium.lostEvents = 0;
         doubts.clear();
     }
 
-    /** For reading the stream again from its beginning. */
+    /** Returns the progress for reading the stream again from its beginning. It keeps only which declared tables were created. */
     public Progress afterReset() {
         return new Progress(null, Notes.declaring(List.copyOf(declared)));
     }

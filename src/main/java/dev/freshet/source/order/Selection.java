@@ -29,7 +29,7 @@ public sealed interface Selection {
 
     <R> R accept(Visitor<R> visitor);
 
-    /** The same for the events that must be published together. */
+    /** Returns a key that is the same for the events that must be published together. */
     default String unitOf(SpilledEvent event) {
         return event.turn() == null
                 ? requireNonNull(event.transaction())

@@ -2,8 +2,10 @@ package dev.freshet.source.order;
 
 import dev.freshet.event.Change;
 import dev.freshet.event.Position;
+import dev.freshet.event.TableChange;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +21,18 @@ public record SpilledEvent(
         long ordinal,
         @Nullable Position position,
         @Nullable String identity,
-        KafkaPlace place,
+        Place place,
         long producedAt,
         @Nullable UUID key,
         List<Change> changes,
-        @Nullable String statement) {}
+        @Nullable String statement) {
+    /** Returns its place, for code that handles only events from Kafka. */
+    public KafkaPlace kafkaPlace() {
+        return (KafkaPlace) place;
+    }
+
+    /** Returns the markers and heartbeats among its changes. */
+    public Stream<TableChange.Marker> markers() {
+        return changes.stream().filter(TableChange.Marker.class::isInstance).map(TableChange.Marker.class::cast);
+    }
+}

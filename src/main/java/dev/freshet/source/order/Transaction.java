@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -41,23 +41,24 @@ public record Transaction(
         public static final Counts NONE = new Counts(Map.of(), 0);
     }
 
-    /** A producer's id may be any text, of any length; an index entry may not. */
-    static String id(String given) {
+    /** Returns a producer's id as the spill can store it. That may be any text of any length, and an index entry may not. */
+    public static String storableId(String given) {
         return given.length() <= 100 && given.indexOf('\0') < 0
                 ? given
                 : Sql.digest(given).toString();
     }
 
-    static Transaction unknown(String id) {
+    /** Makes the record of a transaction of which neither BEGIN nor END has come. */
+    public static Transaction unknown(String id) {
         return new Transaction(id, List.of(), null, Long.MAX_VALUE, Counts.NONE, 0, false, null);
     }
 
-    /** For one that has ended. */
+    /** Returns the commit position of a transaction that has ended. */
     public Position position() {
         return requireNonNull(end);
     }
 
-    /** MySQL's END has no position, and gets a number as it arrives. */
+    /** Returns whether its END had a position in the source's log. MySQL's has none, and gets a number as it arrives. */
     public boolean hasSourcePosition() {
         return end != null && !(end instanceof Position.Arrival);
     }
@@ -69,26 +70,26 @@ public record Transaction(
                 : Stream.concat(begunAt.stream(), Stream.of(endedAt + 1)).toList();
     }
 
-    /** Which run sent a row at this time. */
+    /** Returns the number of the connector's run that sent a row at this time. */
     public long runAt(long producedAt) {
         return runsBegunAt().stream().filter(begun -> begun <= producedAt).count();
     }
 
-    Transaction begun(long at) {
+    public Transaction withBegin(long at) {
         List<Long> all = Stream.concat(begunAt.stream(), Stream.of(at)).toList();
         return new Transaction(
                 id, all, end, endedAt, counts, committedAt, repeated || all.size() > 1 || end != null, lastChange);
     }
 
-    /** After RESET BINARY LOGS, MySQL gives its ids again. A replay has the old commit's time. */
-    boolean isAnotherThan(Event.End event) {
+    /** Returns whether an END is of a later transaction with the same id, as after RESET BINARY LOGS. A replay has the old commit's time. */
+    public boolean isAnotherThan(Event.End event) {
         return end instanceof Position.Arrival
                 && committedAt > 0
                 && requireNonNullElse(event.committedAt(), 0L) > committedAt + 1000;
     }
 
-    /** The first END counts. After a restart, a second one may count only the rows that were sent again. */
-    Transaction ended(Event.End event, Position position, long at) {
+    /** Returns the record after an END. Only the first one's counts hold: after a restart, a second may count only the rows that were sent again. */
+    public Transaction withEnd(Event.End event, Position position, long at) {
         if (end != null && !(hasSourcePosition() && position.value() > end.value() + ID_REUSED_AFTER)) {
             return new Transaction(id, begunAt, end, at, counts, committedAt, true, lastChange);
         }
@@ -105,11 +106,11 @@ public record Transaction(
     }
 
     /** Its END was skipped, so it counts nothing, and is published with the rows that it has. */
-    Transaction endedUncounted(Position position) {
+    public Transaction withSkippedEnd(Position position) {
         return new Transaction(id, begunAt, position, endedAt, Counts.NONE, committedAt, true, null);
     }
 
-    Transaction publishedUpTo(Position change) {
+    public Transaction withLastChange(Position change) {
         return new Transaction(id, begunAt, end, endedAt, counts, committedAt, repeated, change);
     }
 }

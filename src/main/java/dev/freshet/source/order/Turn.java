@@ -6,16 +6,16 @@ import dev.freshet.event.Position;
 public record Turn(long value) {
     public static final Turn NEVER = new Turn(Long.MAX_VALUE);
 
-    /** Before every other kind, in the order of the offsets. */
-    static Turn ahead(long offset) {
+    /** Returns a turn before all ordinary ones, for an event that must go first. Such events keep the order of their offsets. */
+    public static Turn ahead(long offset) {
         return new Turn(Long.MIN_VALUE / 2 + offset);
     }
 
-    static Turn of(Position commit) {
+    public static Turn of(Position commit) {
         return new Turn(commit.value());
     }
 
-    Position.CommitTs asCommitTs() {
+    public Position.CommitTs asCommitTs() {
         return new Position.CommitTs(value);
     }
 }

@@ -9,7 +9,7 @@ import dev.freshet.event.RowChange;
 import dev.freshet.mirror.MirrorInUse;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.SpilledEvent;
 import dev.freshet.source.state.DeadLetters;
@@ -27,6 +27,7 @@ final class ChunkWriter {
 
     /** {@code preceding} counts the source's transactions before its own. */
     private record Entry(Change change, @Nullable Position committed, SpilledEvent event, int preceding) {
+        /** Returns whether this is the second half of a change of a row's key. */
         boolean isMove() {
             return change instanceof RowChange row && row.kind() == RowChange.Kind.MOVE;
         }
@@ -46,6 +47,7 @@ final class ChunkWriter {
         this.writer = writer;
     }
 
+    /** Gathers an event's changes, and writes the chunk whenever it is full. */
     void add(SpilledEvent event, @Nullable Position committed, int preceding) {
         for (Change change : event.changes()) {
             Entry entry = new Entry(change, committed, event, preceding);
@@ -58,30 +60,32 @@ final class ChunkWriter {
         }
     }
 
-    /** Halts at an event, unless it is to be a dead letter, or its table has been loaded past it. */
+    /** Halts the source at an event, unless that may become a dead letter, or its table has been loaded past it. */
     void refuse(SpilledEvent event, @Nullable Position committed, FreshetException error, int preceding) {
         TableName table =
                 event.changes().isEmpty() ? null : event.changes().get(0).table();
         if (table == null || !writer.holds(table, committed)) {
-            refuse(ErrorPolicy.halt(error, ErrorCode.CANNOT_APPLY, event.place(), table, null), preceding);
+            deadLetterOrHalt(
+                    ErrorPolicy.toHalt(error, ErrorCode.CANNOT_APPLY, event.kafkaPlace(), table, null), preceding);
         }
     }
 
+    /** Writes the gathered changes to the mirrors. */
     void flush() {
-        write(chunk);
+        writeOrSplit(chunk);
         chunk.clear();
         footprint = new Footprint();
     }
 
-    private void write(List<Entry> entries) {
+    /** Writes changes under a savepoint. If they are refused, it writes each half in turn, until it has the one change at fault. */
+    private void writeOrSplit(List<Entry> entries) {
         if (entries.isEmpty()) {
             return;
         }
         try {
-            database.attempt(() -> {
-                entries.forEach(this::write);
+            database.underSavepoint(() -> {
+                entries.forEach(this::applyEntry);
                 writer.flush();
-                return true;
             });
         } catch (RuntimeException error) {
             writer.forget();
@@ -97,32 +101,34 @@ final class ChunkWriter {
                 if (writer.recover(culprit.change(), SqlErrors.message(error))) {
                     return;
                 }
-                refuse(
-                        ErrorPolicy.halt(
+                deadLetterOrHalt(
+                        ErrorPolicy.toHalt(
                                 error,
                                 ErrorCode.CANNOT_APPLY,
-                                culprit.event().place(),
+                                culprit.event().kafkaPlace(),
                                 culprit.change().table(),
                                 culprit.event().statement()),
                         culprit.preceding());
             } else {
-                write(entries.subList(0, middle));
-                write(entries.subList(middle, entries.size()));
+                writeOrSplit(entries.subList(0, middle));
+                writeOrSplit(entries.subList(middle, entries.size()));
             }
         }
     }
 
-    private void write(Entry entry) {
+    /** Hands one change to the writer, and cuts the publish short if somebody is reading the mirror that it alters. */
+    private void applyEntry(Entry entry) {
         try {
             writer.apply(entry.change(), entry.event(), entry.committed());
         } catch (MirrorInUse inUse) {
-            throw new CutShort.Blocked(inUse, entry.event().place(), entry.preceding());
+            throw new PublishCutShort.Blocked(inUse, entry.event().place(), entry.preceding());
         }
     }
 
-    private void refuse(Halt halt, int preceding) {
-        deadLetters.passOver(source, halt, null).ifPresent(standing -> {
-            throw new CutShort.Halting(standing, preceding);
+    /** Makes a refused record a dead letter if the source allows that, and otherwise cuts the publish short with a halt. */
+    private void deadLetterOrHalt(Halt halt, int preceding) {
+        deadLetters.deadLetterOrHalt(source, halt, null).ifPresent(standing -> {
+            throw new PublishCutShort.Halting(standing, preceding);
         });
     }
 }

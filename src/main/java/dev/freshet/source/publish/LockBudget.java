@@ -4,7 +4,7 @@ import dev.freshet.event.Change;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.TableChange;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -23,6 +23,7 @@ final class LockBudget {
         this.locks = locks;
     }
 
+    /** Counts a change's locks, and returns whether the publish now needs too many. */
     boolean isExceededBy(Change change) {
         return (changesCatalog(change) && ++catalogChanges > FEW)
                 || (tables.add(change.table())

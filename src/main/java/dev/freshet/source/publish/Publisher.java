@@ -1,12 +1,16 @@
 package dev.freshet.source.publish;
 
-import dev.freshet.Signal;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.runtime.Deadline;
+import dev.freshet.runtime.Loop;
+import dev.freshet.runtime.Signal;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.Decision;
-import dev.freshet.source.order.Ordering;
 import dev.freshet.source.order.Placement;
+import dev.freshet.source.parts.PerSource;
+import dev.freshet.source.parts.SourceWaits;
+import dev.freshet.source.parts.SourceWorker;
 import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.List;
@@ -26,7 +30,9 @@ import org.slf4j.LoggerFactory;
  * <p>A reader's batch is published as it is stored, where that is quick. Whatever is not, or fails, goes to the spill,
  * from which the publisher's own thread takes it.
  */
-public final class Publisher {
+@PerSource
+public final class Publisher implements SourceWorker {
+    private static final Duration SHORTLY = Duration.ofMillis(50);
     /** Between two requests for a mirror's lock. New readers queue behind each. */
     private static final Duration PAUSE = Duration.ofMillis(500);
 
@@ -44,38 +50,63 @@ public final class Publisher {
     }
 
     private final Source source;
-    private final @Nullable SourceAccess access;
-    private final Decisions decisions;
+    private final SourceWaits waits;
+    private final PublishTransactions publishing;
     private final SourceStates states;
     private final Scheduler scheduler;
     /** What the oldest transaction has had to wait for. The next tries get these locks first, and so write nothing in vain. */
-    private final List<CutShort.Blocked> blocks = new CopyOnWriteArrayList<>();
+    private final List<PublishCutShort.Blocked> blocks = new CopyOnWriteArrayList<>();
 
     /** Raised when the spill may hold something to publish. */
-    public final Signal stored;
-    /** Raised after each publish. */
-    public final Signal published;
+    private final Signal stored = new Signal();
 
     private final ReentrantLock working = new ReentrantLock(true);
+    private final Loop loop;
     private volatile boolean readerIsBehind;
-    private long blockedAt;
-    private volatile long directFrom = System.nanoTime();
+    private Deadline blockedUntil = Deadline.now();
+    private volatile Deadline directFrom = Deadline.now();
 
-    public Publisher(
+    Publisher(
             Source source,
-            @Nullable SourceAccess access,
-            Decisions decisions,
+            SourceWaits waits,
+            PublishTransactions publishing,
             SourceStates states,
-            Scheduler scheduler,
-            Signal stored,
-            Signal published) {
-        this.stored = stored;
-        this.published = published;
-        this.access = access;
+            Scheduler scheduler) {
         this.source = source;
-        this.decisions = decisions;
+        this.waits = waits;
+        this.publishing = publishing;
         this.states = states;
         this.scheduler = scheduler;
+        this.loop = SourceWorker.slowingLoop("publisher", source, QUIET, stored, this::publishAndPace);
+    }
+
+    @Override
+    public Loop loop() {
+        return loop;
+    }
+
+    @Override
+    public @Nullable String failure() {
+        return loop.failure();
+    }
+
+    /** Has the publisher's thread look at the spill again. */
+    public void wake() {
+        stored.raise();
+    }
+
+    /** Publishes from the spill once, rests if nothing was complete, and returns whether to run again at once. */
+    private boolean publishAndPace() {
+        long start = System.nanoTime();
+        Result result = publish(false);
+        Duration spent = Duration.ofNanos(System.nanoTime() - start);
+        if (result.events() == 0 && result.pace() == Decision.Pace.SHORTLY) {
+            Signal.sleep(SHORTLY);
+        } else if (result.events() == 0 && result.pace() == Decision.Pace.IDLE && spent.compareTo(SHORTLY) > 0) {
+            // Counting a large transaction that is still arriving must not take the time that storing it needs.
+            Signal.sleep(spent.multipliedBy(4));
+        }
+        return result.pace() != Decision.Pace.IDLE;
     }
 
     /**
@@ -84,49 +115,48 @@ public final class Publisher {
      *
      * @param behind whether the reader has much more to read
      */
-    public <T> T take(boolean hasEvents, boolean behind, Function<Consumer<Placement>, T> storing) {
+    public <T> T acceptBatch(boolean hasEvents, boolean behind, Function<Consumer<Placement>, T> storing) {
         readerIsBehind = behind;
         return Optional.of(storing)
                 .filter(any -> hasEvents)
                 .flatMap(this::publishDirectly)
                 .orElseGet(() -> {
-                    T result = decisions.store(source, storing);
-                    if (hasEvents || !source.readsSlot()) {
+                    T result = publishing.storeInSpill(storing);
+                    if (hasEvents) {
                         stored.raise();
                     }
                     return result;
                 });
     }
 
+    /** Tries to store and publish a batch in one transaction. The result is empty if the batch must go to the spill instead. */
     private <T> Optional<T> publishDirectly(Function<Consumer<Placement>, T> storing) {
-        if (!blocks.isEmpty() || directFrom - System.nanoTime() > 0 || !awaitTurn()) {
+        if (!blocks.isEmpty() || !directFrom.hasPassed() || !tryLockPublisher()) {
             return Optional.empty();
         }
         long start = System.nanoTime();
         try {
-            return decisions.storeAndCarryOut(source, access, storing).map(direct -> {
-                tell(direct.result());
+            return publishing.storeAndPublish(storing).map(direct -> {
+                announce(direct.result());
                 if (direct.leavesWork()) {
                     stored.raise();
                 }
                 return direct.stored();
             });
-        } catch (Decisions.Declined declined) {
+        } catch (PublishTransactions.Declined declined) {
             LoggerFactory.getLogger(Publisher.class).trace("A batch goes to the spill", declined);
-            directFrom = System.nanoTime()
-                    + Math.min(
-                            REST_PER_TRY * (System.nanoTime() - start),
-                            PATIENCE.multipliedBy(10).toNanos());
+            directFrom = Deadline.in(
+                    Duration.ofNanos(Math.min(REST_PER_TRY * (System.nanoTime() - start), 10 * PATIENCE.toNanos())));
             return Optional.empty();
         } finally {
             working.unlock();
         }
     }
 
-    private boolean awaitTurn() {
+    /** Waits a short while for the publisher's thread to finish, and returns whether this thread now has its lock. */
+    private boolean tryLockPublisher() {
         try {
-            for (long since = System.nanoTime();
-                    System.nanoTime() - since < PATIENCE.toNanos() && !decisions.awaitsStream(source); ) {
+            for (Deadline end = Deadline.in(PATIENCE); !end.hasPassed() && !publishing.awaitsStream(); ) {
                 if (working.tryLock(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
                     return true;
                 }
@@ -137,14 +167,15 @@ public final class Publisher {
         return false;
     }
 
-    private void tell(Result result) {
+    /** Tells the scheduler, and whoever waits for the source, that a publish has ended. */
+    private void announce(Result result) {
         if (result.events() > 0 || !readerIsBehind) {
             scheduler.noteBacklog(source.id(), readerIsBehind);
         }
         if (result.events() > 0) {
-            scheduler.nudge();
+            scheduler.wake();
         }
-        published.raise();
+        waits.published.raise();
     }
 
     /** Publishes from the spill. With {@code thorough}, it waits for another replica's publisher rather than leaving the work to it. */
@@ -157,17 +188,18 @@ public final class Publisher {
         }
     }
 
+    /** Publishes from the spill. If a record cuts that short, it publishes the transactions before that record alone. */
     private Result publishSpilled(boolean thorough) {
-        if (!blocks.isEmpty() && System.nanoTime() - blockedAt < PAUSE.toNanos()) {
+        if (!blocks.isEmpty() && !blockedUntil.hasPassed()) {
             return Result.BUSY;
         }
         int most = Integer.MAX_VALUE;
         while (true) {
             try {
-                Result result = decisions.carryOutNext(source, access, new Ordering.Scope(most, thorough), blocks);
-                tell(result);
+                Result result = publishing.publishFromSpill(new Decision.Scope(most, thorough), blocks);
+                announce(result);
                 return most == Integer.MAX_VALUE ? result : new Result(result.events(), Decision.Pace.AT_ONCE);
-            } catch (CutShort cut) {
+            } catch (PublishCutShort cut) {
                 if (cut.preceding == 0 || cut.preceding >= most) {
                     return stopAt(cut);
                 }
@@ -176,25 +208,27 @@ public final class Publisher {
                 if (!SqlErrors.isLockBusy(error)) {
                     throw error;
                 }
-                blockedAt = System.nanoTime();
+                blockedUntil = Deadline.in(PAUSE);
                 return Result.BUSY;
             }
         }
     }
 
+    /** Says whose readers the oldest transaction's DDL is waiting for, if it is. */
     public Optional<String> waitingFor() {
         return blocks.stream().map(block -> block.mirror.getMessage()).findFirst();
     }
 
-    private Result stopAt(CutShort cut) {
-        if (cut instanceof CutShort.Halting halting) {
+    /** Acts on the record that has cut a publish short: halts the source, or remembers the mirror whose readers are in the way. */
+    private Result stopAt(PublishCutShort cut) {
+        if (cut instanceof PublishCutShort.Halting halting) {
             blocks.clear();
             states.halt(source, halting.halt);
             return Result.NOTHING;
         }
-        if (cut instanceof CutShort.Blocked blocked) {
+        if (cut instanceof PublishCutShort.Blocked blocked) {
             blocks.add(blocked);
-            blockedAt = System.nanoTime();
+            blockedUntil = Deadline.in(PAUSE);
         }
         return Result.BUSY;
     }

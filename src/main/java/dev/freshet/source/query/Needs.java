@@ -1,7 +1,7 @@
 package dev.freshet.source.query;
 
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.source.code.SourceObject;
 import dev.freshet.view.OutsideDefinition;
 import java.util.List;

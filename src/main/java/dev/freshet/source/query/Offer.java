@@ -1,12 +1,12 @@
 package dev.freshet.source.query;
 
 import dev.freshet.postgres.NewSession;
-import dev.freshet.postgres.QualifiedNames;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.QualifiedNames;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.source.catalog.SourceLookup;
 import dev.freshet.source.code.SourceObject;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.postgres.SourceLookup;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -12,18 +12,17 @@ import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.MadeObjects;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.source.CopyRequests;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.Sources;
+import dev.freshet.source.catalog.SourceLookup;
 import dev.freshet.source.code.Imports;
 import dev.freshet.source.code.SourceObject;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.postgres.SourceLookup;
-import dev.freshet.source.state.Demands;
+import dev.freshet.source.state.CatalogWatches;
 import dev.freshet.source.state.SourceStates;
-import dev.freshet.source.state.Watches;
+import dev.freshet.source.state.TableDemands;
 import dev.freshet.view.Resolution;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
@@ -60,14 +59,14 @@ public final class SourceQueries {
     private final Locks locks;
     private final Sources sources;
     private final SourceStates states;
-    private final Watches watches;
+    private final CatalogWatches watches;
     private final Mirrors mirrors;
     private final MirrorDoubts doubts;
     private final Views views;
     private final QueryResolver resolver;
     private final QueryUses uses;
-    private final Demands demands;
-    private final CopyRequests copies;
+    private final TableDemands demands;
+
     private final OutsideDefinitions definitions;
 
     SourceQueries(
@@ -75,14 +74,13 @@ public final class SourceQueries {
             Locks locks,
             Sources sources,
             SourceStates states,
-            Watches watches,
+            CatalogWatches watches,
             Mirrors mirrors,
             MirrorDoubts doubts,
             Views views,
             QueryResolver resolver,
             QueryUses uses,
-            Demands demands,
-            CopyRequests copies,
+            TableDemands demands,
             OutsideDefinitions definitions) {
         this.database = database;
         this.locks = locks;
@@ -95,7 +93,7 @@ public final class SourceQueries {
         this.resolver = resolver;
         this.uses = uses;
         this.demands = demands;
-        this.copies = copies;
+
         this.definitions = definitions;
     }
 
@@ -117,7 +115,7 @@ public final class SourceQueries {
                         .ifPresent(offers::add));
         Optional<StandIns.Resolved> resolved = offers.isEmpty()
                 ? Optional.empty()
-                : locks.patiently(() -> database.tentatively(() -> {
+                : locks.retryOnLockTimeout(() -> database.callAndRollBack(() -> {
                     StandIns standIns = new StandIns(database, resolver, uses, mirrors, views, offers);
                     return resolve(
                             settingsToTry(view, options, offers),
@@ -306,7 +304,7 @@ public final class SourceQueries {
         // Even if the columns are there, a reading of the catalog from before the reservation may be about to let them
         // go.
         if ((states.of(source).reads() || !mirrored.getAsBoolean())
-                && !copies.awaitMirrors(source, mirrored, patience)) {
+                && !sources.named(source.name()).part(SourceLookup.class).awaitMirrors(mirrored, patience)) {
             throw new FreshetException(
                     ErrorCode.UNAVAILABLE,
                     Stream.concat(
@@ -317,7 +315,7 @@ public final class SourceQueries {
                                             .flatMap(table -> doubts.whyMissing(table.table()).stream()))
                             .collect(joining(" ")));
         }
-        locks.patiently(() -> {
+        locks.retryOnLockTimeout(() -> {
             makeCode(needs);
             return true;
         });
@@ -326,7 +324,7 @@ public final class SourceQueries {
     private boolean has(Offer offer, TableName table, List<String> columns) {
         Predicate<String> skipped = offer.lookup.rules().skippedIn(table);
         return mirrors.find(table)
-                .filter(mirror -> mirror.unmirrored().stream()
+                .filter(mirror -> mirror.unmirroredColumns().stream()
                         .noneMatch(column -> columns.contains(column)
                                 || (columns.contains(QueryUses.WHOLE_ROW) && !skipped.test(column))))
                 .isPresent();

@@ -2,19 +2,16 @@ package dev.freshet.source.spill;
 
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
-import dev.freshet.postgres.CopyRows;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.CopyRows;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.order.Facts;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.order.MemorySpill;
-import dev.freshet.source.order.Ordering;
+import dev.freshet.source.order.Place;
 import dev.freshet.source.order.Placement;
 import dev.freshet.source.order.Received;
-import dev.freshet.source.order.Selection;
 import dev.freshet.source.order.SpilledEvent;
-import dev.freshet.source.order.Transaction;
 import dev.freshet.source.order.Turn;
 import dev.freshet.source.order.Unpublished;
 import java.sql.ResultSet;
@@ -29,8 +26,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
@@ -47,10 +42,8 @@ public final class Spill {
     /** Room for the events of one poll between two numbers of the sequence. */
     private static final int TURN_BITS = 22;
 
-    private static final int FETCH_BYTES = 4 << 20;
-    private static final int DELETED_AT_ONCE = 20_000;
     private static final int LEAST_ROW_BYTES = 100;
-    private static final String READ =
+    static final String READ =
             "SELECT s.ctid, s.turn, s.transaction_id, s.ordinal, s.position, s.identity, s.topic, s.kafka_partition, s.kafka_offset, s.produced_at, s.changes, s.record_key, s.collection FROM ";
     /** A spill of more is not read into memory. */
     private static final int FEW = 2_000;
@@ -73,7 +66,7 @@ public final class Spill {
         this.shapes = shapes;
     }
 
-    /** For one poll. */
+    /** Returns a supplier of rising turns for the events of one poll. */
     public Supplier<Turn> turns() {
         AtomicLong next = new AtomicLong();
         return () -> {
@@ -84,6 +77,7 @@ public final class Spill {
         };
     }
 
+    /** Writes a batch's events to the spill, and ends or drops the waiting transactions that the batch has finished. */
     public void store(Source source, Placement placement) {
         store(source, placement.endings(), placement.events());
     }
@@ -91,18 +85,19 @@ public final class Spill {
     private void store(Source source, List<Placement.Ending> endings, List<Placement.Placed> events) {
         floors.lowerFor(source.id(), endings, events);
         for (Placement.Ending ending : endings) {
-            String rows = " WHERE " + waiting(source) + " AND transaction_id = " + Sql.literal(ending.transaction());
+            String rows =
+                    " WHERE " + waitingCondition(source) + " AND transaction_id = " + Sql.literal(ending.transaction());
             database.execute(
                     ending.turn() == null
                             ? "DELETE FROM freshet.spill" + rows
                             : "UPDATE freshet.spill SET turn = " + ending.turn().value() + rows);
         }
 
-        SpillShapes.Named named = shapes.named();
+        SpillShapes.Collector named = shapes.newCollector();
         CopyRows rows = new CopyRows();
         for (Placement.Placed placed : events) {
             Event.Changes event = placed.event();
-            KafkaPlace place = placed.received().place();
+            KafkaPlace place = asColumns(placed.received().place());
             rows.addOptional(placed.turn() == null ? null : placed.turn().value())
                     .add(placed.ordinal())
                     .addOptional(Position.toStored(event.order().position()))
@@ -120,7 +115,7 @@ public final class Spill {
                     .add(placed.removesRows() ? "t" : "f")
                     .add(placed.isOfSnapshot() ? "t" : "f")
                     .addOptional(placed.received().key())
-                    .add(SpillCodec.write(event, named::digest))
+                    .add(SpillCodec.encode(event, named::digest))
                     .endRow();
         }
         named.store();
@@ -129,46 +124,9 @@ public final class Spill {
         }
     }
 
-    /** The source's events, as the orderings ask about them. */
+    /** Returns the source's events, for an ordering to ask about and for the publisher to take. */
     public Unpublished of(Source source) {
-        return new Unpublished() {
-            @Override
-            public Optional<Facts.Turns> oldestTurns(Turn below, int most) {
-                return Spill.this.oldestTurns(source, below, most);
-            }
-
-            @Override
-            public Optional<Turn> firstTurn() {
-                return database.query(selectFirstTurn(source.id()), (row, number) -> new Turn(row.getLong(1))).stream()
-                        .findFirst();
-            }
-
-            @Override
-            public Optional<Facts.Waiting> anyWaiting() {
-                return Spill.this.anyWaiting(source);
-            }
-
-            @Override
-            public List<Facts.Statement> statements(int most) {
-                return Spill.this.statements(source, most);
-            }
-
-            @Override
-            public String waitingTransactions() {
-                return Spill.this.waitingTransactions(source);
-            }
-
-            @Override
-            public List<Facts.Held> held(
-                    List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
-                return Spill.this.held(source, transactions, notAwaited);
-            }
-
-            @Override
-            public long drain(Selection selection, Consumer<SpilledEvent> consumer) {
-                return Spill.this.drain(source, selection, consumer);
-            }
-        };
+        return new SpilledEvents(this, database, source);
     }
 
     /** A source's few events, read into memory, where those of a new batch join them. */
@@ -188,7 +146,7 @@ public final class Spill {
             events.store(placement);
         }
 
-        /** Leaves the spill with the events that were not drained, and returns whether there are any. */
+        /** Deletes the published events from the spill, writes the batch's unpublished ones to it, and returns whether any are left. */
         public boolean writeBack() {
             List<Placement.Placed> left = events.events();
             List<Placement.Placed> fresh = new ArrayList<>();
@@ -198,25 +156,25 @@ public final class Spill {
                 }
             }
             notePublished(source, places.size());
-            delete(new ArrayList<>(places.values()));
+            deleteRows(new ArrayList<>(places.values()));
             store(source, fresh.size() < left.size() ? endings : List.of(), fresh);
             return !left.isEmpty();
         }
     }
 
-    /** Empty if there are too many. The transaction must keep publishers and other listeners out. */
-    public Optional<InMemory> inMemory(Source source) {
+    /** Reads a source's events into memory, unless there are too many. The transaction must keep publishers and other listeners out. */
+    public Optional<InMemory> readIntoMemory(Source source) {
         long[] size = database.read(
                         "SELECT count(*), coalesce(sum(octet_length(changes)), 0) FROM (SELECT changes FROM %s LIMIT %d) first"
-                                .formatted(all(source.id()), FEW + 1),
+                                .formatted(allEventsFromItem(source.id()), FEW + 1),
                         (row, number) -> new long[] {row.getLong(1), row.getLong(2)})
                 .get(0);
         InMemory few = new InMemory(source);
         if (size[0] > FEW || size[1] > FEW_BYTES) {
             return Optional.empty();
         } else if (size[0] > 0) {
-            database.stream(READ + "(SELECT * FROM " + all(source.id()) + ") s", 0, row -> {
-                Placement.Placed event = read(row);
+            database.stream(READ + "(SELECT * FROM " + allEventsFromItem(source.id()) + ") s", 0, row -> {
+                Placement.Placed event = readEvent(row);
                 few.places.put(event.received(), row.getString(1));
                 few.events.add(event);
             });
@@ -224,37 +182,13 @@ public final class Spill {
         return Optional.of(few);
     }
 
-    /** Hands over the selected events, a few at a time however many there are, and deletes them. */
-    long drain(Source source, Selection selection, Consumer<SpilledEvent> consumer) {
-        Sorted sorted = selection.accept(new Selecting(source));
-        long longest = database.number("SELECT coalesce(max(octet_length(s.changes)), -1) FROM " + sorted.from());
-        if (longest < 0) {
-            return 0;
-        }
-        List<String> places = new ArrayList<>();
-        AtomicLong count = new AtomicLong();
-        database.stream(
-                READ + sorted.from() + " ORDER BY " + sorted.order(),
-                (int) Math.max(1, FETCH_BYTES / (longest + 400)),
-                row -> {
-                    places.add(row.getString(1));
-                    count.incrementAndGet();
-                    consumer.accept(read(row).spilled());
-                    if (places.size() == DELETED_AT_ONCE) {
-                        delete(places);
-                    }
-                });
-        delete(places);
-        notePublished(source, count.get());
-        return count.get();
-    }
-
-    private void notePublished(Source source, long events) {
+    /** Counts published events toward the next raising of the source's floor, once the transaction commits. */
+    void notePublished(Source source, long events) {
         database.afterCommit(() -> publishedPastFloor.merge(source.id(), events, Long::sum));
     }
 
-    /** Of the sources that have published enough since the last time. */
-    void raiseFloors() {
+    /** Raises the floor of each source that has published enough events since the last time. */
+    public void raiseFloors() {
         publishedPastFloor.forEach((sourceId, events) -> {
             if (events >= LEAST_RISE && raiseFloor(sourceId)) {
                 publishedPastFloor.merge(sourceId, -events, Long::sum);
@@ -262,19 +196,20 @@ public final class Spill {
         });
     }
 
+    /** Raises a source's floor to its first event. Returns false if a listener is in the way. */
     boolean raiseFloor(int sourceId) {
         return floors.raise(sourceId, selectFirstTurn(sourceId), selectFirstTransaction(sourceId));
     }
 
-    /** One pass over the waiting rows, however many tombstones there are. */
+    /** Deletes the waiting rows that came before these tombstones with their keys, in one pass however many there are. */
     public void dropSuperseded(Source source, List<SpilledEvent> tombstones) {
         if (!tombstones.isEmpty()) {
             database.sql(
-                            "DELETE FROM freshet.spill WHERE " + allWaiting(source.id())
+                            "DELETE FROM freshet.spill WHERE " + allWaitingCondition(source.id())
                                     + " AND kafka_offset < ((SELECT jsonb_object(?::text[], ?::text[])) ->> (topic || '/' || kafka_partition || '/' || record_key))::bigint")
                     .param(tombstones.stream()
-                            .map(each ->
-                                    each.place().topic() + "/" + each.place().partition() + "/" + each.key())
+                            .map(each -> each.kafkaPlace().topic() + "/"
+                                    + each.kafkaPlace().partition() + "/" + each.key())
                             .toArray(String[]::new))
                     .param(tombstones.stream()
                             .map(each -> String.valueOf(each.place().offset()))
@@ -283,138 +218,74 @@ public final class Spill {
         }
     }
 
+    /** Returns those of these transactions that have events waiting in the spill. */
     public Set<String> withWaitingEvents(Source source, Collection<String> transactions) {
         return transactions.isEmpty()
                 ? Set.of()
                 : Set.copyOf(database.query(
                         "SELECT id FROM unnest(%s) id, LATERAL (SELECT FROM freshet.spill WHERE %s AND transaction_id = id LIMIT 1) held"
-                                .formatted(Sql.array(transactions), waiting(source)),
+                                .formatted(Sql.array(transactions), waitingCondition(source)),
                         (row, number) -> row.getString(1)));
     }
 
     public long count(Source source) {
-        return database.number("SELECT count(*) FROM " + all(source.id()));
+        return database.number("SELECT count(*) FROM " + allEventsFromItem(source.id()));
     }
 
-    /** Counting takes as long as the spill is large, so its size on disk is asked first. */
+    /** Returns whether a source has more than so many events in the spill. Counting is slow, so the table's size on disk is asked first. */
     public boolean holdsMoreThan(int sourceId, long events) {
         return database.number("SELECT pg_relation_size('freshet.spill')") / LEAST_ROW_BYTES > events
-                && database.exists("SELECT FROM %s OFFSET %d".formatted(all(sourceId), events));
+                && database.exists("SELECT FROM %s OFFSET %d".formatted(allEventsFromItem(sourceId), events));
     }
 
     public boolean holdsTransactionOfMoreThan(Source source, long events) {
         return database.exists("SELECT FROM %s GROUP BY turn, transaction_id HAVING count(*) > %d"
-                .formatted(all(source.id()), events));
+                .formatted(allEventsFromItem(source.id()), events));
     }
 
-    public boolean holds(Source source, KafkaPlace place) {
-        return database.sql("SELECT EXISTS (SELECT FROM " + all(source.id())
-                        + " WHERE topic = ? AND kafka_partition = ? AND kafka_offset = ?)")
-                .params(place.topic(), place.partition(), place.offset())
-                .query(Boolean.class)
-                .single();
+    /** Returns whether the spill still has the event at this place. */
+    public boolean holds(Source source, Place event) {
+        KafkaPlace place = asColumns(event);
+        return database.exists(
+                "SELECT FROM " + allEventsFromItem(source.id())
+                        + " WHERE topic = ? AND kafka_partition = ? AND kafka_offset = ?",
+                place.topic(),
+                place.partition(),
+                place.offset());
     }
 
+    /** Returns what the spill's columns hold for a place. An event from a slot has no topic. */
+    private static KafkaPlace asColumns(Place place) {
+        return place instanceof KafkaPlace kafka ? kafka : new KafkaPlace("", 0, place.offset());
+    }
+
+    /** Reads a place from the three columns that begin at this one. */
+    static Place readPlace(ResultSet row, int first) throws SQLException {
+        String topic = row.getString(first);
+        return topic.isEmpty()
+                ? new Place.InLog(row.getLong(first + 2))
+                : new KafkaPlace(topic, row.getInt(first + 1), row.getLong(first + 2));
+    }
+
+    /** Deletes the stored column lists that no spilled or buffered row refers to any more. */
     public void pruneShapes() {
         shapes.prune(
                 "SELECT found[1]::uuid FROM (SELECT changes FROM freshet.spill UNION ALL %s) stored, regexp_matches(changes, %s, 'g') found"
-                        .formatted(HeldChanges.TEXTS, Sql.literal(SpillCodec.SHAPE_REFERENCE)));
+                        .formatted(BufferedChanges.TEXTS, Sql.literal(SpillCodec.SHAPE_REFERENCE)));
     }
 
+    /** Deletes the source's events whose transaction has not ended. */
     public void discardWaiting(Source source) {
-        database.execute("DELETE FROM freshet.spill WHERE " + allWaiting(source.id()));
+        database.execute("DELETE FROM freshet.spill WHERE " + allWaitingCondition(source.id()));
     }
 
     public void clear(int sourceId) {
         database.execute("DELETE FROM freshet.spill WHERE source_id = " + sourceId);
     }
 
-    private Optional<Facts.Turns> oldestTurns(Source source, Turn below, int most) {
-        return database.sql("""
-                        WITH first AS (SELECT turn, of_snapshot FROM freshet.spill WHERE %s AND turn < :below ORDER BY turn LIMIT :events),
-                        taken AS (SELECT turn, bool_or(of_snapshot) AS of_snapshot FROM first GROUP BY turn ORDER BY turn LIMIT :turns)
-                        SELECT max(turn), max(turn) < (SELECT max(turn) FROM first) OR (SELECT count(*) FROM first) = :events, bool_or(of_snapshot)
-                        FROM taken HAVING count(*) > 0""".formatted(allWithTurn(source.id())))
-                .param("below", below.value())
-                .param("events", Ordering.EVENTS_AT_ONCE)
-                .param("turns", most)
-                .query((row, number) -> new Facts.Turns(new Turn(row.getLong(1)), row.getBoolean(2), row.getBoolean(3)))
-                .optional();
-    }
-
-    private Optional<Facts.Waiting> anyWaiting(Source source) {
-        return database
-                .query(
-                        "SELECT transaction_id, topic, kafka_partition, kafka_offset FROM freshet.spill WHERE "
-                                + allWaiting(source.id()) + " ORDER BY 1 LIMIT 1",
-                        (row, number) -> new Facts.Waiting(
-                                row.getString(1), new KafkaPlace(row.getString(2), row.getInt(3), row.getLong(4))))
-                .stream()
-                .findFirst();
-    }
-
-    private List<Facts.Statement> statements(Source source, int most) {
-        return database.query(
-                Sql.of("""
-                SELECT identity, min(position), min(ordinal), min(produced_at) FROM freshet.spill
-                WHERE ${statements} GROUP BY identity ORDER BY 4, 2, min(kafka_offset) LIMIT ${most}""")
-                        .with("statements", statements(source))
-                        .with("most", most)
-                        .text(),
-                (row, number) -> new Facts.Statement(row.getString(1), row.getLong(2), row.getLong(3), row.getLong(4)));
-    }
-
-    /**
-     * A SELECT of the id of each transaction with waiting events. It steps through the index from one to the next: the spill's
-     * statistics are never current, and a plain join can then take quadratic time.
-     */
-    private String waitingTransactions(Source source) {
-        return """
-                WITH RECURSIVE held (id) AS (
-                    SELECT (%s)
-                    UNION ALL
-                    SELECT (SELECT transaction_id FROM freshet.spill WHERE %s AND transaction_id > id ORDER BY 1 LIMIT 1) FROM held WHERE id IS NOT NULL)
-                TABLE held""".formatted(selectFirstTransaction(source.id()), waiting(source));
-    }
-
-    private List<Facts.Held> held(
-            Source source, List<Transaction> transactions, Function<Transaction, Set<String>> notAwaited) {
-        List<Integer> numbers = new ArrayList<>();
-        List<String> tables = new ArrayList<>();
-        for (int at = 0; at < transactions.size(); at++) {
-            for (String table : notAwaited.apply(transactions.get(at))) {
-                numbers.add(at + 1);
-                tables.add(Sql.storable(table));
-            }
-        }
-        return database.sql("""
-                        SELECT h.* FROM unnest(:ids::text[]) WITH ORDINALITY t (id, number), LATERAL (
-                            SELECT count(*) FILTER (WHERE awaited), bool_or(mixed OR low <> high OR low < previous),
-                            bool_or(low <> high) AND NOT bool_or(mixed), bool_or(low = previous), bool_or(removes_rows), max(high)
-                            FROM (
-                                SELECT min(identity::text) <> max(identity::text) AS mixed,
-                                    min(position) AS low, max(position) AS high, lag(min(position)) OVER (ORDER BY ordinal) AS previous,
-                                    bool_or(((t.number, collection) IN (SELECT * FROM unnest(:numbers::bigint[], :tables::text[]))) IS NOT TRUE) AS awaited,
-                                    bool_or(removes_rows) AS removes_rows
-                                FROM freshet.spill WHERE source_id = :source AND turn IS NULL AND transaction_id = t.id GROUP BY ordinal) o) h
-                        ORDER BY t.number""")
-                .param("ids", transactions.stream().map(Transaction::id).toArray(String[]::new))
-                .param("numbers", numbers.toArray(Integer[]::new))
-                .param("tables", tables.toArray(String[]::new))
-                .param("source", source.id())
-                .query((row, number) -> new Facts.Held(
-                        row.getLong(1),
-                        row.getBoolean(2),
-                        row.getBoolean(3),
-                        row.getBoolean(4),
-                        row.getBoolean(5),
-                        Position.ofStored(row.getObject(6, Long.class))))
-                .list();
-    }
-
-    private Placement.Placed read(ResultSet row) throws SQLException {
+    Placement.Placed readEvent(ResultSet row) throws SQLException {
         Long turn = row.getObject(2, Long.class);
-        Event.Changes event = SpillCodec.read(row.getString(11), shapes::find);
+        Event.Changes event = SpillCodec.decode(row.getString(11), shapes::findByDigest);
         Event.Order order = new Event.Order(
                 row.getString(3),
                 row.getLong(4),
@@ -424,7 +295,7 @@ public final class Spill {
         return new Placement.Placed(
                 new Received(
                         new Event.Changes(event.changes(), order, event.statement()),
-                        new KafkaPlace(row.getString(7), row.getInt(8), row.getLong(9)),
+                        readPlace(row, 7),
                         row.getLong(10),
                         row.getObject(12, UUID.class)),
                 turn == null ? null : new Turn(turn),
@@ -432,7 +303,7 @@ public final class Spill {
                 order.transaction());
     }
 
-    private void delete(List<String> places) {
+    void deleteRows(List<String> places) {
         if (!places.isEmpty()) {
             database.execute("DELETE FROM freshet.spill WHERE ctid = ANY (ARRAY(SELECT unnest('{\""
                     + String.join("\",\"", places) + "\"}'::tid[])))");
@@ -440,90 +311,36 @@ public final class Spill {
         }
     }
 
-    private static String statements(Source source) {
-        return waiting(source) + " AND transaction_id = " + Sql.literal(Selection.Statements.WAITING);
+    static String selectFirstTurn(int sourceId) {
+        return "SELECT turn FROM freshet.spill WHERE " + completeCondition(sourceId) + " ORDER BY 1 LIMIT 1";
     }
 
-    private static String selectFirstTurn(int sourceId) {
-        return "SELECT turn FROM freshet.spill WHERE " + allWithTurn(sourceId) + " ORDER BY 1 LIMIT 1";
-    }
-
-    private static String selectFirstTransaction(int sourceId) {
-        return "SELECT transaction_id FROM freshet.spill WHERE " + allWaiting(sourceId) + " ORDER BY 1 LIMIT 1";
+    static String selectFirstTransaction(int sourceId) {
+        return "SELECT transaction_id FROM freshet.spill WHERE " + allWaitingCondition(sourceId)
+                + " ORDER BY 1 LIMIT 1";
     }
 
     /** A FROM item of all the source's events. */
-    private static String all(int sourceId) {
+    private static String allEventsFromItem(int sourceId) {
         return "(SELECT ctid, * FROM freshet.spill WHERE %s UNION ALL SELECT ctid, * FROM freshet.spill WHERE %s) events"
-                .formatted(allWithTurn(sourceId), allWaiting(sourceId));
+                .formatted(completeCondition(sourceId), allWaitingCondition(sourceId));
     }
 
-    private static String allWithTurn(int sourceId) {
+    /** Returns the SQL condition for a source's complete events, from its floor on. */
+    static String completeCondition(int sourceId) {
         return "source_id = " + sourceId + " AND " + SpillFloors.fromFirstTurn(sourceId);
     }
 
-    private static String allWaiting(int sourceId) {
+    /** Returns the SQL condition for a source's events whose transaction has not ended, from its floor on. */
+    static String allWaitingCondition(int sourceId) {
         return "source_id = " + sourceId + " AND turn IS NULL AND " + SpillFloors.fromFirstTransaction(sourceId);
     }
 
-    /** For a statement that names its transactions, and so needs no floor. */
-    private static String waiting(Source source) {
+    /**
+     * Returns the SQL condition for a source's events whose transaction has not ended. It has no floor, so it suits only a statement that
+     * names its transactions.
+     */
+    static String waitingCondition(Source source) {
         return "source_id = " + source.id() + " AND turn IS NULL";
-    }
-
-    /** A FROM clause with its WHERE, in which the spill is {@code s}, and the sort keys. */
-    private record Sorted(String from, String order) {}
-
-    private record Selecting(Source source) implements Selection.Visitor<Sorted> {
-        @Override
-        public Sorted arrived(Turn last) {
-            return new Sorted(
-                    "freshet.spill s WHERE %s AND s.turn <= %d".formatted(allWithTurn(source.id()), last.value()),
-                    "s.turn, s.ordinal");
-        }
-
-        @Override
-        public Sorted committed(Turn last) {
-            return new Sorted(
-                    arrived(last).from(),
-                    "s.turn, s.ordinal, CASE WHEN s.ordinal < " + Event.Order.DDL
-                            + " THEN s.identity END, s.produced_at, s.kafka_offset");
-        }
-
-        @Override
-        public Sorted transactions(List<Transaction> transactions) {
-            return new Sorted(of(transactions), "t.number, s.ordinal, s.produced_at");
-        }
-
-        @Override
-        public Sorted renumbered(Transaction transaction) {
-            String run = "(SELECT count(*) FROM unnest(ARRAY%s::bigint[]) begun WHERE begun <= s.produced_at)"
-                    .formatted(transaction.runsBegunAt());
-            return new Sorted(of(List.of(transaction)), "s.position, " + run + ", s.ordinal");
-        }
-
-        @Override
-        public Sorted leftovers(List<Transaction> published) {
-            List<Long> ends = published.stream()
-                    .map(each -> each.hasSourcePosition() ? each.position().value() : Long.MAX_VALUE)
-                    .toList();
-            return new Sorted(
-                    of(published) + " WHERE coalesce(s.position, 0) <= (ARRAY%s::bigint[])[t.number]".formatted(ends),
-                    "t.number, s.position");
-        }
-
-        @Override
-        public Sorted statements(List<String> identities) {
-            return new Sorted(
-                    "unnest(%s::uuid[]) WITH ORDINALITY t (id, number) JOIN (SELECT ctid, * FROM freshet.spill WHERE %s OFFSET 0) s ON s.identity = t.id"
-                            .formatted(Sql.array(identities), Spill.statements(source)),
-                    "t.number, s.produced_at");
-        }
-
-        private String of(List<Transaction> transactions) {
-            return "unnest(%s) WITH ORDINALITY t (id, number), LATERAL (SELECT ctid, * FROM freshet.spill WHERE %s AND transaction_id = t.id OFFSET 0) s"
-                    .formatted(
-                            Sql.array(transactions.stream().map(Transaction::id).toList()), waiting(source));
-        }
     }
 }

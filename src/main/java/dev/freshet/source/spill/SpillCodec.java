@@ -9,8 +9,8 @@ import dev.freshet.event.Shape;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.Value;
 import dev.freshet.format.json.JsonInput;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
+import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,33 +44,33 @@ final class SpillCodec {
 
     private SpillCodec() {}
 
-    static String write(Event.Changes event, Function<Shape, String> digest) {
+    static String encode(Event.Changes event, Function<Shape, String> digest) {
         StringBuilder text = new StringBuilder(128);
         if (event.statement() != null) {
-            item(text, STATEMENT, Sql.storable(event.statement()));
+            appendItem(text, STATEMENT, Sql.storable(event.statement()));
         }
         for (Change change : event.changes()) {
             if (change instanceof RowChange row) {
-                item(text, requireNonNull(ROWS.get(row.kind())), digest.apply(row.shape()));
+                appendItem(text, requireNonNull(ROWS.get(row.kind())), digest.apply(row.shape()));
                 if (row.snapshot() != null) {
-                    item(
+                    appendItem(
                             text,
                             SNAPSHOT,
                             row.snapshot().position() + " " + row.snapshot().attempt() + " "
                                     + row.snapshot().last());
                 }
-                row.before().forEach(value -> value(text, value));
-                item(text, AFTER, "");
-                row.after().forEach(value -> value(text, value));
-                item(text, END, "");
+                row.before().forEach(value -> appendValue(text, value));
+                appendItem(text, AFTER, "");
+                row.after().forEach(value -> appendValue(text, value));
+                appendItem(text, END, "");
             } else {
-                item(text, TABLE_CHANGE, DDL.write((TableChange) change));
+                appendItem(text, TABLE_CHANGE, DDL.write((TableChange) change));
             }
         }
         return text.toString();
     }
 
-    static Event.Changes read(String text, Function<String, Shape> shapes) {
+    static Event.Changes decode(String text, Function<String, Shape> shapes) {
         Items items = new Items(text);
         List<Change> changes = new ArrayList<>(1);
         String statement = null;
@@ -78,17 +78,17 @@ final class SpillCodec {
             switch (items.tag) {
                 case STATEMENT -> statement = items.body;
                 case TABLE_CHANGE -> changes.add(DDL.read(items.body));
-                case 'I' -> changes.add(row(RowChange.Kind.INSERT, items, shapes));
-                case 'U' -> changes.add(row(RowChange.Kind.UPDATE, items, shapes));
-                case 'D' -> changes.add(row(RowChange.Kind.DELETE, items, shapes));
-                case 'M' -> changes.add(row(RowChange.Kind.MOVE, items, shapes));
+                case 'I' -> changes.add(decodeRow(RowChange.Kind.INSERT, items, shapes));
+                case 'U' -> changes.add(decodeRow(RowChange.Kind.UPDATE, items, shapes));
+                case 'D' -> changes.add(decodeRow(RowChange.Kind.DELETE, items, shapes));
+                case 'M' -> changes.add(decodeRow(RowChange.Kind.MOVE, items, shapes));
                 default -> throw new IllegalStateException("The spill holds an item with the unknown tag " + items.tag);
             }
         }
         return new Event.Changes(changes, Event.Order.ARRIVAL, statement);
     }
 
-    private static RowChange row(RowChange.Kind kind, Items items, Function<String, Shape> shapes) {
+    private static RowChange decodeRow(RowChange.Kind kind, Items items, Function<String, Shape> shapes) {
         Shape shape = shapes.apply(items.body);
         RowChange.Snapshot snapshot = null;
         List<Value> before = new ArrayList<>();
@@ -112,8 +112,8 @@ final class SpillCodec {
         return new RowChange(kind, shape, before, after, snapshot);
     }
 
-    /** A column holds no NUL, so a string with one is kept quoted. */
-    private static void value(StringBuilder text, Value value) {
+    /** Appends a column's value as an item. The spill's column can hold no NUL, so a string with one is kept quoted. */
+    private static void appendValue(StringBuilder text, Value value) {
         boolean quoted = value.text().indexOf('\0') >= 0;
         char tag = switch (value.kind()) {
             case ABSENT -> 'a';
@@ -121,10 +121,10 @@ final class SpillCodec {
             case STRING -> quoted ? 'q' : 's';
             case JSON -> 'j';
         };
-        item(text, tag, quoted ? JsonInput.quote(value.text()) : value.text());
+        appendItem(text, tag, quoted ? JsonInput.quote(value.text()) : value.text());
     }
 
-    private static void item(StringBuilder text, char tag, String body) {
+    private static void appendItem(StringBuilder text, char tag, String body) {
         text.append(tag).append(body.length()).append(':').append(body);
     }
 
@@ -138,6 +138,7 @@ final class SpillCodec {
             this.text = text;
         }
 
+        /** Moves on to the next item, and returns false at the end of the text. */
         boolean next() {
             if (at == text.length()) {
                 return false;

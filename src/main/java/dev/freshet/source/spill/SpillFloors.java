@@ -1,8 +1,8 @@
 package dev.freshet.source.spill;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.order.Placement;
 import dev.freshet.source.order.Turn;
 import java.util.List;
@@ -32,19 +32,22 @@ final class SpillFloors {
         this.database = database;
     }
 
-    /** The condition that an event's turn is at or past the floor. With both bounds, the planner takes the range for a small one. */
+    /** Returns the SQL condition that an event's turn is at or past the floor. With both bounds, the planner takes the range for a small one. */
     static String fromFirstTurn(int sourceId) {
         return "turn BETWEEN coalesce((SELECT turn FROM freshet.spill_floor WHERE source_id = %d), %d) AND %d"
                 .formatted(sourceId, -Long.MAX_VALUE, Long.MAX_VALUE);
     }
 
-    /** The same for the transaction of an event that waits. */
+    /** Returns the SQL condition that the transaction of a waiting event is at or past the floor. */
     static String fromFirstTransaction(int sourceId) {
         return "transaction_id >= coalesce((SELECT transaction_id FROM freshet.spill_floor WHERE source_id = %d), '')"
                 .formatted(sourceId);
     }
 
-    /** In the transaction that stores them, which is READ COMMITTED, so that the update sees a floor that it has waited for. */
+    /**
+     * Lowers a source's floor to these events, in the transaction that stores them. That is READ COMMITTED, so the update sees a floor that it
+     * has waited for.
+     */
     void lowerFor(int sourceId, List<Placement.Ending> endings, List<Placement.Placed> events) {
         if (events.isEmpty() && endings.isEmpty()) {
             return;
@@ -75,8 +78,9 @@ final class SpillFloors {
     }
 
     /**
-     * Outside any transaction, given SELECTs of the first turn and the first waiting transaction. Where there is none, any floor is right,
-     * and a high one serves best. It is one statement, so that a frozen replica never holds the lock. Returns false if a listener is in the way.
+     * Raises a source's floor. Outside any transaction, given SELECTs of the first turn and the first waiting transaction. Where there is
+     * none, any floor is right, and a high one serves best. It is one statement, so that a frozen replica never holds the lock. Returns false
+     * if a listener is in the way.
      */
     boolean raise(int sourceId, String firstTurn, String firstTransaction) {
         try {

@@ -2,8 +2,8 @@ package dev.freshet.source.spill;
 
 import dev.freshet.event.Shape;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
+import dev.freshet.postgres.sql.Sql;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -27,10 +27,11 @@ final class SpillShapes {
     }
 
     /** The shapes that one poll refers to. */
-    final class Named {
+    final class Collector {
         private final IdentityHashMap<Shape, String> digests = new IdentityHashMap<>();
         private final Map<String, String> documents = new TreeMap<>();
 
+        /** Returns the digest by which rows refer to a shape, and remembers the shape for storing. */
         String digest(Shape shape) {
             return digests.computeIfAbsent(shape, first -> {
                 String document = SHAPE.write(shape);
@@ -40,7 +41,10 @@ final class SpillShapes {
             });
         }
 
-        /** The update comes first. If it had to wait while an idle shape was pruned, the insert brings that back. */
+        /**
+         * Stores the collected shapes, or marks them as used. The update comes first: if it had to wait while a shape was pruned, the insert
+         * brings that back.
+         */
         void store() {
             if (!documents.isEmpty()) {
                 database.sql("""
@@ -53,11 +57,12 @@ final class SpillShapes {
         }
     }
 
-    Named named() {
-        return new Named();
+    /** Makes a collector for the shapes that one batch refers to. */
+    Collector newCollector() {
+        return new Collector();
     }
 
-    Shape find(String digest) {
+    Shape findByDigest(String digest) {
         Shape known = remembered.get(digest);
         if (known == null) {
             if (rememberedFields.get() > REMEMBERED_FIELDS) {

@@ -2,8 +2,8 @@ package dev.freshet.source.spill;
 
 import dev.freshet.event.Position;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.order.Transaction;
 import java.sql.ResultSet;
@@ -26,17 +26,25 @@ public final class TransactionRecords {
     /** With no position in its END, a replay is known only by its id. This many ids are kept, far more than a replay spans. */
     private static final int REMEMBERED_IDS = 1_000_000;
 
+    /** The table's size changes fast, so the source's id stands in the text, and each statement is planned anew. */
+    private static final String OF_SOURCE = "SELECT * FROM freshet.spill_transaction WHERE source_id = ";
+
     private final Database database;
 
     TransactionRecords(Database database) {
         this.database = database;
     }
 
-    /** For a listener that is about to change them. The lock keeps it from overwriting what the publisher notes meanwhile. */
+    /** Reads and locks the records of these transactions, for a listener that is about to change them. */
     public Map<String, Transaction> lock(Source source, Collection<String> ids) {
         return ids.isEmpty()
                 ? Map.of()
-                : select(source, "transaction_id = ANY (" + Sql.array(ids) + ") FOR UPDATE").stream()
+                : database
+                        .query(
+                                OF_SOURCE + source.id() + " AND transaction_id = ANY (" + Sql.array(ids)
+                                        + ") FOR UPDATE",
+                                TransactionRecords::read)
+                        .stream()
                         .collect(Collectors.toMap(Transaction::id, Function.identity()));
     }
 
@@ -73,7 +81,7 @@ public final class TransactionRecords {
                 .update();
     }
 
-    /** One that a listener has found repeated since it was read stays: the rows of the repeat are on their way. */
+    /** Deletes the records of published transactions. One that a listener has found repeated meanwhile stays, since the rows of the repeat are on their way. */
     public void forget(Source source, List<Transaction> transactions) {
         if (!transactions.isEmpty()) {
             database.sql(
@@ -84,6 +92,7 @@ public final class TransactionRecords {
         }
     }
 
+    /** Deletes the records of published transactions that are too old for any replay to reach. */
     public void forgetOld(Source source, Position published) {
         database.sql("""
                         DELETE FROM freshet.spill_transaction
@@ -101,14 +110,18 @@ public final class TransactionRecords {
         database.execute("DELETE FROM freshet.spill_transaction WHERE source_id = " + sourceId);
     }
 
-    List<Transaction> endedAfter(Source source, @Nullable Position position, int most) {
-        return select(
-                source,
-                "position > %d ORDER BY position LIMIT %d".formatted(position == null ? -1 : position.value(), most));
+    /** Reads the transactions that committed after a position, in the order of their commits. */
+    public List<Transaction> endedAfter(Source source, @Nullable Position position, int most) {
+        return database.query(
+                OF_SOURCE
+                        + source.id()
+                        + " AND position > %d ORDER BY position LIMIT %d"
+                                .formatted(position == null ? -1 : position.value(), most),
+                TransactionRecords::read);
     }
 
-    /** Among the ids that a SELECT gives. */
-    List<Transaction> endedUpTo(Source source, Position position, String among) {
+    /** Reads the transactions that committed at or below a position, among the ids that the SELECT {@code among} gives. */
+    public List<Transaction> endedUpTo(Source source, Position position, String among) {
         return database.query(
                 Sql.of("""
                 SELECT t.* FROM (${among}) ids (id), LATERAL (SELECT * FROM freshet.spill_transaction WHERE source_id = ${source} AND transaction_id = ids.id OFFSET 0) t
@@ -120,19 +133,17 @@ public final class TransactionRecords {
                 TransactionRecords::read);
     }
 
-    Optional<Transaction> lastOpen(Source source) {
-        return select(source, "position IS NULL ORDER BY begun_at[cardinality(begun_at)] DESC LIMIT 1").stream()
-                .findFirst();
+    /** Reads the transaction that began last, among those whose END has not come. */
+    public Optional<Transaction> lastOpen(Source source) {
+        return database.first(
+                OF_SOURCE + source.id() + " AND position IS NULL ORDER BY begun_at[cardinality(begun_at)] DESC LIMIT 1",
+                TransactionRecords::read);
     }
 
-    Optional<Transaction> lastEnded(Source source) {
-        return select(source, "position IS NOT NULL ORDER BY position DESC LIMIT 1").stream()
-                .findFirst();
-    }
-
-    private List<Transaction> select(Source source, String condition) {
-        return database.query(
-                "SELECT * FROM freshet.spill_transaction WHERE source_id = " + source.id() + " AND " + condition,
+    /** Reads the transaction with the highest commit position. */
+    public Optional<Transaction> lastEnded(Source source) {
+        return database.first(
+                OF_SOURCE + source.id() + " AND position IS NOT NULL ORDER BY position DESC LIMIT 1",
                 TransactionRecords::read);
     }
 

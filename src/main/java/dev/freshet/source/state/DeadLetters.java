@@ -8,10 +8,10 @@ import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.format.json.JsonInput;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.kafka.RawRecords;
+import dev.freshet.source.kafka.client.RawRecords;
 import dev.freshet.source.order.KafkaPlace;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -61,11 +61,11 @@ public final class DeadLetters {
         this.records = records;
     }
 
-    /** Returns the halt that stands: none where the record was skipped by hand, or the source's options make it a dead letter. */
-    public Optional<Halt> passOver(Source source, Halt halt, byte @Nullable [] record) {
+    /** Makes a bad record a dead letter, if the source's options allow that. Returns the halt that remains, which is none if the record is passed over. */
+    public Optional<Halt> deadLetterOrHalt(Source source, Halt halt, byte @Nullable [] record) {
         KafkaPlace place = requireNonNull(halt.place());
         boolean known = has(source, place);
-        if (known || !ErrorPolicy.passesOver(source, halt)) {
+        if (known || !ErrorPolicy.mayBecomeDeadLetter(source, halt)) {
             return known ? Optional.empty() : Optional.of(halt);
         }
         if (isFull(source)) {
@@ -81,6 +81,7 @@ public final class DeadLetters {
         return Optional.empty();
     }
 
+    /** Returns whether the record at this place is a dead letter already. */
     boolean has(Source source, KafkaPlace place) {
         return database.sql(
                         "SELECT EXISTS (SELECT FROM freshet.dead_letter WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?)")
@@ -89,12 +90,12 @@ public final class DeadLetters {
                 .single();
     }
 
-    /** For a halt at a record that Kafka may still have. */
+    /** Stores the record of a halt as a dead letter, with its text if Kafka still has that. */
     public void add(Source source, Halt halt) {
         add(source, halt, records.fetch(requireNonNull(halt.place())));
     }
 
-    /** Under an offset below 0, so that the record which comes to have that offset in a new topic is not taken for skipped. */
+    /** Stores a dead letter for records that are lost. Its offset is negative, so that no record of a new topic is taken for skipped. */
     public void addGap(Source source, Halt halt) {
         KafkaPlace from = requireNonNull(halt.place());
         add(
@@ -103,14 +104,14 @@ public final class DeadLetters {
                 null);
     }
 
-    /** The ids at the two ends of an index mostly spare the count. */
+    /** Returns whether the source has as many open dead letters as it may. The ids at the two ends of an index mostly spare the count. */
     private boolean isFull(Source source) {
         String open = "FROM freshet.dead_letter WHERE NOT mended AND source_id = " + source.id();
         return database.number("SELECT coalesce(max(id) - min(id) + 1, 0) " + open) >= limits.deadLetters()
                 && database.number("SELECT count(*) " + open) >= limits.deadLetters();
     }
 
-    /** A mended one stays for a while: it also marks a record that is still to be passed over. */
+    /** Deletes the dead letters that were mended and are a week old. Until then, one also marks a record that is still to be passed over. */
     public void prune() {
         database.execute("DELETE FROM freshet.dead_letter WHERE mended AND stored_at < now() - interval '7 days'");
     }
@@ -123,11 +124,11 @@ public final class DeadLetters {
                 .params(source.id(), place.topic(), place.partition(), place.offset())
                 .param(halt.table() == null ? null : Sql.storable(halt.table()))
                 .params(halt.code().name(), halt.cause())
-                .param(withoutSkipped(source, record))
+                .param(withoutSkippedColumns(source, record))
                 .update();
     }
 
-    /** The newest, below an id. */
+    /** Lists a source's newest dead letters below an id. */
     public List<Letter> list(Source source, long before) {
         return list(source, "id < " + before);
     }
@@ -150,11 +151,12 @@ public final class DeadLetters {
                         row.getString(5),
                         row.getString(6),
                         row.getString(7),
-                        shown(row.getBytes(8)),
+                        toDisplayText(row.getBytes(8)),
                         row.getBoolean(9),
                         row.getObject(10, OffsetDateTime.class).toInstant()));
     }
 
+    /** Marks a dead letter whose record the producer has sent again. */
     public void noteResent(Source source, KafkaPlace place) {
         database.sql(
                         "UPDATE freshet.dead_letter SET resent = true WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?")
@@ -162,7 +164,7 @@ public final class DeadLetters {
                 .update();
     }
 
-    /** The newest records that are neither mended nor sent again. */
+    /** Returns the texts of the newest dead letters that are neither mended nor sent again, by their places. */
     public Map<KafkaPlace, String> openRecords(Source source) {
         Map<KafkaPlace, String> open = new HashMap<>();
         list(source, "NOT mended AND NOT resent AND record IS NOT NULL")
@@ -172,18 +174,19 @@ public final class DeadLetters {
         return open;
     }
 
-    /** How many are not mended, by table; under "" those whose table is not known. */
-    public Map<String, Long> open(int sourceId) {
+    /** Counts the dead letters that are not mended, for each table. Those whose table is not known are under "". */
+    public Map<String, Long> countOpenByTable(int sourceId) {
         Map<String, Long> counts = new TreeMap<>();
         database.stream(
-                "SELECT coalesce(table_name, ''), count(*) FROM freshet.dead_letter WHERE NOT mended AND source_id = "
-                        + sourceId + " GROUP BY 1",
+                "SELECT coalesce(table_name, ''), count(*) FROM freshet.dead_letter WHERE NOT mended AND source_id = ? GROUP BY 1",
                 0,
-                row -> counts.put(row.getString(1), row.getLong(2)));
+                row -> counts.put(row.getString(1), row.getLong(2)),
+                sourceId);
         return counts;
     }
 
-    public void mend(Source source, @Nullable TableName table) {
+    /** Marks the dead letters of one table, or of all, as put right, so that they warn no more. */
+    public void markMended(Source source, @Nullable TableName table) {
         database.sql(
                         "UPDATE freshet.dead_letter SET mended = true WHERE source_id = ? AND (?::text IS NULL OR table_name = ?)")
                 .param(source.id())
@@ -193,20 +196,21 @@ public final class DeadLetters {
     }
 
     public void clear(int sourceId) {
-        database.execute("DELETE FROM freshet.dead_letter WHERE source_id = " + sourceId);
+        database.execute("DELETE FROM freshet.dead_letter WHERE source_id = ?", sourceId);
     }
 
-    /** The record as it may be shown, if Kafka has it. */
+    /** Fetches a record from Kafka as it may be shown, without the skipped columns. Returns null if Kafka no longer has it. */
     @Nullable
-    public String peek(Source source, KafkaPlace place) {
-        return shown(withoutSkipped(source, records.fetch(place)));
+    public String fetchForDisplay(Source source, KafkaPlace place) {
+        return toDisplayText(withoutSkippedColumns(source, records.fetch(place)));
     }
 
-    private static @Nullable String shown(byte @Nullable [] record) {
+    private static @Nullable String toDisplayText(byte @Nullable [] record) {
         return record == null ? null : new String(record, 0, Math.min(record.length, SHOWN_BYTES), UTF_8);
     }
 
-    private static byte @Nullable [] withoutSkipped(Source source, byte @Nullable [] record) {
+    /** Returns a record with the skipped columns' values taken out, or null if that cannot be done. */
+    private static byte @Nullable [] withoutSkippedColumns(Source source, byte @Nullable [] record) {
         if (record == null || !source.tables().skipsAny()) {
             return record;
         } else if (!source.tables().only().isEmpty()) {

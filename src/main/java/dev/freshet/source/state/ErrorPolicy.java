@@ -3,7 +3,7 @@ package dev.freshet.source.state;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
 import dev.freshet.source.order.KafkaPlace;
@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class ErrorPolicy {
     private ErrorPolicy() {}
 
+    /** Returns whether a record or its data is at fault, so that trying again would fail in the same way. */
     public static boolean isRecordsFault(RuntimeException error) {
         return error instanceof FreshetException
                 || error instanceof IllegalArgumentException
@@ -28,7 +29,8 @@ public final class ErrorPolicy {
                 || SqlErrors.isPermanent(error);
     }
 
-    public static Halt halt(
+    /** Turns an error into the halt that names the record, its table and the statement. */
+    public static Halt toHalt(
             RuntimeException error,
             ErrorCode otherwise,
             @Nullable KafkaPlace place,
@@ -49,10 +51,10 @@ public final class ErrorPolicy {
     }
 
     /**
-     * Whether {@code on-error: dead-letter} may pass over it unasked. Not where the fault is the stream's or the mirror's
-     * and would come with every record, nor where a transaction would wait for it for ever.
+     * Returns whether {@code on-error: dead-letter} lets the source go on past this halt. It does not where the fault would come with every
+     * record, nor where a transaction would wait for the record for ever.
      */
-    static boolean passesOver(Source source, Halt halt) {
+    static boolean mayBecomeDeadLetter(Source source, Halt halt) {
         boolean ofOneRecord = halt.code() == ErrorCode.BAD_RECORD
                 || halt.code() == ErrorCode.CANNOT_APPLY
                 || halt.code() == ErrorCode.LIMIT_EXCEEDED;

@@ -2,7 +2,9 @@ package dev.freshet.source.state;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
-import dev.freshet.postgres.Sql;
+import dev.freshet.FreshetException;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.source.config.Source;
 import dev.freshet.source.order.KafkaPlace;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +25,16 @@ public record Halt(
         cause = Sql.storable(cause.length() > 4000 ? cause.substring(0, 4000) + "..." : cause);
     }
 
-    /** The stream cannot be read on, through no fault of a record. The place is where it breaks off. */
+    /** Makes the halt for a stream that cannot be read on, through no fault of a record. The place is where it breaks off. */
     public static Halt ofStream(String cause, @Nullable KafkaPlace place) {
         return new Halt(ErrorCode.STREAM_BROKEN, cause, place, null, false);
+    }
+
+    /** Makes the error for a request to skip, where the source has not halted at a record. */
+    public static FreshetException nothingToSkip(Source source) {
+        return new FreshetException(
+                ErrorCode.CONFLICT,
+                "The source " + source.name() + " is not halted at a record, so there is nothing to skip.");
     }
 
     public String message() {

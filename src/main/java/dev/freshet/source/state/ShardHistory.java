@@ -2,7 +2,7 @@ package dev.freshet.source.state;
 
 import dev.freshet.format.Shard;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.Source;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,7 @@ public final class ShardHistory {
     }
 
     /** Stores the source's shards, and returns the names of the mirrors that had another, or had one and have none now. */
-    public List<String> changed(Source source) {
+    public List<String> storeAndListChanged(Source source) {
         Map<TableName, Shard> shards = source.shards().byTable();
         return database.sql("""
                 WITH given (table_name, shard) AS (SELECT * FROM unnest(:tables::text[], :shards::text[])),

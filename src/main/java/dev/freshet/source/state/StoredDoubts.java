@@ -12,8 +12,8 @@ import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.MirrorDoubts;
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.WireFormat;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -48,7 +48,7 @@ public final class StoredDoubts implements MirrorDoubts {
             .with("edited", HandEdits.EDITED)
             .with("mirrors", Mirrors.ALL)
             .with("sources", SourceStates.STANDINGS)
-            .with("copies", Copies.ALL)
+            .with("copies", Backfills.ALL)
             .text();
 
     /** These are about which rows the table has now, and not about the rows that the mirror has. */
@@ -74,18 +74,18 @@ public final class StoredDoubts implements MirrorDoubts {
     public Map<TableName, List<TableDoubt>> of(Collection<TableName> tables) {
         return tables.isEmpty()
                 ? Map.of()
-                : read(
+                : readDoubts(
                         " WHERE (m.schema_name, m.table_name) IN (SELECT * FROM unnest((SELECT ?::text[]), (SELECT ?::text[])))",
                         TableName.asParameters(tables));
     }
 
     @Override
     public Map<TableName, List<TableDoubt>> all() {
-        return read("");
+        return readDoubts("");
     }
 
     public Map<TableName, List<TableDoubt>> ofSource(int sourceId) {
-        return read(" WHERE m.source_id = ?", sourceId);
+        return readDoubts(" WHERE m.source_id = ?", sourceId);
     }
 
     @Override
@@ -97,10 +97,11 @@ public final class StoredDoubts implements MirrorDoubts {
                 .map(column -> "key[" + (definition.key().indexOf(column) + 1) + "]::"
                         + definition.column(column).orElseThrow().typed().type().sql())
                 .toList();
-        boolean fetching = database.exists("SELECT FROM (" + wantedKeys.known(mirror.log()) + ") k WHERE "
-                + (values.size() == definition.partitionColumns().size()
-                        ? Bounds.predicate(List.of(partition.bounds()), values)
-                        : "true"));
+        boolean fetching =
+                database.exists("SELECT FROM (" + wantedKeys.selectKnownWrongKeys(mirror.log()) + ") k WHERE "
+                        + (values.size() == definition.partitionColumns().size()
+                                ? Bounds.predicate(List.of(partition.bounds()), values)
+                                : "true"));
         return of(List.of(table)).getOrDefault(table, List.of()).stream()
                 .filter(doubt -> doubt.code().concerns() == Dependence.VALUES && !OF_NO_ROW.contains(doubt.code()))
                 .filter(doubt -> doubt.code().effect() == DoubtCode.Effect.WAITS
@@ -112,13 +113,13 @@ public final class StoredDoubts implements MirrorDoubts {
 
     @Override
     public List<String> whyMissing(String table) {
-        return database.sql("SELECT note FROM (" + Watches.NOTES + ") n WHERE strpos(note, ?) > 0")
+        return database.sql("SELECT note FROM (" + CatalogWatches.NOTES + ") n WHERE strpos(note, ?) > 0")
                 .param("." + Sql.storable(table) + " ")
                 .query((row, number) -> row.getString(1))
                 .list();
     }
 
-    /** Each parent comes as its name and its doubts, which are null unless it is mirrored whole. */
+    /** Lists the parents of a mirror's cascading foreign keys whose changes do not come, since they are not mirrored whole. */
     private static List<String> missingParents(ResultSet row) throws SQLException {
         return Stream.of((Object[]) row.getArray("parents").getArray())
                 .map(String[].class::cast)
@@ -128,21 +129,22 @@ public final class StoredDoubts implements MirrorDoubts {
                 .toList();
     }
 
-    private Map<TableName, List<TableDoubt>> read(String where, Object... parameters) {
-        return database.read(SELECT + where, StoredDoubts::standing, parameters).stream()
-                .collect(Collectors.toMap(standing -> standing.mirror().name(), MirrorStanding::doubts));
+    /** Reads the doubts of the mirrors that a WHERE clause selects. */
+    private Map<TableName, List<TableDoubt>> readDoubts(String where, Object... parameters) {
+        return database.read(SELECT + where, StoredDoubts::readStatus, parameters).stream()
+                .collect(Collectors.toMap(standing -> standing.mirror().name(), MirrorStatus::doubts));
     }
 
-    private static MirrorStanding standing(ResultSet row, int number) throws SQLException {
+    private static MirrorStatus readStatus(ResultSet row, int number) throws SQLException {
         boolean positions = row.getBoolean("has_commit_positions");
-        return new MirrorStanding(
+        return new MirrorStatus(
                 Mirrors.read(row, 0),
                 row.getString("source_name"),
                 row.getBoolean("connected"),
                 positions,
                 positions || WireFormat.FRESHET_JSON.label().equals(row.getString("format")),
-                SourceStates.progress(row),
-                Copies.read(row),
+                SourceStates.readProgress(row),
+                Backfills.read(row),
                 Set.of((String[]) row.getArray("wanted").getArray()),
                 row.getBoolean("lost"),
                 row.getBoolean("edited"),

@@ -2,10 +2,10 @@ package dev.freshet.source.state;
 
 import dev.freshet.format.PostgresText;
 import dev.freshet.log.ChangeLog;
-import dev.freshet.mirror.Keys;
-import dev.freshet.postgres.CopyRows;
+import dev.freshet.mirror.MirrorKeys;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Polls;
+import dev.freshet.postgres.sql.CopyRows;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -17,7 +17,7 @@ import java.util.TreeSet;
 import org.springframework.stereotype.Component;
 
 /**
- * The rows that are to be copied from the source by key. A key may be there more than once: a copy takes away only the entries that it
+ * The keys of rows that are to be fetched from the source. A key may be there more than once: a fetch takes away only the entries that it
  * began with, and so keeps one that a later change has added.
  */
 @Component
@@ -53,41 +53,46 @@ public final class WantedKeys {
         }
     }
 
+    /** Adds the keys that a SELECT gives as suspects, which a verify reads again before it counts them as wrong. */
     public void addSuspects(ChangeLog log, String keys) {
-        database.execute("INSERT INTO freshet.wanted_key (log_id, key, columns) SELECT " + log.id()
-                + ", key, '{}' FROM (" + keys + ") suspects");
+        database.execute(
+                "INSERT INTO freshet.wanted_key (log_id, key, columns) SELECT ?, key, '{}' FROM (" + keys
+                        + ") suspects",
+                log.id());
     }
 
-    /** A SELECT of the keys that the stream is known to have left wrong. */
-    public String known(ChangeLog log) {
+    /** Returns the text of a SELECT of the keys that the stream is known to have left wrong. */
+    public String selectKnownWrongKeys(ChangeLog log) {
         return "SELECT key FROM freshet.wanted_key WHERE columns <> '{}' AND log_id = " + log.id();
     }
 
-    /** The oldest entries, as far as they are of one kind. */
+    /** Reads the oldest entries of a mirror, as many as are either all suspects or all not. */
     public Batch oldest(ChangeLog log, int most) {
         List<Long> ids = new ArrayList<>();
         Set<List<String>> keys = new LinkedHashSet<>();
         List<Boolean> kinds = new ArrayList<>();
         database.stream(
-                "SELECT key, id, columns = '{}' FROM freshet.wanted_key WHERE log_id = " + log.id()
-                        + " ORDER BY id LIMIT " + most,
+                "SELECT key, id, columns = '{}' FROM freshet.wanted_key WHERE log_id = ? ORDER BY id LIMIT " + most,
                 0,
                 row -> {
                     kinds.add(row.getBoolean(3));
                     if (row.getBoolean(3) == kinds.get(0)) {
-                        keys.add(Keys.read(row, 0));
+                        keys.add(MirrorKeys.read(row, 0));
                         ids.add(row.getLong(2));
                     }
-                });
+                },
+                log.id());
         return new Batch(ids, keys, !kinds.isEmpty() && kinds.get(0));
     }
 
     /** Deletes the oldest entries that are no suspects, and returns their keys. */
     public Set<List<String>> take(ChangeLog log, int most) {
         return Set.copyOf(database.query(
-                "DELETE FROM freshet.wanted_key WHERE log_id = %1$d AND id IN (SELECT id FROM freshet.wanted_key WHERE log_id = %1$d AND columns <> '{}' ORDER BY id LIMIT %2$d) RETURNING key"
-                        .formatted(log.id(), most),
-                Keys::read));
+                "DELETE FROM freshet.wanted_key WHERE log_id = ? AND id IN (SELECT id FROM freshet.wanted_key WHERE log_id = ? AND columns <> '{}' ORDER BY id LIMIT ?) RETURNING key",
+                MirrorKeys::read,
+                log.id(),
+                log.id(),
+                most));
     }
 
     public void remove(ChangeLog log, Batch batch) {
@@ -98,31 +103,33 @@ public final class WantedKeys {
     }
 
     public void clear(ChangeLog log, boolean onlySuspects) {
-        database.execute("DELETE FROM freshet.wanted_key WHERE log_id = " + log.id()
-                + (onlySuspects ? " AND columns = '{}'" : ""));
+        database.execute(
+                "DELETE FROM freshet.wanted_key WHERE log_id = ? AND (columns = '{}' OR NOT ?)",
+                log.id(),
+                onlySuspects);
     }
 
     /** The number of the newest entry, or 0. */
-    public long last(ChangeLog log) {
-        return database.number("SELECT coalesce(max(id), 0) FROM freshet.wanted_key WHERE log_id = " + log.id());
+    public long newestId(ChangeLog log) {
+        return database.number("SELECT coalesce(max(id), 0) FROM freshet.wanted_key WHERE log_id = ?", log.id());
     }
 
-    public boolean anyUpTo(ChangeLog log, long id) {
-        return database.exists("SELECT FROM freshet.wanted_key WHERE log_id = " + log.id() + " AND id <= " + id);
+    public boolean hasEntriesUpTo(ChangeLog log, long id) {
+        return database.exists("SELECT FROM freshet.wanted_key WHERE log_id = ? AND id <= ?", log.id(), id);
     }
 
-    public boolean exceed(ChangeLog log, int count) {
-        return database.exists("SELECT FROM freshet.wanted_key WHERE log_id = " + log.id() + " OFFSET " + count);
+    public boolean hasMoreThan(ChangeLog log, int count) {
+        return database.exists("SELECT FROM freshet.wanted_key WHERE log_id = ? OFFSET ?", log.id(), count);
     }
 
     /** For each log that has entries, the columns that they name. */
-    public Map<ChangeLog, Set<String>> columns() {
+    public Map<ChangeLog, Set<String>> wantedColumnsByLog() {
         Map<ChangeLog, Set<String>> columns = new HashMap<>();
         database.stream(
                 "SELECT DISTINCT columns, log_id FROM freshet.wanted_key",
                 0,
                 row -> columns.computeIfAbsent(new ChangeLog(row.getInt(2)), log -> new TreeSet<>())
-                        .addAll(Keys.read(row, 0)));
+                        .addAll(MirrorKeys.read(row, 0)));
         return columns;
     }
 }

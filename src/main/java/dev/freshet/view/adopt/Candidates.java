@@ -5,7 +5,7 @@ import dev.freshet.event.QuerySettings;
 import dev.freshet.plan.delta.Delta;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.OutsideDefinition;
 import dev.freshet.view.Resolution;
 import dev.freshet.view.ViewOptions;
@@ -70,7 +70,7 @@ public final class Candidates {
     private Candidate judge(MaterializedView view, List<TableName> materialized) {
         List<String> after = new ArrayList<>();
         try {
-            Resolution through = locks.patiently(() -> database.tentatively(
+            Resolution through = locks.retryOnLockTimeout(() -> database.callAndRollBack(
                     () -> resolver.resolveThroughMaterializedViews(view.query(), QuerySettings.PLAIN)));
             through.definitions().stream()
                     .map(OutsideDefinition::name)
@@ -98,7 +98,7 @@ public final class Candidates {
     }
 
     private String select(String statement) {
-        return locks.patiently(() -> database.tentatively(() -> {
+        return locks.retryOnLockTimeout(() -> database.callAndRollBack(() -> {
             database.execute("SET LOCAL search_path = pg_catalog");
             return database.text(statement);
         }));

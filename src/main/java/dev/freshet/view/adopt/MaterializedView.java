@@ -2,10 +2,10 @@ package dev.freshet.view.adopt;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.postgres.Index;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.ViewOptions;
 import java.util.List;
 import java.util.function.UnaryOperator;

@@ -4,8 +4,8 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.View;
 import dev.freshet.view.definition.Definitions;
 import dev.freshet.view.inspect.QueryResolver;
@@ -39,7 +39,7 @@ public final class Reverts {
                             + " has not replaced a materialized view of this database, so there is none to bring back. Drop it instead.");
         }
         definitions.refuseRemoval(view, discardRetained);
-        locks.patientlyHolding(() -> locks.exclusively(view.lock()), () -> {
+        locks.retryLockingThenRun(() -> locks.lockExclusively(view.lock()), () -> {
             if (!tables.hasTable(view)) {
                 definitions.remove(view, discardRetained, () -> {});
                 return;
@@ -64,8 +64,9 @@ public final class Reverts {
 
     /** Forgets a view, and leaves its table to its readers, with no name or comment of the service's on it. */
     public void leaveAsTable(View view) {
-        locks.patientlyHolding(
-                () -> locks.exclusively(view.lock()), () -> definitions.remove(view, true, () -> tables.disown(view)));
+        locks.retryLockingThenRun(
+                () -> locks.lockExclusively(view.lock()),
+                () -> definitions.remove(view, true, () -> tables.disown(view)));
         definitions.forget(view);
     }
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.StoredFormat;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EnumType;
 import jakarta.persistence.Enumerated;

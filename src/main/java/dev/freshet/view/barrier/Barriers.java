@@ -9,9 +9,9 @@ import dev.freshet.mirror.DependentViews;
 import dev.freshet.mirror.DroppedPartition;
 import dev.freshet.mirror.MirrorDoubts;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
 import dev.freshet.view.partition.RetainedRanges;
@@ -120,12 +120,12 @@ public final class Barriers implements DependentViews {
     }
 
     @Override
-    public boolean any(TableName table) {
+    public boolean anyReads(TableName table) {
         return !readers(table, null).isEmpty();
     }
 
     @Override
-    public Optional<Predicate<String>> uses(TableName table) {
+    public Optional<Predicate<String>> usedColumns(TableName table) {
         List<ViewInputs.Reader> all = readers(table, null);
         Set<String> used =
                 all.stream().flatMap(reader -> reader.columns().stream()).collect(Collectors.toSet());

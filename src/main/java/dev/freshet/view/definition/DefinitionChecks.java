@@ -2,10 +2,10 @@ package dev.freshet.view.definition;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.postgres.Index;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;

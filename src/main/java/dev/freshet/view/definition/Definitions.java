@@ -73,7 +73,7 @@ public final class Definitions {
     }
 
     public View define(Definition request) {
-        View view = locks.patiently(() -> {
+        View view = locks.retryOnLockTimeout(() -> {
             lockDefinitions();
             return store(request);
         });
@@ -83,7 +83,7 @@ public final class Definitions {
 
     /** A dry run. */
     public PlannedView plan(Definition request) {
-        return locks.patiently(() -> database.tentatively(() -> {
+        return locks.retryOnLockTimeout(() -> database.callAndRollBack(() -> {
             lockDefinitions();
             return checks.check(request, views.find(request.name()).orElse(null));
         }));
@@ -91,7 +91,7 @@ public final class Definitions {
 
     /** During a rollout, a replica that started earlier has the older configuration, and must not put that back. It tries once for its locks. */
     public void configure(Definition request, Instant started) {
-        locks.briefly(() -> {
+        locks.withLockTimeout(() -> {
             lockDefinitions();
             Optional<View> known = views.find(request.name());
             if (known.isEmpty() || !schedules.isConfiguredAfter(known.get(), started)) {
@@ -130,10 +130,10 @@ public final class Definitions {
         refuseRemoval(view, discardRetained);
         tables.refuseDependents(view);
         stopTasks.accept(view);
-        locks.patiently(
+        locks.retryOnLockTimeout(
                 () -> {
                     lockDefinitions();
-                    locks.exclusively(views.named(name).lock());
+                    locks.lockExclusively(views.named(name).lock());
                     remove(view, discardRetained, () -> tables.drop(view));
                     return true;
                 },
@@ -162,7 +162,7 @@ public final class Definitions {
         View view = views.find(known.id()).orElseThrow(() -> Views.notFound(known.name()));
         refuseRemoval(view, discardRetained);
         disposeOfTable.run();
-        locks.exclusively(view.log().table());
+        locks.lockExclusively(view.log().table());
         inputs.lockSources(view);
         retained.drop(view, discardRetained);
         views.delete(view);

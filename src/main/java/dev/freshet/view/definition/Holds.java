@@ -4,12 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
-import dev.freshet.QueryClock;
 import dev.freshet.capture.Captures;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;
 import dev.freshet.mirror.MirrorDoubts;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewDoubts;
@@ -36,7 +35,6 @@ public final class Holds {
     private final RetainedRanges retained;
     private final Schedules schedules;
     private final Backlogs backlogs;
-    private final QueryClock clock;
     private final Captures captures;
     private final OutsideDefinitions definitions;
 
@@ -46,12 +44,10 @@ public final class Holds {
             RetainedRanges retained,
             Schedules schedules,
             Backlogs backlogs,
-            QueryClock clock,
             Captures captures,
             OutsideDefinitions definitions) {
         this.definitions = definitions;
         this.captures = captures;
-        this.clock = clock;
         this.views = views;
         this.mirrors = mirrors;
         this.retained = retained;
@@ -146,7 +142,7 @@ public final class Holds {
         return stopped.stream()
                 .filter(view -> Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream())
                         .flatMap(each -> Stream.ofNullable(behind.get(each.id())))
-                        .anyMatch(backlog -> backlog.hasWork(clock.instant())))
+                        .anyMatch(Backlogs.Backlog::hasWork))
                 .map(View::id)
                 .collect(Collectors.toSet());
     }

@@ -1,10 +1,12 @@
 package dev.freshet.view.definition;
 
 import dev.freshet.postgres.Database;
+import dev.freshet.runtime.Backoff;
 import dev.freshet.view.Schedule;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
 import dev.freshet.view.ViewOptions;
+import java.sql.Timestamp;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -71,18 +73,22 @@ public final class Schedules {
     }
 
     boolean isConfiguredAfter(View view, Instant started) {
-        return database.exists("SELECT FROM freshet.view_schedule WHERE view_id = %d AND configured_at > '%s'"
-                .formatted(view.id(), started));
+        return database.exists(
+                "SELECT FROM freshet.view_schedule WHERE view_id = ? AND configured_at > ?",
+                view.id(),
+                Timestamp.from(started));
     }
 
     void noteConfigured(View view, Instant started) {
-        database.execute("UPDATE freshet.view_schedule SET configured_at = '%s' WHERE view_id = %d"
-                .formatted(started, view.id()));
+        database.execute(
+                "UPDATE freshet.view_schedule SET configured_at = ? WHERE view_id = ?",
+                Timestamp.from(started),
+                view.id());
     }
 
     public void pause(View view, boolean paused) {
-        database.execute("UPDATE freshet.view_schedule SET paused = %s, retry_at = NULL WHERE view_id = %d"
-                .formatted(paused, view.id()));
+        database.execute(
+                "UPDATE freshet.view_schedule SET paused = ?, retry_at = NULL WHERE view_id = ?", paused, view.id());
     }
 
     public Map<Integer, State> all() {
@@ -126,16 +132,15 @@ public final class Schedules {
     }
 
     public void failed(View view, Duration maxBackoff) {
-        database.sql("""
-                UPDATE freshet.view_schedule
-                SET failures = failures + 1, retry_at = ?::timestamptz + least(? * 2 ^ least(failures, 20), ?) * interval '1 ms'
-                WHERE view_id = ?""")
-                .params(
-                        clock.instant().atOffset(ZoneOffset.UTC),
-                        FIRST_BACKOFF.toMillis(),
-                        maxBackoff.toMillis(),
+        database.first(
+                        "UPDATE freshet.view_schedule SET failures = failures + 1 WHERE view_id = ? RETURNING failures",
+                        (row, number) -> row.getInt(1),
                         view.id())
-                .update();
+                .map(new Backoff(FIRST_BACKOFF, maxBackoff)::after)
+                .ifPresent(delay -> database.execute(
+                        "UPDATE freshet.view_schedule SET retry_at = ? WHERE view_id = ?",
+                        Timestamp.from(clock.instant().plus(delay)),
+                        view.id()));
     }
 
     /** Only a view that commits refresh needs a rest: any other has its schedule. */

@@ -1,7 +1,7 @@
 package dev.freshet.view.inspect;
 
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.TableReferences;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.TableReferences;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

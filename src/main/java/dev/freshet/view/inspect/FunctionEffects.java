@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.QualifiedNames;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TableReferences;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.QualifiedNames;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TableReferences;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -201,7 +201,7 @@ final class FunctionEffects {
     private Map<TableName, String> resolve(List<TableReferences.Reference> references, @Nullable String path) {
         Map<TableName, String> found = new TreeMap<>();
         if (!references.isEmpty()) {
-            database.tentatively(() -> {
+            database.callAndRollBack(() -> {
                 database.execute(
                         path == null
                                 ? QueryProbe.searchPath(settings)

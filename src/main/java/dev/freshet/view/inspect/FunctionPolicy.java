@@ -1,7 +1,7 @@
 package dev.freshet.view.inspect;
 
 import dev.freshet.plan.tree.ClockReads;
-import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.sql.QueryFault;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

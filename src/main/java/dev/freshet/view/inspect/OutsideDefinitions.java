@@ -4,7 +4,7 @@ import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.OutsideDefinition;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;

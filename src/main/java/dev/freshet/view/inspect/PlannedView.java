@@ -2,10 +2,10 @@ package dev.freshet.view.inspect;
 
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.plan.Plan;
-import dev.freshet.postgres.Index;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.view.InputState;
 import dev.freshet.view.View;
 import java.util.LinkedHashSet;

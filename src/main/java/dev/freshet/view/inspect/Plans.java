@@ -9,10 +9,10 @@ import dev.freshet.plan.ComparedColumns;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.plan.Plan;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.view.Resolution;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
@@ -71,7 +71,7 @@ public final class Plans {
      * the plan's view may have a revision that says so anew.
      */
     public PlannedView fresh(View view) {
-        return locks.briefly(() -> {
+        return locks.withLockTimeout(() -> {
             resolver.refuseMisprint(view.revision());
             QueryInspector.Inspection inspection = inspector.inspect(
                     view.revision().resolved(), view.revision().querySettings());
@@ -103,7 +103,7 @@ public final class Plans {
     public PlannedView revise(
             String name, ViewOptions options, @Nullable View existing, @Nullable Resolution resolution) {
         try {
-            return locks.briefly(() -> {
+            return locks.withLockTimeout(() -> {
                 QuerySettings taken = existing == null
                         ? defaults.of(options, resolution == null ? options.query() : resolution.text())
                         : existing.revision().querySettings();

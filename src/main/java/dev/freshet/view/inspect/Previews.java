@@ -5,9 +5,9 @@ import dev.freshet.FreshetException;
 import dev.freshet.capture.GiveWay;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import java.util.Arrays;
@@ -62,7 +62,7 @@ public final class Previews {
                     ErrorCode.LIMIT_EXCEEDED, "Two previews are running. Try again in a few seconds.");
         }
         try {
-            List<List<@Nullable String>> rows = locks.briefly(() -> {
+            List<List<@Nullable String>> rows = locks.withLockTimeout(() -> {
                 database.execute("SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '%s'; SELECT %s; %s"
                         .formatted(TIME, GiveWay.SETTINGS, revision.entering()));
                 return giveWay.during(

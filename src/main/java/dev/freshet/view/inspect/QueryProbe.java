@@ -5,12 +5,12 @@ import dev.freshet.event.QuerySettings;
 import dev.freshet.mirror.MirrorDoubts;
 import dev.freshet.plan.tree.Unsupported;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.SearchPath;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.SearchPath;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -71,7 +71,7 @@ public final class QueryProbe {
     /** The columns of a generated SELECT. What PostgreSQL refuses is a limit of the planner, not a fault of the user. */
     List<TypedColumn> describe(String select) {
         try {
-            return database.tentatively(() -> {
+            return database.callAndRollBack(() -> {
                 database.execute(SearchPath.SET + "; " + CREATE + select);
                 List<TypedColumn> columns = database.columns(VIEW);
                 if (columns.stream().anyMatch(column -> column.type().name().contains("."))
@@ -110,7 +110,7 @@ public final class QueryProbe {
 
     /** The name and type of each column of a query that no view can be made of. */
     Map<String, String> resultTypes(String query, QuerySettings settings) {
-        return database.tentatively(() -> {
+        return database.callAndRollBack(() -> {
             database.execute(searchPath(settings));
             return database.resultTypes(query + " LIMIT 0");
         });
@@ -118,10 +118,10 @@ public final class QueryProbe {
 
     private <T> T with(
             String query, QuerySettings settings, Supplier<T> work, Function<Throwable, OptionalInt> offset) {
-        return database.tentatively(() -> {
+        return database.callAndRollBack(() -> {
             try {
                 // Under a savepoint of its own, so that the sources can be asked about a table that is missing.
-                database.attempt(() -> database.execute(settings.statement() + "; " + searchPath(settings))
+                database.callUnderSavepoint(() -> database.execute(settings.statement() + "; " + searchPath(settings))
                         + database.execute(CREATE + query));
                 database.execute("SET LOCAL search_path = pg_catalog");
             } catch (RuntimeException error) {

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.view.Resolution;
 import dev.freshet.view.Revision;
 import java.util.LinkedHashMap;

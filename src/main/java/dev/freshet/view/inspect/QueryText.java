@@ -3,8 +3,8 @@ package dev.freshet.view.inspect;
 import static java.util.stream.Collectors.joining;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.QueryFault;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

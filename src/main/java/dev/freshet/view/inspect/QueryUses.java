@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.QueryFault;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TableReferences;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.QueryFault;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TableReferences;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.view.ViewOptions;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,7 +47,7 @@ final class ReaderIndexes {
         if (parts.isEmpty() && options.key().isEmpty()) {
             return new Asked(List.of(), null);
         }
-        return database.tentatively(() -> {
+        return database.callAndRollBack(() -> {
             database.execute("%s; CREATE TEMP TABLE indexed (%s)"
                     .formatted(settings.statement(), Sql.list(columns, TypedColumn::definition)));
             if (Set.copyOf(options.key()).size() < options.key().size()) {

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.plan.Plan;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.view.InputState;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.partition.PartitionLayout;

@@ -2,7 +2,7 @@ package dev.freshet.view.inspect;
 
 import dev.freshet.plan.tree.InPlace;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

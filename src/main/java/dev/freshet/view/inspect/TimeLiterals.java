@@ -2,8 +2,8 @@ package dev.freshet.view.inspect;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.postgres.AmbiguousDates;
-import dev.freshet.postgres.Lexer;
-import dev.freshet.postgres.QueryFault;
+import dev.freshet.postgres.sql.Lexer;
+import dev.freshet.postgres.sql.QueryFault;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -4,9 +4,9 @@ import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.mirror.DroppedPartition;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.StoredFormat;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -103,8 +103,8 @@ public final class RetainedRanges {
 
     public void acknowledge(int viewId) {
         database.execute(
-                "UPDATE freshet.retained_range SET acknowledged = true WHERE doubt IS NOT NULL AND NOT acknowledged AND view_id = "
-                        + viewId);
+                "UPDATE freshet.retained_range SET acknowledged = true WHERE doubt IS NOT NULL AND NOT acknowledged AND view_id = ?",
+                viewId);
     }
 
     public List<TableName> asidesOf(TableName mirror) {
@@ -132,8 +132,10 @@ public final class RetainedRanges {
     }
 
     public void delete(Range range) {
-        database.execute("DELETE FROM freshet.retained_range WHERE id = " + range.id()
-                + (range.waits() ? "; DROP TABLE " + range.aside().sql() : ""));
+        database.execute(
+                "DELETE FROM freshet.retained_range WHERE id = ?"
+                        + (range.waits() ? "; DROP TABLE " + range.aside().sql() : ""),
+                range.id());
     }
 
     public void markDiscarded(int viewId, boolean discarded) {

@@ -1,24 +1,29 @@
 package dev.freshet.view.storage;
 
+import dev.freshet.QueryClock;
 import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.view.ViewInputs;
 import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.partition.RetainedRanges;
-import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Works out how far each view is behind its inputs, for the scheduler and for reports. */
+/** The one definition of when a view is behind. The scheduler, the reports, holds and the views' times all go by it. */
 @Component
 public final class Backlogs {
+    /** The SQL condition that a row of the view {@code b} may have crossed one of its time bounds by the parameter {@code :instant}. */
+    public static final String CROSSED =
+            "b.due_at IS NOT NULL AND (b.due_at <= (SELECT :instant) OR b.instant > (SELECT :instant) + interval '5 s')";
+
     /**
-     * A row for each view, with its baseline's state. {@code triggering} says that something has come which starts an automatic task: rows, other
-     * partitions or a barrier, of a table that the view does not exclude. {@code retaining} says that a dropped partition's rows wait for it.
+     * A row for each view, with its baseline's state. {@code behind} says that changes, a barrier or a dropped partition's rows
+     * wait for it. {@code triggering} says that something has come which starts an automatic task: rows, other partitions or a
+     * barrier, of a table that the view does not exclude. {@code retaining} says that a dropped partition's rows wait for it.
      */
     public static final String SELECT = select(LogReaders.unapplied(1));
 
@@ -28,6 +33,7 @@ public final class Backlogs {
     private static String select(String unapplied) {
         return Sql.of("""
         SELECT b.*, coalesce(logs.changes, 0) AS changes, coalesce(logs.lane, 0) AS lane, entries.view_id IS NOT NULL AS barrier, b.view_id IN (${retaining}) AS retaining,
+                       coalesce(logs.changes, 0) > 0 OR entries.view_id IS NOT NULL OR b.view_id IN (${retaining}) AS behind,
             coalesce(logs.triggering, false) OR coalesce(entries.triggering, false) AS triggering
         FROM (${baselines}) b
         LEFT JOIN (
@@ -47,31 +53,32 @@ public final class Backlogs {
                 .text();
     }
 
-    /** {@code changes} counts the rows of its inputs' logs that the view has not applied. */
+    /**
+     * What one view has still to take.
+     *
+     * @param changes the rows of its inputs' logs that it has not applied
+     * @param crossed whether the clock may have moved a row into or out of it. Replicas' clocks may differ by five seconds.
+     */
     public record Backlog(
             int viewId,
             long changes,
-            boolean barrier,
+            boolean behind,
             boolean built,
             boolean readsClock,
-            boolean retaining,
-            boolean triggering,
-            @Nullable Instant dueAt) {
-        /** Whether a task might give the view other rows. */
-        public boolean hasWork(Instant now) {
-            return changes > 0
-                    || barrier
-                    || !built
-                    || readsClock
-                    || retaining
-                    || (dueAt != null && !now.isBefore(dueAt));
+            boolean crossed,
+            boolean triggering) {
+        /** Returns whether a task might give the view other rows. */
+        public boolean hasWork() {
+            return behind || crossed || !built || readsClock;
         }
     }
 
     private final Database database;
+    private final QueryClock clock;
 
-    Backlogs(Database database) {
+    Backlogs(Database database, QueryClock clock) {
         this.database = database;
+        this.clock = clock;
     }
 
     /** By the view's id. Of a table in place, it counts only whether there is any change. */
@@ -85,7 +92,12 @@ public final class Backlogs {
     }
 
     private Map<Integer, Backlog> read(String select) {
-        return database.sql(select).query(Backlog.class).list().stream()
+        return database
+                .sql("SELECT *, " + CROSSED + " AS crossed FROM (" + select + ") b")
+                .param("instant", clock.instant().atOffset(ZoneOffset.UTC))
+                .query(Backlog.class)
+                .list()
+                .stream()
                 .collect(Collectors.toMap(Backlog::viewId, Function.identity()));
     }
 }

@@ -5,7 +5,6 @@ import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.partition.PartitionState;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.UUID;
@@ -54,14 +53,7 @@ public record Baseline(
      *
      * @param dueAt when a row may next cross one of its bounds. Where the query has no delta, it is when the view is next recomputed, or null if only a schedule or a request does that.
      */
-    public record ClockState(Instant instant, @Nullable Instant dueAt) {
-        /** Replicas' clocks may differ by so much, and no view is due for that. */
-        public static final Duration SKEW = Duration.ofSeconds(5);
-
-        public boolean isDue(Instant now) {
-            return dueAt != null && (!now.isBefore(dueAt) || now.plus(SKEW).isBefore(instant));
-        }
-    }
+    public record ClockState(Instant instant, @Nullable Instant dueAt) {}
 
     /** Whether the rows are those of this revision's query. */
     public boolean isBuiltFor(Revision revision) {

@@ -17,7 +17,7 @@ import org.springframework.stereotype.Component;
 @Component
 public final class Baselines {
     /** A SELECT of what each baseline says of whether its view has work to do. */
-    static final String STATES =
+    public static final String STATES =
             "SELECT view_id, meaning IS NOT NULL AS built, definition_version, reads_clock, stale, followed_version, as_of, instant, due_at FROM freshet.baseline";
 
     private static final StoredFormat<PartitionState> PARTITIONS =

@@ -1,13 +1,13 @@
 package dev.freshet.view.storage;
 
-import dev.freshet.Background;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
 import dev.freshet.capture.CaptureFollower;
 import dev.freshet.capture.CaptureSweeper;
 import dev.freshet.capture.Captures;
 import dev.freshet.postgres.Polls;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;

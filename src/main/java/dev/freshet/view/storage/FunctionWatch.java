@@ -1,11 +1,11 @@
 package dev.freshet.view.storage;
 
-import dev.freshet.Background;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.SqlErrors;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.barrier.BarrierEntry;

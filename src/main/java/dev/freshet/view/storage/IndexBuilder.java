@@ -1,14 +1,14 @@
 package dev.freshet.view.storage;
 
-import dev.freshet.Background;
-import dev.freshet.Liveness;
-import dev.freshet.Loop;
-import dev.freshet.Signal;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.runtime.Background;
+import dev.freshet.runtime.Liveness;
+import dev.freshet.runtime.Loop;
+import dev.freshet.runtime.Signal;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashSet;

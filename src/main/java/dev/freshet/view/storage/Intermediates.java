@@ -3,10 +3,10 @@ package dev.freshet.view.storage;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.freshet.postgres.ColumnType;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.ColumnType;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -85,7 +85,7 @@ public final class Intermediates {
         return planLabel == null ? database.execute(statement) : database.prepared(planLabel + statement);
     }
 
-    /** See {@link Workspace#materialize}. */
+    /** See {@code Workspace.materialize}. */
     Optional<String> keep(String writes, String select, List<TypedColumn> columns) {
         if (!few
                 || columns.size() > MOST_COLUMNS
@@ -129,7 +129,7 @@ public final class Intermediates {
     }
 
     /**
-     * See {@link Workspace#searchable}. The planner often expects one row of a join on several columns, and then goes through the kept rows once for each row that the join
+     * See {@code Workspace.searchable}. The planner often expects one row of a join on several columns, and then goes through the kept rows once for each row that the join
      * really has. With an index, that plan is cheap too.
      */
     String searchable(String kept, List<TypedColumn> key) {

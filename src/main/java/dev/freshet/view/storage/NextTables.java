@@ -5,9 +5,9 @@ import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.barrier.Barriers;
@@ -104,7 +104,7 @@ public final class NextTables {
     private void tryToReplace(PlannedView planned) {
         TableName next =
                 new TableName(TableName.NEXT + "trial", planned.view().table().table());
-        database.tentatively(() -> {
+        database.callAndRollBack(() -> {
             database.execute(planned.view().revision().entering());
             create(planned, next);
             new Replacement(database, locks, planned.view().table(), next).prepare(null, false);

@@ -2,11 +2,11 @@ package dev.freshet.view.storage;
 
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.PlannedView;
 import java.util.LinkedHashMap;
@@ -43,7 +43,7 @@ public final class PlanIndexes {
                 .filter(index -> !builder.isBuilt(index) && !buildIfSmall(index))
                 .toList();
         building.forEach(builder::ask);
-        locks.briefly(() -> planned.inputs().stream()
+        locks.withLockTimeout(() -> planned.inputs().stream()
                         .filter(table -> !planned.inPlace().contains(table))
                         .filter(table -> database.exists(
                                 "SELECT FROM pg_class WHERE reltuples < 0 AND pg_relation_size(oid) > 0 AND oid = to_regclass("
@@ -91,7 +91,7 @@ public final class PlanIndexes {
                 (row, number) -> row.getString(1));
         for (String index : unclaimed) {
             try {
-                locks.briefly(() -> dropIfUnclaimed(index));
+                locks.withLockTimeout(() -> dropIfUnclaimed(index));
             } catch (RuntimeException error) {
                 LOG.debug("The index {} is in use, and stays for now: {}", index, SqlErrors.message(error));
             }
@@ -101,8 +101,8 @@ public final class PlanIndexes {
     /** A plan that claimed the index and then saw it, before this commits, would do without it for good. The lock makes the claim wait. */
     private boolean dropIfUnclaimed(String index) {
         database.execute("LOCK TABLE freshet.view_index IN SHARE MODE");
-        boolean unclaimed = !database.exists("SELECT FROM freshet.view_index WHERE name = "
-                + Sql.literal(index.substring(index.lastIndexOf('.') + 1)));
+        boolean unclaimed = !database.exists(
+                "SELECT FROM freshet.view_index WHERE name = ?", index.substring(index.lastIndexOf('.') + 1));
         if (unclaimed) {
             database.execute("SET LOCAL lock_timeout = '100ms'; DROP INDEX IF EXISTS " + index);
         }
@@ -129,7 +129,7 @@ public final class PlanIndexes {
 
     private boolean buildIfSmall(Index index) {
         try {
-            return locks.briefly(() -> {
+            return locks.withLockTimeout(() -> {
                 boolean small = !database.hasRelation(index.name())
                         && database.number("SELECT pg_relation_size("
                                         + Sql.literal(index.table().sql()) + ")")

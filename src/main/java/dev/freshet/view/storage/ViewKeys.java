@@ -1,9 +1,9 @@
 package dev.freshet.view.storage;
 
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.tables.Replacement;
@@ -29,9 +29,9 @@ public final class ViewKeys {
 
     /** Before a task, whose rows need not fit the old key. It has a transaction of its own, so that readers do not wait for the task. */
     public void dropOld(View view) {
-        locks.briefly(() -> {
+        locks.withLockTimeout(() -> {
             if (hasOther(view) && views.isCurrent(view).getAsBoolean()) {
-                locks.exclusively(view.table());
+                locks.lockExclusively(view.table());
                 drop(view);
             }
             return true;

@@ -5,12 +5,12 @@ import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.MadeObjects;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import dev.freshet.view.View;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.tables.Replacement;
@@ -71,7 +71,7 @@ public final class ViewTables {
     public void drop(View view) {
         if (hasTable(view)) {
             refuseDependents(view);
-            locks.exclusively(view.table());
+            locks.lockExclusively(view.table());
             database.execute("DROP TABLE " + view.table().sql());
         }
     }
@@ -175,7 +175,7 @@ public final class ViewTables {
     }
 
     void lockAgainstReaders(View view) {
-        locks.againstReaders(List.of(view.table(), view.log().table()));
+        locks.lockAgainstReaders(List.of(view.table(), view.log().table()));
     }
 
     /** Room on a page keeps an update out of the indexes. By default, vacuum would let the table grow by a fifth. */

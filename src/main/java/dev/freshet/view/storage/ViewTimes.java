@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Sql;
+import dev.freshet.postgres.sql.Sql;
 import dev.freshet.view.InputState;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
@@ -27,7 +27,7 @@ public final class ViewTimes {
         // A view that has nothing to take is as new as its own inputs, however long ago its last task was.
         this.select = Sql.of("""
                 WITH RECURSIVE
-                states AS MATERIALIZED (SELECT view_id, as_of, built AND changes = 0 AND NOT barrier AND NOT stale AS settled FROM (${backlogs}) b),
+                states AS MATERIALIZED (SELECT view_id, as_of, built AND NOT behind AND NOT stale AS settled FROM (${backlogs}) b),
                 inputs AS MATERIALIZED (${inputs}),
                 reached (view_id, through) AS (
                     SELECT view_id, view_id FROM states

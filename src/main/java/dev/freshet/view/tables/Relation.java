@@ -2,10 +2,10 @@ package dev.freshet.view.tables;
 
 import dev.freshet.Resources;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.Index;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
-import dev.freshet.postgres.TypedColumn;
+import dev.freshet.postgres.sql.Index;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
@@ -120,7 +120,7 @@ record Relation(
 
     /** PostgreSQL prints a name with its schema unless that is on the path. Rolling back also frees the locks that printing takes. */
     private static <T> T qualifying(Database database, Supplier<T> reading) {
-        return database.tentatively(() -> {
+        return database.callAndRollBack(() -> {
             database.execute("SET LOCAL search_path = pg_catalog");
             return reading.get();
         });

@@ -6,10 +6,10 @@ import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
-import dev.freshet.postgres.QualifiedNames;
-import dev.freshet.postgres.Sql;
 import dev.freshet.postgres.SqlErrors;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.QualifiedNames;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -106,7 +106,7 @@ public final class Replacement {
         // A query locks a view, or a table with a policy, before what that reads.
         Collections.reverse(touched);
         touched.addAll(List.of(others));
-        locks.againstReaders(touched);
+        locks.lockAgainstReaders(touched);
         if (!database.pastTheSnapshot(() -> database.text(stampSelect)).equals(stamp)) {
             String cause = "DDL has changed " + all.get(0).describe()
                     + ", or a view that reads it, while its successor was being made";

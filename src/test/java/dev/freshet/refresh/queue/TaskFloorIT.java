@@ -70,7 +70,7 @@ class TaskFloorIT {
                             == 0);
             assertThat(Reads.of(service, "^task", () -> {
                         runOne();
-                        service.bean(Scheduler.class).tick();
+                        service.bean(Scheduler.class).queueDueTasks();
                         tasks.tidy();
                         assertThat(tasks.queue().open())
                                 .extracting(TaskOrder.Open::id)
@@ -102,8 +102,8 @@ class TaskFloorIT {
     /** The second call joins the first one's task. */
     private void runOne() {
         TaskRequest request = TaskRequest.of(busy);
-        tasks.coalesce(busy, Task.Trigger.ON_COMMIT, request);
-        tasks.coalesce(busy, Task.Trigger.SCHEDULE, request);
+        tasks.queueUnlessWaiting(busy, Task.Trigger.ON_COMMIT, request);
+        tasks.queueUnlessWaiting(busy, Task.Trigger.SCHEDULE, request);
         TaskOrder.Open queued = tasks.queue().open().stream()
                 .filter(task -> task.viewId() == busy.id())
                 .findFirst()
@@ -116,7 +116,8 @@ class TaskFloorIT {
     private void recordMany() {
         database.transaction(() -> {
             for (int count = 0; count < 60; count++) {
-                tasks.record(busy, Task.Status.SUCCESS, TaskRequest.of(busy), Outcome.NONE, Instant.now());
+                tasks.recordUpstreamRefresh(
+                        busy, Task.Status.SUCCESS, TaskRequest.of(busy), Outcome.NONE, Instant.now());
             }
         });
     }

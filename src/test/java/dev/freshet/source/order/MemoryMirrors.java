@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The mirrors of a {@link History} in memory. */
+/** The mirrors of a {@code History} in memory. */
 final class MemoryMirrors {
     final Map<String, List<String>> rows = Map.of("keyed", new ArrayList<>(), "bag", new ArrayList<>());
     final Map<String, Coverage> coverages =

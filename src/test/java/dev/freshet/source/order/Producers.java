@@ -9,7 +9,7 @@ import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableChange;
 import dev.freshet.event.Value;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.History;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -6,6 +6,9 @@ import dev.freshet.event.Change;
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
 import dev.freshet.rig.History;
+import dev.freshet.source.slot.order.CommitOrder;
+import dev.freshet.source.slot.order.SlotPosition;
+import dev.freshet.source.slot.order.SlotReading;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -22,7 +25,6 @@ final class SimulatedSlot {
     private final Random random;
     private final Simulation.Plant plant;
     private final MemorySpill spill;
-    private final Placement.Earlier earlier;
 
     /** Each position that the slot has had. */
     private final List<Long> confirmed = new ArrayList<>(List.of(0L));
@@ -40,17 +42,11 @@ final class SimulatedSlot {
     /** Whether the reader has found that out. */
     boolean diverged;
 
-    SimulatedSlot(
-            List<History.Commit> commits,
-            Random random,
-            Simulation.Plant plant,
-            MemorySpill spill,
-            Placement.Earlier earlier) {
+    SimulatedSlot(List<History.Commit> commits, Random random, Simulation.Plant plant, MemorySpill spill) {
         this.commits = commits;
         this.random = random;
         this.plant = plant;
         this.spill = spill;
-        this.earlier = earlier;
     }
 
     boolean hasMore() {
@@ -103,18 +99,17 @@ final class SimulatedSlot {
     }
 
     private void store() {
-        SlotReading.Batch batch = reading.take();
+        SlotReading.Batch batch = reading.takeBatch();
         boolean fails = random.nextInt(40) == 0;
         if (!fails) {
             assertThat(ahead && !batch.position().equals(stored))
                     .as("it has gone on in another log")
                     .isFalse();
-            Placement placement = new Placement(earlier, Map.of());
-            new CommitOrder().place(batch.events(), placement);
+            Placement placement = CommitOrder.place(batch.events());
             spill.store(placement);
             stored = batch.position();
         }
-        if (reading.isProved()
+        if (reading.continuesStoredLog()
                 && (fails ? plant == Simulation.Plant.CONFIRMED_BEFORE_IT_IS_STORED : random.nextBoolean())) {
             confirmed.add(batch.position().stored());
         }

@@ -4,8 +4,15 @@ import dev.freshet.event.Event;
 import dev.freshet.event.Position;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.format.TableRules;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.History;
+import dev.freshet.source.kafka.arrival.ArrivalOrder;
+import dev.freshet.source.kafka.debezium.CountedTransactions;
+import dev.freshet.source.kafka.order.Cursor;
+import dev.freshet.source.kafka.order.Facts;
+import dev.freshet.source.kafka.order.Ordering;
+import dev.freshet.source.kafka.order.PollPlacement;
+import dev.freshet.source.kafka.ticdc.Watermarks;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,7 +39,7 @@ import java.util.stream.Stream;
  * One history, delivered at random through a real {@link Ordering}. Kafka partitions run ahead of each other, attempts fail, replicas
  * crash, and a listener stores between any two questions of a decision. Every published state must be a prefix of the history.
  */
-final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Review.Verdicts {
+final class Simulation implements Facts, PollPlacement.Earlier, Decision.Steps, Review.Verdicts {
     /** Faults that other systems, or this one, have had. */
     enum Plant {
         NONE,
@@ -86,14 +93,14 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
                 ? History.withStatements(random, 3 + random.nextInt(6))
                 : History.random(random, 2 + random.nextInt(5));
         this.producer = new Producers(commits, random);
-        this.slot = kind == 6 ? new SimulatedSlot(commits, random, plant, spill, this) : null;
+        this.slot = kind == 6 ? new SimulatedSlot(commits, random, plant, spill) : null;
         this.hasPositions = kind > 0;
         this.room = random.nextInt(4) == 0 ? 3 : Integer.MAX_VALUE;
         if (kind == 0) {
             producer.freshetJson();
             replica = () -> new ArrivalOrder(ArrivalOrder.Marks.COMMITS);
         } else if (slot != null) {
-            replica = CommitOrder::new;
+            replica = SlotOrdering::new;
         } else if (kind < 3) {
             producer.ticdc();
             replica = Watermarks::new;
@@ -137,7 +144,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
             return Optional.of("%s, at %s with %s and the halt %s. %s"
                     .formatted(
                             wrong.getMessage(),
-                            progress.published,
+                            progress.published(),
                             mirrors.rows,
                             halt,
                             ordering.waitingFor(progress, this)));
@@ -209,8 +216,8 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
         int offset = (int) cursor.nextOffset();
         if (records.get(offset) != null && records.get(offset).send().unreadable()) {
             if (maySkip) {
-                ordering.skipped(new KafkaPlace(partition.topic(), partition.number(), offset), progress, this);
-                cursors.put(partition, cursor.at(offset + 1L));
+                ordering.afterSkip(new KafkaPlace(partition.topic(), partition.number(), offset), progress, this);
+                cursors.put(partition, cursor.withNextOffset(offset + 1L));
             }
             return;
         }
@@ -243,7 +250,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
                     && highestSeen.merge(partition, changes.order().position().value(), Math::max)
                             > changes.order().position().value());
         }
-        Placement placement = new Placement(this, Map.of(partition, cursor.at(offset)));
+        PollPlacement placement = new PollPlacement(this, Map.of(partition, cursor.withNextOffset(offset)));
         ordering.place(events, placement);
         if (!fails) {
             cursors.putAll(placement.cursors());
@@ -257,9 +264,9 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
     }
 
     private void publish(int most, boolean commit) {
-        Progress next = new Progress(progress.published, progress.notes());
+        Progress next = new Progress(progress.published(), progress.notes());
         deciding = true;
-        Decision decision = ordering.decide(next, this, new Ordering.Scope(most, false));
+        Decision decision = ordering.decide(next, this, new Decision.Scope(most, false));
         meanwhile();
         deciding = false;
         if (commit) {
@@ -294,12 +301,18 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
         }
         for (String table : TABLES) {
             long position = Stream.of(
-                            progress.binlog == null ? progress.published : new Position.Plain(progress.binlog.rows()),
-                            progress.binlog == null ? null : new Position.Plain(progress.binlog.statement()),
-                            mirrors.coverages.get(table).loadedAt(),
-                            progress.snapshot == null
+                            progress.debezium().binlog == null
+                                    ? progress.published()
+                                    : new Position.Plain(
+                                            progress.debezium().binlog.rows()),
+                            progress.debezium().binlog == null
                                     ? null
-                                    : progress.snapshot.snapshot().takenAt())
+                                    : new Position.Plain(
+                                            progress.debezium().binlog.statement()),
+                            mirrors.coverages.get(table).loadedAt(),
+                            progress.debezium().snapshot == null
+                                    ? null
+                                    : progress.debezium().snapshot.snapshot().takenAt())
                     .filter(Objects::nonNull)
                     .mapToLong(each -> each.value() % Producers.OTHER_LOG)
                     .max()
@@ -349,7 +362,7 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
     }
 
     @Override
-    public long millis() {
+    public long nowMillis() {
         return now;
     }
 
@@ -427,8 +440,9 @@ final class Simulation implements Facts, Placement.Earlier, Decision.Steps, Revi
     }
 
     @Override
-    public List<Held> held(List<Transaction> among, Function<Transaction, Set<String>> notAwaited) {
-        return answered(spill.held(among, plant == Plant.LOADED_ROW_COUNTS_FOR_ANOTHER ? any -> Set.of() : notAwaited));
+    public List<Summary> summarize(List<Transaction> among, Function<Transaction, Set<String>> notAwaited) {
+        return answered(
+                spill.summarize(among, plant == Plant.LOADED_ROW_COUNTS_FOR_ANOTHER ? any -> Set.of() : notAwaited));
     }
 
     private boolean waits(String transaction) {

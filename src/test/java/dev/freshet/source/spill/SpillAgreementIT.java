@@ -7,19 +7,18 @@ import dev.freshet.event.Position;
 import dev.freshet.postgres.Database;
 import dev.freshet.rig.Service;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.order.Facts;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.order.MemorySpill;
 import dev.freshet.source.order.Placement;
 import dev.freshet.source.order.Received;
 import dev.freshet.source.order.Selection;
 import dev.freshet.source.order.SpilledEvent;
+import dev.freshet.source.order.StoredEvents;
 import dev.freshet.source.order.Transaction;
 import dev.freshet.source.order.Turn;
 import dev.freshet.source.order.Unpublished;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -43,13 +42,13 @@ class SpillAgreementIT {
     void randomEventsAreCountedAndSortedAlike() {
         for (int seed = 0; seed < 100; seed++) {
             Random random = new Random(new SplittableRandom(seed).nextLong());
-            Placement placement = new Placement(null, Map.of());
+            Placement placement = new Placement();
             IntStream.range(0, random.nextInt(16))
                     .forEach(offset -> placement.events().add(event(random, offset)));
             MemorySpill memory = new MemorySpill();
             memory.store(placement);
             long questions = random.nextLong();
-            List<Object> stored = database.tentatively(() -> {
+            List<Object> stored = database.callAndRollBack(() -> {
                 spill.store(source, placement);
                 return answers(spill.of(source), new Random(questions));
             });
@@ -91,20 +90,21 @@ class SpillAgreementIT {
                         false,
                         null))
                 .toList();
-        List<Facts.Statement> statements = events.statements(5);
+        List<StoredEvents.Statement> statements = events.statements(5);
         List<Object> answers = new ArrayList<>(List.of(
                 events.oldestTurns(new Turn(3), 1 + random.nextInt(3)),
                 events.firstTurn(),
                 events.anyWaiting().isPresent(),
                 statements,
-                events.held(transactions, any -> Set.of("t0"))));
+                events.summarize(transactions, any -> Set.of("t0"))));
         BiConsumer<Selection, Function<SpilledEvent, Object>> drain = (selection, sortedBy) ->
                 answers.add(events.drain(selection, event -> answers.add(sortedBy.apply(event))));
         drain.accept(new Selection.Arrived(new Turn(0)), event -> List.of(event.turn(), event.ordinal()));
         drain.accept(new Selection.Committed(new Turn(2)), event -> event);
         drain.accept(
-                new Selection.Statements(
-                        statements.stream().map(Facts.Statement::identity).toList()),
+                new Selection.Statements(statements.stream()
+                        .map(StoredEvents.Statement::identity)
+                        .toList()),
                 event -> event);
         drain.accept(new Selection.Leftovers(transactions.subList(0, 1)), SpilledEvent::position);
         drain.accept(

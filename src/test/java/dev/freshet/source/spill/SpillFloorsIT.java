@@ -10,16 +10,16 @@ import dev.freshet.rig.Reads;
 import dev.freshet.rig.Service;
 import dev.freshet.rig.Wait;
 import dev.freshet.source.config.Source;
-import dev.freshet.source.order.Facts;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.order.Placement;
 import dev.freshet.source.order.Received;
 import dev.freshet.source.order.Selection;
+import dev.freshet.source.order.StoredEvents;
 import dev.freshet.source.order.Transaction;
 import dev.freshet.source.order.Turn;
+import dev.freshet.source.order.Unpublished;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -39,7 +39,7 @@ class SpillFloorsIT {
     private final TransactionRecords records = service.bean(TransactionRecords.class);
     private final Source source =
             Source.of(IDS.incrementAndGet(), "floors", Service.sourceOptions("{format: freshet-json, topics: unread}"));
-    private final Facts facts = service.bean(StoredFacts.class).of(source);
+    private final Unpublished facts = spill.of(source);
 
     @AfterEach
     void clear() {
@@ -111,9 +111,9 @@ class SpillFloorsIT {
         assertThat(spill.raiseFloor(source.id())).isTrue();
         store(20, 21);
         assertThat(facts.firstTurn()).contains(new Turn(20));
-        assertThat(facts.anyWaiting().map(Facts.Waiting::transaction)).contains("20");
+        assertThat(facts.anyWaiting().map(StoredEvents.Waiting::transaction)).contains("20");
 
-        Placement ending = new Placement(null, Map.of());
+        Placement ending = new Placement();
         ending.endings().add(new Placement.Ending("50", new Turn(-5)));
         database.transaction(() -> spill.store(source, ending));
         assertThat(facts.firstTurn()).contains(new Turn(-5));
@@ -124,7 +124,7 @@ class SpillFloorsIT {
     void whatAPublisherRollsBackStaysAboveTheFloor() {
         store(10, 13);
         database.transaction(() -> {
-            assertThat(database.tentatively(() -> {
+            assertThat(database.callAndRollBack(() -> {
                         long published = publish(10);
                         assertThat(CompletableFuture.supplyAsync(() -> spill.raiseFloor(source.id()))
                                         .join())
@@ -139,7 +139,7 @@ class SpillFloorsIT {
 
     /** For each number, an event with that turn, and a transaction of that name and position with one event that waits. */
     private void store(long from, long to) {
-        Placement placement = new Placement(null, Map.of());
+        Placement placement = new Placement();
         List<Transaction> ended = new ArrayList<>();
         LongStream.range(from, to).forEach(number -> {
             Received received = new Received(
@@ -166,13 +166,14 @@ class SpillFloorsIT {
     /** Asks what the orderings ask, takes everything from this position on, and returns the number of events. */
     private long publish(long first) {
         Position published = new Position.Lsn(first - 1);
-        List<Transaction> ended = facts.endedAfter(published, 50_000);
-        assertThat(facts.held(ended, any -> Set.of())).allMatch(held -> held.events() == 1);
-        assertThat(facts.withEventsUpTo(published)).isEmpty();
+        List<Transaction> ended = records.endedAfter(source, published, 50_000);
+        assertThat(facts.summarize(ended, any -> Set.of())).allMatch(held -> held.events() == 1);
+        assertThat(records.endedUpTo(source, published, facts.waitingTransactions()))
+                .isEmpty();
         assertThat(facts.statements(1)).isEmpty();
         Turn last = facts.oldestTurns(Turn.NEVER, 50_000).orElseThrow().last();
-        long events = spill.drain(source, new Selection.Arrived(last), event -> {})
-                + spill.drain(source, new Selection.Transactions(ended), event -> {});
+        long events = facts.drain(new Selection.Arrived(last), event -> {})
+                + facts.drain(new Selection.Transactions(ended), event -> {});
         records.forget(source, ended);
         return events;
     }

@@ -3,8 +3,8 @@ package dev.freshet.view.inspect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.plan.tree.InPlace;
-import dev.freshet.postgres.Sql;
-import dev.freshet.postgres.TableName;
+import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import java.util.List;

@@ -1,0 +1,40 @@
+package dev.freshet.control.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.freshet.control.Fields;
+import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.view.Views;
+import dev.freshet.view.definition.Schedules;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.stereotype.Component;
+
+/** {@code /actuator/schedules} */
+@Component
+@Endpoint(id = "schedules")
+class SchedulesEndpoint {
+    private final Views views;
+    private final Schedules schedules;
+    private final Scheduler scheduler;
+
+    SchedulesEndpoint(Views views, Schedules schedules, Scheduler scheduler) {
+        this.views = views;
+        this.schedules = schedules;
+        this.scheduler = scheduler;
+    }
+
+    @ReadOperation
+    public Schedules.State read(@Selector String view) {
+        return requireNonNull(schedules.all().get(views.named(view).id()));
+    }
+
+    @WriteOperation
+    public Schedules.State pause(@Selector String view, @Nullable Boolean paused) {
+        scheduler.pause(views.named(view), Fields.required(paused, "paused"));
+        return read(view);
+    }
+}

@@ -1,5 +1,0 @@
-/** Reads a source's topics into the spill. */
-@NullMarked
-package dev.freshet.source.intake;
-
-import org.jspecify.annotations.NullMarked;
