@@ -1,5 +1,6 @@
 package dev.freshet;
 
+
 /** Why a request was refused, a task failed or a source halted. Programs match on these names. */
 public enum ErrorCode {
     // Requests

@@ -2,6 +2,7 @@ package dev.freshet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.springframework.core.io.ClassPathResource;

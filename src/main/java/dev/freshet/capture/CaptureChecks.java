@@ -2,6 +2,7 @@ package dev.freshet.capture;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.LogReaders;
 import dev.freshet.log.Seen;

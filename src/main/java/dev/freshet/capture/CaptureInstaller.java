@@ -3,6 +3,7 @@ package dev.freshet.capture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.Limits;
 import dev.freshet.capture.CaptureState.Slot;
 import dev.freshet.log.ChangeLogs;

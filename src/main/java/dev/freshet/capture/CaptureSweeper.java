@@ -2,6 +2,7 @@ package dev.freshet.capture;
 
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.Sql;

@@ -2,6 +2,7 @@ package dev.freshet.control;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.refresh.queue.Task;

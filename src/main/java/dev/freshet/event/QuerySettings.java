@@ -2,6 +2,7 @@ package dev.freshet.event;
 
 import static java.util.stream.Collectors.joining;
 
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.sql.Sql;
 import java.util.Map;

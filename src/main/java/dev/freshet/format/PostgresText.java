@@ -2,6 +2,7 @@ package dev.freshet.format;
 
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.Value;
 import dev.freshet.format.json.JsonInput;
 import java.math.BigInteger;

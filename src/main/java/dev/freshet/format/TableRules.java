@@ -3,6 +3,7 @@ package dev.freshet.format;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.TableChange;
 import dev.freshet.postgres.sql.TableName;
 import java.util.HashSet;

@@ -2,6 +2,7 @@ package dev.freshet.log;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayList;

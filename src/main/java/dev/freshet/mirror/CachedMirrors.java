@@ -73,6 +73,7 @@ public final class CachedMirrors {
         save(mirror.withName(to));
     }
 
+    /** Stores a mirror's record, puts it into the cache, and returns it. */
     public Mirror save(Mirror mirror) {
         mirrors.save(mirror);
         if (cached != null) {

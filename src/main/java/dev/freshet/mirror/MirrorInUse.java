@@ -13,7 +13,7 @@ public final class MirrorInUse extends RuntimeException {
         this.log = mirror.log();
     }
 
-    /** Returns the mirror's log, which identifies it whatever the lost transaction has called it. */
+    /** Returns the mirror's log, which identifies it even if the transaction that was rolled back had renamed it. */
     public ChangeLog log() {
         return log;
     }

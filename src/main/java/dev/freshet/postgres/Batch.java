@@ -2,6 +2,7 @@ package dev.freshet.postgres;
 
 import static java.util.stream.Collectors.joining;
 
+
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -3,6 +3,7 @@ package dev.freshet.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.CopyRows;

@@ -2,6 +2,7 @@ package dev.freshet.postgres;
 
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.runtime.Backoff;

@@ -1,5 +1,6 @@
 package dev.freshet.postgres;
 
+
 /** What every session of the service sets, so that no result depends on the server's or the role's settings. */
 public final class SessionSettings {
     public static final String STATEMENTS = """

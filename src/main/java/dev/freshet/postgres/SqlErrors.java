@@ -3,6 +3,7 @@ package dev.freshet.postgres;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.FreshetException;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;

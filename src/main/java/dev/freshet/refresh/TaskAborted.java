@@ -2,6 +2,7 @@ package dev.freshet.refresh;
 
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;

@@ -3,6 +3,7 @@ package dev.freshet.runtime;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.FreshetException;
 import java.io.IOException;
 import java.sql.SQLException;

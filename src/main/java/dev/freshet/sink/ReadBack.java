@@ -3,6 +3,7 @@ package dev.freshet.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.format.debezium.ViewRecords;

@@ -2,6 +2,7 @@ package dev.freshet.sink;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.Tasks;

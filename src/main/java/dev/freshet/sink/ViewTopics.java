@@ -2,6 +2,7 @@ package dev.freshet.sink;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.format.debezium.ViewShape;
 import dev.freshet.log.LogReaders;

@@ -2,6 +2,7 @@ package dev.freshet.source;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.source.config.Source;

@@ -2,6 +2,7 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.capture.Capture;
 import dev.freshet.capture.Captures;
 import dev.freshet.log.ChangeLog;

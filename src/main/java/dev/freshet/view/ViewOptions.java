@@ -2,6 +2,7 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;

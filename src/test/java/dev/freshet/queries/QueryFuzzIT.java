@@ -2,6 +2,7 @@ package dev.freshet.queries;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Mutations;
 import dev.freshet.rig.Upstream;

@@ -2,6 +2,7 @@ package dev.freshet.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

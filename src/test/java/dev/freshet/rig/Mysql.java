@@ -2,6 +2,7 @@ package dev.freshet.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;

@@ -2,6 +2,7 @@ package dev.freshet.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+
 import dev.freshet.rig.Wait;
 import java.time.Duration;
 import java.util.List;

@@ -2,6 +2,7 @@ package dev.freshet.control.command;
 
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.Freshet;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Migrations;

@@ -2,6 +2,7 @@ package dev.freshet.control.http;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.control.Fields;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.view.Views;

@@ -3,6 +3,7 @@ package dev.freshet.control.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.postgres.Polls;
 import dev.freshet.refresh.queue.Announcements;
 import dev.freshet.refresh.queue.Tasks;

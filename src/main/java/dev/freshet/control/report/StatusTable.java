@@ -2,6 +2,7 @@ package dev.freshet.control.report;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.report.SourceReport;

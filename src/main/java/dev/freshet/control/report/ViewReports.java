@@ -2,6 +2,7 @@ package dev.freshet.control.report;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.control.ConfiguredViews;
 import dev.freshet.event.DoubtCode;

@@ -3,6 +3,7 @@ package dev.freshet.control.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.Limits;
 import dev.freshet.control.FreshetProperties;

@@ -2,6 +2,7 @@ package dev.freshet.format.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+
 import dev.freshet.format.json.JsonInput;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -2,6 +2,7 @@ package dev.freshet.format.freshet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+
 import dev.freshet.event.Change;
 import dev.freshet.event.TableChange;
 import dev.freshet.format.TableRules;

@@ -2,6 +2,7 @@ package dev.freshet.format.pgoutput;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Position;

@@ -2,6 +2,7 @@ package dev.freshet.format.pgoutput;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Event;

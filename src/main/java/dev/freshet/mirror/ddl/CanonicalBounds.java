@@ -2,6 +2,7 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
@@ -137,12 +138,12 @@ final class CanonicalBounds {
     private List<String> asColumnValues(List<String> values) {
         Partitioning.BoundFunction function = partitioning().function();
         return values.stream()
-                .map(value -> function == null ? value : firstWith(function, value))
+                .map(value -> function == null ? value : firstValueReaching(function, value))
                 .toList();
     }
 
     /** The first value of the column for which the function reaches the bound. */
-    private static String firstWith(Partitioning.BoundFunction function, String bound) {
+    private static String firstValueReaching(Partitioning.BoundFunction function, String bound) {
         long number = Long.parseLong(bound);
         return switch (function) {
             case YEAR -> PostgresText.date(LocalDate.of(Math.toIntExact(number), 1, 1));

@@ -2,6 +2,7 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.Partition;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.TableOrigin;

@@ -2,6 +2,7 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.postgres.sql.ColumnType;
 import java.util.List;

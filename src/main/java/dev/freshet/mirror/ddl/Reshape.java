@@ -2,6 +2,7 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.mirror.Mirror;

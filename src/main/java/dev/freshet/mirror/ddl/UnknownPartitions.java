@@ -3,6 +3,7 @@ package dev.freshet.mirror.ddl;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.Bounds;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;

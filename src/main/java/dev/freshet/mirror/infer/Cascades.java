@@ -2,6 +2,7 @@ package dev.freshet.mirror.infer;
 
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.ForeignKey;
 import dev.freshet.event.RowChange;

@@ -3,6 +3,7 @@ package dev.freshet.mirror.infer;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Shape;

@@ -45,7 +45,10 @@ public final class LoadExport {
         this.partitions = partitions;
     }
 
-    /** Replaces a mirror's columns and rows with those of the table that holds an export, and returns the number of rows. */
+    /**
+     * Replaces a mirror's columns and rows with those of the table {@code from}, and returns the number of rows. It leaves out the {@code
+     * skipped} columns, and the rows of other shards.
+     */
     public long load(
             TableName table,
             Declaration declared,

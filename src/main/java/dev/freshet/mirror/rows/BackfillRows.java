@@ -89,7 +89,7 @@ public final class BackfillRows {
 
     /**
      * Keeps those of the filled rows that differ from the mirror's, with the keys that only one side has. A key that is the same on both
-     * sides now stays right under the stream's changes, whether the copy has seen them or not. So most of the work needs no lock.
+     * sides now stays right under the stream's changes, whether the snapshot has seen them or not. So most of the work needs no lock.
      */
     public void keepOnlyDiffering(String range) {
         expected = database.execute(Sql.of("""

@@ -41,6 +41,7 @@ public final class MultisetBatch implements RowBatch {
         this.mirror = mirror;
     }
 
+    /** Adds a change to the batch, as one more or one fewer occurrence of a row. It refuses a delete or an update that lacks part of the old row. */
     @Override
     public void add(RowChange change, RowReader reader, boolean once) {
         changes++;

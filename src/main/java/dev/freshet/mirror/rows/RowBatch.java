@@ -4,7 +4,10 @@ import dev.freshet.event.RowChange;
 
 /** Row changes of one mirror that are written together, by a few set-based statements. */
 public interface RowBatch {
-    /** Adds a change to the batch. One that comes {@code once}, and in its place, must agree with what the mirror holds. */
+    /**
+     * Adds a change to the batch. If it is known to come exactly {@code once} and in order, a table with a key checks it against the row that
+     * the mirror has.
+     */
     void add(RowChange change, RowReader reader, boolean once);
 
     /**

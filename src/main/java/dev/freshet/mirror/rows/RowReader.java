@@ -2,6 +2,7 @@ package dev.freshet.mirror.rows;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Shape;

@@ -21,7 +21,7 @@ public final class StagedRows {
     /** In the stage of a keyed mirror: whether the key's row goes. */
     static final String DELETED = "\"freshet$deleted\"";
 
-    /** In the stage of a keyless one: how many copies of the row come, or below 0, go. */
+    /** In the stage of a keyless one: how many occurrences of the row come, or below 0, go. */
     static final String COPIES = "\"freshet$copies\"";
 
     private final Database database;

@@ -3,6 +3,7 @@ package dev.freshet.mirror.rows;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.ColumnType;

@@ -136,7 +136,7 @@ public final class MirrorWriter {
     /** Gathers a row change for a mirror that the source's catalog defines. It changes no columns, and tells {@code gaps} of what the row lacks. */
     public void write(RowChange row, Mirror target, StreamGaps gaps) {
         makeRoom(row);
-        gather(row, fetchingReader(row, target), gaps, false);
+        gather(row, readerLeavingOutInexactValues(row, target), gaps, false);
     }
 
     /** Returns the keys that a change concerns. The result is empty if the mirror has no key, or one cannot be read. */
@@ -144,7 +144,7 @@ public final class MirrorWriter {
         return Optional.of(target)
                 .filter(mirror -> !mirror.definition().key().isEmpty())
                 .map(mirror -> new KeyedBatch(database, stagedRowsOf(mirror), new DoubtOnGaps(mirrors), mirror)
-                        .keysOf(row, fetchingReader(row, mirror)));
+                        .keysOf(row, readerLeavingOutInexactValues(row, mirror)));
     }
 
     public FitCatalog catalogFitter() {
@@ -325,8 +325,8 @@ public final class MirrorWriter {
         return new StagedRows(database, logs, views, mirror);
     }
 
-    /** Returns the cached reader of a row's shape that leaves out whatever must be fetched from the source. */
-    private RowReader fetchingReader(RowChange row, Mirror target) {
+    /** Returns the cached reader of a row's shape that leaves out the values which the stream does not carry exactly, to be fetched later. */
+    private RowReader readerLeavingOutInexactValues(RowChange row, Mirror target) {
         return fetchingReaders
                 .computeIfAbsent(target.name(), name -> new IdentityHashMap<>())
                 .computeIfAbsent(row.shape(), shape -> new RowReader(target, shape, format, true));

@@ -68,7 +68,8 @@ public final class MirrorWriters {
     }
 
     /**
-     * Under the source's lock: drops so many of its mirrors, since each holds locks until the commit. It is refused while a view reads one of them.
+     * Drops up to so many of a source's mirrors, unless a view reads any. The caller holds the source's lock, and each drop holds further
+     * locks until the commit.
      */
     public void dropSome(int sourceId, int most) {
         CachedMirrors own = new CachedMirrors(database, mirrors, sourceId);

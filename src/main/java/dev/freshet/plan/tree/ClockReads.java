@@ -2,6 +2,7 @@ package dev.freshet.plan.tree;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.postgres.sql.Lexer;
 import java.time.Instant;
 import java.util.List;

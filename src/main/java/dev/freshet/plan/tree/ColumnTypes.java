@@ -2,6 +2,7 @@ package dev.freshet.plan.tree;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.RowMatch;
 import dev.freshet.postgres.sql.Sql;

@@ -1,5 +1,6 @@
 package dev.freshet.plan.tree;
 
+
 /** The query has no delta, because of the construct that the message names. */
 public final class Unsupported extends RuntimeException {
     private static final long serialVersionUID = 1L;

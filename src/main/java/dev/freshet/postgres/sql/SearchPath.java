@@ -1,5 +1,6 @@
 package dev.freshet.postgres.sql;
 
+
 /**
  * A type such as citext has its operators in its extension's schema. Where that is not on the search path, {@code =} compares the
  * values as text, with no error. An extension can come at any time, so each transaction that compares users' values asks anew.

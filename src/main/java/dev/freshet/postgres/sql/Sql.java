@@ -3,6 +3,7 @@ package dev.freshet.postgres.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+
 import java.util.Collection;
 import java.util.StringJoiner;
 import java.util.UUID;

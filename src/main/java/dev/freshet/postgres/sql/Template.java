@@ -2,6 +2,7 @@ package dev.freshet.postgres.sql;
 
 import static java.util.Objects.requireNonNull;
 
+
 import java.util.HashMap;
 import java.util.Map;
 

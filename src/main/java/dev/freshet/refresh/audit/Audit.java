@@ -3,6 +3,7 @@ package dev.freshet.refresh.audit;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.delta.Delta;

@@ -2,6 +2,7 @@ package dev.freshet.refresh.audit;
 
 import static java.util.Objects.requireNonNull;
 
+
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;

@@ -2,6 +2,7 @@ package dev.freshet.refresh.partition;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.capture.Capture;
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
@@ -50,8 +51,8 @@ final class DroppedChanges {
         this.following = requireNonNull(planned.plan().following());
     }
 
-    /** Whether there is nothing to retain: the view was never built, or it has no row in the range and none is to come. */
-    boolean isEmpty(Range range) {
+    /** Returns whether the view was never built, or has no row in the dropped range and no unapplied change that would add one. */
+    boolean hasNothingToRetain(Range range) {
         return baseline.meaning() == null
                 || (range.doubt() == null
                         && baseline.isBuiltBy(planned)

@@ -3,6 +3,7 @@ package dev.freshet.refresh.partition;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.Bounds;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Bounds;
@@ -80,7 +81,7 @@ public final class PartitionWork {
         this.current = layout == null ? List.of() : unchanged ? before.partitions() : layout.follow(base);
     }
 
-    /** Stale marks under another scheme cannot be placed, so everything must be recomputed. */
+    /** Returns whether partitions were marked stale under another partitioning. They cannot be placed, so everything must be recomputed. */
     public boolean hasLostStaleMarks() {
         return !hasSameScheme() && !before.stale().isEmpty();
     }

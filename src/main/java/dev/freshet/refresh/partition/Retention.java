@@ -2,6 +2,7 @@ package dev.freshet.refresh.partition;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.FollowedPartitions;
@@ -198,7 +199,7 @@ public final class Retention {
                         !(range instanceof Bounds.Range rest && rest.from().equals(rest.to())))
                 .filter(range -> Bounds.joined(known).stream().noneMatch(other -> layout.contains(other, range)))
                 .toList();
-        (own.isEmpty() || (inPlace != null && inPlace.isEmpty(dropped)) ? leaving : kept).add(dropped.within(own));
+        (own.isEmpty() || (inPlace != null && inPlace.hasNothingToRetain(dropped)) ? leaving : kept).add(dropped.within(own));
     }
 
     /** Cuts from one of MySQL's ranges the retained ones that it had taken over when they were dropped, so that those can go without it. */
@@ -210,6 +211,7 @@ public final class Retention {
                 .orElse(range);
     }
 
+    /** Returns whether these are the bounds of a MySQL range partition, which takes over the range of the one before it when that is dropped. */
     private static boolean isMysqlRange(Bounds bounds) {
         return bounds instanceof Bounds.Range range && range.nullsFirst();
     }

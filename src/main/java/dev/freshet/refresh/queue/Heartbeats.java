@@ -58,7 +58,7 @@ public final class Heartbeats {
                 taskId);
     }
 
-    Optional<TaskReport.Progress> progress(Task task) {
+    Optional<TaskReport.Progress> readStoredProgress(Task task) {
         return database.sql("SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = ?")
                 .param(task.id())
                 .query((row, number) -> PROGRESS.read(row.getString(1)))

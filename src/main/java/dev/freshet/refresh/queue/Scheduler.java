@@ -61,7 +61,7 @@ public final class Scheduler {
 
     private record Known(int viewId, String rowVersion) {}
 
-    /** {@code plain} says that nothing speaks against a quick task. */
+    /** {@code plain} says that nothing speaks against keeping its task in memory. */
     private record Due(
             int viewId,
             String rowVersion,

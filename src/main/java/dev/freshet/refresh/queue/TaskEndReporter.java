@@ -2,6 +2,7 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.postgres.Database;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;

@@ -2,6 +2,7 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.runtime.Backoff;
 import java.time.Duration;
 import java.util.ArrayList;

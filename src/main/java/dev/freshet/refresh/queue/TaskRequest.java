@@ -2,6 +2,7 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;

@@ -2,6 +2,7 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Limits;
@@ -328,7 +329,7 @@ public final class Tasks {
                 .toList();
     }
 
-    /** Each view's newest finished task. A quick task gets its id last, so the one before it by id may have run after it. */
+    /** Each view's newest finished task. A task that was in memory gets its id last, so the one before it by id may have run after it. */
     public Map<Integer, Task> lastFinished() {
         return database.sql("""
                 SELECT t.* FROM (%s) v,
@@ -418,7 +419,7 @@ public final class Tasks {
     private TaskReport report(View view, Task task) {
         return task.report(
                 view.name(),
-                task.status() == Task.Status.RUNNING ? heartbeats.progress(task).orElse(null) : null);
+                task.status() == Task.Status.RUNNING ? heartbeats.readStoredProgress(task).orElse(null) : null);
     }
 
     /** Makes the schedule due again that has caused a task which did not get to do its work. */

@@ -2,6 +2,7 @@ package dev.freshet.refresh.task;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.capture.CaptureChecks;
@@ -158,7 +159,7 @@ final class TaskRunner {
             List<PlannedView> chain = planChain(view, running);
             try {
                 if (transaction.run(chain, request, running, finish)) {
-                    // A view that has failed gets no quick task.
+                    // A view that has failed gets no task in memory.
                     chain.subList(0, chain.size() - (running.task.isStored() ? 0 : 1))
                             .forEach(planned -> schedules.succeeded(planned.view()));
                     return;

@@ -192,7 +192,7 @@ final class TaskTransaction {
                         || planned.view().revision().dependences().contains(Dependence.IMPURE_FUNCTION));
     }
 
-    /** Aborts the task if its snapshot has a doubt that holds one of its views. */
+    /** Aborts the task if, in its snapshot, a table that its views read may be wrong, so that those must keep their rows. */
     private void requireNotHeld(List<PlannedView> chain) {
         List<TableDoubt> doubts = holds.of(
                 chain.stream().map(PlannedView::view).toList(),

@@ -118,7 +118,7 @@ public final class Workers implements SmartLifecycle {
         helpers.add(polls.loop("tidying", UNTIDY, TIDYING, this::tidy).start(liveness));
     }
 
-    /** Running tasks get a while to finish; those that do not go back to the queue. */
+    /** Stops the threads. Running tasks get a while to finish, and those that do not go back to the queue. */
     @Override
     public void stop() {
         Loop.stop(workers, PATIENCE);

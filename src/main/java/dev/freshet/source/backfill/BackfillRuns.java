@@ -2,6 +2,7 @@ package dev.freshet.source.backfill;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.DoubtCode;
@@ -150,8 +151,8 @@ final class BackfillRuns {
     }
 
     /**
-     * Stores the error of a backfill, and returns whether data was refused. A load is then due, since the same keys or buffered changes would
-     * be refused again.
+     * Stores the error of a backfill, and returns whether data was refused. If it was, this makes a load due, since the same keys or buffered
+     * changes would be refused again.
      */
     boolean noteFailure(Mirror mirror, RuntimeException error) {
         boolean refused = SqlErrors.state(error).matches("2[23].*")
@@ -162,7 +163,7 @@ final class BackfillRuns {
                     ? backfill.needingLoad(
                             requireNonNullElse(backfill.loadCause(), "Rows could not be copied one by one"), false)
                     : backfill;
-            // What a copy that cannot go on holds would grow without end.
+            // What a backfill that cannot go on buffers would grow without end.
             return (again.isDirect() ? again : again.withoutBuffering()).with(trouble);
         });
         return refused;

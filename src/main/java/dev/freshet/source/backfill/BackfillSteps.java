@@ -2,6 +2,7 @@ package dev.freshet.source.backfill;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.DoubtCode;
@@ -41,7 +42,7 @@ final class BackfillSteps {
      * What becomes of the rows that differ.
      *
      * @param counts whether they count as a verify's findings
-     * @param suspects which of them are only suspects, to be copied again by key
+     * @param suspects which of them are only suspects, to be read again by key
      */
     record Use(boolean counts, boolean mends, Suspects suspects) {
         enum Suspects {
@@ -95,7 +96,7 @@ final class BackfillSteps {
         return changed;
     }
 
-    /** Changes a mirror's backfill under the source's lock. It is refused if the mirror's columns are no longer those that were read. */
+    /** Changes a mirror's backfill under the source's lock. It throws {@link Superseded} if DDL has changed the mirror since the caller read its record. */
     Backfill change(Mirror mirror, UnaryOperator<Backfill> change) {
         return store.withLock(() -> {
             boolean same = store.mirror(mirror.name())

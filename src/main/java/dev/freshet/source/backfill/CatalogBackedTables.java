@@ -61,7 +61,7 @@ public final class CatalogBackedTables implements SourceTables {
         this.watches = watches;
     }
 
-    /** A table whose shard has changed is loaded again once the catalog is read. */
+    /** Creates the source's row for catalog requests. A table whose shard has changed is loaded again once the catalog is read. */
     @Override
     public void start(List<String> resharded) {
         watches.createRowIfAbsent(source);

@@ -3,6 +3,7 @@ package dev.freshet.source.backfill;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.DoubtCode;
@@ -92,7 +93,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
             return;
         }
         if (row.snapshot() != null) {
-            // Its rows are no better than a copy's. But a connector takes one when it has lost its place, and a table
+            // Its rows are no better than a backfill's. But a connector takes one when it has lost its place, and a table
             // that is empty by now sends none.
             if (!snapshotMet) {
                 writer.mirrors().forEach(mirror -> requireLoad(mirror, "The connector has taken a new snapshot", true));
@@ -125,7 +126,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
                 // A tombstone, of a delete that compaction has removed.
                 writer.keysOf(row, target).ifPresent(keys -> keys.forEach(key -> lacksRow(target, key)));
             } else if (event.transaction() != null) {
-                // That leaves out the rows of an incremental snapshot, which nothing orders against a copy.
+                // That leaves out the rows of an incremental snapshot, which nothing orders against a backfill.
                 writer.withinShard(row, target)
                         .ifPresent(own -> writeOrBuffer(own, target, requireNonNull(event.transaction())));
             }
@@ -165,8 +166,9 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
     }
 
     /**
-     * The stream carries no DDL, so what is published may come after a dropped partition or a swapped table that the mirrors
-     * still have. A catalog that is unchanged after the events have come shows that it does not. The views of any other table wait.
+     * Asks the source which tables have had DDL, and has the views of those wait. The stream carries no DDL, so what is published may come
+     * after a dropped partition or a swapped table that the mirrors still have. A catalog that is unchanged after the events have come shows
+     * that it does not. The views of any other table wait.
      */
     @Override
     public void checkForUnseenDdl(Progress progress, Set<String> transactions) {

@@ -47,7 +47,7 @@ import org.slf4j.LoggerFactory;
  * published    1   2   3   4       and the rows are fetched in that snapshot; 5 waits for the next publish
  * </pre>
  *
- * Where that fails, the publish commits with its gaps. The views that use those columns then wait until the copier has filled them.
+ * Where that fails, the publish commits with its gaps. The views that use those columns then wait until the backfiller has filled them.
  */
 @PerSource(SchemaOrigin.Catalog.class)
 final class InlineFetcher implements ValueFetcher {
@@ -56,7 +56,7 @@ final class InlineFetcher implements ValueFetcher {
     private static final int TRIES = 5;
     private static final int KEYS_AT_ONCE = 500;
 
-    /** The source's tables stay locked while they are fetched. More are left to the copier, which gives way to DDL. */
+    /** The source's tables stay locked while they are fetched. More are left to the backfiller, which gives way to DDL. */
     private static final int MOST_KEYS = 4_000;
 
     /** A publish of more events is of a backlog, and far from the source's present. */

@@ -2,6 +2,7 @@ package dev.freshet.source.backfill;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.TableOrigin;
 import dev.freshet.mirror.Differences;
 import dev.freshet.mirror.Mirror;
@@ -28,15 +29,15 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies some of one table's rows from the source, and makes the mirror equal to them. Loads, verifies and fetches by key all go this way:
+ * Reads some of one table's rows from the source, and makes the mirror equal to them. Loads, verifies and fetches by key all go this way:
  *
  * <ol>
- *   <li>Have the publisher hold the table's changes.
+ *   <li>Have the publisher buffer the table's changes.
  *   <li>Wait for the transactions that are writing the table. One of them may be published already and yet not be visible, and would then be
- *       neither among the held changes nor in the snapshot.
+ *       neither among the buffered changes nor in the snapshot.
  *   <li>Read the rows in a snapshot.
  *   <li>Send a marker down the stream, and wait until it is published.
- *   <li>Apply the held changes that the snapshot has not seen to the copy. It now stands where the mirror does.
+ *   <li>Apply the buffered changes that the snapshot has not seen to the rows that were read. They now stand where the mirror does.
  *   <li>Write what differs to the mirror, as row changes.
  * </ol>
  */

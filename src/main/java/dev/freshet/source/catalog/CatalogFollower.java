@@ -2,6 +2,7 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.Database;
@@ -93,7 +94,7 @@ public final class CatalogFollower {
             CatalogChange.Index mirrored = new CatalogChange.Index(before);
             TableDemands.Wanted demanded = demands.readWanted(source, before);
             // Before the mirrors, since a function that takes a table's row keeps that table from being dropped.
-            code.look(source, demanded.reserved(), remote::selectText);
+            code.storeCurrentDefinitions(source, demanded.reserved(), remote::selectText);
             MirrorDemand demand = new MirrorDemand(source.mirrorsOnDemand() ? demanded.columns() : null, mirrored);
             MirrorModel untyped = buildModel(
                     catalog, topics, MirrorTypes.withoutSourceTypes(catalog, true), readMeaning(catalog), demand);
@@ -106,7 +107,7 @@ public final class CatalogFollower {
             }
             List<SourceCatalog.Table> tables = catalog.tables().stream()
                     .filter(table ->
-                            untyped.isMirrored(table, mirrorOf(table, mirrored).isPresent()))
+                            untyped.shouldHaveMirror(table, mirrorOf(table, mirrored).isPresent()))
                     .toList();
             // The types first, since they may bring an extension that the search path must have.
             MirrorModel typed =

@@ -2,6 +2,7 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.ColumnOrigin;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.sql.Lexer;

@@ -3,6 +3,7 @@ package dev.freshet.source.catalog;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableOrigin;
 import dev.freshet.mirror.Mirror;

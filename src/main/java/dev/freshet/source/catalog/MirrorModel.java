@@ -2,6 +2,7 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
@@ -53,8 +54,8 @@ record MirrorModel(
         return isAllowed(table) && demand.wants(table, rules.mirror(table.qualified()));
     }
 
-    /** Whether the table is to have a mirror, given that it has one or not. One that can no longer be followed stays for its views, with a doubt. */
-    boolean isMirrored(SourceCatalog.Table table, boolean hasMirror) {
+    /** Decides whether the table is to have a mirror. One that can no longer be followed gets none, but keeps the one that it has, for its views. */
+    boolean shouldHaveMirror(SourceCatalog.Table table, boolean hasMirror) {
         return hasMirror
                 ? demand.wants(table, rules.mirror(table.qualified()))
                 : isWanted(table) && obstacle(table).isEmpty();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.ColumnOrigin;
 import dev.freshet.event.Doubt;

@@ -2,6 +2,7 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.format.TableRules;
@@ -109,7 +110,7 @@ public final class SourceLookup {
 
         /** Says why the table cannot be mirrored, if it cannot. The catalog leaves out only a table that is unlogged. */
         public Optional<String> refusal(SourceObject table) {
-            return find(table)
+            return findTableByOid(table)
                     .map(found -> model.refusal(found, publishes))
                     .orElse(Optional.of(DoubtCode.UNLOGGED
                             .of(table.name(), table.name().sql())
@@ -132,7 +133,7 @@ public final class SourceLookup {
         /** Creates here the types among these objects and those of the tables' columns, and returns the columns that each table's mirror could have. */
         public Map<SourceObject, List<TypedColumn>> makeTypes(List<SourceObject> objects) {
             List<SourceObject> tables =
-                    objects.stream().filter(object -> find(object).isPresent()).toList();
+                    objects.stream().filter(object -> findTableByOid(object).isPresent()).toList();
             TypeImporter local = new TypeImporter(database, source, catalog, false);
             MirrorTypes kept = local.importForColumns(
                     tables.stream().flatMap(table -> columnsOf(table).stream()).toList(), catalog.collations());
@@ -148,16 +149,16 @@ public final class SourceLookup {
         }
 
         public List<String> keyOf(SourceObject table) {
-            return find(table)
+            return findTableByOid(table)
                     .map(found -> model.toCatalogTable(found).definition().key())
                     .orElse(List.of());
         }
 
         private List<SourceCatalog.Column> columnsOf(SourceObject table) {
-            return find(table).map(model::columns).orElse(List.of());
+            return findTableByOid(table).map(model::columns).orElse(List.of());
         }
 
-        private Optional<SourceCatalog.Table> find(SourceObject table) {
+        private Optional<SourceCatalog.Table> findTableByOid(SourceObject table) {
             return catalog.tables().stream()
                     .filter(each -> each.oid() == table.oid())
                     .findFirst();

@@ -2,6 +2,7 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.FreshetException;
 import dev.freshet.event.TableOrigin;
 import dev.freshet.mirror.Mirror;
@@ -82,7 +83,7 @@ public final class TableVersions {
         if (!away || nextReading.hasPassed()) {
             Signal.sleep(nextReading.remaining());
             try {
-                Reading reading = remote.withSession(session -> read(session.withShortTimeout(), known));
+                Reading reading = remote.withSession(session -> queryVersions(session.withShortTimeout(), known));
                 away = false;
                 return reading;
             } catch (FreshetException error) {
@@ -95,7 +96,7 @@ public final class TableVersions {
                 known.stream().filter(mirror -> !origin(mirror).scripted()).toList(), Map.of(), null);
     }
 
-    private Reading read(SourceSession session, List<Mirror> mirrors) {
+    private Reading queryVersions(SourceSession session, List<Mirror> mirrors) {
         if (statement == null) {
             statement = """
                     SELECT pg_current_snapshot()::text, coalesce(array_agg(root::bigint), '{}'), coalesce(array_agg(version), '{}'),

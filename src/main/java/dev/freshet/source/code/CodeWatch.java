@@ -22,8 +22,11 @@ public final class CodeWatch {
         this.definitions = definitions;
     }
 
-    /** {@code reserved} says that a view may be about to use what none uses yet. The stamps are read first, so that a change in between is seen next time. */
-    public void look(Source source, boolean reserved, UnaryOperator<String> select) {
+    /**
+     * Stores digests of what the source has now under the names that views use, and drops the code that no view uses. {@code reserved} says
+     * that a view may be about to use what none uses yet. The stamps are read first, so that a change in between is seen next time.
+     */
+    public void storeCurrentDefinitions(Source source, boolean reserved, UnaryOperator<String> select) {
         List<TableName> names = definitions.of(source.id()).stream()
                 .map(OutsideDefinitions.OnSource::name)
                 .collect(Collectors.toCollection(ArrayList::new));
@@ -39,9 +42,9 @@ public final class CodeWatch {
             });
             names.remove(unused);
         }
-        List<Long> stamps = SourceObject.stamps(names, select);
+        List<Long> stamps = SourceObject.readStamps(names, select);
         List<SourceObject> objects =
-                SourceObject.named(names.stream().map(TableName::table).toList(), select);
+                SourceObject.readNamed(names.stream().map(TableName::table).toList(), select);
         for (int at = 0; at < names.size(); at++) {
             TableName name = names.get(at);
             definitions.save(
@@ -52,10 +55,10 @@ public final class CodeWatch {
         }
     }
 
-    /** For a publisher, whose rows may have been committed after such a change. */
+    /** Returns whether any plain view or code that views have from the source has changed there since it was last read. */
     public boolean hasChanged(Source source, UnaryOperator<String> select) {
         List<OutsideDefinitions.OnSource> known = definitions.of(source.id());
-        return !SourceObject.stamps(
+        return !SourceObject.readStamps(
                         known.stream().map(OutsideDefinitions.OnSource::name).toList(), select)
                 .equals(known.stream().map(OutsideDefinitions.OnSource::stamp).toList());
     }

@@ -3,6 +3,7 @@ package dev.freshet.source.code;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.mirror.MirrorSchemas;
@@ -60,41 +61,44 @@ public final class Imports {
 
     /** Whether this database has the object as the source has it, whoever has made it. */
     public boolean has(SourceObject original, SourceObject local) {
-        return present(local)
-                .filter(own -> isOurs(own) ? mark(original, local).equals(own.comment()) : isSame(own, local))
+        return findHere(local)
+                .filter(own -> isOurs(own) ? ownerComment(original, local).equals(own.comment()) : hasSameDefinition(own, local))
                 .isPresent();
     }
 
-    /** {@code viewColumns} are those of a plain view. */
+    /** Creates a source's object here, unless this database has it already. {@code viewColumns} are those of a plain view. */
     public void make(SourceObject original, SourceObject local, @Nullable List<TypedColumn> viewColumns) {
         if (!has(original, local)) {
-            refuseAnothers(local);
+            refuseForeignObject(local);
             create(original, local, viewColumns);
         }
     }
 
-    /** In a transaction that is rolled back: makes it as {@code trial} has it, which may name stand-ins. */
+    /** Creates a source's object as {@code trial} has it, which may name stand-ins, in a transaction that is rolled back. */
     public void tryOut(SourceObject original, SourceObject local, SourceObject trial) {
         boolean has = has(original, local);
         if (!has) {
-            refuseAnothers(local);
+            refuseForeignObject(local);
         }
         if (!has || !trial.equals(local)) {
             create(original, trial, null);
         }
     }
 
-    private void refuseAnothers(SourceObject local) {
-        if (present(local).filter(own -> !isOurs(own)).isPresent()) {
+    private void refuseForeignObject(SourceObject local) {
+        if (findHere(local).filter(own -> !isOurs(own)).isPresent()) {
             throw new FreshetException(
                     ErrorCode.NAME_TAKEN,
                     "this database has one of that name which differs from the source's. Drop it, and the service brings the source's");
         }
     }
 
-    /** A kept view would keep DDL off the mirrors under it. So one that a function reads is made as a view of a function, whose body is bound to nothing. */
+    /**
+     * Creates or replaces an object here, with a comment that names its source. A kept view would keep DDL off the mirrors under it. So one
+     * that a function reads is made as a view of a function, whose body is bound to nothing.
+     */
     private void create(SourceObject original, SourceObject local, @Nullable List<TypedColumn> viewColumns) {
-        Optional<SourceObject> present = present(local);
+        Optional<SourceObject> present = findHere(local);
         requireOneStatement(local);
         MirrorSchemas.make(database, local.name().schema());
         String name = Sql.name(local.name().schema()) + "."
@@ -102,7 +106,7 @@ public final class Imports {
                         ? local.name().table()
                         : Sql.name(local.name().table()));
         String object = local.kind().sql() + " " + name;
-        String comment = " IS " + Sql.literal(mark(original, local));
+        String comment = " IS " + Sql.literal(ownerComment(original, local));
         if (viewColumns != null) {
             String function =
                     TableName.data("read_" + Sql.digest(name).toString().replace("-", ""))
@@ -159,22 +163,23 @@ public final class Imports {
 
     /** Drops what was made for a name on the source, as far as nothing else needs it. */
     void drop(TableName name) {
-        MadeObjects.drop(database, prefix() + name.sql() + " ");
+        MadeObjects.drop(database, ownerCommentPrefix() + name.sql() + " ");
     }
 
+    /** Returns whether the service has created this object for this source. */
     public boolean isOurs(SourceObject local) {
-        return local.comment() != null && local.comment().startsWith(prefix());
+        return local.comment() != null && local.comment().startsWith(ownerCommentPrefix());
     }
 
     /** What this database has under these names. */
-    public List<SourceObject> present(Collection<String> names) {
+    public List<SourceObject> findHere(Collection<String> names) {
         return database.callAndRollBack(() -> {
             database.execute("SET LOCAL search_path = pg_catalog");
-            return SourceObject.named(names, database::text);
+            return SourceObject.readNamed(names, database::text);
         });
     }
 
-    /** The text comes from another server, and goes into statements here. */
+    /** Refuses a definition that is more than one statement. Its text comes from another server, and goes into statements here. */
     public static void requireOneStatement(SourceObject object) {
         boolean plainName = object.kind() != SourceObject.Kind.OPERATOR
                 || object.name().table().matches("(?!.*(--|/\\*))[-+*/<>=~!@#%^&|`?]+");
@@ -187,23 +192,23 @@ public final class Imports {
         }
     }
 
-    private Optional<SourceObject> present(SourceObject local) {
-        return present(List.of(local.name().table())).stream()
+    private Optional<SourceObject> findHere(SourceObject local) {
+        return findHere(List.of(local.name().table())).stream()
                 .filter(own -> own.name().equals(local.name())
                         && own.kind() == local.kind()
-                        && plain(own.arguments()).equals(plain(local.arguments())))
+                        && normalizedTokens(own.arguments()).equals(normalizedTokens(local.arguments())))
                 .findFirst();
     }
 
-    private static boolean isSame(SourceObject own, SourceObject local) {
+    private static boolean hasSameDefinition(SourceObject own, SourceObject local) {
         return own.texts()
-                .map(Imports::plain)
+                .map(Imports::normalizedTokens)
                 .toList()
-                .equals(local.texts().map(Imports::plain).toList());
+                .equals(local.texts().map(Imports::normalizedTokens).toList());
     }
 
     /** Without what differs between two printings of one text. */
-    private static List<String> plain(String text) {
+    private static List<String> normalizedTokens(String text) {
         try {
             return Lexer.tokens(text).stream()
                     .map(token -> token.isName() ? token.name() : token.text())
@@ -213,11 +218,11 @@ public final class Imports {
         }
     }
 
-    private String mark(SourceObject original, SourceObject local) {
-        return prefix() + original.name().sql() + " " + SourceObject.digest(local.name(), List.of(local));
+    private String ownerComment(SourceObject original, SourceObject local) {
+        return ownerCommentPrefix() + original.name().sql() + " " + SourceObject.digest(local.name(), List.of(local));
     }
 
-    private String prefix() {
+    private String ownerCommentPrefix() {
         return MadeObjects.MARK + "for its source number " + sourceId + ", where it is ";
     }
 }

@@ -3,6 +3,7 @@ package dev.freshet.source.code;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.Resources;
 import dev.freshet.postgres.sql.Lexer;
 import dev.freshet.postgres.sql.QualifiedNames;
@@ -87,8 +88,8 @@ public record SourceObject(
 
     public record Extension(String name, String schema) {}
 
-    /** {@code select} gives the one value of a statement, in a session that has only pg_catalog on its path. */
-    public static List<SourceObject> named(Collection<String> names, UnaryOperator<String> select) {
+    /** Reads the objects that have these names, in any schema. {@code select} runs a statement in a session with only pg_catalog on its path. */
+    public static List<SourceObject> readNamed(Collection<String> names, UnaryOperator<String> select) {
         return names.isEmpty()
                 ? List.of()
                 : List.of(JsonMapper.shared()
@@ -100,11 +101,11 @@ public record SourceObject(
     }
 
     /** All that has a name which stands in these texts, or in the definitions of what is found so. That is more than they reach, and never less. */
-    public static List<SourceObject> namedIn(Collection<String> texts, UnaryOperator<String> select) {
+    public static List<SourceObject> readAllNamedIn(Collection<String> texts, UnaryOperator<String> select) {
         List<SourceObject> found = new ArrayList<>();
         Set<String> asked = new HashSet<>();
         for (Collection<String> next = texts; !next.isEmpty(); ) {
-            List<SourceObject> more = named(
+            List<SourceObject> more = readNamed(
                     next.stream()
                             .flatMap(text -> words(text).stream())
                             .filter(asked::add)
@@ -120,8 +121,8 @@ public record SourceObject(
         return found;
     }
 
-    /** In the order of the names. */
-    public static List<Long> stamps(List<TableName> names, UnaryOperator<String> select) {
+    /** Reads for each name a number that changes whenever a definition of that name does. */
+    public static List<Long> readStamps(List<TableName> names, UnaryOperator<String> select) {
         String array = names.isEmpty()
                 ? ""
                 : select.apply(STAMPS.formatted(
@@ -134,7 +135,7 @@ public record SourceObject(
                 .toList();
     }
 
-    /** Of all the definitions with one name. It is empty if there are none. */
+    /** Returns a digest of all the definitions with one name, which is empty if there are none. */
     public static String digest(TableName name, Collection<SourceObject> among) {
         String texts = among.stream()
                 .filter(object -> object.isDefinition() && object.name.equals(name))
@@ -186,18 +187,19 @@ public record SourceObject(
                                 .formatted(table, name));
     }
 
+    /** Returns the SQL texts that define it. */
     public Stream<String> texts() {
         return Stream.of(Stream.ofNullable(definition), Stream.ofNullable(body), mappings.stream())
                 .flatMap(Function.identity());
     }
 
-    /** As in {@code the function shop.tax(numeric)}. */
+    /** Names it for a message, as in {@code the function shop.tax(numeric)}. */
     public String describe() {
         return "the " + kind.sql().toLowerCase(Locale.ROOT) + " " + name + arguments;
     }
 
-    /** {@code schemas} gives the schema that each name is to have, and {@code paths} turns one search path into another. */
-    public SourceObject moved(Function<TableName, @Nullable String> schemas, UnaryOperator<String> paths) {
+    /** Returns it with each name in the schema that {@code schemas} gives, and with its search path changed by {@code paths}. */
+    public SourceObject withSchemasMoved(Function<TableName, @Nullable String> schemas, UnaryOperator<String> paths) {
         UnaryOperator<String> move = text -> QualifiedNames.moved(text, schemas).text();
         boolean inSql = definition != null && definition.matches("(?s).* LANGUAGE (sql|plpgsql) .*");
         return new SourceObject(

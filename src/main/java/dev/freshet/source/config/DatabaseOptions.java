@@ -13,7 +13,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The connection to a PostgreSQL source.
  *
  * @param checkInterval how often its catalog is read, and how old an idle source may look
- * @param copyRows the most rows that one snapshot of a copy reads from a table with a key
+ * @param copyRows the most rows that one snapshot of a backfill reads from a table with a key
  */
 public record DatabaseOptions(
         @Nullable String url,

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.format.debezium.Converter;

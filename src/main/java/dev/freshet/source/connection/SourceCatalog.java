@@ -209,7 +209,7 @@ public record SourceCatalog(
                 .text();
     }
 
-    /** Row filters and published schemas came with PostgreSQL 15. */
+    /** Returns whether the source is PostgreSQL 15 or later, whose publications have row filters and schemas. */
     private static boolean supportsRowFilters(SourceSession session) {
         return session.call(connection -> connection.getMetaData().getDatabaseMajorVersion()) >= 15;
     }

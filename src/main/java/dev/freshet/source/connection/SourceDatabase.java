@@ -2,6 +2,7 @@ package dev.freshet.source.connection;
 
 import static java.util.Objects.requireNonNull;
 
+
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.freshet.event.TableChange;
@@ -42,7 +43,7 @@ public final class SourceDatabase implements AutoCloseable {
         pool.setPoolName("source-" + source.name());
         pool.setDriverClassName("org.postgresql.Driver");
         pool.setJdbcUrl(options.url());
-        // The watcher's, the publisher's, the copier's and its guard's; and those of a slot's reader and keeper.
+        // The watcher's, the publisher's, the backfiller's and its guard's; and those of a slot's reader and keeper.
         pool.setMaximumPoolSize(6);
         pool.setMinimumIdle(0);
         pool.setConnectionTimeout(3_000);

@@ -68,7 +68,10 @@ final class StreamOnlyTables implements SourceTables {
         }
     }
 
-    /** A table that the stream has dropped since does not come back. One that cannot be created halts the source. */
+    /**
+     * Creates the mirrors that the configuration declares. A table that the stream has dropped since does not come back. One that cannot be
+     * created halts the source.
+     */
     @Override
     public void createDeclared() {
         try {

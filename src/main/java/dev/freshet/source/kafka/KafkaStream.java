@@ -2,6 +2,7 @@ package dev.freshet.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.source.config.ChangeOrigin;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;

@@ -2,6 +2,7 @@ package dev.freshet.source.order;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
 import dev.freshet.postgres.sql.Sql;

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Looks at each event of a selection in turn, and says what becomes of it. */
 public interface Review {
-    /** What can become of an event. Where none of these is called, it is dropped as a copy. */
+    /** What can become of an event. Where none of these is called, it is dropped as a duplicate. */
     interface Verdicts {
         /** Applies an event to the mirrors, at its commit position if the stream has one. A mirror may turn out to have it already. */
         void apply(SpilledEvent event, @Nullable Position committed);

@@ -2,28 +2,32 @@ package dev.freshet.source.order;
 
 import static java.util.Objects.requireNonNull;
 
+
 import java.util.List;
 
 /** Some of the spill's events, in the order in which they apply. */
 public sealed interface Selection {
     /** Each kind says by what its events are sorted. */
     interface Visitor<R> {
-        /** By turn, then ordinal. */
+        /** Selects the complete events up to a turn, sorted by turn and then by ordinal. */
         R arrived(Turn last);
 
-        /** By turn, then ordinal. Rows then go by identity, so that copies lie side by side; DDL keeps the order in which it was sent. */
+        /**
+         * Selects TiCDC's events up to a turn, sorted by turn, ordinal and identity, so that duplicates lie side by side. DDL keeps the order
+         * in which it was sent.
+         */
         R committed(Turn last);
 
-        /** By transaction, then ordinal, then the time of sending: a renumbered copy may have been stored since the count. */
+        /** Selects the events of these transactions, sorted by transaction, ordinal and the time of sending. */
         R transactions(List<Transaction> transactions);
 
-        /** By position, then the run of the connector that sent them, then ordinal. */
+        /** Selects the events of one transaction that was numbered anew, sorted by position, the connector's run and ordinal. */
         R renumbered(Transaction transaction);
 
-        /** By transaction, then position. An event past the END's position is of a later transaction with the same id, and is left out. */
+        /** Selects the replayed events of published transactions. One past the END's position is of a later transaction with the same id, and is left out. */
         R leftovers(List<Transaction> published);
 
-        /** In the order given. */
+        /** Selects MySQL's DDL statements with these identities, in the order given. */
         R statements(List<String> identities);
     }
 
@@ -85,7 +89,7 @@ public sealed interface Selection {
             return visitor.leftovers(published);
         }
 
-        /** None of them is published, so there is nothing to gain by stopping short of one at fault. */
+        /** Returns one key for all events. None of them is applied, so nothing is gained by stopping short of one at fault. */
         @Override
         public String unitOf(SpilledEvent event) {
             return "";

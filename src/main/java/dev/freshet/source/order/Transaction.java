@@ -3,6 +3,7 @@ package dev.freshet.source.order;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
@@ -105,7 +106,7 @@ public record Transaction(
                 null);
     }
 
-    /** Its END was skipped, so it counts nothing, and is published with the rows that it has. */
+    /** Returns the record of a transaction whose END was skipped. It counts nothing, and is published with the rows that it has. */
     public Transaction withSkippedEnd(Position position) {
         return new Transaction(id, begunAt, position, endedAt, Counts.NONE, committedAt, true, null);
     }

@@ -2,6 +2,7 @@ package dev.freshet.source.publish;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Change;
@@ -139,9 +140,8 @@ final class PublishTransactions {
     }
 
     /**
-     * Stores a batch and publishes what is complete, in one transaction, from memory. Only the rest goes to the spill. No
-     * other listener stores meanwhile, so the events in memory are all that the cursors have passed. Empty, and nothing is
-     * stored, if another replica is at work or the spill holds many events.
+     * Stores a reader's batch and publishes its complete transactions from memory, in one transaction. Only the rest goes to the spill. The
+     * result is empty, and nothing is stored, if another replica is at work or the spill holds many events.
      */
     <T> Optional<Direct<T>> storeAndPublish(Function<Consumer<Placement>, T> storing) {
         return database.inTransaction(() -> {

@@ -2,6 +2,7 @@ package dev.freshet.source.publish;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.source.config.Source;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -23,11 +23,13 @@ record Needs(
         List<SourceObject> objects,
         Map<SourceObject, List<TypedColumn>> viewColumns,
         Set<TableName> definitions) {
+    /** Returns whether the query needs nothing of this source. */
     boolean isEmpty() {
         return columns.isEmpty() && objects.isEmpty() && definitions.isEmpty();
     }
 
-    List<OutsideDefinition> digests() {
+    /** Returns a digest of each plain view and piece of code that the query has from this source, by which a change there is noticed. */
+    List<OutsideDefinition> definitionDigests() {
         return definitions.stream()
                 .sorted()
                 .map(name -> new OutsideDefinition(offer.source().id(), name, SourceObject.digest(name, offer.objects)))

@@ -27,7 +27,7 @@ final class Offer {
 
     Offer(SourceLookup lookup, List<String> texts) {
         this.lookup = lookup;
-        this.objects = SourceObject.namedIn(texts, lookup::select);
+        this.objects = SourceObject.readAllNamedIn(texts, lookup::select);
         this.byName = objects.stream().collect(Collectors.groupingBy(SourceObject::name));
         this.description = SingletonSupplier.of(() -> lookup.describe(objects));
     }
@@ -36,7 +36,10 @@ final class Offer {
         return lookup.source();
     }
 
-    /** {@code extensions} has the schema of each that the views' database has. One that it lacks gets the schema that it has on the source. */
+    /**
+     * Returns an object's name in the views' database. {@code extensions} has the schema of each that the views' database has. One that it
+     * lacks gets the schema that it has on the source.
+     */
     TableName localName(SourceObject object, Map<String, String> extensions) {
         SourceObject.Extension extension = object.extension();
         return extension == null
@@ -46,10 +49,10 @@ final class Offer {
                         object.name().table());
     }
 
-    /** With every name in it as the views' database has it. */
+    /** Returns an object with every name in its definition as the views' database has it. */
     SourceObject localized(SourceObject object, Map<String, String> extensions) {
-        return object.moved(
-                name -> schemaOf(name, extensions),
+        return object.withSchemasMoved(
+                name -> localSchemaOf(name, extensions),
                 path -> Sql.names(NewSession.schemasIn(path)
                         .flatMap(schema ->
                                 Stream.of(lookup.rules().mirror(schema, "").schema(), schema))
@@ -57,8 +60,9 @@ final class Offer {
                         .toList()));
     }
 
+    /** Returns SQL text with the source's schemas replaced by those of the views' database. */
     String localized(String text, Map<String, String> extensions) {
-        return QualifiedNames.moved(text, name -> schemaOf(name, extensions)).text();
+        return QualifiedNames.moved(text, name -> localSchemaOf(name, extensions)).text();
     }
 
     /**
@@ -68,12 +72,12 @@ final class Offer {
      * @param words any other names that count, whatever their schema
      * @param views the plain views that its functions read
      */
-    List<SourceObject> reached(
+    List<SourceObject> objectsReachedBy(
             Set<TableName> named, Set<String> words, Set<TableName> views, Map<String, String> extensions) {
         List<SourceObject> reached = objects.stream()
                 .filter(object -> object.kind().isRelation()
                         ? object.kind() == SourceObject.Kind.VIEW && views.contains(localName(object, extensions))
-                        : named.contains(localName(object, extensions)) || isAmong(object, words))
+                        : named.contains(localName(object, extensions)) || isNamedBy(object, words))
                 .collect(Collectors.toCollection(ArrayList::new));
         for (int at = 0; at < reached.size(); at++) {
             Set<String> inside = Stream.of(reached.get(at))
@@ -83,19 +87,22 @@ final class Offer {
                     .collect(Collectors.toSet());
             objects.stream()
                     .filter(object ->
-                            !object.kind().isRelation() && isAmong(object, inside) && !reached.contains(object))
+                            !object.kind().isRelation() && isNamedBy(object, inside) && !reached.contains(object))
                     .forEach(reached::add);
         }
         reached.sort(Comparator.comparing(SourceObject::oid));
         return reached;
     }
 
-    /** Any text has the operator {@code =}, and so would need every extension that has one for its own type. That type's name brings the extension. */
-    private static boolean isAmong(SourceObject object, Set<String> words) {
+    /**
+     * Returns whether these words name an object. Any text has the operator {@code =}, and so would need every extension that has one for its
+     * own type. That type's name brings the extension.
+     */
+    private static boolean isNamedBy(SourceObject object, Set<String> words) {
         return !object.takesOwnType() && words.contains(object.name().table());
     }
 
-    private @Nullable String schemaOf(TableName name, Map<String, String> extensions) {
+    private @Nullable String localSchemaOf(TableName name, Map<String, String> extensions) {
         return byName.getOrDefault(name, List.of()).stream()
                 .findFirst()
                 .map(object -> localName(object, extensions).schema())

@@ -3,6 +3,7 @@ package dev.freshet.source.query;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.QuerySettings;
@@ -110,7 +111,7 @@ public final class SourceQueries {
         List<Offer> offers = new ArrayList<>();
         List<FreshetException> faults = new ArrayList<>();
         sources.lookups()
-                .forEach(lookup -> offer(lookup, List.of(query, indexes), faults)
+                .forEach(lookup -> askSource(lookup, List.of(query, indexes), faults)
                         .filter(this::hasMoreThanIsHere)
                         .ifPresent(offers::add));
         Optional<StandIns.Resolved> resolved = offers.isEmpty()
@@ -124,7 +125,7 @@ public final class SourceQueries {
                 }));
         resolved.ifPresent(found -> {
             found.needs().forEach(needs -> refuseCode(needs, admin));
-            found.needs().forEach(needs -> bring(view, needs, patience));
+            found.needs().forEach(needs -> bringOver(view, needs, patience));
         });
         return new Prepared(
                 resolved.map(StandIns.Resolved::resolution).orElse(null),
@@ -175,14 +176,14 @@ public final class SourceQueries {
         return schemas;
     }
 
-    static String cure(SourceObject.Extension extension, String cause) {
+    static String extensionAdvice(SourceObject.Extension extension, String cause) {
         return "The source has the extension %s, which the service cannot make here (%s). Have a superuser run this in the views' database: %s"
                 .formatted(
                         extension.name(), cause, MadeObjects.extensionStatement(extension.name(), extension.schema()));
     }
 
-    /** A source that is known to be failing is not asked, since every definition would wait for it. */
-    private Optional<Offer> offer(SourceLookup lookup, List<String> texts, List<FreshetException> faults) {
+    /** Asks a source what it has under the names in these texts. One that is known to be failing is not asked, since every definition would wait for it. */
+    private Optional<Offer> askSource(SourceLookup lookup, List<String> texts, List<FreshetException> faults) {
         String failure = watches.of(lookup.source()).failure();
         if (failure == null) {
             try {
@@ -200,6 +201,7 @@ public final class SourceQueries {
         return Optional.empty();
     }
 
+    /** Returns whether a source has any table, type, code or extension under the query's names that this database lacks, or has only in part. */
     private boolean hasMoreThanIsHere(Offer offer) {
         Map<String, String> extensions = extensions(database);
         return offer.objects.stream().anyMatch(object -> {
@@ -214,7 +216,10 @@ public final class SourceQueries {
         });
     }
 
-    /** A view that exists keeps its settings. A new one has those of the source whose names the query turns out to use. */
+    /**
+     * Lists the settings under which to resolve a query. A view that exists keeps its settings. A new one has those of the source whose names
+     * the query turns out to use.
+     */
     private List<QuerySettings> settingsToTry(String view, ViewOptions options, List<Offer> offers) {
         return views.find(view)
                 .map(known -> Stream.of(known.revision().querySettings()))
@@ -228,7 +233,7 @@ public final class SourceQueries {
                 .toList();
     }
 
-    /** Empty where the query needs nothing that this database lacks. */
+    /** Resolves a query under each of the settings, and refuses it if they disagree. The result is empty if it needs nothing that this database lacks. */
     private Optional<StandIns.Resolved> resolve(
             List<QuerySettings> settings,
             Function<QuerySettings, StandIns.Resolved> resolving,
@@ -241,7 +246,7 @@ public final class SourceQueries {
                 faults.add(fault);
             }
         }
-        found.removeIf(resolved -> resolved.needs().stream().allMatch(this::isMet));
+        found.removeIf(resolved -> resolved.needs().stream().allMatch(this::isAlreadyMet));
         if (found.stream()
                         .map(resolved ->
                                 resolved.needs().stream().map(Needs::columns).toList())
@@ -254,7 +259,7 @@ public final class SourceQueries {
         return found.stream().findFirst();
     }
 
-    private boolean isMet(Needs needs) {
+    private boolean isAlreadyMet(Needs needs) {
         return needs.objects().isEmpty()
                 && needs.definitions().isEmpty()
                 && needs.columns().keySet().stream()
@@ -263,7 +268,10 @@ public final class SourceQueries {
                                 .isPresent());
     }
 
-    /** A source's code would run with the service's rights. */
+    /**
+     * Refuses a query that would bring code or an extension over, unless an admin asks or the source is trusted. That code would run with the
+     * service's rights.
+     */
     private void refuseCode(Needs needs, boolean admin) {
         Offer offer = needs.offer();
         if (!admin && !offer.source().options().trustFunctions()) {
@@ -287,20 +295,23 @@ public final class SourceQueries {
         }
     }
 
-    /** A mirror's columns may need an extension, and a function may need a mirror's row type. */
-    private void bring(String view, Needs needs, Duration patience) {
+    /**
+     * Creates the extensions that a query needs, waits until its tables are mirrored, and then creates its code, in the order in which they
+     * depend on each other.
+     */
+    private void bringOver(String view, Needs needs, Duration patience) {
         Source source = needs.offer().source();
         database.transaction(() -> {
             needs.extensions()
                     .forEach(extension -> database.refusalOf(
                                     () -> MadeObjects.makeExtension(database, extension.name(), extension.schema()))
                             .ifPresent(cause -> {
-                                throw QueryFault.invalid(cure(extension, cause));
+                                throw QueryFault.invalid(extensionAdvice(extension, cause));
                             }));
             demands.reserve(source, view, needs.columns());
         });
         BooleanSupplier mirrored = () -> needs.columns().entrySet().stream()
-                .allMatch(table -> has(needs.offer(), table.getKey(), table.getValue()));
+                .allMatch(table -> mirrorHasColumns(needs.offer(), table.getKey(), table.getValue()));
         // Even if the columns are there, a reading of the catalog from before the reservation may be about to let them
         // go.
         if ((states.of(source).reads() || !mirrored.getAsBoolean())
@@ -316,12 +327,12 @@ public final class SourceQueries {
                             .collect(joining(" ")));
         }
         locks.retryOnLockTimeout(() -> {
-            makeCode(needs);
+            importCode(needs);
             return true;
         });
     }
 
-    private boolean has(Offer offer, TableName table, List<String> columns) {
+    private boolean mirrorHasColumns(Offer offer, TableName table, List<String> columns) {
         Predicate<String> skipped = offer.lookup.rules().skippedIn(table);
         return mirrors.find(table)
                 .filter(mirror -> mirror.unmirroredColumns().stream()
@@ -330,8 +341,8 @@ public final class SourceQueries {
                 .isPresent();
     }
 
-    /** The stamp 0 has the source's next publish read the definitions again. */
-    private void makeCode(Needs needs) {
+    /** Creates here the types and the code that a query needs, and stores their digests. The stamp 0 has the source's next publish read them again. */
+    private void importCode(Needs needs) {
         Offer offer = needs.offer();
         Source source = offer.source();
         Map<String, String> extensions = extensions(database);
@@ -347,9 +358,9 @@ public final class SourceQueries {
                                 original, object, needs.viewColumns().get(original)))
                 .forEach((object, cause) -> {
                     throw QueryFault.invalid(
-                            StandIns.failure(object, cause), object.name().table());
+                            StandIns.describeFailure(object, cause), object.name().table());
                 });
-        needs.digests()
+        needs.definitionDigests()
                 .forEach(each -> definitions.save(
                         source.id(),
                         new OutsideDefinitions.OnSource(each.name(), each.digest(), 0),

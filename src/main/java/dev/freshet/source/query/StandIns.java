@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.mirror.Mirrors;
@@ -85,18 +86,21 @@ final class StandIns {
         this.offers = offers;
         offers.forEach(this::makeExtensions);
         extensions = SourceQueries.extensions(database);
-        offers.forEach(this::choose);
+        offers.forEach(this::chooseStandIns);
         standing.keySet()
                 .forEach(name -> schemas.computeIfAbsent(name.schema(), any -> {
                     String schema = "freshet_stand_in_" + schemas.size();
                     database.execute("CREATE SCHEMA " + schema);
                     return schema;
                 }));
-        offers.forEach(this::makeTables);
-        offers.forEach(this::makeDefinitions);
+        offers.forEach(this::createStandInTables);
+        offers.forEach(this::createViewsAndCode);
     }
 
-    /** {@code printed} says that PostgreSQL has printed the query, so that it only needs its plain views written out. */
+    /**
+     * Resolves a query against the stand-ins, and works out what it needs of each source. {@code printed} says that PostgreSQL has printed the
+     * query, so that it only needs its plain views written out.
+     */
     Resolved resolve(String query, boolean printed, String indexes, QuerySettings real) {
         QuerySettings settings = new QuerySettings(real.timeZone(), withStandIns(real.searchPath()), real.others());
         QualifiedNames edited = QualifiedNames.moved(query, this::standInSchema);
@@ -104,15 +108,15 @@ final class StandIns {
         try {
             resolution = printed ? resolver.expand(edited.text(), settings) : resolver.resolve(edited.text(), settings);
         } catch (QueryFault fault) {
-            throw explained(fault.before(edited), fault);
+            throw withLikelyCause(fault.before(edited), fault);
         }
         QueryUses.Uses used = uses.of(resolution.text(), settings);
-        String text = real(resolution.text());
+        String text = withRealNames(resolution.text());
         Set<TableName> plainViews = resolution.definitions().stream()
-                .map(definition -> real(definition.name()))
+                .map(definition -> withRealNames(definition.name()))
                 .collect(Collectors.toSet());
         List<Needs> needs = offers.stream()
-                .map(offer -> needs(offer, text, indexes, used, plainViews))
+                .map(offer -> needsOf(offer, text, indexes, used, plainViews))
                 .filter(each -> !each.isEmpty())
                 .toList();
         if (!needs.isEmpty()) {
@@ -121,30 +125,30 @@ final class StandIns {
         return new Resolved(
                 new Resolution(
                         text,
-                        real(resolution.unexpanded()),
+                        withRealNames(resolution.unexpanded()),
                         Stream.concat(
                                         resolution.definitions().stream()
                                                 .filter(definition ->
-                                                        real(definition.name()).equals(definition.name())),
-                                        needs.stream().flatMap(each -> each.digests().stream()))
+                                                        withRealNames(definition.name()).equals(definition.name())),
+                                        needs.stream().flatMap(each -> each.definitionDigests().stream()))
                                 .toList(),
                         Set.copyOf(standing.keySet())),
                 needs);
     }
 
-    private Needs needs(Offer offer, String text, String indexes, QueryUses.Uses used, Set<TableName> plainViews) {
+    private Needs needsOf(Offer offer, String text, String indexes, QueryUses.Uses used, Set<TableName> plainViews) {
         Map<TableName, List<String>> columns = new TreeMap<>();
         Set<SourceObject.Extension> needed = new HashSet<>();
         Map<SourceObject, List<TypedColumn>> viewColumns = new HashMap<>();
         for (TableName standIn : used.tables().toList()) {
-            Origin origin = standing.get(real(standIn));
+            Origin origin = standing.get(withRealNames(standIn));
             if (origin != null && origin.offer() == offer && origin.object().kind() == SourceObject.Kind.VIEW) {
                 viewColumns.put(origin.object(), database.columns(standIn.sql()));
             } else if (origin != null && origin.offer() == offer) {
                 List<String> names = used.needsEveryColumn(standIn)
                         ? List.of(QueryUses.WHOLE_ROW)
                         : requireNonNull(used.columns().get(standIn));
-                columns.put(real(standIn), names);
+                columns.put(withRealNames(standIn), names);
                 needed.addAll(offer.description
                         .get()
                         .extensionsOf(
@@ -153,19 +157,19 @@ final class StandIns {
             }
         }
         Set<TableName> readByFunctions =
-                used.throughFunctions().keySet().stream().map(this::real).collect(Collectors.toSet());
+                used.throughFunctions().keySet().stream().map(this::withRealNames).collect(Collectors.toSet());
         // A query that reads only other tables may call a function of this database, which the source happens to have
         // too.
         boolean ofSource = !columns.isEmpty()
                 || used.tables().findAny().isEmpty()
                 || used.tables().anyMatch(table -> isViewOf(table, offer));
         List<SourceObject> reached = ofSource
-                ? offer.reached(QualifiedNames.in(text), SourceObject.words(indexes), readByFunctions, extensions)
+                ? offer.objectsReachedBy(QualifiedNames.in(text), SourceObject.words(indexes), readByFunctions, extensions)
                 : List.of();
         for (SourceObject object : reached) {
             Optional.ofNullable(object.extension()).ifPresent(needed::add);
             if (failures.containsKey(object)) {
-                throw QueryFault.invalid(failure(object), object.name().table());
+                throw QueryFault.invalid(describeFailure(object), object.name().table());
             }
         }
         Set<TableName> definitions = Stream.concat(
@@ -179,6 +183,7 @@ final class StandIns {
         return new Needs(offer, columns, needed, reached, viewColumns, definitions);
     }
 
+    /** Returns whether a table holds a view that reads, directly or through other views, a mirror of this source. */
     private boolean isViewOf(TableName table, Offer offer) {
         return views.storedIn(table).stream()
                 .flatMap(view -> Stream.concat(Stream.of(view), views.upstreamOf(view.revision()).stream()))
@@ -187,6 +192,7 @@ final class StandIns {
                 .anyMatch(mirror -> mirror.sourceId() == offer.source().id());
     }
 
+    /** Creates the extensions that a source's objects belong to, and notes those that cannot be created. */
     private void makeExtensions(Offer offer) {
         Set<SourceObject.Extension> wanted = new LinkedHashSet<>();
         for (SourceObject object : offer.objects) {
@@ -200,8 +206,8 @@ final class StandIns {
                 .ifPresent(cause -> missingExtensions.put(extension, cause)));
     }
 
-    /** A table or a view that this database has of its own keeps its name. */
-    private void choose(Offer offer) {
+    /** Decides which of a source's tables and views get a stand-in, and notes why the others do not. One that this database has of its own keeps its name. */
+    private void chooseStandIns(Offer offer) {
         Imports imports = new Imports(database, offer.source().id());
         for (SourceObject object : offer.objects.stream()
                 .filter(each -> each.kind().isRelation() && each.extension() == null)
@@ -212,7 +218,7 @@ final class StandIns {
                     .isPresent();
             if (!mirrored
                     && (name.isInReservedSchema()
-                            || imports.present(List.of(name.table())).stream()
+                            || imports.findHere(List.of(name.table())).stream()
                                     .anyMatch(own -> own.kind().isRelation()
                                             && own.name().equals(name)
                                             && !imports.isOurs(own)))) {
@@ -233,12 +239,13 @@ final class StandIns {
             } else {
                 refusals.merge(
                         name.table(),
-                        refusal.orElse(elsewhere(object, name)),
+                        refusal.orElse(otherSchemaAdvice(object, name)),
                         (first, next) -> refusal.isPresent() ? next : first);
             }
         }
     }
 
+    /** Says why a view cannot read this relation of the source, if it cannot. */
     private static Optional<String> refusal(Offer offer, SourceObject object) {
         return switch (object.kind()) {
             case TABLE ->
@@ -264,15 +271,15 @@ final class StandIns {
         };
     }
 
-    private static String elsewhere(SourceObject object, TableName name) {
+    private static String otherSchemaAdvice(SourceObject object, TableName name) {
         return "The source has it as %s, in another schema than the query looks in. Write %s, or put that schema in the view's searchPath"
                 .formatted(object.name(), name);
     }
 
-    private void makeTables(Offer offer) {
+    private void createStandInTables(Offer offer) {
         List<SourceObject> typed = offer.objects.stream()
                 .filter(object -> object.kind() == SourceObject.Kind.TYPE
-                        || (object.kind() == SourceObject.Kind.TABLE && stands(offer, object)))
+                        || (object.kind() == SourceObject.Kind.TABLE && hasStandIn(offer, object)))
                 .toList();
         offer.description.get().makeTypes(typed).forEach((table, columns) -> {
             TableName name = offer.localName(table, extensions);
@@ -286,15 +293,16 @@ final class StandIns {
         });
     }
 
-    private void makeDefinitions(Offer offer) {
+    /** Creates stand-ins for a source's plain views, and its code with their names, and notes what cannot be created. */
+    private void createViewsAndCode(Offer offer) {
         Imports imports = new Imports(database, offer.source().id());
         Map<SourceObject, SourceObject> local = new LinkedHashMap<>();
         offer.objects.stream()
                 .filter(object ->
-                        object.isDefinition() && (object.kind() != SourceObject.Kind.VIEW || stands(offer, object)))
+                        object.isDefinition() && (object.kind() != SourceObject.Kind.VIEW || hasStandIn(offer, object)))
                 .forEach(object -> local.put(object, offer.localized(object, extensions)));
         failures.putAll(imports.makeAll(local, (original, object) -> {
-            SourceObject moved = object.moved(this::standInSchema, this::withStandIns);
+            SourceObject moved = object.withSchemasMoved(this::standInSchema, this::withStandIns);
             if (object.kind() == SourceObject.Kind.VIEW) {
                 Imports.requireOneStatement(moved);
                 database.execute("CREATE VIEW " + moved.name().sql() + " AS " + moved.definition());
@@ -304,8 +312,11 @@ final class StandIns {
         }));
     }
 
-    /** An object that could not be made is the likeliest cause of an error that names it, or of any other if it is an extension. */
-    private QueryFault explained(QueryFault fault, QueryFault thrown) {
+    /**
+     * Returns a query's error with a better message, where a stand-in that is missing explains it. An object that could not be made is the
+     * likeliest cause of an error that names it, or of any other if it is an extension.
+     */
+    private QueryFault withLikelyCause(QueryFault fault, QueryFault thrown) {
         String message = SqlErrors.message(requireNonNullElse(thrown.getCause(), thrown));
         Set<String> words = SourceObject.words(Sql.literal(message));
         Optional<String> missing = QueryProbe.missingTable(message);
@@ -313,45 +324,47 @@ final class StandIns {
                 .filter(object -> missing.map(object.name().table()::equals)
                         .orElse(words.contains(object.name().table())))
                 .findFirst()
-                .map(object -> failure(object));
+                .map(object -> describeFailure(object));
         if (failed.isEmpty() && missing.isPresent()) {
             return missing.map(refusals::get).map(fault::saying).orElse(fault);
         }
         return fault.saying(failed.orElse(fault.getMessage()).replaceFirst("\\.\\z", "")
                 + missingExtensions.entrySet().stream()
-                        .map(each -> ". " + SourceQueries.cure(each.getKey(), each.getValue()))
+                        .map(each -> ". " + SourceQueries.extensionAdvice(each.getKey(), each.getValue()))
                         .collect(joining()));
     }
 
-    private String failure(SourceObject object) {
+    private String describeFailure(SourceObject object) {
         String cause = requireNonNull(failures.get(object));
-        return failure(object, QueryProbe.missingTable(cause).map(refusals::get).orElse(cause));
+        return describeFailure(object, QueryProbe.missingTable(cause).map(refusals::get).orElse(cause));
     }
 
-    static String failure(SourceObject object, String cause) {
+    static String describeFailure(SourceObject object, String cause) {
         return "The query needs %s from its source, which cannot be made here: %s"
                 .formatted(object.describe(), cause.replaceFirst("\\.\\z", ""));
     }
 
-    private boolean stands(Offer offer, SourceObject object) {
+    private boolean hasStandIn(Offer offer, SourceObject object) {
         return new Origin(offer, object).equals(standing.get(offer.localName(object, extensions)));
     }
 
+    /** Returns a search path with each schema's stand-ins before it. */
     private String withStandIns(String path) {
         return Sql.names(NewSession.schemasIn(path)
                 .flatMap(schema -> Stream.concat(Stream.ofNullable(schemas.get(schema)), Stream.of(schema)))
                 .toList());
     }
 
+    /** Returns the schema of the stand-in for this name, or null if it has none. */
     private @Nullable String standInSchema(TableName name) {
         return standing.containsKey(name) ? schemas.get(name.schema()) : null;
     }
 
-    private String real(String text) {
-        return QualifiedNames.moved(text, name -> real(name).schema()).text();
+    private String withRealNames(String text) {
+        return QualifiedNames.moved(text, name -> withRealNames(name).schema()).text();
     }
 
-    private TableName real(TableName name) {
+    private TableName withRealNames(TableName name) {
         return schemas.entrySet().stream()
                 .filter(schema -> schema.getValue().equals(name.schema()))
                 .findFirst()

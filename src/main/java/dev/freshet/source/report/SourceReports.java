@@ -3,6 +3,7 @@ package dev.freshet.source.report;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.Dependence;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDefinition;

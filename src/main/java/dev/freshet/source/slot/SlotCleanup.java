@@ -25,7 +25,7 @@ final class SlotCleanup implements StreamCleanup {
         this.states = states;
     }
 
-    /** The {@link SlotKeeper} of a running source drops the slot, and keeps trying if the source is away. */
+    /** Waits a while for the source's {@link SlotKeeper} to drop the slot, and returns how to drop it by hand if it is still there. */
     @Override
     public Optional<String> releaseServer(int sourceId, Collection<Source> running) {
         boolean kept = hasKeeper(sourceId, running);

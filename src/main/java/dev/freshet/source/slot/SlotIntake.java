@@ -2,6 +2,7 @@ package dev.freshet.source.slot;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.Limits;
 import dev.freshet.postgres.Locks;
 import dev.freshet.source.config.ChangeOrigin;

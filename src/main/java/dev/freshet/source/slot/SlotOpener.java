@@ -3,6 +3,7 @@ package dev.freshet.source.slot;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.Limits;
 import dev.freshet.format.TableRules;
 import dev.freshet.format.pgoutput.Pgoutput;

@@ -75,7 +75,7 @@ final class SlotStream implements ChangeStream {
                 .orElse(new Status(null, List.of(), List.of()));
     }
 
-    /** A slot cannot pass over one change, so it is replaced. */
+    /** Gives the slot up, so that the tables are loaded again. A slot cannot pass over one change. */
     @Override
     public void skip(Halt halt) {
         intake.giveUpSlotUnderLock("A change that could not be read was skipped");

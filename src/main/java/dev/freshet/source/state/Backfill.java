@@ -2,6 +2,7 @@ package dev.freshet.source.state;
 
 import static java.util.Objects.requireNonNull;
 
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.mirror.Differences;
 import dev.freshet.source.state.BackfillState.Idle;

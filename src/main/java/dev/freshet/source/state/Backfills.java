@@ -22,7 +22,7 @@ public final class Backfills {
     /** A SELECT of each {@code log_id}, and of the {@code copy} that {@link #read} reads. */
     static final String ALL = "SELECT log_id, state AS copy FROM freshet.mirror_copy";
 
-    /** An expression that changes with any mirror's copy. */
+    /** An expression that changes with any mirror's backfill. */
     public static final String STAMP = "(SELECT sum(hashint8(xmin::text::bigint + log_id)) FROM freshet.mirror_copy)";
 
     private static final StoredFormat<StoredBackfill> FORMAT = StoredFormat.of("copy", 1, StoredBackfill.class);

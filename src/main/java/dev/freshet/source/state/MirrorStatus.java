@@ -2,6 +2,7 @@ package dev.freshet.source.state;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;

@@ -2,6 +2,7 @@ package dev.freshet.source.state;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.event.Position;
 import dev.freshet.mirror.Mirrors;

@@ -102,6 +102,7 @@ public final class WantedKeys {
                 .update();
     }
 
+    /** Deletes a mirror's wanted keys, or only those that are a verify's suspects. */
     public void clear(ChangeLog log, boolean onlySuspects) {
         database.execute(
                 "DELETE FROM freshet.wanted_key WHERE log_id = ? AND (columns = '{}' OR NOT ?)",

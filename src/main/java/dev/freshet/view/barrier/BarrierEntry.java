@@ -2,6 +2,7 @@ package dev.freshet.view.barrier;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.StoredFormat;

@@ -2,6 +2,7 @@ package dev.freshet.view.definition;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;

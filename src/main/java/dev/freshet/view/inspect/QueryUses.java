@@ -3,6 +3,7 @@ package dev.freshet.view.inspect;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Lexer;

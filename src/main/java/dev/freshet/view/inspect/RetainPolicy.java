@@ -2,6 +2,7 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.plan.Plan;
 import dev.freshet.postgres.Database;

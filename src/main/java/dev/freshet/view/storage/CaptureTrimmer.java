@@ -2,6 +2,7 @@ package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.Limits;
 import dev.freshet.capture.Capture;
 import dev.freshet.capture.CaptureFollower;

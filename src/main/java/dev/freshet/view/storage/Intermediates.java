@@ -3,6 +3,7 @@ package dev.freshet.view.storage;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.Sql;

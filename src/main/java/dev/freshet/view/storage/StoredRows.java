@@ -2,6 +2,7 @@ package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Bounds;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.plan.delta.Delta;

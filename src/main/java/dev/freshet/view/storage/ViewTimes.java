@@ -2,6 +2,7 @@ package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;

@@ -2,6 +2,7 @@ package dev.freshet.refresh.queue;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Set;

@@ -2,6 +2,7 @@ package dev.freshet.refresh.task;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+
 import dev.freshet.view.storage.Baseline;
 import org.junit.jupiter.api.Test;
 

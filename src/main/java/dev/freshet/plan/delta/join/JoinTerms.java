@@ -2,6 +2,7 @@ package dev.freshet.plan.delta.join;
 
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.plan.delta.rule.Evaluation;
 import dev.freshet.plan.delta.rule.Node;
 import dev.freshet.plan.tree.Column;

@@ -2,6 +2,7 @@ package dev.freshet.source.kafka.arrival;
 
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.Change;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Event;

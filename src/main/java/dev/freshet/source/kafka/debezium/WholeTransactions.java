@@ -3,6 +3,7 @@ package dev.freshet.source.kafka.debezium;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Position;
 import dev.freshet.source.kafka.order.Compaction;
@@ -36,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A count can deceive. A connector sends the rows 1 and 2 of three, and restarts. It sends BEGIN again, then the rows 2 and 3 as 1
  * and 2, and an END that counts two. So a repeated transaction also waits until all that the connector had sent is stored. Its rows are
- * then put in the order of their own positions, and copies are told by their content.
+ * then put in the order of their own positions, and duplicates are told by their content.
  */
 final class WholeTransactions {
     private static final Duration RESTART_GRACE = Duration.ofSeconds(1);
@@ -54,7 +55,7 @@ final class WholeTransactions {
     WholeTransactions(String transactionTopic) {
         this.beforeFirst = new EndOffsetsMark(Duration.ZERO, transactionTopic);
         this.afterRestart = new EndOffsetsMark(RESTART_GRACE, transactionTopic);
-        // Telling its copies apart takes every BEGIN, so this one waits for the transaction topic too.
+        // Telling its duplicates apart takes every BEGIN, so this one waits for the transaction topic too.
         this.afterRenumbering = new EndOffsetsMark(RESTART_GRACE, null);
         this.beforeEnd = new EndOffsetsMark(Duration.ZERO, transactionTopic);
         this.afterStatements = new EndOffsetsMark(STATEMENT_GRACE, transactionTopic);

@@ -2,6 +2,7 @@ package dev.freshet.source.kafka.order;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Event;
 import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.Placement;
@@ -57,6 +58,7 @@ public final class PollPlacement extends Placement {
         events().add(new Placed(received, turn, Math.min(order.ordinal(), 0), transaction));
     }
 
+    /** Returns the cursor of an event's partition, as the events placed so far have left it. */
     public Cursor cursorOf(Received received) {
         return requireNonNull(cursors.get(received.kafkaPlace().kafkaPartition()));
     }

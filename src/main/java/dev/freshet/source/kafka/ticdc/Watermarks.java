@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
@@ -144,8 +145,9 @@ public final class Watermarks implements Ordering {
 
     private record Placing(Received received, PollPlacement placement) implements Event.Visitor {
         /**
-         * Only the watermark tells a replay. Two tables share a partition: one sends its commit 30, and then the other its commit 20.
-         * Judged by the highest commitTs seen, the second would be dropped, though it has never been sent before.
+         * Gives an event its commit's turn, or drops it as a replay. Only the watermark tells a replay. Two tables share a partition: one
+         * sends its commit 30, and then the other its commit 20. Judged by the highest commitTs seen, the second would be dropped, though it
+         * has never been sent before.
          */
         @Override
         public void changes(Event.Changes event) {

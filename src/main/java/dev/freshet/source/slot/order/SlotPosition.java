@@ -1,5 +1,6 @@
 package dev.freshet.source.slot.order;
 
+
 /**
  * How far a replication slot has been stored.
  *

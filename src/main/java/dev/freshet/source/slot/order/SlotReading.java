@@ -2,6 +2,7 @@ package dev.freshet.source.slot.order;
 
 import static java.util.Objects.requireNonNull;
 
+
 import dev.freshet.event.Change;
 import dev.freshet.event.Event;
 import dev.freshet.event.Footprint;
