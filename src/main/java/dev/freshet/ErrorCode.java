@@ -1,6 +1,5 @@
 package dev.freshet;
 
-
 /** Why a request was refused, a task failed or a source halted. Programs match on these names. */
 public enum ErrorCode {
     // Requests
@@ -34,5 +33,10 @@ public enum ErrorCode {
     CANNOT_APPLY,
     CANNOT_REPRODUCE,
     NAME_TAKEN,
-    STREAM_BROKEN
+    STREAM_BROKEN;
+
+    /** Makes an error with this code. The message names the cause and, where there is one, the way out. */
+    public FreshetException error(String message) {
+        return new FreshetException(this, message);
+    }
 }

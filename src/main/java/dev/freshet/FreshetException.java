@@ -5,7 +5,6 @@ import java.sql.SQLException;
 
 /** An error whose message names the cause and, where there is one, the way out. */
 public class FreshetException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
 
     private final ErrorCode code;
 

@@ -2,7 +2,6 @@ package dev.freshet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.springframework.core.io.ClassPathResource;
@@ -10,8 +9,6 @@ import org.springframework.core.io.ClassPathResource;
 /** The text files in the jar. */
 public final class Resources {
     public static final String SOURCE_SCRIPT = "source/postgresql.sql";
-
-    private Resources() {}
 
     public static String text(String path) {
         try {

@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -22,6 +23,7 @@ import org.springframework.stereotype.Component;
  * between them. None is made while a transaction that defeated the last is still open.
  */
 @Component
+@RequiredArgsConstructor
 final class ApplicationLocks {
     /** The longest try stays below deadlock_timeout, so that no transaction of the application is chosen as a victim. */
     private static final Backoff WAIT = new Backoff(Duration.ofMillis(100), Duration.ofMillis(800));
@@ -35,10 +37,6 @@ final class ApplicationLocks {
 
     private final Database database;
     private final Map<String, Failure> failures = new ConcurrentHashMap<>();
-
-    ApplicationLocks(Database database) {
-        this.database = database;
-    }
 
     /**
      * Runs work in a transaction whose snapshot is taken after the lock. Empty if the lock is not to be had now.
@@ -67,8 +65,7 @@ final class ApplicationLocks {
                         .with("wait", WAIT.after(tries).toMillis())
                         .with("brief", WAIT.first().toMillis())
                         .with("table", table.sql())
-                        .with("mode", mode)
-                        .text());
+                        .with("mode", mode));
                 return work.get();
             });
             failures.remove(key);

@@ -3,7 +3,6 @@ package dev.freshet.capture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.Partition;
 import dev.freshet.event.TableDoubt;
 import dev.freshet.log.ChangeLog;

@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.LogReaders;
 import dev.freshet.log.Seen;
@@ -16,14 +15,15 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** What a task asks about the tables in place that it reads. Each check throws {@link Outdated} if the task cannot go by their logs. */
 @Component
+@RequiredArgsConstructor
 public final class CaptureChecks {
     /** The task must roll back, have the {@link CaptureFollower} look at these tables, and start again. */
     public static final class Outdated extends RuntimeException {
-        private static final long serialVersionUID = 1L;
 
         private final transient List<TableName> tables;
 
@@ -50,12 +50,6 @@ public final class CaptureChecks {
     private final Database database;
     private final Captures captures;
     private final TableCatalog catalog;
-
-    CaptureChecks(Database database, Captures captures, TableCatalog catalog) {
-        this.database = database;
-        this.captures = captures;
-        this.catalog = catalog;
-    }
 
     /**
      * At the start of the task's snapshot: barriers have been raised for all DDL that it sees.

@@ -11,8 +11,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.springframework.stereotype.Component;
 
 /**
@@ -21,8 +21,9 @@ import org.springframework.stereotype.Component;
  * views that need new triggers.
  */
 @Component
+@RequiredArgsConstructor
+@Slf4j
 public final class CaptureFollower {
-    private static final Logger LOG = LoggerFactory.getLogger(CaptureFollower.class);
 
     /** Another replica, a new or dropped view, or the application's DDL came in between. */
     private static final String OVERTAKEN = "40001|40P01|55P03|57014|23503|42P01|42703|3F000";
@@ -37,25 +38,6 @@ public final class CaptureFollower {
     private final GiveWay giveWay;
     private final Map<TableName, Object> monitors = new ConcurrentHashMap<>();
     private final Set<TableName> unfinished = ConcurrentHashMap.newKeySet();
-
-    CaptureFollower(
-            Database database,
-            Captures captures,
-            TableCatalog catalog,
-            CaptureInstaller installer,
-            CaptureSweeper sweeper,
-            DependentViews views,
-            Mirrors mirrors,
-            GiveWay giveWay) {
-        this.database = database;
-        this.captures = captures;
-        this.catalog = catalog;
-        this.installer = installer;
-        this.sweeper = sweeper;
-        this.views = views;
-        this.mirrors = mirrors;
-        this.giveWay = giveWay;
-    }
 
     /** Outside any transaction. Returns false if something is left to do, as when the application holds a lock. */
     public boolean follow(TableName name) {
@@ -116,7 +98,7 @@ public final class CaptureFollower {
                 if (!SqlErrors.state(error).matches(OVERTAKEN) && !SqlErrors.isUnreachable(error)) {
                     throw error;
                 }
-                LOG.debug("{} will be looked at again: {}", name, SqlErrors.message(error));
+                log.debug("{} will be looked at again: {}", name, SqlErrors.message(error));
                 return false;
             } finally {
                 sweeper.ask();

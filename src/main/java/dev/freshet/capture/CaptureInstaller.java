@@ -3,7 +3,6 @@ package dev.freshet.capture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.Limits;
 import dev.freshet.capture.CaptureState.Slot;
 import dev.freshet.log.ChangeLogs;
@@ -13,6 +12,7 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -20,6 +20,7 @@ import org.springframework.stereotype.Component;
  * writers. So every transaction either has ended before a view's first build begins, or logs all that the view needs.
  */
 @Component
+@RequiredArgsConstructor
 final class CaptureInstaller {
     private static final String AGAINST_WRITERS = "SHARE ROW EXCLUSIVE";
     private static final long MOST_ROWS_MOVED = 10_000;
@@ -31,26 +32,7 @@ final class CaptureInstaller {
     private final LogReaders readers;
     private final DependentViews views;
     private final ApplicationLocks locks;
-    private final long limit;
-
-    CaptureInstaller(
-            Database database,
-            Captures captures,
-            TableCatalog catalog,
-            ChangeLogs logs,
-            LogReaders readers,
-            DependentViews views,
-            ApplicationLocks locks,
-            Limits limits) {
-        this.database = database;
-        this.captures = captures;
-        this.catalog = catalog;
-        this.logs = logs;
-        this.readers = readers;
-        this.views = views;
-        this.locks = locks;
-        this.limit = limits.logSize().toBytes();
-    }
+    private final Limits limits;
 
     /** Empty if the lock was not to be had, or if the table has changed since it was compared. */
     Optional<Capture> install(Capture compared) {
@@ -153,7 +135,11 @@ final class CaptureInstaller {
 
     private String functions(CaptureTriggers triggers, List<Slot> slots) {
         return triggers.carriers().stream()
-                .map(carrier -> triggers.createFunction(carrier, slots, catalog.numbers(carrier.oid()), limit))
+                .map(carrier -> triggers.createFunction(
+                        carrier,
+                        slots,
+                        catalog.numbers(carrier.oid()),
+                        limits.logSize().toBytes()))
                 .collect(joining(";\n"));
     }
 

@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.Sql;
@@ -15,6 +14,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
@@ -25,6 +25,7 @@ import org.springframework.stereotype.Component;
  * trigger is left that could write it.
  */
 @Component
+@RequiredArgsConstructor
 public final class CaptureSweeper {
     private static final Logger LOG = LoggerFactory.getLogger(CaptureSweeper.class);
     private static final Pattern LOG_ID = Pattern.compile("log_(\\d+)_\\d+");
@@ -43,13 +44,6 @@ public final class CaptureSweeper {
     private final TableCatalog catalog;
     private final ApplicationLocks locks;
     private final AtomicBoolean asked = new AtomicBoolean(true);
-
-    CaptureSweeper(Database database, Captures captures, TableCatalog catalog, ApplicationLocks locks) {
-        this.database = database;
-        this.captures = captures;
-        this.catalog = catalog;
-        this.locks = locks;
-    }
 
     public boolean isAsked() {
         return asked.get();

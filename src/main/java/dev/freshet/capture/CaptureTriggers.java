@@ -3,7 +3,6 @@ package dev.freshet.capture;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.Resources;
 import dev.freshet.capture.CapturedTable.Member;
 import dev.freshet.postgres.sql.Sql;

@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import static java.util.Objects.requireNonNull;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Partitioning;

@@ -15,11 +15,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Finds and stores the control records of tables in place. */
 @Component
+@RequiredArgsConstructor
 public final class Captures {
     /** A SELECT of each record. */
     public static final String RECORDS = "SELECT * FROM freshet.capture";
@@ -46,24 +48,22 @@ public final class Captures {
     private final ChangeLogs logs;
     private final TableCatalog catalog;
 
-    Captures(Database database, ChangeLogs logs, TableCatalog catalog) {
-        this.database = database;
-        this.logs = logs;
-        this.catalog = catalog;
-    }
-
     /**
      * In the transaction that defines a view on the table. A record that exists is written all the same. Whoever is about
      * to stop logging a column, or the table, without having seen the view then fails, and looks again.
      */
     public void want(TableName name) {
-        if (database.sql("UPDATE freshet.capture SET state = state WHERE schema_name = ? AND table_name = ?")
-                        .params(name.schema(), name.table())
-                        .update()
+        if (database.execute(
+                        "UPDATE freshet.capture SET state = state WHERE schema_name = ? AND table_name = ?",
+                        name.schema(),
+                        name.table())
                 == 0) {
-            database.sql("INSERT INTO freshet.capture VALUES (?, ?, ?, NULL, ?, gen_random_uuid())")
-                    .params(logs.register().id(), name.schema(), name.table(), STATE.write(CaptureState.NEW))
-                    .update();
+            database.execute(
+                    "INSERT INTO freshet.capture VALUES (?, ?, ?, NULL, ?, gen_random_uuid())",
+                    logs.register().id(),
+                    name.schema(),
+                    name.table(),
+                    STATE.write(CaptureState.NEW));
         }
     }
 
@@ -132,13 +132,12 @@ public final class Captures {
     }
 
     void save(Capture capture) {
-        database.sql("UPDATE freshet.capture SET catalog = ?, state = ?, partitions_version = ? WHERE log_id = ?")
-                .param(capture.catalog())
-                .params(
-                        STATE.write(capture.state()),
-                        capture.partitionsVersion(),
-                        capture.log().log().id())
-                .update();
+        database.execute(
+                "UPDATE freshet.capture SET catalog = ?, state = ?, partitions_version = ? WHERE log_id = ?",
+                capture.catalog(),
+                STATE.write(capture.state()),
+                capture.partitionsVersion(),
+                capture.log().log().id());
     }
 
     /** Its triggers and its log are left to the {@link CaptureSweeper}. */

@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.capture.CapturedTable.Member;
 import dev.freshet.event.Partition;
 import dev.freshet.log.ChangeLog;

@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.mirror.DependentViews;
@@ -15,23 +14,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Hands the partitions that have left a table in place to the views that retain them. Their rows are gone, so all that
  * such a view gets is their rows in the log, which its next task applies before it closes the range.
  */
+@RequiredArgsConstructor
 final class DroppedRanges {
     private final Database database;
     private final DependentViews views;
     private final Capture before;
     private final Capture after;
-
-    DroppedRanges(Database database, DependentViews views, Capture before, Capture after) {
-        this.database = database;
-        this.views = views;
-        this.before = before;
-        this.after = after;
-    }
 
     /** Where the log is broken. After a restore every oid is new, so a partition goes by its bounds. */
     void keepUnknown() {

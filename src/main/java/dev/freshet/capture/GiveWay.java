@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import dev.freshet.postgres.Database;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import java.time.Duration;
 import java.util.HashMap;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -17,6 +17,7 @@ import org.springframework.stereotype.Component;
  * and every other statement on the table queues behind that. Its snapshot makes CREATE INDEX CONCURRENTLY wait.
  */
 @Component
+@RequiredArgsConstructor
 public final class GiveWay extends Background {
     /** A select list, for a transaction that reads the application's tables. The timeout frees them if this process freezes or is cut off. */
     public static final String SETTINGS =
@@ -29,11 +30,6 @@ public final class GiveWay extends Background {
 
     private final Database database;
     private final Map<Integer, Work> running = new ConcurrentHashMap<>();
-
-    GiveWay(Database database, Liveness liveness) {
-        super(liveness);
-        this.database = database;
-    }
 
     /** Within a transaction. {@code stop} may be called from another thread, and more than once, but not after this has returned. */
     public <T> T during(Runnable stop, Supplier<T> work) {

@@ -8,10 +8,12 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Reads what PostgreSQL's catalog says of the application's tables. It locks none of them. */
 @Component
+@RequiredArgsConstructor
 final class TableCatalog {
     static final StoredFormat<CapturedTable> TABLE = StoredFormat.of("captured-table", 1, CapturedTable.class);
 
@@ -20,10 +22,6 @@ final class TableCatalog {
             TABLE.around("freshet.describe_table(c.schema_name::name, c.table_name::name, c.log_id, c.generation)");
 
     private final Database database;
-
-    TableCatalog(Database database) {
-        this.database = database;
-    }
 
     /** The record with its table as the current snapshot has it. */
     Capture read(Capture known) {

@@ -2,7 +2,6 @@ package dev.freshet.control;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.refresh.queue.Task;
@@ -20,11 +19,13 @@ import dev.freshet.view.definition.Definition;
 import dev.freshet.view.inspect.Callers;
 import dev.freshet.view.storage.ViewTables;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Adopts materialized views, and reverts that. */
 @Component
+@RequiredArgsConstructor
 public final class Adoptions {
     private final Views views;
     private final Candidates candidates;
@@ -35,25 +36,6 @@ public final class Adoptions {
     private final Callers callers;
     private final Tasks tasks;
 
-    Adoptions(
-            Views views,
-            Candidates candidates,
-            SourceQueries sources,
-            ViewRequests definitions,
-            ViewTables tables,
-            Reverts reverts,
-            Callers callers,
-            Tasks tasks) {
-        this.views = views;
-        this.candidates = candidates;
-        this.sources = sources;
-        this.definitions = definitions;
-        this.tables = tables;
-        this.reverts = reverts;
-        this.callers = callers;
-        this.tasks = tasks;
-    }
-
     /** Waits for the first build, whose commit is the swap. If that fails, nothing of the view is left. An adoption that has ended is not done again. */
     public View adopt(String name, @Nullable String source, ViewOptions.Given given, @Nullable String caller) {
         Optional<View> ended = find(name)
@@ -61,8 +43,7 @@ public final class Adoptions {
         if (ended.isPresent() && given.equals(ViewOptions.Given.NOTHING)) {
             return ended.get();
         } else if (ended.isPresent()) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT,
+            throw ErrorCode.CONFLICT.error(
                     name + " has been adopted already. To change its options, save it as any other view.");
         }
         MaterializedView found = source == null ? candidates.named(name) : sources.materializedView(source, name);

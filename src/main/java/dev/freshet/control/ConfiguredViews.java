@@ -2,13 +2,11 @@ package dev.freshet.control;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.definition.Definition;
@@ -18,15 +16,14 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /** Creates and replaces the views of the configuration. One whose tables have not arrived waits, and says so. */
 @Component
+@Slf4j
 public final class ConfiguredViews extends Background {
-    private static final Logger LOG = LoggerFactory.getLogger(ConfiguredViews.class);
 
     /** Why a view of the configuration does not have that definition yet. */
     public record Waiting(ViewOptions options, @Nullable ErrorCode code, String cause) {}
@@ -37,13 +34,7 @@ public final class ConfiguredViews extends Background {
     private final Map<String, ViewOptions.Given> given;
     private final Map<String, Waiting> waiting = new ConcurrentSkipListMap<>();
 
-    ConfiguredViews(
-            FreshetProperties properties,
-            ViewRequests definitions,
-            Scheduler scheduler,
-            Clock clock,
-            Liveness liveness) {
-        super(liveness);
+    ConfiguredViews(FreshetProperties properties, ViewRequests definitions, Scheduler scheduler, Clock clock) {
         this.started = clock.instant().truncatedTo(ChronoUnit.MILLIS);
         this.definitions = definitions;
         this.scheduler = scheduler;
@@ -88,7 +79,7 @@ public final class ConfiguredViews extends Background {
             scheduler.wake();
         } catch (FreshetException refusal) {
             if (!refusal.getMessage().equals(before.cause())) {
-                LOG.warn("The view {} of the configuration waits: {}", name, refusal.getMessage());
+                log.warn("The view {} of the configuration waits: {}", name, refusal.getMessage());
             }
             waiting.put(name, new Waiting(before.options(), refusal.code(), refusal.getMessage()));
         } catch (RuntimeException error) {

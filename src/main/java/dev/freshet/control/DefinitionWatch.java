@@ -5,38 +5,24 @@ import dev.freshet.FreshetException;
 import dev.freshet.postgres.Polls;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.OutsideDefinitions;
 import java.time.Duration;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Resolves a view's query again when a plain view under it has changed, or the code of a source that is trusted. The view is held until then. */
 @Component
+@RequiredArgsConstructor
 final class DefinitionWatch extends Background {
     private final Views views;
     private final OutsideDefinitions definitions;
     private final ViewRequests requests;
     private final Scheduler scheduler;
     private final Polls polls;
-
-    DefinitionWatch(
-            Views views,
-            OutsideDefinitions definitions,
-            ViewRequests requests,
-            Scheduler scheduler,
-            Polls polls,
-            Liveness liveness) {
-        super(liveness);
-        this.polls = polls;
-        this.views = views;
-        this.definitions = definitions;
-        this.requests = requests;
-        this.scheduler = scheduler;
-    }
 
     @Override
     protected Loop loop() {

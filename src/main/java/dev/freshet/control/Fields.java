@@ -1,14 +1,12 @@
 package dev.freshet.control;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the fields of a flat request body. */
 public final class Fields {
-    private Fields() {}
 
     /** A list is a comma-separated string. */
     public static List<String> list(@Nullable String text) {
@@ -23,15 +21,14 @@ public final class Fields {
     /** Null is "all", and an empty list is refused rather than taken for that. */
     public static List<String> partitions(@Nullable String text) {
         if (text != null && list(text).isEmpty()) {
-            throw new FreshetException(
-                    ErrorCode.INVALID_REQUEST, "The field partitions names none. Leave it out to mean all of them.");
+            throw ErrorCode.INVALID_REQUEST.error("The field partitions names none. Leave it out to mean all of them.");
         }
         return list(text);
     }
 
     public static <T> T required(@Nullable T value, String field) {
         if (value == null) {
-            throw new FreshetException(ErrorCode.INVALID_REQUEST, "The field " + field + " is missing.");
+            throw ErrorCode.INVALID_REQUEST.error("The field " + field + " is missing.");
         }
         return value;
     }

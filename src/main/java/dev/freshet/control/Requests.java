@@ -1,7 +1,6 @@
 package dev.freshet.control;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.capture.Captures;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.FollowedPartitions;
@@ -24,10 +23,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Starts the tasks that a person or a program asks for. */
 @Component
+@RequiredArgsConstructor
 public final class Requests {
 
     private final Database database;
@@ -37,23 +38,6 @@ public final class Requests {
     private final Captures captures;
     private final Tasks tasks;
     private final CatchUp catchingUp;
-
-    Requests(
-            Database database,
-            Views views,
-            Plans plans,
-            InputStates states,
-            Captures captures,
-            Tasks tasks,
-            CatchUp catchingUp) {
-        this.database = database;
-        this.views = views;
-        this.plans = plans;
-        this.states = states;
-        this.captures = captures;
-        this.tasks = tasks;
-        this.catchingUp = catchingUp;
-    }
 
     public TaskReport start(View view, Task.Trigger trigger, TaskRequest request, boolean catchUp) {
         if (catchUp) {
@@ -66,7 +50,7 @@ public final class Requests {
     /** Waits for all that the view's sources have committed. */
     public void awaitSources(View view, String upTo) {
         if (!upTo.strip().equalsIgnoreCase("now")) {
-            throw new FreshetException(ErrorCode.INVALID_REQUEST, "upTo can only be \"now\".");
+            throw ErrorCode.INVALID_REQUEST.error("upTo can only be \"now\".");
         }
         catchingUp.withCommits(inputs(view));
     }
@@ -95,8 +79,7 @@ public final class Requests {
         FollowedPartitions following =
                 plans.known(view).orElseGet(() -> plans.fresh(view)).plan().following();
         if (following == null) {
-            throw new FreshetException(
-                    ErrorCode.INVALID_REQUEST,
+            throw ErrorCode.INVALID_REQUEST.error(
                     "The view " + view.name() + " has no partitions: it has no partitionBy.");
         }
         List<Partition> known = database.inTransaction(() -> {
@@ -111,15 +94,11 @@ public final class Requests {
                 .map(name -> known.stream()
                         .filter(partition -> partition.name().equals(name))
                         .findFirst()
-                        .orElseThrow(() -> new FreshetException(
-                                ErrorCode.INVALID_REQUEST,
-                                "The view %s has no partition %s. It has %s."
-                                        .formatted(
-                                                view.name(),
-                                                name,
-                                                known.stream()
-                                                        .map(Partition::name)
-                                                        .toList()))))
+                        .orElseThrow(() -> ErrorCode.INVALID_REQUEST.error("The view %s has no partition %s. It has %s."
+                                .formatted(
+                                        view.name(),
+                                        name,
+                                        known.stream().map(Partition::name).toList()))))
                 .toList();
     }
 }

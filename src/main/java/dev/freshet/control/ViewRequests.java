@@ -3,7 +3,6 @@ package dev.freshet.control;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Locks;
@@ -23,11 +22,13 @@ import dev.freshet.view.inspect.QueryResolver;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Takes a definition through its sources to the views' database, whoever has asked for it. */
 @Component
+@RequiredArgsConstructor
 public final class ViewRequests {
     /** For how long a request waits for a source to make the mirrors that it needs. */
     private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -45,29 +46,6 @@ public final class ViewRequests {
     private final Locks locks;
     private final Views views;
     private final Tasks tasks;
-
-    ViewRequests(
-            Definitions definitions,
-            SourceQueries sources,
-            Callers callers,
-            QueryResolver resolver,
-            Plans plans,
-            Previews previews,
-            Requests requests,
-            Locks locks,
-            Views views,
-            Tasks tasks) {
-        this.views = views;
-        this.tasks = tasks;
-        this.definitions = definitions;
-        this.sources = sources;
-        this.callers = callers;
-        this.resolver = resolver;
-        this.plans = plans;
-        this.previews = previews;
-        this.requests = requests;
-        this.locks = locks;
-    }
 
     public View define(Definition request) {
         View view = prepared(request, null, PATIENCE, definitions::define);

@@ -2,7 +2,6 @@ package dev.freshet.event;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.sql.ColumnType;

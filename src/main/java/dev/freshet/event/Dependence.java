@@ -1,6 +1,5 @@
 package dev.freshet.event;
 
-
 /** Something besides the rows of its tables that a query's answer may depend on. A doubt concerns only the views that do. */
 public enum Dependence {
     /** Every view that reads the table or the column has this. */

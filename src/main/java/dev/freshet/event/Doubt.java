@@ -3,10 +3,7 @@ package dev.freshet.event;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 
-/**
- * A reason why a mirror may differ from its table at the source. Its sentence is made when it is shown, and is never stored or
- * compared.
- */
+/** A reason why a mirror may differ from its table at the source. Its sentence is made when it is shown, and is never stored or compared. */
 public record Doubt(
         @JsonProperty("code") DoubtCode code,
         @JsonProperty("arguments") List<String> arguments) {

@@ -3,6 +3,7 @@ package dev.freshet.event;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import lombok.Getter;
 
 /** Every reason to doubt a table or a column: what it does to the views that it concerns, what ends it, and how it reads. */
 public enum DoubtCode {
@@ -279,9 +280,15 @@ public enum DoubtCode {
         ACKNOWLEDGE
     }
 
+    @Getter
     private final Effect effect;
+
+    @Getter
     private final Dependence concerns;
+
+    @Getter
     private final End end;
+
     private final String sentence;
 
     DoubtCode(Effect effect, String sentence) {
@@ -305,18 +312,6 @@ public enum DoubtCode {
 
     public Doubt of(Object... arguments) {
         return new Doubt(this, Stream.of(arguments).map(String::valueOf).toList());
-    }
-
-    public Effect effect() {
-        return effect;
-    }
-
-    public Dependence concerns() {
-        return concerns;
-    }
-
-    public End end() {
-        return end;
     }
 
     /** Whether all tables of a source have it together. */

@@ -1,7 +1,6 @@
 package dev.freshet.event;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -65,8 +64,7 @@ public sealed interface Position {
             return new Binlog(Long.parseLong(binlog.group(1)), Long.parseLong(binlog.group(2)) - 1);
         }
         if (!text.matches("\\d{1,18}")) {
-            throw new FreshetException(
-                    ErrorCode.INVALID_REQUEST,
+            throw ErrorCode.INVALID_REQUEST.error(
                     "The position '" + text
                             + "' is neither a commitTs nor an LSN, such as 16/B374D848, nor a binlog position, such as binlog.000002:157.");
         }

@@ -2,7 +2,6 @@ package dev.freshet.event;
 
 import static java.util.stream.Collectors.joining;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.postgres.sql.Sql;
 import java.util.Map;

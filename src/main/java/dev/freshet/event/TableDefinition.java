@@ -5,9 +5,11 @@ import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Optional;
+import lombok.With;
 import org.jspecify.annotations.Nullable;
 
 /** A table's columns, its key (empty for a multiset) and how it is partitioned. */
+@With
 public record TableDefinition(
         @JsonProperty("columns") List<ColumnDefinition> columns,
         @JsonProperty("key") List<String> key,
@@ -50,21 +52,9 @@ public record TableDefinition(
         return columns.stream().map(ColumnDefinition::typed).toList();
     }
 
-    public TableDefinition withColumns(List<ColumnDefinition> newColumns) {
-        return new TableDefinition(newColumns, key, partitioning);
-    }
-
     public TableDefinition withColumn(String name, ColumnDefinition replacement) {
         return withColumns(columns.stream()
                 .map(column -> column.name().equals(name) ? replacement : column)
                 .toList());
-    }
-
-    public TableDefinition withKey(List<String> newKey) {
-        return new TableDefinition(columns, newKey, partitioning);
-    }
-
-    public TableDefinition withPartitioning(@Nullable Partitioning newPartitioning) {
-        return new TableDefinition(columns, key, newPartitioning);
     }
 }

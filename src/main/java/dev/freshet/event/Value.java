@@ -1,10 +1,6 @@
 package dev.freshet.event;
 
-
-/**
- * One column's value as the producer wrote it. What it means depends on the column's type, which is known for certain
- * only when the change is applied.
- */
+/** One column's value as the producer wrote it. What it means depends on the column's type, which is known for certain only when the change is applied. */
 public record Value(Kind kind, String text) {
     public enum Kind {
         /** The producer did not send it. */

@@ -1,7 +1,6 @@
 package dev.freshet.format;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.ForeignKey;
 import dev.freshet.event.Partition;
@@ -158,8 +157,7 @@ final class LocalizeChange implements TableChange.Visitor {
                             : new RenameColumn(table, change.column(), change.to()));
         } else if (included && !skipped.test(change.to())) {
             // Refused here, while decoding, so that no later record brings the values in under their new name.
-            throw new FreshetException(
-                    ErrorCode.BAD_RECORD,
+            throw ErrorCode.BAD_RECORD.error(
                     "The skipped column %s of %s was renamed to %s. Add that name to skip-columns, or take it out of only-columns, then resume."
                             .formatted(change.column(), table, change.to()));
         }

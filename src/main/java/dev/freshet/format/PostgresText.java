@@ -2,7 +2,6 @@ package dev.freshet.format;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.Value;
 import dev.freshet.format.json.JsonInput;
 import java.math.BigInteger;
@@ -17,8 +16,6 @@ import java.util.StringJoiner;
 /** Writes values in PostgreSQL's input syntax. */
 public final class PostgresText {
     private static final DateTimeFormatter DAY = DateTimeFormatter.ofPattern("yyyy-MM-dd", Locale.ROOT);
-
-    private PostgresText() {}
 
     /** An array of any depth, from a JSON array. With {@code nested} off, an inner array is an element. */
     public static String array(Value array, boolean nested, Format.ValueReader element) {

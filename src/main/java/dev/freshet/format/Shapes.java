@@ -15,9 +15,11 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** Builds row changes from images keyed by column, and lets the records of one shape share it. */
+@RequiredArgsConstructor
 public final class Shapes {
     /** Of all the shapes that are remembered. */
     private static final int REMEMBERED_FIELDS = 30_000;
@@ -54,10 +56,6 @@ public final class Shapes {
     private final Deque<Known> recent = new ArrayDeque<>();
 
     private int fields;
-
-    public Shapes(TableRules rules) {
-        this.rules = rules;
-    }
 
     /**
      * What a record says of its columns.

@@ -2,7 +2,6 @@ package dev.freshet.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;
 import dev.freshet.event.TableDefinition;

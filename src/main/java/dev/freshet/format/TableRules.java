@@ -3,7 +3,6 @@ package dev.freshet.format;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.TableChange;
 import dev.freshet.postgres.sql.TableName;
 import java.util.HashSet;
@@ -16,10 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Which of a source's tables and columns are mirrored, and under what names. Patterns, {@code skipped} and {@code only} use the
- * source's names.
- */
+/** Which of a source's tables and columns are mirrored, and under what names. Patterns, {@code skipped} and {@code only} use the source's names. */
 public record TableRules(
         @Nullable Pattern include,
         @Nullable Pattern exclude,

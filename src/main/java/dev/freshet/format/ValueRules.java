@@ -81,6 +81,6 @@ public record ValueRules(
     }
 
     public static FreshetException refusal(String cause) {
-        return new FreshetException(ErrorCode.CANNOT_APPLY, cause);
+        return ErrorCode.CANNOT_APPLY.error(cause);
     }
 }

@@ -6,10 +6,12 @@ import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.function.BiConsumer;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Creates, advances and trims change logs. */
 @Component
+@RequiredArgsConstructor
 public final class ChangeLogs {
     /** A SELECT of each log's {@code id} and {@code head}, of the head up to which it is {@code trimmed}, of the number of its {@code breaks}, and of its {@code generation} if triggers write it. */
     public static final String EXTENTS =
@@ -19,10 +21,6 @@ public final class ChangeLogs {
     public static final String STAMP = "(SELECT sum(head) FROM freshet.change_log)";
 
     private final Database database;
-
-    ChangeLogs(Database database) {
-        this.database = database;
-    }
 
     public ChangeLog create(List<TypedColumn> columns) {
         ChangeLog log = register();
@@ -44,9 +42,7 @@ public final class ChangeLogs {
 
     /** Says which table holds the rows of a log that triggers write. */
     public void setGeneration(ChangeLog log, int generation) {
-        database.sql("UPDATE freshet.change_log SET generation = ? WHERE id = ?")
-                .params(generation, log.id())
-                .update();
+        database.execute("UPDATE freshet.change_log SET generation = ? WHERE id = ?", generation, log.id());
     }
 
     /** Forgets the log's rows. Its readers must be under a complete barrier. */
@@ -75,13 +71,10 @@ public final class ChangeLogs {
 
     /** Common tables that do a whole append, as part of another statement. See {@link ChangeLog#append}. */
     public static String appending(ChangeLog log, String columns, String select) {
-        return Sql.of("""
-            "freshet$logged" AS (${append} RETURNING 1),
+        return """
+            "freshet$logged" AS (%s RETURNING 1),
             "freshet$advanced" AS (
-                UPDATE freshet.change_log SET head = head + (SELECT count(*) FROM "freshet$logged") WHERE id = ${id} AND EXISTS (TABLE "freshet$logged"))""")
-                .with("append", log.append(columns, select))
-                .with("id", log.id())
-                .text();
+                UPDATE freshet.change_log SET head = head + (SELECT count(*) FROM "freshet$logged") WHERE id = %s AND EXISTS (TABLE "freshet$logged"))""".formatted(log.append(columns, select), log.id());
     }
 
     /** Appends rows that come. Each has these columns, which {@code cells} adds. */
@@ -113,8 +106,7 @@ public final class ChangeLogs {
                 .with("id", log.id())
                 .with("log", log.table().sql())
                 .with("number", ChangeLog.NUMBER)
-                .with("from", from)
-                .text()));
+                .with("from", from)));
     }
 
     private void createTable(ChangeLog log, List<TypedColumn> columns) {
@@ -125,7 +117,6 @@ public final class ChangeLogs {
                 .with("log", log.table().sql())
                 .with("number", ChangeLog.NUMBER)
                 .with("weight", ChangeLog.WEIGHT)
-                .with("columns", Sql.list(columns, TypedColumn::definition))
-                .text());
+                .with("columns", Sql.list(columns, TypedColumn::definition)));
     }
 }

@@ -2,7 +2,6 @@ package dev.freshet.log;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayList;
@@ -11,10 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Who reads each change log, and how far they have got. A log is kept from its slowest reader on. A view that reads its own log stands for its topic. */
 @Component
+@RequiredArgsConstructor
 public final class LogReaders {
     /** A SELECT of each reader's {@code view_id} and {@code log_id}, of the head that it has {@code applied}, and of the log's extent. */
     public static final String EXTENTS =
@@ -28,10 +29,6 @@ public final class LogReaders {
     public record Reader(int viewId, long applied) {}
 
     private final Database database;
-
-    LogReaders(Database database) {
-        this.database = database;
-    }
 
     /**
      * A SELECT of each reader's {@code view_id} and {@code log_id}, and of the number of {@code changes} that it has not applied. The rows of a log that triggers write must be counted, and only so many are.
@@ -64,11 +61,11 @@ public final class LogReaders {
     /** Makes these views, and no others, the readers of a log from its head on. They must be under a complete barrier. */
     public void setReaders(ChangeLog log, Collection<Integer> viewIds) {
         database.execute("DELETE FROM freshet.log_reader WHERE log_id = ?", log.id());
-        database.sql("INSERT INTO freshet.log_reader SELECT unnest(?::int[]), id, head FROM (" + ChangeLogs.EXTENTS
-                        + ") l WHERE id = ?")
-                .param(viewIds.toArray(Integer[]::new))
-                .param(log.id())
-                .update();
+        database.execute(
+                "INSERT INTO freshet.log_reader SELECT unnest(?::int[]), id, head FROM (" + ChangeLogs.EXTENTS
+                        + ") l WHERE id = ?",
+                viewIds.toArray(Integer[]::new),
+                log.id());
     }
 
     public Map<ChangeLog, Position> positions(int viewId) {
@@ -95,9 +92,9 @@ public final class LogReaders {
 
     /** After a restore, a reader's snapshot may be of transactions that this server has yet to run. Their rows would be trimmed unread. */
     public void forgetTheFuture(ChangeLog log) {
-        database.sql("""
+        database.execute("""
                 UPDATE freshet.log_reader SET seen = pg_current_snapshot()
-                WHERE log_id = ? AND pg_snapshot_xmax(seen) > pg_snapshot_xmax(pg_current_snapshot())""").param(log.id()).update();
+                WHERE log_id = ? AND pg_snapshot_xmax(seen) > pg_snapshot_xmax(pg_current_snapshot())""", log.id());
     }
 
     /** What each reader of a log that triggers write has seen, by the view's id. */

@@ -14,9 +14,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** The control records of one source's mirrors, as one transaction sees them. */
+@RequiredArgsConstructor
 public final class CachedMirrors {
     private @Nullable Map<TableName, Mirror> cached;
 
@@ -24,12 +26,6 @@ public final class CachedMirrors {
     private final Database database;
     private final Mirrors mirrors;
     private final int sourceId;
-
-    public CachedMirrors(Database database, Mirrors mirrors, int sourceId) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.sourceId = sourceId;
-    }
 
     public Optional<Mirror> find(TableName name) {
         return cached == null
@@ -121,7 +117,7 @@ public final class CachedMirrors {
 
     /** Returns whether the mirror's table has no rows. */
     public boolean isEmpty(Mirror mirror) {
-        return !database.exists("SELECT FROM " + mirror.name().sql());
+        return !database.exists("SELECT FROM " + mirror.sql());
     }
 
     /** Drops the cache. After a rollback to a savepoint, what it holds may never have been. */

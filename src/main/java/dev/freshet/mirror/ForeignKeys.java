@@ -11,8 +11,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 
 /** The foreign keys of one source's mirrors, as MySQL's DDL has stated them. A parent goes by its name, since it may be made after its child. */
+@RequiredArgsConstructor
 public final class ForeignKeys {
     /** A SELECT of the {@code log_id} of each mirror whose rows follow those of a parent, with its {@code parent_schema} and {@code parent_table}. */
     public static final String ACTING =
@@ -22,11 +24,6 @@ public final class ForeignKeys {
 
     private final Database database;
     private final CachedMirrors mirrors;
-
-    public ForeignKeys(Database database, CachedMirrors mirrors) {
-        this.database = database;
-        this.mirrors = mirrors;
-    }
 
     /** Reads the foreign keys that cascade or set NULL, each with its child's mirror. */
     public List<OfChild> withActions() {

@@ -1,6 +1,7 @@
 package dev.freshet.mirror;
 
 import dev.freshet.postgres.Database;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -8,17 +9,13 @@ import org.springframework.stereotype.Component;
  * the stream or by a repair, would log an old value that the views never had.
  */
 @Component
+@RequiredArgsConstructor
 public final class HandEdits {
     /** A SELECT of the {@code log_id} of each mirror that has been written by hand. */
     public static final String EDITED = "SELECT log_id FROM freshet.mirror_edit";
 
     private final Database database;
     private final DependentViews views;
-
-    HandEdits(Database database, DependentViews views) {
-        this.database = database;
-        this.views = views;
-    }
 
     /** Marks the hand edits so far as ones that a load or a verify, which is beginning, will put right. A later one may be to a range that it has passed. */
     public void markCovered(Mirror mirror) {

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import lombok.With;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param snapshot the newest snapshot whose rows it holds
  * @param origin what a PostgreSQL source's catalog has said of the table
  */
+@With
 public record Mirror(
         ChangeLog log,
         int sourceId,
@@ -67,15 +69,6 @@ public record Mirror(
                         .findFirst();
     }
 
-    public Mirror withOrigin(@Nullable TableOrigin described) {
-        return new Mirror(
-                log, sourceId, name, definition, partitions, this.described, loadedAt, snapshot, doubts, described);
-    }
-
-    public Mirror withDoubts(List<Doubt> all) {
-        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, snapshot, all, origin);
-    }
-
     Mirror withColumns(UnaryOperator<ColumnDefinition> change) {
         return withDefinition(
                 definition.withColumns(definition.columns().stream().map(change).toList()));
@@ -84,7 +77,7 @@ public record Mirror(
     /** Finds its own column that stands for a wanted one: by the source's column number where both have one, and otherwise by name. */
     public Optional<ColumnDefinition> columnFor(ColumnDefinition wanted) {
         return definition.columns().stream()
-                .filter(own -> own.origin() == null || wanted.origin() == null
+                .filter(own -> (own.origin() == null || wanted.origin() == null)
                         ? own.name().equals(wanted.name())
                         : own.origin().number() == wanted.origin().number())
                 .findFirst();
@@ -99,38 +92,9 @@ public record Mirror(
                         .findFirst());
     }
 
-    public Mirror withName(TableName newName) {
-        return new Mirror(
-                log, sourceId, newName, definition, partitions, described, loadedAt, snapshot, doubts, origin);
-    }
-
-    public Mirror withDefinition(TableDefinition newDefinition) {
-        return new Mirror(
-                log, sourceId, name, newDefinition, partitions, described, loadedAt, snapshot, doubts, origin);
-    }
-
-    public Mirror withPartitions(List<Partition> newPartitions) {
-        return new Mirror(
-                log, sourceId, name, definition, newPartitions, described, loadedAt, snapshot, doubts, origin);
-    }
-
-    public Mirror withDescribed(boolean byDdl) {
-        return new Mirror(log, sourceId, name, definition, partitions, byDdl, loadedAt, snapshot, doubts, origin);
-    }
-
     /** Returns the record for a mirror whose rows are all replaced, by a load at this position or by this snapshot. The old rows' doubts end. */
     public Mirror restarted(@Nullable Position newLoadedAt, @Nullable SnapshotMark newSnapshot) {
-        return new Mirror(
-                log,
-                sourceId,
-                name,
-                definition,
-                partitions,
-                described,
-                newLoadedAt,
-                newSnapshot,
-                doubtsThatOutlastALoad(),
-                origin);
+        return withLoadedAt(newLoadedAt).withSnapshot(newSnapshot).withDoubts(doubtsThatOutlastALoad());
     }
 
     /** Returns the record without the doubts that a load ends, of the table and of its columns. */
@@ -146,6 +110,24 @@ public record Mirror(
                         column.mismatch() != null && column.mismatch().code().end() == DoubtCode.End.ACKNOWLEDGE
                                 ? column.mismatched(null)
                                 : column);
+    }
+
+    /** Returns the names of its key's columns. There are none if it has no key. */
+    public List<String> key() {
+        return definition.key();
+    }
+
+    public List<ColumnDefinition> columns() {
+        return definition.columns();
+    }
+
+    public Optional<ColumnDefinition> column(String name) {
+        return definition.column(name);
+    }
+
+    /** Returns its table's quoted name, for a statement. */
+    public String sql() {
+        return name.sql();
     }
 
     public boolean hasDoubt(DoubtCode code) {
@@ -175,7 +157,7 @@ public record Mirror(
     public Mirror changedSinceSnapshot() {
         SnapshotMark changed =
                 snapshot == null ? null : new SnapshotMark(snapshot.of(), snapshot.fromPartitions(), true);
-        return new Mirror(log, sourceId, name, definition, partitions, described, loadedAt, changed, doubts, origin);
+        return withSnapshot(changed);
     }
 
     public Mirror withDoubt(Doubt doubt) {

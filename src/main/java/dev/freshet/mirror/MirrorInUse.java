@@ -4,7 +4,6 @@ import dev.freshet.log.ChangeLog;
 
 /** DDL has to wait for a mirror's readers. The transaction is lost, and can be tried again. */
 public final class MirrorInUse extends RuntimeException {
-    private static final long serialVersionUID = 1L;
 
     private final transient ChangeLog log;
 

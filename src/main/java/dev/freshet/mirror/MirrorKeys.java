@@ -9,20 +9,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A mirror's keys, as lists of their values' texts. The same texts stand for them on the source. */
 public final class MirrorKeys {
-    private MirrorKeys() {}
 
     /** Returns the SQL expression for an array of the texts of a row's key. */
     public static String asText(Mirror mirror, String alias) {
         return "ARRAY["
-                + Sql.list(
-                        mirror.definition().key(),
-                        column -> "concat(" + alias + "." + Sql.name(column) + ") COLLATE \"C\"")
+                + Sql.list(mirror.key(), column -> "concat(" + alias + "." + Sql.name(column) + ") COLLATE \"C\"")
                 + "]";
     }
 
     /** The condition for a row to have one of the keys whose texts a SELECT gives, in its column {@code key}. */
     public static String amongCondition(Mirror mirror, String select) {
-        List<String> key = mirror.definition().key();
+        List<String> key = mirror.key();
         return keyComparison(
                 mirror,
                 "IN",
@@ -30,8 +27,7 @@ public final class MirrorKeys {
                         + Sql.list(
                                 key,
                                 column -> "texts.key[" + (key.indexOf(column) + 1) + "]::"
-                                        + mirror.definition()
-                                                .column(column)
+                                        + mirror.column(column)
                                                 .orElseThrow()
                                                 .typed()
                                                 .type()
@@ -59,12 +55,12 @@ public final class MirrorKeys {
 
     /** Returns whether a mirror's keys sort here as they do on the source. Text may not, even under collations of one name. */
     public static boolean sortAlike(Mirror mirror) {
-        return mirror.definition().columns().stream()
-                .filter(column -> mirror.definition().key().contains(column.name()))
+        return mirror.columns().stream()
+                .filter(column -> mirror.key().contains(column.name()))
                 .allMatch(column -> column.type().matches("smallint|integer|bigint|uuid|date|numeric.*|timestamp.*"));
     }
 
     private static String keyComparison(Mirror mirror, String operator, String values) {
-        return "(" + Sql.names(mirror.definition().key()) + ") " + operator + " (" + values + ")";
+        return "(" + Sql.names(mirror.key()) + ") " + operator + " (" + values + ")";
     }
 }

@@ -7,8 +7,6 @@ import dev.freshet.postgres.sql.TableName;
 /** The schemas that hold mirrors and their types. */
 public final class MirrorSchemas {
 
-    private MirrorSchemas() {}
-
     /** Creates a schema for mirrors if it is missing. It refuses the service's own and PostgreSQL's. */
     public static void make(Database database, String schema) {
         if (new TableName(schema, "").isInReservedSchema()) {

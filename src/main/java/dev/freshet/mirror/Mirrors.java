@@ -16,10 +16,12 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Finds and stores the mirrors' control records. */
 @Component
+@RequiredArgsConstructor
 public final class Mirrors {
     private static final int PUBLISHER_LOCKS = 0x46724D69;
 
@@ -39,10 +41,6 @@ public final class Mirrors {
 
     private final Database database;
 
-    Mirrors(Database database) {
-        this.database = database;
-    }
-
     /** Takes a source's lock. Until the transaction ends, it alone changes this source's mirrors. */
     public void lockSource(int sourceId) {
         database.execute("SELECT pg_advisory_xact_lock(%d, %d), %s".formatted(PUBLISHER_LOCKS, sourceId, AS_WRITER));
@@ -55,10 +53,11 @@ public final class Mirrors {
     }
 
     public Optional<Mirror> find(TableName name) {
-        return database.sql("SELECT * FROM freshet.mirror WHERE schema_name = ? AND table_name = ?")
-                .params(name.schema(), name.table())
-                .query(Mirrors::read)
-                .optional();
+        return database.first(
+                "SELECT * FROM freshet.mirror WHERE schema_name = ? AND table_name = ?",
+                Mirrors::read,
+                name.schema(),
+                name.table());
     }
 
     public List<Mirror> ofSource(int sourceId) {
@@ -72,23 +71,25 @@ public final class Mirrors {
 
     void save(Mirror mirror) {
         String partitions = PARTITIONS.write(mirror.partitions());
-        database.sql("""
+        database.execute(
+                """
                         INSERT INTO freshet.mirror VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                         ON CONFLICT (log_id) DO UPDATE SET
                             (schema_name, table_name, definition, partitions, described, loaded_at, snapshot, doubts, partitions_version, origin) =
                             (excluded.schema_name, excluded.table_name, excluded.definition, excluded.partitions,
-                             excluded.described, excluded.loaded_at, excluded.snapshot, excluded.doubts, excluded.partitions_version, excluded.origin)""")
-                .params(
-                        mirror.log().id(),
-                        mirror.sourceId(),
-                        mirror.name().schema(),
-                        mirror.name().table())
-                .params(DEFINITION.write(mirror.definition()), partitions, mirror.described())
-                .param(Position.toStored(mirror.loadedAt()))
-                .param(mirror.snapshot() == null ? null : SNAPSHOT.write(mirror.snapshot()))
-                .params(DOUBTS.write(mirror.doubts()), Sql.digest(partitions))
-                .param(mirror.origin() == null ? null : ORIGIN.write(mirror.origin()))
-                .update();
+                             excluded.described, excluded.loaded_at, excluded.snapshot, excluded.doubts, excluded.partitions_version, excluded.origin)""",
+                mirror.log().id(),
+                mirror.sourceId(),
+                mirror.name().schema(),
+                mirror.name().table(),
+                DEFINITION.write(mirror.definition()),
+                partitions,
+                mirror.described(),
+                Position.toStored(mirror.loadedAt()),
+                mirror.snapshot() == null ? null : SNAPSHOT.write(mirror.snapshot()),
+                DOUBTS.write(mirror.doubts()),
+                Sql.digest(partitions),
+                mirror.origin() == null ? null : ORIGIN.write(mirror.origin()));
     }
 
     void delete(Mirror mirror) {

@@ -2,7 +2,6 @@ package dev.freshet.plan;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.plan.bind.BindQuery;
 import dev.freshet.plan.bind.Catalog;

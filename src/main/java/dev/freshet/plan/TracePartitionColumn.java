@@ -57,8 +57,6 @@ final class TracePartitionColumn {
         }
     }
 
-    private TracePartitionColumn() {}
-
     static Optional<Trace> of(Operator operator, Column column) {
         return trace(operator, column).map(trace -> trace.through(column, !readsAny(operator.subqueries(), trace)));
     }

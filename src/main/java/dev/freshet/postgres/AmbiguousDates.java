@@ -1,7 +1,6 @@
 package dev.freshet.postgres;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
@@ -16,8 +15,6 @@ public final class AmbiguousDates {
     /** PostgreSQL reads this pattern as Java does. */
     private static final Pattern NUMBERS = Pattern.compile(
             "(?<![0-9:./+-])0?([1-9]|1[0-2])[./ -]+0?([1-9]|1[0-2])[./ -]+([0-9]{4}|[0-9]{2})(?![0-9:])");
-
-    private AmbiguousDates() {}
 
     public static boolean canBeIn(ColumnType type) {
         return type.element().base().matches("date|timestamp.*|(date|ts|tstz)(multi)?range");
@@ -52,7 +49,7 @@ public final class AmbiguousDates {
 
     public static void refuse(String text) {
         find(text).ifPresent(date -> {
-            throw new FreshetException(ErrorCode.CANNOT_APPLY, cause(date));
+            throw ErrorCode.CANNOT_APPLY.error(cause(date));
         });
     }
 
@@ -67,8 +64,7 @@ public final class AmbiguousDates {
                             .text(),
                     1_000,
                     row -> find(row.getString(1)).ifPresent(date -> {
-                        throw new FreshetException(
-                                ErrorCode.CANNOT_APPLY,
+                        throw ErrorCode.CANNOT_APPLY.error(
                                 "In the column %s of %s, %s.".formatted(column.name(), table, cause(date)));
                     }));
         }

@@ -2,13 +2,13 @@ package dev.freshet.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGStatement;
 import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
@@ -25,6 +25,7 @@ import org.springframework.transaction.support.TransactionSynchronization;
  * sends the reads that the earlier one began with in one trip. It has one snapshot, so their results stay right until it runs
  * any statement that is no such read.
  */
+@RequiredArgsConstructor
 public final class Batch implements TransactionSynchronization {
     /** The reads that the last transaction of one kind made before its first other statement. */
     public static final class FirstReads {
@@ -71,10 +72,6 @@ public final class Batch implements TransactionSynchronization {
 
     /** Null once the transaction has run a statement that is no read. */
     private @Nullable FirstReads first;
-
-    Batch(JdbcTemplate template) {
-        this.template = template;
-    }
 
     /**
      * Sends what waits, and then the reads that are likely to follow. The driver prepares a trip's statements as one text.

@@ -2,7 +2,6 @@ package dev.freshet.postgres;
 
 import static dev.freshet.postgres.OwnSessions.ANSWER_MILLIS;
 
-
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;

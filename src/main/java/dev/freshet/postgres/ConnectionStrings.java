@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.LinkedHashMap;
@@ -63,8 +62,6 @@ public final class ConnectionStrings {
     /** The service ends silent sessions that have its name, so that must not be the one in an application's URL. It always speaks UTF-8. */
     private static final Set<String> THE_SERVICES_OWN =
             Set.of("application_name", "fallback_application_name", "client_encoding");
-
-    private ConnectionStrings() {}
 
     /**
      * {@code postgresql://me:secret@host/shop} becomes {@code jdbc:postgresql://host/shop?user=me&password=secret}.

@@ -3,13 +3,13 @@ package dev.freshet.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.CopyRows;
 import dev.freshet.postgres.sql.Lexer;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
+import dev.freshet.postgres.sql.Template;
 import dev.freshet.postgres.sql.TypedColumn;
 import jakarta.persistence.EntityManager;
 import java.io.ByteArrayInputStream;
@@ -35,11 +35,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.core.BaseStatement;
 import org.postgresql.core.QueryExecutor;
-import org.slf4j.LoggerFactory;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
 import org.springframework.jdbc.core.ConnectionCallback;
@@ -61,6 +61,7 @@ import org.springframework.util.ReflectionUtils;
  * query or name is no placeholder there. Statements with named parameters go through {@link #sql}.
  */
 @Component
+@Slf4j
 public final class Database {
     private static final int CHUNK_BYTES = 1 << 20;
     private static final long SIGN_OF_LIFE_MILLIS = 200;
@@ -189,6 +190,17 @@ public final class Database {
     public <T> List<T> query(String select, RowMapper<T> mapper, @Nullable Object... parameters) {
         List<T> rows = new ArrayList<>();
         stream(select, 0, row -> rows.add(mapper.mapRow(row, rows.size())), parameters);
+        return rows;
+    }
+
+    public long execute(Template statements) {
+        return execute(statements.text());
+    }
+
+    /** Returns the value of each row by its key, in the order of the rows. */
+    public <K, V> Map<K, V> map(String select, RowMapper<K> key, RowMapper<V> value, @Nullable Object... parameters) {
+        Map<K, V> rows = new LinkedHashMap<>();
+        stream(select, 0, row -> rows.put(key.mapRow(row, 0), value.mapRow(row, 0)), parameters);
         return rows;
     }
 
@@ -358,7 +370,7 @@ public final class Database {
         }
     }
 
-    /** Makes an {@link #callUnderSavepoint}, and returns why it was refused if it was. An error that may pass is thrown. */
+    /** Runs work under a savepoint, and returns why it was refused if it was. An error that may pass is thrown. */
     public Optional<String> refusalOf(Runnable work) {
         try {
             underSavepoint(work);
@@ -382,7 +394,7 @@ public final class Database {
             try {
                 connection.cancelQuery();
             } catch (SQLException error) {
-                LoggerFactory.getLogger(Database.class).debug("A statement could not be cancelled", error);
+                log.debug("A statement could not be cancelled", error);
             }
         };
     }

@@ -2,7 +2,6 @@ package dev.freshet.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.runtime.Backoff;
@@ -13,6 +12,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -20,6 +20,7 @@ import org.springframework.stereotype.Component;
  * readers queue behind its request. So every wait here is short, and a longer one is many short ones with nothing held between.
  */
 @Component
+@RequiredArgsConstructor
 public final class Locks {
     private static final String BRIEF = "250ms";
     private static final Backoff PAUSE = new Backoff(Duration.ofMillis(50), Duration.ofMillis(500));
@@ -35,10 +36,6 @@ public final class Locks {
 
     private final Semaphore laterTries = new Semaphore(2, true);
     private final Database database;
-
-    Locks(Database database) {
-        this.database = database;
-    }
 
     /** A transaction that fails, as {@link SqlErrors#isLockBusy} tells, rather than wait long for a lock. */
     public <T> T withLockTimeout(Supplier<T> work) {
@@ -134,12 +131,11 @@ public final class Locks {
      * and the task that needs the index asks for it again.
      */
     public void cancelIndexBuilds(TableName... tables) {
-        database.execute(Sql.of("""
+        database.execute("""
                 SELECT pg_stat_clear_snapshot();
-                SELECT pg_cancel_backend(a.pid) FROM ${builds} AND a.pid IN (SELECT pid FROM pg_locks WHERE relation IN (${tables}))""")
-                .with("builds", WAITING_INDEX_BUILDS)
-                .with("tables", Sql.list(List.of(tables), table -> "to_regclass(" + Sql.literal(table.sql()) + ")"))
-                .text());
+                SELECT pg_cancel_backend(a.pid) FROM %s AND a.pid IN (SELECT pid FROM pg_locks WHERE relation IN (%s))""".formatted(
+                        WAITING_INDEX_BUILDS,
+                        Sql.list(List.of(tables), table -> "to_regclass(" + Sql.literal(table.sql()) + ")")));
     }
 
     /** How many locks the server has room for, in all. */

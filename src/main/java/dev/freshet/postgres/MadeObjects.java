@@ -9,8 +9,6 @@ public final class MadeObjects {
     /** Begins every such comment. */
     public static final String MARK = "Freshet keeps this ";
 
-    private MadeObjects() {}
-
     public static void makeSchema(Database database, String schema) {
         // Not IF NOT EXISTS alone, which asks for the right to create a schema even where there is one.
         String existing = "SELECT FROM pg_namespace WHERE nspname = " + Sql.literal(schema);

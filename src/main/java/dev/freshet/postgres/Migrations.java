@@ -2,9 +2,7 @@ package dev.freshet.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.Resources;
 import dev.freshet.postgres.sql.TableName;
 import java.io.IOException;
@@ -45,8 +43,7 @@ public final class Migrations implements FlywayMigrationStrategy {
         }
         if (database.number("SELECT count(*) FROM freshet.flyway_schema_history WHERE type = 'SQL' AND success")
                 != scripts().size()) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT,
+            throw ErrorCode.CONFLICT.error(
                     "This database has the control tables of another release of Freshet. If that is an earlier one, start this release as a service once, which migrates them.");
         }
         return true;
@@ -57,8 +54,7 @@ public final class Migrations implements FlywayMigrationStrategy {
         for (MigrationInfo applied : flyway.info().applied()) {
             if (applied.getState() == MigrationState.FUTURE_SUCCESS
                     || applied.getState() == MigrationState.FUTURE_FAILED) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
+                throw ErrorCode.CONFLICT.error(
                         "A later release has migrated this database, to version %s. Run that release, or restore a dump from before it."
                                 .formatted(applied.getVersion()));
             }

@@ -2,7 +2,6 @@ package dev.freshet.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.postgres.sql.Sql;
 import java.time.ZoneId;
 import java.util.List;

@@ -3,7 +3,6 @@ package dev.freshet.postgres;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.DriverDataSource;
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -77,10 +76,7 @@ public final class OwnSessions extends DelegatingDataSource {
         }
     }
 
-    /**
-     * Such a pooler hands out the session that was freed last, so that two connections meet in it, or the one that was freed first, so
-     * that one connection sees two.
-     */
+    /** Such a pooler hands out the session that was freed last, so that two connections meet in it, or the one that was freed first, so that one connection sees two. */
     private void refuseSharedSessions(Connection first, Connection second) throws SQLException {
         for (Connection connection : List.of(first, second)) {
             // A SET makes a proxy that pins sessions, as that of RDS does, pin this one.
@@ -92,8 +88,7 @@ public final class OwnSessions extends DelegatingDataSource {
         for (int turn = 0; turn < 20; turn++) {
             Connection connection = turn % 3 == 0 ? first : second;
             if (!users.computeIfAbsent(backend(connection), pid -> connection).equals(connection) || users.size() > 2) {
-                throw new FreshetException(
-                        ErrorCode.INVALID_REQUEST,
+                throw ErrorCode.INVALID_REQUEST.error(
                         property
                                 + " leads to a pooler that shares sessions among its clients, as PgBouncer does in transaction mode. "
                                 + "The service needs sessions of its own: connect to PostgreSQL directly, or set pool_mode = session.");

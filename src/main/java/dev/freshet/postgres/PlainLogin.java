@@ -3,7 +3,6 @@ package dev.freshet.postgres;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.FilterInputStream;
@@ -36,8 +35,6 @@ import org.springframework.aop.support.AopUtils;
  */
 public final class PlainLogin {
     private static final String OWN_SSL_FACTORY = "freshet.sslfactory";
-
-    private PlainLogin() {}
 
     public static Connection open(String url, Properties defaults) throws SQLException {
         Properties settings = requireNonNull(Driver.parseURL(url, defaults));

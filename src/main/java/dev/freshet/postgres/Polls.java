@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -20,6 +21,7 @@ import org.springframework.stereotype.Component;
  * expression, and one statement asks for all of them. A loop is woken when its value has changed, and otherwise runs only rarely.
  */
 @Component
+@RequiredArgsConstructor
 public final class Polls {
     /** After so long, a loop runs although it was not woken. */
     public static final Duration RARELY = Duration.ofMinutes(1);
@@ -49,12 +51,6 @@ public final class Polls {
     private final QueryClock queryClock;
     private final List<Watch> watches = new CopyOnWriteArrayList<>();
     private volatile long newsAt = System.nanoTime();
-
-    Polls(Database database, Clock clock, QueryClock queryClock) {
-        this.database = database;
-        this.clock = clock;
-        this.queryClock = queryClock;
-    }
 
     /** An expression that has a new value at each poll for as long as a SELECT has a row. */
     public static String whenever(String select) {

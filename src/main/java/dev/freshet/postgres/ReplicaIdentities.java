@@ -3,6 +3,7 @@ package dev.freshet.postgres;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -10,6 +11,7 @@ import org.springframework.stereotype.Component;
  * or delete from a published table that has no key, unless its replica identity is FULL. That costs WAL, so only such tables get it.
  */
 @Component
+@RequiredArgsConstructor
 public final class ReplicaIdentities {
     private static final String LACKING = """
             SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -24,11 +26,6 @@ public final class ReplicaIdentities {
 
     private final Database database;
     private final Locks locks;
-
-    ReplicaIdentities(Database database, Locks locks) {
-        this.database = database;
-        this.locks = locks;
-    }
 
     /** Among them may be tables that the service did not create. */
     public List<TableName> lacking() {

@@ -7,9 +7,11 @@ import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that give a query its meaning, as a new psql session of a role has them. It logs in only when they may have changed. */
+@RequiredArgsConstructor
 public final class SessionDefaults {
     /**
      * What the settings come from.
@@ -27,11 +29,6 @@ public final class SessionDefaults {
     private final Properties login;
     private @Nullable Origin origin;
     private Map<String, String> settings = Map.of();
-
-    public SessionDefaults(String url, Properties login) {
-        this.url = url;
-        this.login = login;
-    }
 
     /** TimeZone, DateStyle, IntervalStyle, search_path and default_text_search_config. The connection is any of the same role and database. */
     public synchronized Map<String, String> read(Connection connection) throws SQLException {

@@ -1,6 +1,5 @@
 package dev.freshet.postgres;
 
-
 /** What every session of the service sets, so that no result depends on the server's or the role's settings. */
 public final class SessionSettings {
     public static final String STATEMENTS = """
@@ -11,6 +10,4 @@ public final class SessionSettings {
             SET extra_float_digits = 1; SET bytea_output = hex; SET xmloption = content; SET xmlbinary = base64;
             SELECT set_config('transaction_timeout', '0', false) WHERE current_setting('server_version_num')::int >= 170000;
             SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0; SET lock_timeout = 0""".formatted(Migrations.SCHEMA_VERSION);
-
-    private SessionSettings() {}
 }

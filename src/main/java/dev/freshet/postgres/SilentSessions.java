@@ -2,7 +2,6 @@ package dev.freshet.postgres;
 
 import dev.freshet.Limits;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -14,9 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.jdbc.support.JdbcUtils;
 import org.springframework.stereotype.Component;
@@ -29,9 +27,9 @@ import org.springframework.stereotype.Component;
  * connection of this replica whose session is silent or gone, as after a failover, is closed so that its thread goes on.
  */
 @Component
+@Slf4j
 final class SilentSessions extends Background {
 
-    private static final Logger LOG = LoggerFactory.getLogger(SilentSessions.class);
     private static final int LOOKS_PER_SILENCE = 5;
     private static final String SESSIONS = """
             SELECT pid, coalesce(wait_event_type = 'Client', false),
@@ -57,8 +55,7 @@ final class SilentSessions extends Background {
     private Map<Sighting, Integer> looks = Map.of();
     private @Nullable Connection own;
 
-    SilentSessions(DataSource pool, Limits limits, Liveness liveness) throws SQLException {
-        super(liveness);
+    SilentSessions(DataSource pool, Limits limits) throws SQLException {
         this.pool = pool.unwrap(BorrowedConnections.class);
         this.silence = limits.silence();
     }
@@ -131,11 +128,11 @@ final class SilentSessions extends Background {
 
     private void end(Sighting sighting, Statement statement) throws SQLException {
         if (sighting.connection() != null) {
-            LOG.warn("A connection to PostgreSQL has been silent past freshet.limits.silence, and is closed.");
+            log.warn("A connection to PostgreSQL has been silent past freshet.limits.silence, and is closed.");
             // Closing a TLS socket may wait for a write that hangs.
             sighting.connection().abort(new SimpleAsyncTaskExecutor("abort-"));
         } else if (sighting.session() != null) {
-            LOG.warn(
+            log.warn(
                     "The session {} has been silent in a transaction past freshet.limits.silence, and is ended.",
                     sighting.session().pid());
             statement.execute(

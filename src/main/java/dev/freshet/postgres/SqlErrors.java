@@ -3,7 +3,6 @@ package dev.freshet.postgres;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.FreshetException;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
@@ -28,8 +27,6 @@ public final class SqlErrors {
     public static final String INSUFFICIENT_PRIVILEGE = "42501";
     /** Raised by the function {@code freshet.inconsistent}. */
     public static final String INCONSISTENT = "FR001";
-
-    private SqlErrors() {}
 
     /** The SQLSTATE, or an empty string where the error is not PostgreSQL's. */
     public static String state(Throwable error) {

@@ -9,8 +9,6 @@ public final class Statistics {
     /** Reading a group of up to about so many rows is cheaper than keeping an index or a copy of the table to spare it. */
     private static final int CROWD = 1_000;
 
-    private Statistics() {}
-
     /** The columns in which a value stands for very many rows of these tables together: the commonest one, NULL, or the average one. */
     public static Set<String> crowded(Database database, List<TableName> tables) {
         return Set.copyOf(

@@ -2,7 +2,6 @@ package dev.freshet.refresh;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;
@@ -12,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Rolls a task's transaction back for a reason of the service's own. {@code TaskRunner} decides what becomes of the task. */
 public final class TaskAborted extends RuntimeException {
-    private static final long serialVersionUID = 1L;
 
     public sealed interface Reason {}
 

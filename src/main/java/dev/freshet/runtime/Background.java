@@ -1,18 +1,22 @@
 package dev.freshet.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.SmartLifecycle;
 
 /** A bean whose work is one {@link Loop}, which runs as long as the service does. */
 public abstract class Background implements SmartLifecycle {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
-    private final Liveness liveness;
+    private @Nullable Liveness liveness;
     private volatile @Nullable Loop running;
 
-    protected Background(Liveness liveness) {
+    @Autowired
+    final void setLiveness(Liveness liveness) {
         this.liveness = liveness;
     }
 
@@ -20,7 +24,7 @@ public abstract class Background implements SmartLifecycle {
 
     @Override
     public final void start() {
-        running = loop().start(liveness);
+        running = loop().start(requireNonNull(liveness));
     }
 
     @Override

@@ -1,7 +1,8 @@
 package dev.freshet.runtime;
 
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 import org.springframework.boot.availability.AvailabilityChangeEvent;
 import org.springframework.boot.availability.LivenessState;
 import org.springframework.context.ApplicationEventPublisher;
@@ -11,17 +12,14 @@ import org.springframework.stereotype.Component;
 
 /** After an Error, such as a full heap, nobody knows what state the process is in. It fails its liveness probe, to be restarted. */
 @Component
+@Slf4j
+@RequiredArgsConstructor
 public final class Liveness {
     private final ApplicationEventPublisher events;
 
-    public Liveness(ApplicationEventPublisher events) {
-        this.events = events;
-    }
-
     public void fail(String what, @Nullable Throwable error) {
         AvailabilityChangeEvent.publish(events, this, LivenessState.BROKEN);
-        LoggerFactory.getLogger(Liveness.class)
-                .error("{} met an Error. The process needs a restart, and fails its liveness probe.", what, error);
+        log.error("{} met an Error. The process needs a restart, and fails its liveness probe.", what, error);
     }
 
     /** A Kafka listener's container stops itself after an Error. */

@@ -3,7 +3,6 @@ package dev.freshet.runtime;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.FreshetException;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -14,13 +13,12 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A thread that runs a step again and again. A failure is logged once, and tried again until it passes. */
+@Slf4j
 public final class Loop {
-    private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
     private static final Backoff RETRY = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(2));
 
     private final Signal wake;
@@ -91,7 +89,7 @@ public final class Loop {
             try {
                 boolean more = step.getAsBoolean();
                 if (failure != null) {
-                    LOG.info("{} works again", thread.getName());
+                    log.info("{} works again", thread.getName());
                 }
                 failure = null;
                 failures = 0;
@@ -109,7 +107,7 @@ public final class Loop {
                     boolean expected = root instanceof SQLException
                             || root instanceof IOException
                             || error instanceof FreshetException;
-                    LOG.atWarn()
+                    log.atWarn()
                             .setCause(expected ? null : error)
                             .log("{} failed and will try again: {}", thread.getName(), cause);
                 }

@@ -1,7 +1,6 @@
 package dev.freshet.sink;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.source.order.KafkaPartition;
 import java.time.Duration;
 import java.util.Map;
@@ -112,8 +111,7 @@ final class FencedProducer {
             String cure = cause instanceof RecordTooLargeException
                     ? " An update holds the row twice. Raise the topic's max.message.bytes, and for max.request.size raise freshet.limits.record-size."
                     : "";
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE, "Kafka has not taken a record: " + cause.getMessage() + cure);
+            throw ErrorCode.UNAVAILABLE.error("Kafka has not taken a record: " + cause.getMessage() + cure);
         }
     }
 }

@@ -3,9 +3,7 @@ package dev.freshet.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.format.debezium.ViewRecords;
 import dev.freshet.format.debezium.ViewShape;
 import dev.freshet.source.kafka.client.Consumers;
@@ -115,8 +113,7 @@ final class ReadBack {
                     ConsumerRecords<byte[], byte[]> records = consumer.poll(PATIENCE);
                     long reached = consumer.position(own, PATIENCE);
                     if (reached == at) {
-                        throw new FreshetException(
-                                ErrorCode.UNAVAILABLE, "Kafka does not answer with the records of " + own + ".");
+                        throw ErrorCode.UNAVAILABLE.error("Kafka does not answer with the records of " + own + ".");
                     }
                     at = reached;
                     reader.accept(
@@ -133,8 +130,7 @@ final class ReadBack {
         return Stamp.in(record.headers())
                 .filter(own -> own.installation().equals(installation))
                 .orElseThrow(
-                        () -> new FreshetException(
-                                ErrorCode.NAME_TAKEN,
+                        () -> ErrorCode.NAME_TAKEN.error(
                                 "The topic " + record.topic()
                                         + " holds records that this installation did not send. Give the view another topic, or delete this one."));
     }

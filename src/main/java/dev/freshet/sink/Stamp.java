@@ -2,7 +2,6 @@ package dev.freshet.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.format.debezium.ViewShape;

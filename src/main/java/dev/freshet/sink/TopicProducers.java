@@ -92,11 +92,9 @@ final class TopicProducers implements AutoCloseable {
     }
 
     private static FreshetException refused(String id, RuntimeException error) {
-        return new FreshetException(
-                ErrorCode.UNAVAILABLE,
-                "Kafka has not given the service the transactional id " + id
-                        + ". It needs the right to write with that id, "
-                        + "and as many brokers as their transaction.state.log.replication.factor says. "
-                        + error.getMessage());
+        return ErrorCode.UNAVAILABLE.error("Kafka has not given the service the transactional id " + id
+                + ". It needs the right to write with that id, "
+                + "and as many brokers as their transaction.state.log.replication.factor says. "
+                + error.getMessage());
     }
 }

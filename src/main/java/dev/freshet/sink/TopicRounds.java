@@ -1,7 +1,6 @@
 package dev.freshet.sink;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.format.debezium.ViewShape;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
@@ -69,10 +68,7 @@ final class TopicRounds {
                         known -> store.of(view).ifPresent(standing -> runLocked(view, topic, both, known, standing))));
     }
 
-    /**
-     * The lock is checked after the transactional id is taken. If it still holds, any sender that gets it later takes the id later too,
-     * and so fences this one.
-     */
+    /** The lock is checked after the transactional id is taken. If it still holds, any sender that gets it later takes the id later too, and so fences this one. */
     private void runLocked(
             View view,
             String topic,
@@ -120,8 +116,7 @@ final class TopicRounds {
                     && both.stream()
                             .anyMatch(each ->
                                     stored.topics().contains(each.topicId().toString()))) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
+                throw ErrorCode.CONFLICT.error(
                         "One of %s and %s was deleted, and neither is of use without the other. Delete the other too."
                                 .formatted(topic, TopicWriter.transactionTopic(topic)));
             }
@@ -136,8 +131,7 @@ final class TopicRounds {
 
         for (TopicDescription each : same ? List.<TopicDescription>of() : both) {
             if (topics.expires(each.name())) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
+                throw ErrorCode.CONFLICT.error(
                         "The records of " + each.name()
                                 + " expire, so rows that do not change would vanish. Set its retention.ms and retention.bytes to -1, or delete it.");
             }
@@ -203,7 +197,7 @@ final class TopicRounds {
                 topics.describe(wanted.stream().map(NewTopic::name).toList());
         if (found.size() < wanted.size()) {
             wanted.stream().filter(each -> !found.containsKey(each.name())).forEach(topics::create);
-            throw new FreshetException(ErrorCode.UNAVAILABLE, "The topic " + topic + " is being created.");
+            throw ErrorCode.UNAVAILABLE.error("The topic " + topic + " is being created.");
         }
         return found.values();
     }

@@ -2,7 +2,6 @@ package dev.freshet.sink;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.refresh.queue.Tasks;
@@ -12,6 +11,7 @@ import dev.freshet.runtime.Loop;
 import dev.freshet.runtime.Signal;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
+import jakarta.annotation.PostConstruct;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,12 +21,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.stereotype.Component;
 
 /** The threads that send views to their topics. There are two, so that one large view does not hold up all the others. */
 @Component
+@Slf4j
+@RequiredArgsConstructor
 final class TopicSenders implements SmartLifecycle {
     private static final int THREADS = 2;
     private static final Duration LOOK = Duration.ofSeconds(1);
@@ -38,6 +41,7 @@ final class TopicSenders implements SmartLifecycle {
     private record Failure(int count, Instant retryAt) {}
 
     private final ViewTopics store;
+    private final Polls polls;
     private final Views views;
     private final TopicRounds rounds;
     private final Tasks tasks;
@@ -53,26 +57,13 @@ final class TopicSenders implements SmartLifecycle {
 
     private volatile long noneAt = -1;
 
-    TopicSenders(
-            ViewTopics store,
-            Views views,
-            TopicRounds rounds,
-            Tasks tasks,
-            Clock clock,
-            Polls polls,
-            Liveness liveness) {
+    /** Has the polling statement report what other replicas and the application have done. */
+    @PostConstruct
+    void watchForChanges() {
         polls.watch(Views.STAMP, Duration.ZERO, () -> {
             defined.raise();
             tasks.ended.raise();
         });
-
-        this.store = store;
-        this.views = views;
-        this.rounds = rounds;
-        this.tasks = tasks;
-
-        this.clock = clock;
-        this.liveness = liveness;
     }
 
     @Override
@@ -149,11 +140,10 @@ final class TopicSenders implements SmartLifecycle {
         failures.put(standing.viewId(), new Failure(count, clock.instant().plus(RETRY.after(count - 1))));
         String cause = SqlErrors.message(error);
         if (count > 1 && !cause.equals(standing.error())) {
-            LoggerFactory.getLogger(TopicSenders.class)
-                    .warn(
-                            "The topic of the view {} is behind: {}",
-                            views.find(standing.viewId()).map(View::name).orElse("that was dropped"),
-                            cause);
+            log.warn(
+                    "The topic of the view {} is behind: {}",
+                    views.find(standing.viewId()).map(View::name).orElse("that was dropped"),
+                    cause);
             store.failed(standing.viewId(), cause);
         }
     }

@@ -3,7 +3,6 @@ package dev.freshet.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElseGet;
 
-
 import dev.freshet.format.debezium.ViewRecords;
 import dev.freshet.format.debezium.ViewShape;
 import java.util.function.Function;

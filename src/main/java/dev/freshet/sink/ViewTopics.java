@@ -2,7 +2,6 @@ package dev.freshet.sink;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.format.debezium.ViewShape;
 import dev.freshet.log.LogReaders;
@@ -17,11 +16,13 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** How far each view's topic has got. */
 @Component
+@RequiredArgsConstructor
 public final class ViewTopics {
     private static final StoredFormat<Sent> SENT = StoredFormat.of("sent", 1, Sent.class);
 
@@ -90,11 +91,6 @@ public final class ViewTopics {
     private final Database database;
     private final LogReaders readers;
 
-    ViewTopics(Database database, LogReaders readers) {
-        this.database = database;
-        this.readers = readers;
-    }
-
     public List<Standing> all() {
         return database.sql(STANDINGS).query(Standing.class).list();
     }
@@ -149,16 +145,18 @@ public final class ViewTopics {
     }
 
     public void save(Standing standing, Sent sent) {
-        database.sql(
-                        "UPDATE freshet.view_topic SET definition_version = ?, breaks = ?, sent = ?, level_at = now(), error = NULL WHERE view_id = ?")
-                .params(standing.version(), standing.breaks(), SENT.write(sent), standing.viewId())
-                .update();
+        database.execute(
+                "UPDATE freshet.view_topic SET definition_version = ?, breaks = ?, sent = ?, level_at = now(), error = NULL WHERE view_id = ?",
+                standing.version(),
+                standing.breaks(),
+                SENT.write(sent),
+                standing.viewId());
     }
 
     public void failed(int viewId, String error) {
-        database.sql(
-                        "UPDATE freshet.view_topic SET error = ? WHERE view_id = (SELECT view_id FROM freshet.view_topic WHERE view_id = ? FOR UPDATE SKIP LOCKED)")
-                .params(Sql.storable(error), viewId)
-                .update();
+        database.execute(
+                "UPDATE freshet.view_topic SET error = ? WHERE view_id = (SELECT view_id FROM freshet.view_topic WHERE view_id = ? FOR UPDATE SKIP LOCKED)",
+                Sql.storable(error),
+                viewId);
     }
 }

@@ -17,26 +17,23 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Lets a refresh wait until the sources of its tables have brought what it is to include. */
 @Component
+@RequiredArgsConstructor
 public final class CatchUp {
     private final Sources sources;
     private final Mirrors mirrors;
     private final Spill spill;
 
-    CatchUp(Sources sources, Mirrors mirrors, Spill spill) {
-        this.sources = sources;
-        this.mirrors = mirrors;
-        this.spill = spill;
-    }
-
     /** Waits until all that is now in the streams of these tables' sources is stored, and published where it is complete. */
     public void withStreams(Collection<TableName> tables) {
         for (RunningSource source : sourcesOf(tables, any -> true)) {
-            source.part(ChangeStream.class).awaitStored();
-            publishStored(source);
+            if (source.part(ChangeStream.class).awaitStored()) {
+                publishStored(source);
+            }
         }
     }
 

@@ -2,25 +2,20 @@ package dev.freshet.source;
 
 import dev.freshet.runtime.Background;
 import dev.freshet.runtime.Deadline;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.source.spill.Spill;
 import dev.freshet.source.state.DeadLetters;
 import java.time.Duration;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Deletes what ingest has stored and no longer needs, and keeps the spill's floors close behind the publishers. */
 @Component
+@RequiredArgsConstructor
 final class Pruning extends Background {
     private final Spill spill;
     private final DeadLetters deadLetters;
     private Deadline nextPruning = Deadline.now();
-
-    Pruning(Spill spill, DeadLetters deadLetters, Liveness liveness) {
-        super(liveness);
-        this.spill = spill;
-        this.deadLetters = deadLetters;
-    }
 
     @Override
     protected Loop loop() {

@@ -2,7 +2,6 @@ package dev.freshet.source;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.source.config.Source;
@@ -91,6 +90,7 @@ public final class RunningSource {
         Loop.stop(loops, Duration.ofSeconds(1));
         workers.forEach(SourceWorker::close);
         Loop.stop(loops, Duration.ofSeconds(10));
+        sources.forEach(each -> each.part(CatalogWatches.class).releaseLease(each.source));
     }
 
     /** Scans the packages under {@code source} for the classes that are marked {@link PerSource}. */

@@ -1,7 +1,6 @@
 package dev.freshet.source;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.mirror.HandEdits;
 import dev.freshet.mirror.Mirror;
@@ -30,11 +29,13 @@ import dev.freshet.source.state.SourceStates;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** What an operator can do to a source. Each action holds the source's lock, so no publisher is half way meanwhile. */
 @Component
+@RequiredArgsConstructor
 public final class SourceActions {
 
     private static final int DROPPED_AT_ONCE = 50;
@@ -53,37 +54,6 @@ public final class SourceActions {
     private final CatalogWatches watches;
     private final HandEdits edits;
     private final List<StreamCleanup> cleanups;
-
-    SourceActions(
-            Sources sources,
-            SourceStates states,
-            Locks locks,
-            Mirrors mirrors,
-            MirrorWriters writers,
-            Spill spill,
-            TransactionRecords transactions,
-            AppliedIdentities identities,
-            DeadLetters deadLetters,
-            Scheduler scheduler,
-            Backfills backfills,
-            CatalogWatches watches,
-            HandEdits edits,
-            List<StreamCleanup> cleanups) {
-        this.sources = sources;
-        this.states = states;
-        this.locks = locks;
-        this.mirrors = mirrors;
-        this.writers = writers;
-        this.spill = spill;
-        this.transactions = transactions;
-        this.identities = identities;
-        this.deadLetters = deadLetters;
-        this.scheduler = scheduler;
-        this.backfills = backfills;
-        this.watches = watches;
-        this.edits = edits;
-        this.cleanups = cleanups;
-    }
 
     /** Stops the source from reading and publishing, on all replicas. */
     public void pause(String name) {
@@ -104,8 +74,7 @@ public final class SourceActions {
                 throw Halt.nothingToSkip(running.source);
             }
             if (seen != null && !seen.equals(halt.place())) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
+                throw ErrorCode.CONFLICT.error(
                         "Nothing was skipped: the source is no longer halted at " + seen + ". " + halt.message());
             }
             states.setPausedAndHalt(running.source, false, null);
@@ -119,8 +88,8 @@ public final class SourceActions {
             String awaited = running.part(ChangeStream.class)
                     .waitingFor(state.progress())
                     .filter(what -> running.source.options().transactionTopic() != null)
-                    .orElseThrow(() -> new FreshetException(
-                            ErrorCode.CONFLICT, "No Debezium transaction of the source " + name + " is waiting."));
+                    .orElseThrow(() ->
+                            ErrorCode.CONFLICT.error("No Debezium transaction of the source " + name + " is waiting."));
             state.progress().acceptLostEvents();
             state.progress().addDoubt(DoubtCode.SOURCE_RELEASED.of(awaited));
             running.part(SourceTables.class).reloadAll("The source was released from waiting for events");
@@ -193,8 +162,7 @@ public final class SourceActions {
     /** Returns the tables of a source that has a connection. For any other, it refuses the action that {@code what} names. */
     static CatalogBackedTables requireConnection(RunningSource running, String what) {
         return running.findPart(CatalogBackedTables.class)
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.INVALID_REQUEST,
+                .orElseThrow(() -> ErrorCode.INVALID_REQUEST.error(
                         "%s needs a connection to the source. Set freshet.sources.%s.database.url."
                                 .formatted(what, running.source.name())));
     }

@@ -16,6 +16,7 @@ import dev.freshet.source.state.CatalogWatches;
 import dev.freshet.source.state.ShardHistory;
 import dev.freshet.source.state.SourceStates;
 import dev.freshet.source.state.WantedKeys;
+import jakarta.annotation.PostConstruct;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -24,12 +25,14 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.stereotype.Component;
 
 /** The configured sources: starts them, stops them and finds them by name. */
 @Component
+@RequiredArgsConstructor
 public final class Sources implements SmartLifecycle {
     private static final Pattern NAME = Pattern.compile("[\\w.-]{1,100}");
 
@@ -42,28 +45,14 @@ public final class Sources implements SmartLifecycle {
     private final Spill spill;
     private final ShardHistory shards;
     private final Database database;
+    private final Polls polls;
     private final List<StreamCleanup> cleanups;
     private final Liveness liveness;
     private final Map<String, RunningSource> running = new ConcurrentSkipListMap<>();
 
-    Sources(
-            Configured configured,
-            BeanFactory service,
-            SourceStates states,
-            Spill spill,
-            ShardHistory shards,
-            Database database,
-            List<StreamCleanup> cleanups,
-            Liveness liveness,
-            Polls polls) {
-        this.configured = configured;
-        this.service = service;
-        this.states = states;
-        this.spill = spill;
-        this.shards = shards;
-        this.database = database;
-        this.cleanups = cleanups;
-        this.liveness = liveness;
+    /** Has the polling statement report what other replicas and the application have done. */
+    @PostConstruct
+    void watchForChanges() {
         polls.watch(
                 "concat(%s, %s, %s, %s)"
                         .formatted(SourceStates.STAMP, CatalogWatches.STAMP, Backfills.STAMP, WantedKeys.STAMP),
@@ -135,8 +124,7 @@ public final class Sources implements SmartLifecycle {
     /** Returns the running source with this name, or throws an error that lists the names. */
     public RunningSource named(String name) {
         return Optional.ofNullable(running.get(name))
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.NOT_FOUND,
+                .orElseThrow(() -> ErrorCode.NOT_FOUND.error(
                         "There is no source " + name + ". The sources are " + running.keySet() + "."));
     }
 

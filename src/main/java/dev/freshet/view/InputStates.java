@@ -2,7 +2,6 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.capture.Capture;
 import dev.freshet.capture.Captures;
 import dev.freshet.log.ChangeLog;
@@ -17,7 +16,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -56,13 +54,11 @@ JOIN (${logs}) l ON l.id = coalesce(m.log_id, v.log_id)
 
     /** The log of every mirror and view. Unlike {@link #of}, this waits for no table's lock. */
     public Map<TableName, ChangeLog> logs() {
-        Map<TableName, ChangeLog> logs = new HashMap<>();
-        database.stream(
+        return database.map(
                 "SELECT schema_name, table_name, log_id FROM (%s) m UNION ALL SELECT schema_name, table_name, log_id FROM (%s) v"
                         .formatted(Mirrors.ALL, Views.ALL),
-                0,
-                row -> logs.put(new TableName(row.getString(1), row.getString(2)), new ChangeLog(row.getInt(3))));
-        return logs;
+                (row, number) -> new TableName(row.getString(1), row.getString(2)),
+                (row, number) -> new ChangeLog(row.getInt(3)));
     }
 
     /** Those of these tables that are the application's own, and their logs. */

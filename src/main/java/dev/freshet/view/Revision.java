@@ -3,7 +3,6 @@ package dev.freshet.view;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Dependence;
 import dev.freshet.event.QuerySettings;

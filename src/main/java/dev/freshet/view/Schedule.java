@@ -2,7 +2,6 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNull;
 
-
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;

@@ -1,7 +1,6 @@
 package dev.freshet.view;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.capture.Captures;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.LogReaders;
@@ -17,6 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -25,6 +25,7 @@ import org.springframework.stereotype.Component;
  * So the row is added under the lock of the table's writer.
  */
 @Component
+@RequiredArgsConstructor
 public final class ViewInputs {
     /**
      * A SELECT of each view's inputs, with whether each is {@code followed} or {@code excluded}. Where the input exists, it has its {@code log_id}, says whether it is {@code in_place}, and has a table's {@code partitions_version} or a view's {@code upstream_id}.
@@ -53,21 +54,6 @@ public final class ViewInputs {
     private final InputStates states;
     private final LogReaders logReaders;
     private final Captures captures;
-
-    ViewInputs(
-            Database database,
-            Mirrors mirrors,
-            Views views,
-            InputStates states,
-            LogReaders logReaders,
-            Captures captures) {
-        this.captures = captures;
-        this.logReaders = logReaders;
-        this.database = database;
-        this.mirrors = mirrors;
-        this.views = views;
-        this.states = states;
-    }
 
     /** Views first: waiting for a task must not hold up ingest. A view that it reads already is not waited for. Any other table is in place, and gets its record here. */
     public void lockWriters(Revision revision, List<String> held) {
@@ -105,23 +91,22 @@ public final class ViewInputs {
                                 byTable.keySet(),
                                 table -> "(schema_name, table_name) = (%s, %s)"
                                         .formatted(Sql.literal(table.schema()), Sql.literal(table.table())))));
-        byTable.forEach((table, uses) -> database.sql("""
+        byTable.forEach((table, uses) -> database.execute(
+                """
                 INSERT INTO freshet.view_input VALUES (?, ?, ?, ?, ?, ?, ?)
                 ON CONFLICT (view_id, schema_name, table_name) DO UPDATE
-                SET (columns, followed, excluded, retains) = (excluded.columns, excluded.followed, excluded.excluded, excluded.retains)""")
-                .params(view.id(), table.schema(), table.table())
-                .param(uses.stream()
-                        .flatMap(use -> use.columns().stream())
-                        .distinct()
-                        .toArray(String[]::new))
-                .param(uses.stream().allMatch(Revision.Input::followed))
-                .param(view.options().excludedTables().contains(table.toString()))
-                .param(revisions(view)
+                SET (columns, followed, excluded, retains) = (excluded.columns, excluded.followed, excluded.excluded, excluded.retains)""",
+                view.id(),
+                table.schema(),
+                table.table(),
+                uses.stream().flatMap(use -> use.columns().stream()).distinct().toArray(String[]::new),
+                uses.stream().allMatch(Revision.Input::followed),
+                view.options().excludedTables().contains(table.toString()),
+                revisions(view)
                         .anyMatch(revision -> revision.options().retain() != null
                                 && revision.inputs().stream()
                                         .anyMatch(input -> input.followed()
-                                                && input.table().equals(table))))
-                .update());
+                                                && input.table().equals(table)))));
     }
 
     public List<Reader> readersOf(TableName table) {
@@ -154,8 +139,7 @@ public final class ViewInputs {
         for (Reader reader : readersOf(table)) {
             for (String column : reader.columns()) {
                 if (!column.equals("*") && !names.contains(column)) {
-                    throw new FreshetException(
-                            ErrorCode.VIEW_IN_USE,
+                    throw ErrorCode.VIEW_IN_USE.error(
                             "The view %s reads the column %s, which the new query lacks. Replace that view first."
                                     .formatted(views.nameOf(reader.viewId()), column));
                 }

@@ -2,7 +2,6 @@ package dev.freshet.view;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
@@ -233,6 +232,6 @@ public record ViewOptions(
     }
 
     public static FreshetException invalid(String cause) {
-        return new FreshetException(ErrorCode.INVALID_REQUEST, cause + ".");
+        return ErrorCode.INVALID_REQUEST.error(cause + ".");
     }
 }

@@ -21,11 +21,13 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The definitions of views: stores them, finds them, and finds the views that they read. */
 @Component
+@RequiredArgsConstructor
 public final class Views {
     /** A SELECT of each view's {@code id}, {@code name}, {@code schema_name}, {@code table_name}, {@code log_id} and {@code version}, and of whether it is {@code replacing} a built query. Its {@code row_version} changes with any write of it. */
     public static final String ALL =
@@ -38,10 +40,6 @@ public final class Views {
 
     private final Database database;
 
-    Views(Database database) {
-        this.database = database;
-    }
-
     public Optional<View> find(String name) {
         return database
                 .read("SELECT * FROM freshet.view_definition WHERE name = ?", Views::read, Sql.storable(name))
@@ -50,17 +48,15 @@ public final class Views {
     }
 
     public Optional<View> find(int id) {
-        return database.sql("SELECT * FROM freshet.view_definition WHERE id = ?")
-                .param(id)
-                .query(Views::read)
-                .optional();
+        return database.first("SELECT * FROM freshet.view_definition WHERE id = ?", Views::read, id);
     }
 
     public Optional<View> storedIn(TableName table) {
-        return database.sql("SELECT * FROM freshet.view_definition WHERE schema_name = ? AND table_name = ?")
-                .params(table.schema(), table.table())
-                .query(Views::read)
-                .optional();
+        return database.first(
+                "SELECT * FROM freshet.view_definition WHERE schema_name = ? AND table_name = ?",
+                Views::read,
+                table.schema(),
+                table.table());
     }
 
     public View named(String name) {
@@ -68,7 +64,7 @@ public final class Views {
     }
 
     public static FreshetException notFound(String name) {
-        return new FreshetException(ErrorCode.NOT_FOUND, "There is no view " + name + ". GET views lists them.");
+        return ErrorCode.NOT_FOUND.error("There is no view " + name + ". GET views lists them.");
     }
 
     public List<View> all() {
@@ -99,10 +95,8 @@ public final class Views {
 
     /** Reads a view afresh, once no task is between {@link #isCurrent} and its commit, and keeps it for this transaction to change. */
     public Optional<View> lock(View view) {
-        return database.sql("SELECT * FROM freshet.view_definition WHERE id = ? FOR NO KEY UPDATE")
-                .param(view.id())
-                .query(Views::read)
-                .optional();
+        return database.first(
+                "SELECT * FROM freshet.view_definition WHERE id = ? FOR NO KEY UPDATE", Views::read, view.id());
     }
 
     /** {@code toFallBackOn} comes back if the new revision cannot be built. */
@@ -119,9 +113,11 @@ public final class Views {
 
     /** Stores what a new plan has found that the same query depends on. The version stays, since the view's rows are right for it. */
     public void restate(View view) {
-        database.sql("UPDATE freshet.view_definition SET revision = ? WHERE id = ? AND version = ?")
-                .params(REVISION.write(view.revision()), view.id(), view.version())
-                .update();
+        database.execute(
+                "UPDATE freshet.view_definition SET revision = ? WHERE id = ? AND version = ?",
+                REVISION.write(view.revision()),
+                view.id(),
+                view.version());
     }
 
     public View reject(View view, String cause) {
@@ -167,18 +163,20 @@ public final class Views {
     }
 
     public void noteUnresolved(View view, String cause) {
-        database.sql(
-                        "UPDATE freshet.view_definition SET unresolved = ? WHERE id = ? AND version = ? AND unresolved IS DISTINCT FROM ?")
-                .params(Sql.storable(cause), view.id(), view.version(), Sql.storable(cause))
-                .update();
+        database.execute(
+                "UPDATE freshet.view_definition SET unresolved = ? WHERE id = ? AND version = ? AND unresolved IS DISTINCT FROM ?",
+                Sql.storable(cause),
+                view.id(),
+                view.version(),
+                Sql.storable(cause));
     }
 
     /** Why the last try to resolve its query again has failed, if it has. */
     public Optional<String> unresolved(View view) {
-        return database.sql("SELECT unresolved FROM freshet.view_definition WHERE id = ? AND unresolved IS NOT NULL")
-                .param(view.id())
-                .query(String.class)
-                .optional();
+        return database.first(
+                "SELECT unresolved FROM freshet.view_definition WHERE id = ? AND unresolved IS NOT NULL",
+                (row, number) -> row.getString(1),
+                view.id());
     }
 
     public void delete(View view) {
@@ -186,10 +184,7 @@ public final class Views {
     }
 
     public String nameOf(int id) {
-        return database.sql("SELECT name FROM freshet.view_definition WHERE id = ?")
-                .param(id)
-                .query(String.class)
-                .single();
+        return database.text("SELECT name FROM freshet.view_definition WHERE id = ?", id);
     }
 
     /** The views that a revision reads, at any depth, each after those that it reads itself. */

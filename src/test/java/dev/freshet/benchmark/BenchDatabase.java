@@ -3,7 +3,6 @@ package dev.freshet.benchmark;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
 import dev.freshet.rig.Postgres;

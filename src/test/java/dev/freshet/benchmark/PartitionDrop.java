@@ -2,7 +2,6 @@ package dev.freshet.benchmark;
 
 import static java.util.stream.Collectors.joining;
 
-
 import java.util.stream.IntStream;
 
 /** The source drops one month of twelve, under the join view. It leaves the orders short, so it is the last part on them. */

@@ -2,7 +2,6 @@ package dev.freshet.benchmark;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.rig.Folders;
 import java.math.BigDecimal;
 import java.nio.file.Path;

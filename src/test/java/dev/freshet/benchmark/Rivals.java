@@ -2,7 +2,6 @@ package dev.freshet.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -2,7 +2,6 @@ package dev.freshet.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;

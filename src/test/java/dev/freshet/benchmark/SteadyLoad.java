@@ -2,7 +2,6 @@ package dev.freshet.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Wait;
 import dev.freshet.runtime.Signal;
 import java.time.Duration;

@@ -3,7 +3,6 @@ package dev.freshet.capture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Servers;

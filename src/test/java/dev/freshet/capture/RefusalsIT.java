@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;

@@ -2,7 +2,6 @@ package dev.freshet.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Folders;
 import dev.freshet.rig.Postgres;

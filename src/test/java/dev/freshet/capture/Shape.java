@@ -1,6 +1,5 @@
 package dev.freshet.capture;
 
-
 /** The kinds of table whose triggers differ. Each has the columns id, k, v and spare. */
 enum Shape {
     PLAIN("CREATE TABLE %1$s (id int PRIMARY KEY, k int, v int, spare text)"),

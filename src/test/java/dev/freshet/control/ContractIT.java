@@ -3,7 +3,6 @@ package dev.freshet.control;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.Freshet;
 import dev.freshet.capture.CaptureReport;

@@ -2,7 +2,6 @@ package dev.freshet.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.DebeziumRecords;

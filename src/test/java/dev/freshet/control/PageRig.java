@@ -3,7 +3,6 @@ package dev.freshet.control;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Browser;
 import dev.freshet.rig.Ports;

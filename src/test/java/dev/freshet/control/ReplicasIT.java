@@ -3,7 +3,6 @@ package dev.freshet.control;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Folders;

@@ -2,7 +2,6 @@ package dev.freshet.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Service;
 import java.net.http.HttpRequest;

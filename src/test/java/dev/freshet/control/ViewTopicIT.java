@@ -3,7 +3,6 @@ package dev.freshet.control;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.postgres.Database;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Connected;

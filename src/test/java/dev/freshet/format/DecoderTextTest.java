@@ -2,7 +2,6 @@ package dev.freshet.format;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;

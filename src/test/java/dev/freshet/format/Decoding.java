@@ -2,7 +2,6 @@ package dev.freshet.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.freshet.event.Event;
 import dev.freshet.format.canal.CanalJson;
 import dev.freshet.format.debezium.Converter;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Event;

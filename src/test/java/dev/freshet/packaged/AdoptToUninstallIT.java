@@ -3,7 +3,6 @@ package dev.freshet.packaged;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;

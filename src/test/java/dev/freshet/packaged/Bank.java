@@ -2,7 +2,6 @@ package dev.freshet.packaged;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.rig.Db;
 import java.util.List;
 import java.util.Map;

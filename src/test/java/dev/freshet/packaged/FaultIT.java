@@ -2,7 +2,6 @@ package dev.freshet.packaged;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Broker;

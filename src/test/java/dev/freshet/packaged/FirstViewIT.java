@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;

@@ -3,7 +3,6 @@ package dev.freshet.packaged;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Broker;

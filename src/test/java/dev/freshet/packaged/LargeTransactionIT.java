@@ -2,7 +2,6 @@ package dev.freshet.packaged;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;
 import dev.freshet.rig.Kafka;

@@ -2,7 +2,6 @@ package dev.freshet.plan;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.plan.bind.BindQuery;
 import dev.freshet.plan.bind.Catalog;
 import dev.freshet.plan.bind.Query;

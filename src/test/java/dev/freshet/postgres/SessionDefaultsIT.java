@@ -2,7 +2,6 @@ package dev.freshet.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Postgres;
 import dev.freshet.rig.Wait;

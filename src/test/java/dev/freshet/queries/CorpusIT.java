@@ -2,7 +2,6 @@ package dev.freshet.queries;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Origin;
 import dev.freshet.rig.Place;

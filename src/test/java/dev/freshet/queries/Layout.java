@@ -2,7 +2,6 @@ package dev.freshet.queries;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.rig.Place;
 import java.util.ArrayList;
 import java.util.List;

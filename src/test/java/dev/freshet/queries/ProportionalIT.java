@@ -3,7 +3,6 @@ package dev.freshet.queries;
 import static dev.freshet.rig.Api.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import com.zaxxer.hikari.HikariDataSource;
 import dev.freshet.Resources;
 import dev.freshet.rig.Db;

@@ -2,7 +2,6 @@ package dev.freshet.queries;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.rig.Oracle;
 import dev.freshet.rig.Origin;

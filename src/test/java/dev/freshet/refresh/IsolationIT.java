@@ -3,7 +3,6 @@ package dev.freshet.refresh;
 import static dev.freshet.rig.Api.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Feed;

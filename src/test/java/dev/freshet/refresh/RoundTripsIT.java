@@ -2,7 +2,6 @@ package dev.freshet.refresh;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Proxy;

@@ -2,7 +2,6 @@ package dev.freshet.refresh;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Feed;
 import dev.freshet.rig.Wait;

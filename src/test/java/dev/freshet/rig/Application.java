@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static java.util.stream.Collectors.joining;
 
-
 import java.util.stream.Stream;
 
 /**

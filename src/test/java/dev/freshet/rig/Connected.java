@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.CatchUp;
 import dev.freshet.source.Sources;

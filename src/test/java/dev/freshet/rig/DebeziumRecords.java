@@ -3,7 +3,6 @@ package dev.freshet.rig;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.freshet.source.Sources;
 import java.util.List;
 import java.util.stream.Stream;

@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

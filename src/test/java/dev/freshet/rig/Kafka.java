@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

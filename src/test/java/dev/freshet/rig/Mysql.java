@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;

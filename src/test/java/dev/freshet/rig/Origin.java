@@ -1,6 +1,5 @@
 package dev.freshet.rig;
 
-
 /** The database in which a test writes the tables that views read. It is the oracle for those views. */
 public interface Origin {
     Service service();

@@ -3,7 +3,6 @@ package dev.freshet.rig;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

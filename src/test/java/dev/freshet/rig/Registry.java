@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;

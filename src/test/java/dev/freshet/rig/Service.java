@@ -3,7 +3,6 @@ package dev.freshet.rig;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElseGet;
 
-
 import dev.freshet.Freshet;
 import dev.freshet.QueryClock;
 import dev.freshet.source.Sources;

@@ -2,7 +2,6 @@ package dev.freshet.rig;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.source.Sources;
 import java.util.List;
 import java.util.Map;

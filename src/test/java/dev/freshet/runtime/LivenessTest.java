@@ -2,7 +2,6 @@ package dev.freshet.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Wait;
 import java.time.Duration;
 import java.util.List;

@@ -2,7 +2,6 @@ package dev.freshet.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Folders;
 import dev.freshet.rig.Programs;

@@ -2,7 +2,6 @@ package dev.freshet.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.Api;

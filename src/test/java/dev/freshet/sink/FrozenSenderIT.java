@@ -3,7 +3,6 @@ package dev.freshet.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.freshet.Limits;
 import dev.freshet.postgres.Database;
 import dev.freshet.rig.Api;

@@ -3,7 +3,6 @@ package dev.freshet.source;
 import static dev.freshet.rig.Api.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Feed;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,7 +3,6 @@ package dev.freshet.source;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.DebeziumRecords;
 import dev.freshet.rig.Feed;
 import dev.freshet.rig.Kafka;

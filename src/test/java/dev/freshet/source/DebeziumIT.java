@@ -2,7 +2,6 @@ package dev.freshet.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.AbsentStandby;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.DebeziumRecords;

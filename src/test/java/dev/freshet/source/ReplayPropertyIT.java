@@ -2,7 +2,6 @@ package dev.freshet.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.DebeziumRecords;
 import dev.freshet.rig.Feed;
 import dev.freshet.rig.History;

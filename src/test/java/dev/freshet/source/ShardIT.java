@@ -2,7 +2,6 @@ package dev.freshet.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.format.Shard;
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.Sql;

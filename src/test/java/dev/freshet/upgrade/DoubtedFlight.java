@@ -3,7 +3,6 @@ package dev.freshet.upgrade;
 import static dev.freshet.rig.Api.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;

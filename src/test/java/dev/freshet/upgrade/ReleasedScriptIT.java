@@ -2,7 +2,6 @@ package dev.freshet.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.queries.Trial;
 import dev.freshet.rig.Debezium;
 import dev.freshet.rig.Folders;

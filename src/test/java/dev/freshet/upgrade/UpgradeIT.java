@@ -2,7 +2,6 @@ package dev.freshet.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.postgres.Migrations;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Jar;

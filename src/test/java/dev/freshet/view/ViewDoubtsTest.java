@@ -2,7 +2,6 @@ package dev.freshet.view;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;

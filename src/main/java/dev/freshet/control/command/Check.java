@@ -2,7 +2,6 @@ package dev.freshet.control.command;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.Freshet;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Migrations;
@@ -11,20 +10,17 @@ import java.io.PrintStream;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.context.annotation.Profile;
 import org.springframework.stereotype.Component;
 
 /** The command {@code check}: what the service would do with each materialized view. */
 @Component
 @Profile(Freshet.COMMAND)
+@RequiredArgsConstructor
 class Check {
     private final Database database;
     private final Candidates candidates;
-
-    Check(Database database, Candidates candidates) {
-        this.database = database;
-        this.candidates = candidates;
-    }
 
     /** Planning reads the control tables. Where there are none, they are made in a transaction that is rolled back. */
     void run(PrintStream out) {

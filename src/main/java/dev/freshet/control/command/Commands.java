@@ -2,7 +2,6 @@ package dev.freshet.control.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.freshet.Freshet;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;

@@ -10,8 +10,10 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** What is left of the service in the views' database once its views and mirrors have gone. Nothing that a user has made is dropped with it. */
+@RequiredArgsConstructor
 final class OwnObjects {
     private static final Pattern CREATED =
             Pattern.compile("CREATE (?:OR REPLACE )?(?:TABLE|VIEW|SEQUENCE|FUNCTION|PROCEDURE) (\\w+)");
@@ -26,11 +28,6 @@ final class OwnObjects {
 
     private final Database database;
     private final Locks locks;
-
-    OwnObjects(Database database, Locks locks) {
-        this.database = database;
-        this.locks = locks;
-    }
 
     /** The schemas, extensions, types and code that it has made for its sources, as in {@code type shop.mood}. */
     List<String> marked() {

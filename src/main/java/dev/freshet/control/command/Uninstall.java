@@ -2,10 +2,8 @@ package dev.freshet.control.command;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.Freshet;
-import dev.freshet.FreshetException;
 import dev.freshet.capture.Captures;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.Mirrors;
@@ -32,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.context.annotation.Profile;
 import org.springframework.stereotype.Component;
 
@@ -41,6 +40,7 @@ import org.springframework.stereotype.Component;
  */
 @Component
 @Profile(Freshet.COMMAND)
+@RequiredArgsConstructor
 class Uninstall {
     /** One thing that the service has made, and how it is removed. */
     private record Step(String description, Runnable removal) {}
@@ -54,30 +54,7 @@ class Uninstall {
     private final SourceActions actions;
     private final Slots slots;
     private final Sources.Configured configured;
-    private final OwnObjects own;
-
-    Uninstall(
-            Database database,
-            Locks locks,
-            Views views,
-            Reverts reverts,
-            Captures captures,
-            Mirrors mirrors,
-            SourceStates states,
-            SourceActions actions,
-            Slots slots,
-            Sources.Configured configured) {
-        this.database = database;
-        this.views = views;
-        this.reverts = reverts;
-        this.captures = captures;
-        this.mirrors = mirrors;
-        this.states = states;
-        this.actions = actions;
-        this.slots = slots;
-        this.configured = configured;
-        this.own = new OwnObjects(database, locks);
-    }
+    private final Locks locks;
 
     /** A name from a database must not be able to write to the terminal, or begin a line. */
     static String printable(String text) {
@@ -99,9 +76,10 @@ class Uninstall {
                                     name,
                                     Stream.concat(
                                                     Stream.of("the control tables and logs"),
-                                                    own.marked().stream().map("the "::concat))
+                                                    new OwnObjects(database, locks)
+                                                            .marked().stream().map("the "::concat))
                                             .collect(joining(", "))),
-                    () -> left.addAll(own.drop())));
+                    () -> left.addAll(new OwnObjects(database, locks).drop())));
         }
         if (steps.isEmpty()) {
             out.println(printable("The database " + name + " has nothing of Freshet's."));
@@ -111,15 +89,14 @@ class Uninstall {
         out.println(printable(
                 "To remove all of this, type the database's name, or run the command with --confirm=" + name));
         if (!confirmation.get().strip().equals(name)) {
-            throw new FreshetException(ErrorCode.INVALID_REQUEST, "That was not confirmed, so nothing was removed.");
+            throw ErrorCode.INVALID_REQUEST.error("That was not confirmed, so nothing was removed.");
         }
         refuseRunningService();
         for (Step step : steps) {
             try {
                 step.removal().run();
             } catch (RuntimeException error) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
+                throw ErrorCode.CONFLICT.error(
                         printable("This could not be removed. %s. Put the cause right, and run the command again: %s"
                                 .formatted(step.description(), SqlErrors.message(error))));
             }
@@ -131,8 +108,8 @@ class Uninstall {
     private void refuseRunningService() {
         if (database.exists(
                 "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'freshet'")) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT, "The service is connected to this database. Stop all of its replicas first.");
+            throw ErrorCode.CONFLICT.error(
+                    "The service is connected to this database. Stop all of its replicas first.");
         }
     }
 
@@ -196,7 +173,7 @@ class Uninstall {
                 .map(source -> new Step(
                         "In %s: the mirrors %s".formatted(name, Sql.list(source.getValue(), TableName::toString)),
                         () -> {
-                            own.dropUnusedMarked();
+                            new OwnObjects(database, locks).dropUnusedMarked();
                             actions.detach(source.getKey());
                         }))
                 .toList();

@@ -7,6 +7,7 @@ import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.adopt.Candidates;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
@@ -19,6 +20,7 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/adoptions}: the materialized views of the views' database. */
 @Component
 @Endpoint(id = "adoptions")
+@RequiredArgsConstructor
 public class AdoptionsEndpoint {
     record Listing(List<Candidates.Candidate> materializedViews) {}
 
@@ -30,12 +32,6 @@ public class AdoptionsEndpoint {
     private final Candidates candidates;
     private final Adoptions adoptions;
     private final ViewReports reports;
-
-    AdoptionsEndpoint(Candidates candidates, Adoptions adoptions, ViewReports reports) {
-        this.candidates = candidates;
-        this.adoptions = adoptions;
-        this.reports = reports;
-    }
 
     @ReadOperation
     public Listing list() {

@@ -2,7 +2,6 @@ package dev.freshet.control.http;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.control.Requests;
 import dev.freshet.refresh.queue.AuditResult;
 import dev.freshet.refresh.queue.Task;
@@ -11,6 +10,7 @@ import dev.freshet.refresh.queue.TaskRequest;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
@@ -20,18 +20,13 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/audits} */
 @Component
 @Endpoint(id = "audits")
+@RequiredArgsConstructor
 class AuditsEndpoint {
     record AuditReport(@JsonUnwrapped AuditResult result, TaskReport task) {}
 
     private final Views views;
     private final Requests requests;
     private final Tasks tasks;
-
-    AuditsEndpoint(Views views, Requests requests, Tasks tasks) {
-        this.views = views;
-        this.requests = requests;
-        this.tasks = tasks;
-    }
 
     @WriteOperation
     public AuditReport audit(@Selector String view, @Nullable Boolean catchUp) {
@@ -45,8 +40,7 @@ class AuditsEndpoint {
                                 Boolean.TRUE.equals(catchUp))
                         .id());
         if (task.audit() == null) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT, "The view could not be refreshed, so it was not compared: " + task.error());
+            throw ErrorCode.CONFLICT.error("The view could not be refreshed, so it was not compared: " + task.error());
         }
         return new AuditReport(task.audit(), task);
     }

@@ -14,6 +14,7 @@ import dev.freshet.view.barrier.Barriers;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -24,6 +25,7 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/barriers} */
 @Component
 @Endpoint(id = "barriers")
+@RequiredArgsConstructor
 class BarriersEndpoint {
     record Entry(
             long id,
@@ -41,14 +43,6 @@ class BarriersEndpoint {
     private final Barriers barriers;
     private final Requests requests;
     private final Scheduler scheduler;
-
-    BarriersEndpoint(Database database, Views views, Barriers barriers, Requests requests, Scheduler scheduler) {
-        this.database = database;
-        this.views = views;
-        this.barriers = barriers;
-        this.requests = requests;
-        this.scheduler = scheduler;
-    }
 
     @ReadOperation
     public Entries read(@Selector String view) {

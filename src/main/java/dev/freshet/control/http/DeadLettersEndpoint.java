@@ -3,6 +3,7 @@ package dev.freshet.control.http;
 import dev.freshet.source.report.SourceReports;
 import dev.freshet.source.state.DeadLetters;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -12,14 +13,11 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/deadletters} */
 @Component
 @Endpoint(id = "deadletters")
+@RequiredArgsConstructor
 class DeadLettersEndpoint {
     record Listing(List<DeadLetters.Letter> deadLetters) {}
 
     private final SourceReports reports;
-
-    DeadLettersEndpoint(SourceReports reports) {
-        this.reports = reports;
-    }
 
     /** Newest first; {@code before} is the last id of the page before. */
     @ReadOperation

@@ -2,7 +2,6 @@ package dev.freshet.control.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.control.Fields;
 import dev.freshet.view.ViewOptions;
 import java.lang.reflect.Parameter;

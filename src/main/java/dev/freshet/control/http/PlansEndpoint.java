@@ -16,6 +16,7 @@ import dev.freshet.view.inspect.Plans;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -27,6 +28,7 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/plans} */
 @Component
 @Endpoint(id = "plans")
+@RequiredArgsConstructor
 class PlansEndpoint {
     record OperatorReport(
             String operator,
@@ -55,13 +57,6 @@ class PlansEndpoint {
     private final Locks locks;
 
     private final ViewRequests requests;
-
-    PlansEndpoint(Views views, Plans plans, Locks locks, ViewRequests requests) {
-        this.requests = requests;
-        this.locks = locks;
-        this.views = views;
-        this.plans = plans;
-    }
 
     @ReadOperation
     public PlanReport read(@Selector String view) {

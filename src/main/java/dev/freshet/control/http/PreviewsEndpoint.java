@@ -4,6 +4,7 @@ import dev.freshet.control.ViewRequests;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import dev.freshet.view.inspect.Previews;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -14,17 +15,12 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/previews} */
 @Component
 @Endpoint(id = "previews")
+@RequiredArgsConstructor
 class PreviewsEndpoint {
     private final Views views;
     private final Previews previews;
 
     private final ViewRequests requests;
-
-    PreviewsEndpoint(Views views, Previews previews, ViewRequests requests) {
-        this.requests = requests;
-        this.views = views;
-        this.previews = previews;
-    }
 
     @ReadOperation
     public Previews.Preview ofView(@Selector String view) {

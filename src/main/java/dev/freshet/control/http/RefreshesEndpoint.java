@@ -1,7 +1,6 @@
 package dev.freshet.control.http;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.control.Fields;
 import dev.freshet.control.Requests;
 import dev.freshet.refresh.queue.Task;
@@ -13,6 +12,7 @@ import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -24,6 +24,7 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/refreshes} */
 @Component
 @Endpoint(id = "refreshes")
+@RequiredArgsConstructor
 public class RefreshesEndpoint {
     record History(List<TaskReport> tasks) {}
 
@@ -31,13 +32,6 @@ public class RefreshesEndpoint {
     private final Requests requests;
     private final Tasks tasks;
     private final Workers workers;
-
-    RefreshesEndpoint(Views views, Requests requests, Tasks tasks, Workers workers) {
-        this.views = views;
-        this.requests = requests;
-        this.tasks = tasks;
-        this.workers = workers;
-    }
 
     @ReadOperation
     public History history(@Selector String view) {
@@ -73,8 +67,7 @@ public class RefreshesEndpoint {
         View found = views.named(view);
         TaskReport task = tasks.find(found, id);
         if (task.finishedAt() != null) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT, "The task " + id + " has already ended, as " + task.status() + ".");
+            throw ErrorCode.CONFLICT.error("The task " + id + " has already ended, as " + task.status() + ".");
         }
         workers.cancel(id);
         return tasks.await(found, id);

@@ -6,8 +6,8 @@ import dev.freshet.FreshetException;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.QueryFault;
 import java.util.Arrays;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 import org.springframework.boot.actuate.endpoint.invoke.ParameterMappingException;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
@@ -17,6 +17,7 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 
 /** Turns every error into {@code {code, message}}. */
 @ControllerAdvice
+@Slf4j
 public class Refusals {
     /** A fault in a query also has its {@code line} and {@code column}. */
     public record Refusal(
@@ -54,7 +55,7 @@ public class Refusals {
                     ErrorCode.UNAVAILABLE,
                     "PostgreSQL is away or busy, and nothing was changed. Try again: " + SqlErrors.message(thrown));
         }
-        LoggerFactory.getLogger(Refusals.class).error("A request failed", thrown);
+        log.error("A request failed", thrown);
         return answer(500, ErrorCode.EXECUTION_FAILED, SqlErrors.message(thrown));
     }
 
@@ -62,8 +63,7 @@ public class Refusals {
         String wanted = type.isEnum()
                 ? "one of " + Arrays.toString(type.getEnumConstants())
                 : type == Boolean.class ? "true or false" : "a whole number";
-        return new FreshetException(
-                ErrorCode.INVALID_REQUEST, "The field %s must be %s, not '%s'.".formatted(field, wanted, value));
+        return ErrorCode.INVALID_REQUEST.error("The field %s must be %s, not '%s'.".formatted(field, wanted, value));
     }
 
     static int status(ErrorCode code) {

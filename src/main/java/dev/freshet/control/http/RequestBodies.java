@@ -3,10 +3,11 @@ package dev.freshet.control.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Limits;
+import dev.freshet.event.Value;
+import dev.freshet.format.json.JsonInput;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,9 +32,6 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.servlet.mvc.method.annotation.RequestBodyAdviceAdapter;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.StreamReadFeature;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -104,10 +102,8 @@ public class RequestBodies extends RequestBodyAdviceAdapter {
 
     private byte[] limited(byte[] body) {
         if (body.length > limits.requestSize().toBytes()) {
-            throw new FreshetException(
-                    ErrorCode.LIMIT_EXCEEDED,
-                    "The request has more than " + limits.requestSize().toBytes()
-                            + " bytes (freshet.limits.request-size).");
+            throw ErrorCode.LIMIT_EXCEEDED.error("The request has more than "
+                    + limits.requestSize().toBytes() + " bytes (freshet.limits.request-size).");
         }
         return body;
     }
@@ -124,28 +120,28 @@ public class RequestBodies extends RequestBodyAdviceAdapter {
 
     /** Returns every value as a string, without those that are null. */
     private static Map<String, String> check(byte[] body, List<String> names) {
-        JsonNode given;
+        Map<String, Value> given;
         try {
-            given = JsonMapper.shared()
-                    .reader()
-                    .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-                    .readTree(body);
-        } catch (JacksonException unread) {
-            throw invalid("The body is not valid JSON: " + unread.getOriginalMessage());
-        }
-        if (!given.isObject()) {
-            throw invalid("The body must be a JSON object.");
+            given = JsonInput.read(body, JsonInput::row);
+        } catch (FreshetException unread) {
+            throw invalid(unread.getMessage()
+                    .replace("The record or an element", "The body")
+                    .replace("record", "body")
+                    .replace("column", "field")
+                    .replace(" in a row", ""));
         }
         Map<String, String> flat = new LinkedHashMap<>();
-        given.forEachEntry((name, value) -> {
+        given.forEach((name, value) -> {
             if (!names.contains(name)) {
                 throw invalid(
                         "The field " + name + " is not known here. The fields are " + String.join(", ", names) + ".");
-            } else if (value.isContainer() || value.asString().indexOf('\0') >= 0) {
+            }
+            if (value.isArray() || value.isObject() || value.text().indexOf('\0') >= 0) {
                 throw invalid("The field " + name
                         + " must be a string with no NUL, a number or a boolean. A list is a comma-separated string.");
-            } else if (!value.isNull()) {
-                flat.put(name, value.asString());
+            }
+            if (!value.isNull()) {
+                flat.put(name, value.text());
             }
         });
         if (names.containsAll(List.of("query", "trigger"))) {
@@ -155,6 +151,6 @@ public class RequestBodies extends RequestBodyAdviceAdapter {
     }
 
     private static FreshetException invalid(String message) {
-        return new FreshetException(ErrorCode.INVALID_REQUEST, message);
+        return ErrorCode.INVALID_REQUEST.error(message);
     }
 }

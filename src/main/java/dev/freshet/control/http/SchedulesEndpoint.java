@@ -2,11 +2,11 @@ package dev.freshet.control.http;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.control.Fields;
 import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.view.Views;
 import dev.freshet.view.definition.Schedules;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -17,16 +17,11 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/schedules} */
 @Component
 @Endpoint(id = "schedules")
+@RequiredArgsConstructor
 class SchedulesEndpoint {
     private final Views views;
     private final Schedules schedules;
     private final Scheduler scheduler;
-
-    SchedulesEndpoint(Views views, Schedules schedules, Scheduler scheduler) {
-        this.views = views;
-        this.schedules = schedules;
-        this.scheduler = scheduler;
-    }
 
     @ReadOperation
     public Schedules.State read(@Selector String view) {

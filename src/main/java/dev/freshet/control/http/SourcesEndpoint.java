@@ -1,7 +1,6 @@
 package dev.freshet.control.http;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.control.Fields;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.SourceActions;
@@ -9,6 +8,7 @@ import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.report.SourceReport;
 import dev.freshet.source.report.SourceReports;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -19,6 +19,7 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/sources} */
 @Component
 @Endpoint(id = "sources")
+@RequiredArgsConstructor
 class SourcesEndpoint {
     enum Action {
         PAUSE,
@@ -38,11 +39,6 @@ class SourcesEndpoint {
 
     private final SourceReports reports;
     private final SourceActions actions;
-
-    SourcesEndpoint(SourceReports reports, SourceActions actions) {
-        this.reports = reports;
-        this.actions = actions;
-    }
 
     @ReadOperation
     public Listing list() {
@@ -109,8 +105,7 @@ class SourcesEndpoint {
 
     private static void requireConfirmed(String name, @Nullable String confirm, String loss) {
         if (!name.equals(confirm)) {
-            throw new FreshetException(
-                    ErrorCode.INVALID_REQUEST, loss + ". To go on, give the field confirm the source's name.");
+            throw ErrorCode.INVALID_REQUEST.error(loss + ". To go on, give the field confirm the source's name.");
         }
     }
 }

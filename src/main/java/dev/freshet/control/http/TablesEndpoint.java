@@ -2,7 +2,6 @@ package dev.freshet.control.http;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.capture.CaptureReport;
 import dev.freshet.capture.CaptureReports;
 import dev.freshet.control.Fields;
@@ -13,6 +12,7 @@ import dev.freshet.view.View;
 import dev.freshet.view.ViewInputs;
 import dev.freshet.view.Views;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -23,6 +23,7 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/tables}: the tables that views read in place. */
 @Component
 @Endpoint(id = "tables")
+@RequiredArgsConstructor
 class TablesEndpoint {
     enum Action {
         ACKNOWLEDGE
@@ -38,21 +39,6 @@ class TablesEndpoint {
     private final Views views;
     private final DependentViews dependents;
     private final Scheduler scheduler;
-
-    TablesEndpoint(
-            Database database,
-            CaptureReports captures,
-            ViewInputs inputs,
-            Views views,
-            DependentViews dependents,
-            Scheduler scheduler) {
-        this.database = database;
-        this.captures = captures;
-        this.inputs = inputs;
-        this.views = views;
-        this.dependents = dependents;
-        this.scheduler = scheduler;
-    }
 
     @ReadOperation
     public Listing list() {
@@ -78,8 +64,7 @@ class TablesEndpoint {
         return captures.all().stream()
                 .filter(table -> table.name().equals(name))
                 .findFirst()
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.NOT_FOUND,
+                .orElseThrow(() -> ErrorCode.NOT_FOUND.error(
                         "No view reads a table " + name + " in place. GET tables lists them, as schema.table."));
     }
 

@@ -7,6 +7,7 @@ import dev.freshet.refresh.queue.Scheduler;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.definition.Definition;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
@@ -19,6 +20,7 @@ import org.springframework.stereotype.Component;
 /** {@code /actuator/views} */
 @Component
 @Endpoint(id = "views")
+@RequiredArgsConstructor
 public class ViewsEndpoint {
     record Listing(List<ViewReport> views) {}
 
@@ -26,13 +28,6 @@ public class ViewsEndpoint {
     private final Scheduler scheduler;
 
     private final ViewRequests requests;
-
-    ViewsEndpoint(ViewRequests requests, ViewReports reports, Scheduler scheduler) {
-        this.requests = requests;
-
-        this.reports = reports;
-        this.scheduler = scheduler;
-    }
 
     @ReadOperation
     public Listing list() {

@@ -3,7 +3,6 @@ package dev.freshet.control.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.control.Fields;
@@ -23,11 +22,11 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.listener.ContainerProperties;
@@ -40,8 +39,9 @@ import org.springframework.util.backoff.FixedBackOff;
 /** Starts a task for each message, once for each id. A bad message is answered with its cause, and blocks nothing. */
 @Component
 @ConditionalOnProperty("freshet.requests.topic")
+@RequiredArgsConstructor
+@Slf4j
 final class RequestsTopic implements MessageListener<byte[], byte[]> {
-    private static final Logger LOG = LoggerFactory.getLogger(RequestsTopic.class);
     private static final List<String> FIELDS = List.of("id", "view", "method", "fallback", "partitions");
 
     record Refused(
@@ -51,13 +51,6 @@ final class RequestsTopic implements MessageListener<byte[], byte[]> {
     private final Views views;
     private final Requests requests;
     private final Announcements announcements;
-
-    RequestsTopic(Database database, Views views, Requests requests, Announcements announcements) {
-        this.database = database;
-        this.views = views;
-        this.requests = requests;
-        this.announcements = announcements;
-    }
 
     /** Kafka's offsets say only where to look: it is the id that makes a request count once. */
     @Bean
@@ -89,7 +82,7 @@ final class RequestsTopic implements MessageListener<byte[], byte[]> {
                     });
             database.transaction(() -> start(fields));
         } catch (FreshetException bad) {
-            LOG.warn(
+            log.warn(
                     "The request at partition {}, offset {} was refused: {}",
                     record.partition(),
                     record.offset(),
@@ -148,6 +141,6 @@ final class RequestsTopic implements MessageListener<byte[], byte[]> {
     }
 
     private static FreshetException invalid(String cause) {
-        return new FreshetException(ErrorCode.INVALID_REQUEST, cause + ".");
+        return ErrorCode.INVALID_REQUEST.error(cause + ".");
     }
 }

@@ -3,12 +3,10 @@ package dev.freshet.control.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.postgres.Polls;
 import dev.freshet.refresh.queue.Announcements;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.runtime.Signal;
 import java.time.Duration;
@@ -39,9 +37,7 @@ final class ResultsTopic extends Background {
             Announcements.Settings settings,
             ProducerFactory<?, ?> configured,
             Tasks tasks,
-            Polls polls,
-            Liveness liveness) {
-        super(liveness);
+            Polls polls) {
         this.ended = tasks.ended;
         polls.watch(Polls.whenever(Announcements.WAITING), Duration.ZERO, ended::raise);
         this.announcements = announcements;

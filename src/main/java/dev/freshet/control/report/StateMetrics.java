@@ -2,7 +2,6 @@ package dev.freshet.control.report;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.capture.CaptureReport;
 import dev.freshet.source.report.SourceReport;
 import io.micrometer.core.instrument.Gauge;

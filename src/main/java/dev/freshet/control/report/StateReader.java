@@ -5,19 +5,21 @@ import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Polls;
 import dev.freshet.refresh.queue.Tasks;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.source.report.SourceReport;
 import dev.freshet.source.report.SourceReports;
 import dev.freshet.source.state.SourceStates;
 import dev.freshet.view.Views;
+import jakarta.annotation.PostConstruct;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Reads how sources, tables in place and views stand, for the metrics and for SQL clients. So neither waits for a server that is away. */
 @Component
+@RequiredArgsConstructor
 public final class StateReader extends Background {
     private static final Duration SHORTEST = Duration.ofSeconds(1);
     private static final Duration LONGEST = Duration.ofSeconds(5);
@@ -28,28 +30,17 @@ public final class StateReader extends Background {
     private final ViewReports views;
     private final StateMetrics metrics;
     private final StatusTable status;
+    private final Polls polls;
     private long dueAt = System.nanoTime();
     private long readAt = dueAt;
     private volatile boolean changed = true;
 
-    StateReader(
-            SourceReports sources,
-            CaptureReports tables,
-            ViewReports views,
-            StateMetrics metrics,
-            StatusTable status,
-            Polls polls,
-            Liveness liveness) {
-        super(liveness);
+    @PostConstruct
+    void watchForChanges() {
         polls.watch(
                 "concat(%s, %s, %s, %s)".formatted(Tasks.STAMP, Views.STAMP, ChangeLogs.STAMP, SourceStates.STAMP),
                 SHORTEST,
                 () -> changed = true);
-        this.sources = sources;
-        this.tables = tables;
-        this.views = views;
-        this.metrics = metrics;
-        this.status = status;
     }
 
     /** With many views or a large backlog, and while no task runs and no source stops or goes on, it reads less often. */

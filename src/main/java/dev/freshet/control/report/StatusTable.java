@@ -2,7 +2,6 @@ package dev.freshet.control.report;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.report.SourceReport;
@@ -10,17 +9,15 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Copies the endpoints' reports to where the SQL views {@code freshet.views} and {@code freshet.sources} read them. */
 @Component
+@RequiredArgsConstructor
 public final class StatusTable {
     private final Database database;
-
-    StatusTable(Database database) {
-        this.database = database;
-    }
 
     /** By the database's clock, which all replicas share. */
     Instant now() {
@@ -57,13 +54,11 @@ public final class StatusTable {
                             "SET LOCAL synchronous_commit = off; UPDATE freshet.status SET as_of = '%1$s' WHERE kind = 'service' AND as_of < '%1$s'"
                                     .formatted(readAt))
                     > 0) {
-                database.execute(Sql.of("""
-                        WITH given (kind, name, state, as_of, keeps_time, warnings, error) AS (SELECT * FROM freshet.status WHERE kind = 'service' ${rows}),
+                database.execute("""
+                        WITH given (kind, name, state, as_of, keeps_time, warnings, error) AS (SELECT * FROM freshet.status WHERE kind = 'service' %s),
                         gone AS (DELETE FROM freshet.status WHERE (kind, name) NOT IN (SELECT kind, name FROM given))
                         INSERT INTO freshet.status (TABLE given EXCEPT TABLE freshet.status) ON CONFLICT (kind, name) DO UPDATE
-                        SET (state, as_of, keeps_time, warnings, error) = (excluded.state, excluded.as_of, excluded.keeps_time, excluded.warnings, excluded.error)""")
-                        .with("rows", rows.isEmpty() ? "" : "UNION ALL VALUES " + String.join(", ", rows))
-                        .text());
+                        SET (state, as_of, keeps_time, warnings, error) = (excluded.state, excluded.as_of, excluded.keeps_time, excluded.warnings, excluded.error)""".formatted(rows.isEmpty() ? "" : "UNION ALL VALUES " + String.join(", ", rows)));
             }
         });
     }

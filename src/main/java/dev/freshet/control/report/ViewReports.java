@@ -2,7 +2,6 @@ package dev.freshet.control.report;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.control.ConfiguredViews;
 import dev.freshet.event.DoubtCode;
@@ -48,11 +47,13 @@ import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Tells how views stand, with the same few statements however many there are. */
 @Component
+@RequiredArgsConstructor
 public final class ViewReports {
 
     private final Database database;
@@ -76,40 +77,6 @@ public final class ViewReports {
     private final LastAudits audits;
     private final Holds holds;
 
-    ViewReports(
-            Database database,
-            Views views,
-            Baselines baselines,
-            Barriers barriers,
-            Backlogs backlogs,
-            Schedules schedules,
-            Tasks tasks,
-            SourceReports sources,
-            ConfiguredViews configured,
-            Clock clock,
-            ViewTimes times,
-            RetainedRanges retained,
-            ViewTopics topics,
-            LastAudits audits,
-            Holds holds) {
-        this.holds = holds;
-        this.database = database;
-        this.views = views;
-        this.baselines = baselines;
-        this.barriers = barriers;
-        this.backlogs = backlogs;
-        this.schedules = schedules;
-        this.tasks = tasks;
-        this.sources = sources;
-        this.configured = configured;
-        this.clock = clock;
-        this.times = times;
-        this.retained = retained;
-
-        this.topics = topics;
-        this.audits = audits;
-    }
-
     public ViewReport named(String name) {
         return all().stream()
                 .filter(report -> report.name().equals(name))
@@ -130,6 +97,7 @@ public final class ViewReports {
         });
     }
 
+    @RequiredArgsConstructor
     private final class Snapshot {
         final Map<String, View> byName =
                 views.all().stream().collect(Collectors.toMap(View::name, Function.identity()));
@@ -153,10 +121,6 @@ public final class ViewReports {
         final Map<Integer, Instant> inputTimes = times.ofInputs();
         final Map<String, ViewReport> reports = new HashMap<>();
         final Map<String, ConfiguredViews.Waiting> waiting;
-
-        Snapshot(Map<String, ConfiguredViews.Waiting> waiting) {
-            this.waiting = waiting;
-        }
 
         ViewReport report(View view) {
             ViewReport known = reports.get(view.name());

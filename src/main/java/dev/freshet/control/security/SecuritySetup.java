@@ -3,7 +3,6 @@ package dev.freshet.control.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.Limits;
 import dev.freshet.control.FreshetProperties;
@@ -11,7 +10,7 @@ import jakarta.servlet.DispatcherType;
 import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.Map;
-import org.slf4j.LoggerFactory;
+import lombok.extern.slf4j.Slf4j;
 import org.springframework.boot.security.autoconfigure.actuate.web.servlet.EndpointRequest;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -29,6 +28,7 @@ import org.springframework.security.web.access.intercept.AuthorizationFilter;
 
 /** HTTP Basic for two users: {@code viewer} reads, {@code admin} also writes, and health probes need nobody. */
 @Configuration(proxyBeanMethods = false)
+@Slf4j
 class SecuritySetup {
     private static final String ADMIN = "admin";
     private static final String VIEWER = "viewer";
@@ -76,9 +76,8 @@ class SecuritySetup {
         passwords.put(VIEWER, requireNonNullElse(properties.security().viewerPassword(), ""));
         passwords.values().removeIf(String::isEmpty);
         if (passwords.isEmpty()) {
-            LoggerFactory.getLogger(SecuritySetup.class)
-                    .warn(
-                            "No password is set, so nobody can use the endpoints. Set freshet.security.admin-password, or FRESHET_SECURITY_ADMINPASSWORD.");
+            log.warn(
+                    "No password is set, so nobody can use the endpoints. Set freshet.security.admin-password, or FRESHET_SECURITY_ADMINPASSWORD.");
         }
         return given -> {
             String password = passwords.get(given.getName());

@@ -2,7 +2,6 @@ package dev.freshet.control.security;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.control.http.Refusals;
 import jakarta.servlet.FilterChain;

@@ -3,7 +3,6 @@ package dev.freshet.control.sql;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.control.http.AdoptionsEndpoint;
@@ -22,6 +21,7 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.boot.actuate.endpoint.InvocationContext;
 import org.springframework.boot.actuate.endpoint.OperationType;
 import org.springframework.boot.actuate.endpoint.invoke.ParameterValueMapper;
@@ -31,6 +31,7 @@ import org.springframework.stereotype.Component;
 
 /** What each SQL procedure does. It calls its route's own operation, and so has the same checks. */
 @Component
+@RequiredArgsConstructor
 final class Procedures {
     private final ViewsEndpoint viewsEndpoint;
     private final RefreshesEndpoint refreshes;
@@ -39,23 +40,6 @@ final class Procedures {
     private final ParameterValueMapper values;
     private final Views views;
     private final Baselines baselines;
-
-    Procedures(
-            ViewsEndpoint viewsEndpoint,
-            RefreshesEndpoint refreshes,
-            AdoptionsEndpoint adoptions,
-            RequestBodies bodies,
-            ParameterValueMapper values,
-            Views views,
-            Baselines baselines) {
-        this.adoptions = adoptions;
-        this.viewsEndpoint = viewsEndpoint;
-        this.refreshes = refreshes;
-        this.bodies = bodies;
-        this.values = values;
-        this.views = views;
-        this.baselines = baselines;
-    }
 
     void call(SqlCaller caller, String routine, String view, String body) {
         switch (routine) {
@@ -82,8 +66,7 @@ final class Procedures {
         }
         String rejection = views.named(view.name()).rejection();
         if (rejection != null) {
-            throw new FreshetException(
-                    ErrorCode.EXECUTION_FAILED, "The new query failed, so the view keeps its old one: " + rejection);
+            throw ErrorCode.EXECUTION_FAILED.error("The new query failed, so the view keeps its old one: " + rejection);
         }
     }
 

@@ -2,9 +2,7 @@ package dev.freshet.control.sql;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.control.http.Refusals;
 import dev.freshet.control.http.SqlCaller;
@@ -14,18 +12,20 @@ import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /** Takes the requests that the SQL procedures have stored, and answers them. Their callers wait as long as they hear from it. */
 @Component
+@Slf4j
+@RequiredArgsConstructor
 final class SqlRequests extends Background {
     private static final Duration INTERVAL = Duration.ofMillis(200);
 
@@ -38,23 +38,6 @@ final class SqlRequests extends Background {
     private final Limits limits;
     private final Polls polls;
     private final Set<String> running = ConcurrentHashMap.newKeySet();
-
-    SqlRequests(
-            Database database,
-            Procedures procedures,
-            Refusals refusals,
-            StateReader state,
-            Limits limits,
-            Polls polls,
-            Liveness liveness) {
-        super(liveness);
-        this.polls = polls;
-        this.database = database;
-        this.procedures = procedures;
-        this.refusals = refusals;
-        this.state = state;
-        this.limits = limits;
-    }
 
     @Override
     protected Loop loop() {
@@ -90,13 +73,12 @@ final class SqlRequests extends Background {
             String error = run(request);
             // So that the caller's next look at freshet.views shows what it has done.
             state.read();
-            database.sql("UPDATE freshet.sql_request SET answered = true, error = ? WHERE id = ?::uuid")
-                    .param(error)
-                    .param(request.id())
-                    .update();
+            database.execute(
+                    "UPDATE freshet.sql_request SET answered = true, error = ? WHERE id = ?::uuid",
+                    error,
+                    request.id());
         } catch (RuntimeException error) {
-            LoggerFactory.getLogger(SqlRequests.class)
-                    .warn("A request from SQL could not be answered: {}", SqlErrors.message(error));
+            log.warn("A request from SQL could not be answered: {}", SqlErrors.message(error));
         } finally {
             running.remove(request.id());
         }
@@ -105,8 +87,7 @@ final class SqlRequests extends Background {
     private @Nullable String run(Request request) {
         try {
             if (running.size() > limits.openRequests()) {
-                throw new FreshetException(
-                        ErrorCode.LIMIT_EXCEEDED, "Too many requests are waiting (freshet.limits.open-requests).");
+                throw ErrorCode.LIMIT_EXCEEDED.error("Too many requests are waiting (freshet.limits.open-requests).");
             }
             procedures.call(new SqlCaller(request.caller()), request.routine(), request.viewName(), request.body());
             return null;

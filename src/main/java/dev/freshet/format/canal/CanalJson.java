@@ -2,7 +2,6 @@ package dev.freshet.format.canal;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;

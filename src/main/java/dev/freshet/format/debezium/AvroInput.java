@@ -3,7 +3,6 @@ package dev.freshet.format.debezium;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.Value;
 import dev.freshet.format.json.Input;

@@ -2,7 +2,6 @@ package dev.freshet.format.debezium;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Shape;
 import dev.freshet.event.Value;
 import dev.freshet.format.Shapes;

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +35,6 @@ public abstract sealed class Converter {
             throw JsonInput.bad("The record is not Avro in Confluent's wire format");
         }
     }
-
-    private Converter() {}
 
     public static Converter json() {
         return new Json();
@@ -94,6 +93,7 @@ public abstract sealed class Converter {
         }
     }
 
+    @RequiredArgsConstructor
     private static final class Avro extends Converter {
 
         private static final int REMEMBERED = 2_000;
@@ -102,10 +102,6 @@ public abstract sealed class Converter {
 
         private final Function<SchemaId, Schema> registry;
         private final Map<SchemaId, Known> known = new HashMap<>();
-
-        Avro(Function<SchemaId, Schema> registry) {
-            this.registry = registry;
-        }
 
         @Override
         Payload payload(Format.Message message) {

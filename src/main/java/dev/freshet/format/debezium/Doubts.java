@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 final class Doubts {
     private static final Pattern DATED = Pattern.compile("Date|(Micro|Nano|Zoned)?Timestamp");
 
-    private Doubts() {}
-
     /** The row, and then a warning for each such value. A column that is declared with an encoding is its author's word. */
     static List<Change> with(RowChange row, Payload payload, ValueRules values) {
         List<Change> changes = new ArrayList<>(List.of(row));

@@ -79,8 +79,6 @@ final class Encodings {
             Map.entry("Xml", "text"),
             Map.entry("Point", "jsonb"));
 
-    private Encodings() {}
-
     static boolean isKnown(String encoding) {
         return TYPES.containsKey(encoding);
     }

@@ -24,8 +24,6 @@ final class Fidelities {
     private static final Pattern WITH_PLACEHOLDER =
             Pattern.compile("integer|bigint|text|character varying|uuid|jsonb?|bytea");
 
-    private Fidelities() {}
-
     static Format.Fidelity of(Shape.Field field, ColumnDefinition column) {
         if (field.encoding().equals(Encodings.POSTGRES)) {
             return Format.Fidelity.EXACT;

@@ -17,8 +17,6 @@ final class InferredEncodings {
 
     private static final long DAY_MILLIS = 86_400_000;
 
-    private InferredEncodings() {}
-
     /** Empty where the value alone must tell. */
     static String of(Value value, ColumnType type) {
         String text = value.text();

@@ -2,7 +2,6 @@ package dev.freshet.format.debezium;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.Shape;

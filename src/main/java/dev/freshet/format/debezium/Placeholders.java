@@ -3,7 +3,6 @@ package dev.freshet.format.debezium;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.Value;
 import dev.freshet.format.json.JsonInput;
 import java.util.Base64;

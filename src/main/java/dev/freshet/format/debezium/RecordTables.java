@@ -7,8 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 
 /** Finds the table of a record that does not name it: a tombstone, an unwrapped row, or one of Flink's. */
+@RequiredArgsConstructor
 final class RecordTables {
     private static final int REMEMBERED = 10_000;
 
@@ -19,10 +21,6 @@ final class RecordTables {
 
     /** By origin. It is empty for one that has brought several tables. */
     private final Map<String, Optional<TableName>> seen = new HashMap<>();
-
-    RecordTables(Map<String, TableName> declared) {
-        this.declared = declared;
-    }
 
     /** A topic's name may spell its table otherwise, so a record that names its table speaks for those that do not. */
     void learn(Format.Message message, Converter.Row key, TableName table) {

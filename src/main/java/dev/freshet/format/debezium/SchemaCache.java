@@ -2,7 +2,6 @@ package dev.freshet.format.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.freshet.format.json.JsonInput;
 import java.util.ArrayList;
 import java.util.Arrays;

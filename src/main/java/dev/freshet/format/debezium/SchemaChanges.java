@@ -3,7 +3,6 @@ package dev.freshet.format.debezium;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Event;

@@ -21,8 +21,6 @@ final class Temporals {
     private static final long INFINITY = 9_223_372_036_825_200_000L;
     private static final long MINUS_INFINITY = -9_223_372_036_832_400_000L;
 
-    private Temporals() {}
-
     static String date(Value value) {
         long days = Long.parseLong(value.text());
         if (DATE_INFINITY.contains(days)) {

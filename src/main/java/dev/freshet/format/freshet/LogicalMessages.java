@@ -2,7 +2,6 @@ package dev.freshet.format.freshet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.TableChange;
 import dev.freshet.format.TableRules;
@@ -15,20 +14,17 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** The messages in a PostgreSQL source's log that concern the service: the source script's DDL, and its own markers. */
+@RequiredArgsConstructor
 public final class LogicalMessages {
     private static final String ANNOUNCEMENT = "freshet";
     private static final Pattern MARKER = Pattern.compile("(\\d{1,18}) (\\d{1,18})");
 
     private final TableRules tables;
     private final ValueRules values;
-
-    public LogicalMessages(TableRules tables, ValueRules values) {
-        this.tables = tables;
-        this.values = values;
-    }
 
     /** It makes no mirror of a table whose rows will never be delivered. */
     public List<Change> read(@Nullable String prefix, Supplier<byte[]> content, Predicate<TableName> delivered) {

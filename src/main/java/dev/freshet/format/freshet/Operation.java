@@ -2,7 +2,6 @@ package dev.freshet.format.freshet;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;

@@ -69,7 +69,7 @@ public final class JsonInput implements Input {
     }
 
     public static FreshetException bad(String cause) {
-        return new FreshetException(ErrorCode.BAD_RECORD, cause + ".");
+        return ErrorCode.BAD_RECORD.error(cause + ".");
     }
 
     public static <T> T required(@Nullable T value, String field) {

@@ -2,7 +2,6 @@ package dev.freshet.format.mysql;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.ColumnDefinition;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import lombok.RequiredArgsConstructor;
 
 /**
  * The changes of columns in one ALTER TABLE. The server looks each up in the table as it was before the statement, wherever
@@ -16,6 +17,7 @@ import java.util.TreeSet;
  * DROP a; RENAME b TO freshet_swapped; RENAME c TO b; RENAME freshet_swapped TO c; ADD a
  * </pre>
  */
+@RequiredArgsConstructor
 final class MysqlColumnChanges {
     private static final String SPARE_NAME = "freshet_swapped";
 
@@ -29,10 +31,6 @@ final class MysqlColumnChanges {
     private final Set<String> redefined = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> added = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> addedIfAbsent = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-
-    MysqlColumnChanges(TableName table) {
-        this.table = table;
-    }
 
     void drop(String column) {
         freed.add(column);

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.Value;
 import dev.freshet.format.PostgresText;

@@ -7,7 +7,6 @@ import java.util.Optional;
 
 /** Reads FOREIGN KEY clauses. */
 final class MysqlForeignKeys {
-    private MysqlForeignKeys() {}
 
     /** Empty if the constraint is of another kind. A parent with no database is in its child's. */
     static Optional<ForeignKey> read(MysqlTokens constraint, TableName child, MysqlDdl ddl) {

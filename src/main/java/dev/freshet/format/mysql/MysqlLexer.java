@@ -8,8 +8,10 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import lombok.RequiredArgsConstructor;
 
 /** Splits MySQL's SQL into tokens. A versioned comment, in which dumps wrap PARTITION BY, is read; any other is dropped. */
+@RequiredArgsConstructor
 final class MysqlLexer {
     private static final Pattern BLANK =
             Pattern.compile("\\s+|(?:--(?=\\s|$)|#)[^\\n]*|/\\*M?!\\d*|\\*/|/\\*(?s:.*?)\\*/");
@@ -25,10 +27,6 @@ final class MysqlLexer {
     private final String sql;
     private final List<Token> tokens = new ArrayList<>();
     private int at;
-
-    MysqlLexer(String sql) {
-        this.sql = sql;
-    }
 
     List<Token> tokens() {
         while (at < sql.length()) {

@@ -4,8 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** The tokens of one MySQL statement, or of part of one, and a place among them. */
+@RequiredArgsConstructor
 final class MysqlTokens {
     enum Kind {
         WORD,
@@ -21,7 +23,6 @@ final class MysqlTokens {
 
     /** The statement is not one that the parser knows. */
     static final class NotUnderstood extends RuntimeException {
-        private static final long serialVersionUID = 1L;
 
         NotUnderstood() {
             super(null, null, false, false);
@@ -30,10 +31,6 @@ final class MysqlTokens {
 
     private final List<Token> tokens;
     private int at;
-
-    MysqlTokens(List<Token> tokens) {
-        this.tokens = tokens;
-    }
 
     static MysqlTokens of(String sql) {
         return new MysqlTokens(new MysqlLexer(sql).tokens());

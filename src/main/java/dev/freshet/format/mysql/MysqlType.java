@@ -3,7 +3,6 @@ package dev.freshet.format.mysql;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.format.Format;
 import dev.freshet.format.PostgresText;
 import dev.freshet.format.ValueRules;

@@ -2,7 +2,6 @@ package dev.freshet.format.pgoutput;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.Position;
@@ -22,8 +21,7 @@ final class Fields {
     }
 
     static FreshetException bad(String cause) {
-        return new FreshetException(
-                ErrorCode.BAD_RECORD, "A message of the replication slot cannot be read: " + cause + ".");
+        return ErrorCode.BAD_RECORD.error("A message of the replication slot cannot be read: " + cause + ".");
     }
 
     char letter() {

@@ -2,7 +2,6 @@ package dev.freshet.format.pgoutput;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Event;
@@ -215,8 +214,8 @@ public final class Pgoutput implements Format {
         }
         List<Value> after = relation.image(message, false, longestValue);
         // A large value that has not changed is left out of the new row, though it may be part of the key. It is never
-        // NULL: an
-        // old row is said to be whole by the published table's replica identity, and filled by its partition's.
+        // NULL: an old row is said to be whole by the published table's replica identity, and filled by its
+        // partition's.
         for (int at = 0; at < before.size(); at++) {
             if (after.get(at).isAbsent() && !before.get(at).isNull()) {
                 after.set(at, before.get(at));

@@ -2,7 +2,6 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
@@ -27,17 +26,14 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** Has PostgreSQL check bounds against the partition columns and spell them one way, so that equal ones are equal. */
+@RequiredArgsConstructor
 final class CanonicalBounds {
     private final Database database;
     private final Mirror mirror;
-
-    CanonicalBounds(Database database, Mirror mirror) {
-        this.database = database;
-        this.mirror = mirror;
-    }
 
     /** Checks the bounds of partitions and returns them in their one spelling, with a few statements however many there are. */
     List<Partition> canonicalize(List<Partition> partitions) {
@@ -209,7 +205,7 @@ final class CanonicalBounds {
     /** Returns the type of a partition column without its modifier, which would round or cut a bound. */
     private String partitionColumnType(int column) {
         String name = partitioning().columns().get(column);
-        ColumnType type = mirror.definition().column(name).orElseThrow().typed().type();
+        ColumnType type = mirror.column(name).orElseThrow().typed().type();
         return type.isString() ? "text" : type.base();
     }
 

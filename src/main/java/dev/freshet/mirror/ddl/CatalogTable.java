@@ -2,7 +2,6 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Partition;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.event.TableOrigin;
@@ -21,8 +20,7 @@ public record CatalogTable(TableName name, TableDefinition definition, List<Part
                 && name.equals(mirror.name())
                 && known.isSameTable(origin)
                 && columnSignatures(definition).equals(columnSignatures(mirror.definition()))
-                && Set.copyOf(definition.key())
-                        .equals(Set.copyOf(mirror.definition().key()))
+                && Set.copyOf(definition.key()).equals(Set.copyOf(mirror.key()))
                 && partitionNames(partitions).equals(partitionNames(mirror.partitions()));
     }
 

@@ -2,7 +2,6 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Partitioning;
@@ -25,24 +24,19 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** Changes a mirror's columns, and its change log's with them. A change that has been made already changes nothing. */
+@RequiredArgsConstructor
 public final class ColumnDdl {
     private final Database database;
     private final CachedMirrors mirrors;
     private final TableDdl tables;
     private final DependentViews views;
 
-    public ColumnDdl(Database database, CachedMirrors mirrors, TableDdl tables, DependentViews views) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.tables = tables;
-        this.views = views;
-    }
-
     /** Adds a column to the mirror and its log. If one of that name exists, it is altered to match. */
     public Mirror add(Mirror mirror, ColumnDefinition column) {
-        Optional<ColumnDefinition> existing = mirror.definition().column(column.name());
+        Optional<ColumnDefinition> existing = mirror.column(column.name());
         if (existing.isPresent()) {
             if (!existing.get().type().equals(column.type()) && !mirrors.isEmpty(mirror)) {
                 throw ValueRules.refusal("%s already has a column %s, of the type %s."
@@ -51,7 +45,7 @@ public final class ColumnDdl {
             return convertExactly(mirror, column);
         }
         AmbiguousDates.refuse(column.typed().type(), column.defaultValue());
-        List<ColumnDefinition> columns = new ArrayList<>(mirror.definition().columns());
+        List<ColumnDefinition> columns = new ArrayList<>(mirror.columns());
         columns.add(column);
         // The log's older rows take the default too: to a view that comes to use the column they must match the
         // mirror's.
@@ -141,8 +135,7 @@ public final class ColumnDdl {
 
     /** Takes a column's enum labels and wider type from DDL that a load has overtaken. The export has the values, but not those. */
     public void adoptLabelsAndType(Mirror mirror, ColumnDefinition stated) {
-        mirror.definition()
-                .column(stated.name())
+        mirror.column(stated.name())
                 .filter(known -> stated.sourceType() != null)
                 .ifPresent(known -> {
                     ColumnDefinition labelled =
@@ -188,12 +181,12 @@ public final class ColumnDdl {
     }
 
     public Mirror drop(Mirror mirror, String column) {
-        Optional<ColumnDefinition> found = mirror.definition().column(column);
+        Optional<ColumnDefinition> found = mirror.column(column);
         if (found.isEmpty()) {
             return mirror;
         }
         String name = found.get().name();
-        Mirror current = mirror.definition().key().contains(name) ? tables.changeKey(mirror, List.of()) : mirror;
+        Mirror current = mirror.key().contains(name) ? tables.changeKey(mirror, List.of()) : mirror;
         TableDefinition definition = current.definition()
                 .withColumns(current.definition().columns().stream()
                         .filter(other -> !other.name().equals(name))
@@ -217,7 +210,7 @@ public final class ColumnDdl {
             tables.dropRowIndex(mirror);
         }
         database.execute("ALTER TABLE %s %s; ALTER TABLE %s %s"
-                .formatted(mirror.name().sql(), onMirror, mirror.log().table().sql(), onLog));
+                .formatted(mirror.sql(), onMirror, mirror.log().table().sql(), onLog));
         if (!onMirror.endsWith(" USING NULL")) {
             alterAsides(mirror, onMirror);
         }
@@ -252,21 +245,17 @@ public final class ColumnDdl {
 
     /** Drops the indexes that plans have made on a column, whose names and methods follow the column. The plans make them again. */
     private void dropPlanIndexes(Mirror mirror, String column) {
-        database.sql("""
+        database.texts("""
                 SELECT DISTINCT i.oid::regclass::text
                 FROM pg_attribute a
                 JOIN pg_depend d ON d.refobjid = a.attrelid AND d.refobjsubid = a.attnum AND d.classid = 'pg_class'::regclass
                 JOIN pg_class i ON i.oid = d.objid AND i.relkind = 'i' AND starts_with(i.relname, ?)
-                WHERE a.attrelid = ?::regclass AND a.attname = ?""")
-                .params(Index.PREFIX, mirror.name().sql(), column)
-                .query(String.class)
-                .list()
+                WHERE a.attrelid = ?::regclass AND a.attname = ?""", Index.PREFIX, mirror.sql(), column)
                 .forEach(index -> database.execute("DROP INDEX " + index));
     }
 
     private static ColumnDefinition requireColumn(Mirror mirror, String column) {
-        return mirror.definition()
-                .column(column)
+        return mirror.column(column)
                 .orElseThrow(() -> ValueRules.refusal(mirror.name() + " has no column " + column + "."));
     }
 }

@@ -2,7 +2,6 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.postgres.sql.ColumnType;
 import java.util.List;
@@ -11,8 +10,6 @@ import java.util.List;
 public final class Conversions {
     private static final List<String> INTEGERS = List.of("smallint", "integer", "bigint");
     private static final List<Integer> INTEGER_DIGITS = List.of(5, 10, 19);
-
-    private Conversions() {}
 
     /** Whether a column must take the second type, lest values of that type be refused or rounded. */
     public static boolean isWider(String type, String wider) {
@@ -43,10 +40,7 @@ public final class Conversions {
         return widerScale > scale || to.modifiers().get(0) - widerScale > whole;
     }
 
-    /**
-     * Returns whether a change to a type that is not wider may have altered the values. A narrower integer holds the same ones, or the source
-     * would have refused it.
-     */
+    /** Returns whether a change to a type that is not wider may have altered the values. A narrower integer holds the same ones, or the source would have refused it. */
     public static boolean mayChangeValues(String type, String sent) {
         ColumnType from = ColumnType.of(type);
         ColumnType to = ColumnType.of(sent);

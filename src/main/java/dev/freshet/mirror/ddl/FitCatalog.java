@@ -2,7 +2,6 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;
@@ -29,10 +28,13 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Makes mirrors what the source's catalog says of their tables, under the source's lock. The rows are left to a load. */
+@RequiredArgsConstructor
+@Slf4j
 public final class FitCatalog {
     private final Database database;
     private final CachedMirrors mirrors;
@@ -40,21 +42,6 @@ public final class FitCatalog {
     private final ColumnDdl columns;
     private final PartitionDdl partitions;
     private final DependentViews views;
-
-    public FitCatalog(
-            Database database,
-            CachedMirrors mirrors,
-            TableDdl tables,
-            ColumnDdl columns,
-            PartitionDdl partitions,
-            DependentViews views) {
-        this.views = views;
-        this.database = database;
-        this.mirrors = mirrors;
-        this.tables = tables;
-        this.columns = columns;
-        this.partitions = partitions;
-    }
 
     /** A mirror, and why its rows must be loaded, if they must. {@code widened} says that it has got a column which must be filled in. */
     public record Fitted(Mirror mirror, @Nullable String load, boolean widened) {}
@@ -131,7 +118,7 @@ public final class FitCatalog {
                 tables.dropRowIndex(mirror);
             });
         } catch (MirrorInUse inUse) {
-            LoggerFactory.getLogger(FitCatalog.class).debug("{} is loaded with its index", mirror.name());
+            log.debug("{} is loaded with its index", mirror.name());
         }
     }
 
@@ -154,9 +141,8 @@ public final class FitCatalog {
     /** Returns whether the table's columns are in the mirror's order, with any new ones last. Otherwise the mirror must be created again. */
     private static boolean keepsItsOrder(Mirror mirror, CatalogTable table) {
         List<Integer> places = table.definition().columns().stream()
-                .map(column -> mirror.columnFor(column)
-                        .map(mirror.definition().columns()::indexOf)
-                        .orElse(Integer.MAX_VALUE))
+                .map(column ->
+                        mirror.columnFor(column).map(mirror.columns()::indexOf).orElse(Integer.MAX_VALUE))
                 .toList();
         return places.equals(places.stream().sorted().toList()) && places.get(0) < Integer.MAX_VALUE;
     }
@@ -238,8 +224,7 @@ public final class FitCatalog {
                                             "CREATE TEMP TABLE generated (${others}, ${column} GENERATED ALWAYS AS (${expression}) STORED)")
                                     .with("others", others)
                                     .with("column", column.typed().definition())
-                                    .with("expression", expression)
-                                    .text()))
+                                    .with("expression", expression)))
                             >= 0;
         } catch (RuntimeException error) {
             if (error instanceof FreshetException || SqlErrors.isPermanent(error)) {

@@ -3,7 +3,6 @@ package dev.freshet.mirror.ddl;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Dependence;
 import dev.freshet.event.Partition;
@@ -58,8 +57,7 @@ public final class LoadCauses {
     /** Says why a mirror must be loaded again now that its table is as the catalog says, or nothing if its rows are still right. */
     Optional<String> whyLoadIsNeeded(Mirror mirror, CatalogTable table) {
         TableOrigin known = mirror.catalogued();
-        if (!Set.copyOf(mirror.definition().key())
-                .equals(Set.copyOf(table.definition().key()))) {
+        if (!Set.copyOf(mirror.key()).equals(Set.copyOf(table.definition().key()))) {
             return Optional.of("The table's key is another than the mirror's");
         }
         return Stream.of(
@@ -80,7 +78,7 @@ public final class LoadCauses {
      */
     static boolean isFilledIn(ColumnDefinition column, Mirror mirror) {
         return mirror.isOnDemand()
-                && !mirror.definition().key().isEmpty()
+                && !mirror.key().isEmpty()
                 && mirror.columnFor(column).isEmpty();
     }
 

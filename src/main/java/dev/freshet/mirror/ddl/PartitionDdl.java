@@ -2,7 +2,6 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
@@ -24,24 +23,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Changes a mirror's partitions. A partition is a control record; its rows go by DELETE, and are not logged: the views
- * that read them get a barrier instead.
- */
+/** Changes a mirror's partitions. A partition is a control record; its rows go by DELETE, and are not logged: the views that read them get a barrier instead. */
+@RequiredArgsConstructor
 public final class PartitionDdl {
     private final Database database;
     private final CachedMirrors mirrors;
     private final TableDdl tables;
     private final DependentViews views;
-
-    public PartitionDdl(Database database, CachedMirrors mirrors, TableDdl tables, DependentViews views) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.tables = tables;
-        this.views = views;
-    }
 
     /** Makes a mirror, and then gives it its partitions. */
     public Mirror createTable(
@@ -126,8 +117,8 @@ public final class PartitionDdl {
                         .map(TableOrigin.Member::oid)
                         .findFirst()
                         .orElse(null);
-                String rows = mirror.name().sql() + " WHERE "
-                        + new PartitionRows(database, mirrors, mirror).condition(partition);
+                String rows =
+                        mirror.sql() + " WHERE " + new PartitionRows(database, mirrors, mirror).condition(partition);
                 views.partitionGoing(mirror.name(), new DroppedPartition(partition, rows, false, oid, doubt));
                 if (deleteRows(mirror, partition) > 0) {
                     views.partitionGone(mirror.name(), partition, "The partition " + partition.name() + " was dropped");
@@ -184,8 +175,8 @@ public final class PartitionDdl {
                     mirror.name(),
                     "%s holds rows outside the bounds of the partition %s".formatted(other.name(), label));
         }
-        boolean rowsMove = !mirrors.isEmpty(other)
-                || database.exists("SELECT FROM " + mirror.name().sql() + " WHERE " + within);
+        boolean rowsMove =
+                !mirrors.isEmpty(other) || database.exists("SELECT FROM " + mirror.sql() + " WHERE " + within);
         if (!rowsMove) {
             return;
         }
@@ -194,18 +185,17 @@ public final class PartitionDdl {
                 WITH gone AS (DELETE FROM ${other} RETURNING ${columns}) INSERT INTO ${mirror} (${columns}) TABLE gone;
                 INSERT INTO ${other} (${columns}) TABLE exchanged;
                 DROP TABLE exchanged""")
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("other", other.name().sql())
                 .with("columns", Sql.names(mirror.definition().names()))
-                .with("within", within)
-                .text());
+                .with("within", within));
         raiseBarrier(mirror, partition, "exchanged");
         views.tableChanged(other.name(), "The table was exchanged with a partition of " + mirror.name());
     }
 
     private long deleteRows(Mirror mirror, Partition partition) {
         return database.execute("DELETE FROM %s WHERE %s"
-                .formatted(mirror.name().sql(), new PartitionRows(database, mirrors, mirror).condition(partition)));
+                .formatted(mirror.sql(), new PartitionRows(database, mirrors, mirror).condition(partition)));
     }
 
     private void raiseBarrier(Mirror mirror, Partition partition, String how) {
@@ -281,10 +271,9 @@ public final class PartitionDdl {
             long gone = readTwice ? deleteRows(mirror, partition) : 0;
             String columns = Sql.names(leaf.definition().names());
             long came = database.execute(Sql.of("INSERT INTO ${mirror} (${columns}) SELECT ${columns} FROM ${leaf}")
-                    .with("mirror", mirror.name().sql())
+                    .with("mirror", mirror.sql())
                     .with("columns", columns)
-                    .with("leaf", leaf.name().sql())
-                    .text());
+                    .with("leaf", leaf.name().sql()));
             tables.drop(leaf);
             Mirror current = mirrors.find(mirror.name()).orElseThrow();
             if (current.snapshot() == null && leaf.snapshot() != null) {
@@ -319,7 +308,7 @@ public final class PartitionDdl {
             database.execute("CREATE INDEX %s ON %s (%s)"
                     .formatted(
                             name,
-                            mirror.name().sql(),
+                            mirror.sql(),
                             Sql.name(mirror.definition().partitionColumns().get(0))));
         }
     }

@@ -2,7 +2,6 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.event.Partitioning;
@@ -12,18 +11,14 @@ import dev.freshet.mirror.MirrorErrors;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 
 /** Which of a mirror's rows a partition holds. */
+@RequiredArgsConstructor
 final class PartitionRows {
     private final Database database;
     private final CachedMirrors mirrors;
     private final Mirror mirror;
-
-    PartitionRows(Database database, CachedMirrors mirrors, Mirror mirror) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.mirror = mirror;
-    }
 
     /** Returns the SQL condition for the mirror's rows in a partition. Where that cannot be known, the source halts. */
     String condition(Partition partition) {
@@ -58,7 +53,7 @@ final class PartitionRows {
                 .filter(Bounds.Values.class::isInstance)
                 .toList();
         boolean collated = mirror.definition().partitionColumns().stream()
-                .flatMap(name -> mirror.definition().column(name).stream())
+                .flatMap(name -> mirror.column(name).stream())
                 .anyMatch(column ->
                         column.sourceType() != null && column.typed().type().isString());
         if (!collated || lists.isEmpty()) {
@@ -76,7 +71,7 @@ final class PartitionRows {
                         folded)
                 : "true";
         if (database.exists("SELECT FROM %s WHERE %s IS NOT TRUE AND %s"
-                .formatted(mirror.name().sql(), Bounds.predicate(lists, operands()), stray))) {
+                .formatted(mirror.sql(), Bounds.predicate(lists, operands()), stray))) {
             throw MirrorErrors.unreproducible(
                     mirror.name(), "A row is in its list partition only by MySQL's collation");
         }

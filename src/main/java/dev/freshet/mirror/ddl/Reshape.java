@@ -2,26 +2,22 @@ package dev.freshet.mirror.ddl;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.TableDefinition;
 import dev.freshet.mirror.Mirror;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Gives a mirror the columns and the key that it should have. Records, DDL that describes a table, exports and the source's
  * catalog each work out a wanted definition, and this class applies the difference.
  */
+@RequiredArgsConstructor
 public final class Reshape {
     private final TableDdl tables;
     private final ColumnDdl columns;
-
-    public Reshape(TableDdl tables, ColumnDdl columns) {
-        this.tables = tables;
-        this.columns = columns;
-    }
 
     /** Changes the mirror's columns, and then its key, to the wanted ones. */
     public Mirror to(Mirror mirror, TableDefinition wanted) {
@@ -54,7 +50,7 @@ public final class Reshape {
 
     /** Adds a column, or changes the one of that name. Its values must convert exactly, unless a load follows or it is doubted. */
     private Mirror addOrRetype(Mirror mirror, ColumnDefinition column) {
-        ColumnDefinition own = mirror.definition().column(column.name()).orElse(null);
+        ColumnDefinition own = mirror.column(column.name()).orElse(null);
         if (own == null) {
             return columns.add(mirror, column);
         }

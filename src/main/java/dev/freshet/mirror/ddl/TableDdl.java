@@ -22,8 +22,10 @@ import dev.freshet.postgres.sql.TableName;
 import dev.freshet.postgres.sql.TypedColumn;
 import java.util.List;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 
 /** Creates, empties, renames and drops mirror tables. */
+@RequiredArgsConstructor
 public final class TableDdl {
 
     private final Database database;
@@ -33,23 +35,6 @@ public final class TableDdl {
     private final Locks locks;
     private final ReplicaIdentities identities;
     private final SourceNames sources;
-
-    public TableDdl(
-            Database database,
-            CachedMirrors mirrors,
-            ChangeLogs logs,
-            DependentViews views,
-            Locks locks,
-            ReplicaIdentities identities,
-            SourceNames sources) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.logs = logs;
-        this.views = views;
-        this.locks = locks;
-        this.identities = identities;
-        this.sources = sources;
-    }
 
     /** Creates a mirror's table, its change log and its row index, and stores its record. */
     public Mirror create(TableName name, TableDefinition definition, boolean described) {
@@ -69,7 +54,7 @@ public final class TableDdl {
 
     /** Deletes all of a mirror's rows, under a complete barrier. Every snapshot sees a DELETE correctly and nobody waits for it, unlike a TRUNCATE. */
     public void empty(Mirror mirror, String reason) {
-        database.execute("DELETE FROM " + mirror.name().sql());
+        database.execute("DELETE FROM " + mirror.sql());
         views.tableChanged(mirror.name(), reason);
     }
 
@@ -80,7 +65,7 @@ public final class TableDdl {
 
     public void drop(Mirror mirror) {
         lock(mirror);
-        database.execute("DROP TABLE " + mirror.name().sql());
+        database.execute("DROP TABLE " + mirror.sql());
         UnknownPartitions.dropWaitingTables(database, mirror);
         mirrors.delete(mirror);
         logs.drop(mirror.log());
@@ -97,13 +82,12 @@ public final class TableDdl {
                 ALTER TABLE ${from} RENAME TO ${passingName};
                 ALTER TABLE ${passing} SET SCHEMA ${schema};
                 ALTER TABLE ${moved} RENAME TO ${name}""")
-                .with("from", mirror.name().sql())
+                .with("from", mirror.sql())
                 .with("passingName", Sql.name(passing.table()))
                 .with("passing", passing.sql())
                 .with("schema", Sql.name(to.schema()))
                 .with("moved", new TableName(to.schema(), passing.table()).sql())
-                .with("name", Sql.name(to.table()))
-                .text());
+                .with("name", Sql.name(to.table())));
         mirrors.rename(mirror, to);
         views.tableChanged(mirror.name(), "The table was renamed to " + to);
         views.tableReplaced(to, mirror.log(), "The table " + mirror.name() + " took its name");
@@ -111,16 +95,14 @@ public final class TableDdl {
 
     public Mirror changeKey(Mirror mirror, List<String> key) {
         Mirror changed = mirror.withDefinition(mirror.definition().withKey(key));
-        if (Set.copyOf(changed.definition().key())
-                .equals(Set.copyOf(mirror.definition().key()))) {
+        if (Set.copyOf(changed.key()).equals(Set.copyOf(mirror.key()))) {
             return mirror;
         }
         checkDefinition(mirror.name(), changed.definition());
         lock(mirror);
         dropRowIndex(mirror);
-        for (String column : mirror.definition().key()) {
-            database.execute("ALTER TABLE %s ALTER %s DROP NOT NULL"
-                    .formatted(mirror.name().sql(), Sql.name(column)));
+        for (String column : mirror.key()) {
+            database.execute("ALTER TABLE %s ALTER %s DROP NOT NULL".formatted(mirror.sql(), Sql.name(column)));
         }
         createRowIndex(changed);
         views.tableChanged(mirror.name(), "The table's key changed");
@@ -144,30 +126,25 @@ public final class TableDdl {
         TableDefinition definition = mirror.definition();
         if (!definition.key().isEmpty()) {
             database.execute("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)"
-                    .formatted(
-                            mirror.name().sql(), Sql.name(rowIndexName(mirror).table()), Sql.names(definition.key())));
+                    .formatted(mirror.sql(), Sql.name(rowIndexName(mirror).table()), Sql.names(definition.key())));
         } else {
             new RowMatch(definition.typed())
                     .index(mirror.name())
                     .ifPresent(index -> database.execute("CREATE INDEX %s ON %s %s"
-                            .formatted(
-                                    Sql.name(rowIndexName(mirror).table()),
-                                    mirror.name().sql(),
-                                    index.definition())));
+                            .formatted(Sql.name(rowIndexName(mirror).table()), mirror.sql(), index.definition())));
             identities.giveIfLacking(mirror.name());
         }
     }
 
     /** Builds the row index after a load that went without it. The build keeps no reader out, and commits before the key's brief lock is asked for. */
     void restoreRowIndex(Mirror mirror) {
-        List<String> key = mirror.definition().key();
+        List<String> key = mirror.key();
         String name = Sql.name(rowIndexName(mirror).table());
         if (!database.hasRelation(rowIndexName(mirror))) {
             if (key.isEmpty()) {
                 database.transaction(() -> createRowIndex(mirror));
             } else {
-                database.execute("CREATE UNIQUE INDEX %s ON %s (%s)"
-                        .formatted(name, mirror.name().sql(), Sql.names(key)));
+                database.execute("CREATE UNIQUE INDEX %s ON %s (%s)".formatted(name, mirror.sql(), Sql.names(key)));
             }
         }
         if (!key.isEmpty()
@@ -175,8 +152,7 @@ public final class TableDdl {
                         + Sql.literal(rowIndexName(mirror).sql()) + ")")) {
             database.transaction(() -> {
                 lock(mirror);
-                database.execute("ALTER TABLE %s ADD PRIMARY KEY USING INDEX %s"
-                        .formatted(mirror.name().sql(), name));
+                database.execute("ALTER TABLE %s ADD PRIMARY KEY USING INDEX %s".formatted(mirror.sql(), name));
             });
         }
     }
@@ -184,7 +160,7 @@ public final class TableDdl {
     void dropRowIndex(Mirror mirror) {
         database.execute("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s; DROP INDEX IF EXISTS %s"
                 .formatted(
-                        mirror.name().sql(),
+                        mirror.sql(),
                         Sql.name(rowIndexName(mirror).table()),
                         rowIndexName(mirror).sql()));
     }

@@ -3,7 +3,6 @@ package dev.freshet.mirror.ddl;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;
@@ -26,6 +25,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Rows that come under the partition's own name wait in a table beside each mirror that they could belong to, which has a doubt
  * for each such table. Rows that come under the parent's name are in the mirror, outside all of its partitions.
  */
+@RequiredArgsConstructor
 public final class UnknownPartitions {
     private final Database database;
     private final CachedMirrors mirrors;
@@ -44,19 +45,6 @@ public final class UnknownPartitions {
 
     /** A table of the source whose rows wait. Its oid is 0 where the stream does not give it. */
     public record Stray(TableName name, long oid) {}
-
-    public UnknownPartitions(
-            Database database,
-            CachedMirrors mirrors,
-            DependentViews views,
-            PartitionDdl partitions,
-            Function<Mirror, StagedRows> staged) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.views = views;
-        this.partitions = partitions;
-        this.staged = staged;
-    }
 
     /**
      * The tables in which rows of this shape are to wait, each as a mirror that a writer can take. None is made unless they are the
@@ -68,11 +56,11 @@ public final class UnknownPartitions {
         for (Mirror mirror : possibleParents(shape).stream()
                 .filter(parent -> first || parent.doubts().contains(doubt))
                 .toList()) {
-            List<String> key = mirror.definition().key();
+            List<String> key = mirror.key();
             database.execute("CREATE TABLE IF NOT EXISTS %s (LIKE %s%s)"
                     .formatted(
                             waitingTableName(mirror, doubt).sql(),
-                            mirror.name().sql(),
+                            mirror.sql(),
                             key.isEmpty() ? "" : ", PRIMARY KEY (" + Sql.names(key) + ")"));
             rooms.add(mirrors.addDoubt(mirror, doubt).withName(waitingTableName(mirror, doubt)));
         }
@@ -147,7 +135,7 @@ public final class UnknownPartitions {
         if (isFollowable(mirror)
                 && mirror.partitions().stream()
                         .allMatch(partition -> partition.bounds().isExplicit())) {
-            String orphans = mirror.name().sql() + " WHERE NOT " + inKnownPartitionsCondition(mirror);
+            String orphans = mirror.sql() + " WHERE NOT " + inKnownPartitionsCondition(mirror);
             Optional<Partition> next = partitionAround(mirror, orphans, "unknown");
             while (next.isPresent()) {
                 partitions.removeRows(
@@ -170,10 +158,10 @@ public final class UnknownPartitions {
 
     /** Adds the waiting rows of a partition to its mirror. A load follows, and until then these are all that there is if the partition is dropped. */
     private void merge(Mirror mirror, TableName room) {
-        if (database.columns(room.sql()).equals(database.columns(mirror.name().sql()))) {
-            if (!mirror.definition().key().isEmpty()) {
+        if (database.columns(room.sql()).equals(database.columns(mirror.sql()))) {
+            if (!mirror.key().isEmpty()) {
                 database.execute("DELETE FROM %s r USING %s m WHERE %s"
-                        .formatted(room.sql(), mirror.name().sql(), StagedRows.sameKeyCondition(mirror, "m", "r")));
+                        .formatted(room.sql(), mirror.sql(), StagedRows.sameKeyCondition(mirror, "m", "r")));
             }
             staged.apply(mirror).add(room.sql());
         }
@@ -192,9 +180,8 @@ public final class UnknownPartitions {
 
     /** Makes up a partition with the narrowest bounds around the first of these rows, since the real bounds are not known. */
     private Optional<Partition> partitionAround(Mirror mirror, String rows, String name) {
-        ColumnDefinition column = mirror.definition()
-                .column(mirror.definition().partitionColumns().get(0))
-                .orElseThrow();
+        ColumnDefinition column =
+                mirror.column(mirror.definition().partitionColumns().get(0)).orElseThrow();
         return new NarrowestBounds(
                         requireNonNull(mirror.definition().partitioning()).kind(),
                         column.typed().type().base(),
@@ -210,10 +197,9 @@ public final class UnknownPartitions {
         return mirrors.all().stream()
                 .filter(mirror -> mirror.definition().partitioning() != null
                         && names.stream()
-                                .allMatch(
-                                        name -> mirror.definition().column(name).isPresent()
-                                                || mirror.unmirroredColumns().contains(name))
-                        && mirror.definition().columns().stream()
+                                .allMatch(name -> mirror.column(name).isPresent()
+                                        || mirror.unmirroredColumns().contains(name))
+                        && mirror.columns().stream()
                                 .allMatch(column -> column.generated() != null || names.contains(column.name())))
                 .toList();
     }

@@ -2,7 +2,6 @@ package dev.freshet.mirror.infer;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.ForeignKey;
 import dev.freshet.event.RowChange;
@@ -247,8 +246,8 @@ public final class Cascades {
                 "freshet$refers_" + child.log().id() + "_"
                         + Sql.digest(own.toString()).toString().substring(0, 8));
         if (!database.hasRelation(index)) {
-            database.execute("CREATE INDEX %s ON %s (%s)"
-                    .formatted(Sql.name(index.table()), child.name().sql(), Sql.names(own)));
+            database.execute(
+                    "CREATE INDEX %s ON %s (%s)".formatted(Sql.name(index.table()), child.sql(), Sql.names(own)));
         }
         String old = Sql.list(
                 theirs,
@@ -282,7 +281,7 @@ public final class Cascades {
                                 ? "true"
                                 : "(" + old + ") IS DISTINCT FROM ("
                                         + Sql.list(theirs, column -> "s." + Sql.name(column)) + ")")
-                .with("child", child.name().sql())
+                .with("child", child.sql())
                 .with("columns", Sql.names(own))
                 .text();
     }

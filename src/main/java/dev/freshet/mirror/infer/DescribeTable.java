@@ -17,7 +17,7 @@ import dev.freshet.mirror.ddl.PartitionDdl;
 import dev.freshet.mirror.ddl.Reshape;
 import dev.freshet.mirror.ddl.TableDdl;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.sql.Sql;
+import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,8 +27,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import lombok.RequiredArgsConstructor;
 
 /** A table that exists learns from its CREATE what its rows did not tell. What the source script announces outranks them. */
+@RequiredArgsConstructor
 public final class DescribeTable {
     private final Database database;
     private final CachedMirrors mirrors;
@@ -36,21 +38,6 @@ public final class DescribeTable {
     private final ColumnDdl columns;
     private final PartitionDdl partitions;
     private final Function<TableName, Declaration> declared;
-
-    public DescribeTable(
-            Database database,
-            CachedMirrors mirrors,
-            TableDdl tables,
-            ColumnDdl columns,
-            PartitionDdl partitions,
-            Function<TableName, Declaration> declared) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.tables = tables;
-        this.columns = columns;
-        this.partitions = partitions;
-        this.declared = declared;
-    }
 
     /** Creates a mirror from a CREATE TABLE, or corrects an existing one by it. One that a load or a snapshot has overtaken keeps its later columns. */
     public void apply(TableChange.CreateTable create, Predicate<Mirror> overtaken) {
@@ -98,10 +85,10 @@ public final class DescribeTable {
         if (!create.ifAbsent()
                 && !ofSnapshot
                 && !(stated.typed().equals(mirror.definition().typed())
-                        && stated.key().equals(mirror.definition().key()))) {
+                        && stated.key().equals(mirror.key()))) {
             throw ValueRules.refusal(mirror.name() + " exists with other columns or another key. Drop it first.");
         }
-        List<ColumnDefinition> merged = mirror.definition().columns().stream()
+        List<ColumnDefinition> merged = mirror.columns().stream()
                 .map(column -> stated.column(column.name())
                         .filter(given -> column.sourceType() == null && given.sourceType() != null)
                         .map(given -> new ColumnDefinition(
@@ -155,7 +142,7 @@ public final class DescribeTable {
      * nullable or a deferrable index.
      */
     private Mirror correctKey(Mirror mirror, List<String> stated, TableChange.CreateTable.Announced announced) {
-        Set<String> own = Set.copyOf(mirror.definition().key());
+        Set<String> own = Set.copyOf(mirror.key());
         Predicate<List<List<String>>> holds = keys -> keys.stream().anyMatch(own::containsAll);
         if (own.isEmpty()
                 || holds.test(announced.unique())
@@ -166,16 +153,13 @@ public final class DescribeTable {
         Mirror corrected = tables.changeKey(mirror, stated);
         return mirrors.isEmpty(corrected) || (onlySnapshot && holds.test(announced.uniqueAtCommit()))
                 ? corrected
-                : mirrors.addDoubt(
-                        corrected,
-                        DoubtCode.KEY_NOT_UNIQUE.of(
-                                String.join(", ", mirror.definition().key())));
+                : mirrors.addDoubt(corrected, DoubtCode.KEY_NOT_UNIQUE.of(String.join(", ", mirror.key())));
     }
 
     /** Adds the announced columns that a mirror lacks, and retypes or doubts those that came as strings. */
     private Mirror correctColumns(Mirror mirror, TableDefinition stated) {
         Map<String, ColumnDefinition> wanted = new LinkedHashMap<>();
-        mirror.definition().columns().forEach(column -> wanted.put(column.name(), column));
+        mirror.columns().forEach(column -> wanted.put(column.name(), column));
         Map<String, Doubt> mismatches = new LinkedHashMap<>();
         for (ColumnDefinition column : stated.columns()) {
             ColumnDefinition own = wanted.get(column.name());
@@ -200,13 +184,20 @@ public final class DescribeTable {
 
     /** Returns whether a column that came as strings, as a domain's numbers do, converts to its stated numeric type. One that DDL has described stays, since views may rely on it. */
     private boolean canBecomeNumeric(Mirror mirror, ColumnDefinition stated) {
-        return !mirror.described()
-                && stated.typed().type().base().equals("numeric")
-                && database.refusalOf(() -> database.execute("SELECT count(%s::%s) FROM %s"
-                                .formatted(
-                                        Sql.name(stated.name()),
-                                        stated.type(),
-                                        mirror.name().sql())))
-                        .isEmpty();
+        try {
+            return !mirror.described()
+                    && stated.typed().type().base().equals("numeric")
+                    && database.callAndRollBack(() -> columns.convertExactly(mirror, stated))
+                            .definition()
+                            .column(stated.name())
+                            .isPresent();
+        } catch (RuntimeException error) {
+            if (!SqlErrors.isPermanent(error)) {
+                throw error;
+            }
+            return false;
+        } finally {
+            mirrors.forget();
+        }
     }
 }

@@ -6,14 +6,12 @@ import dev.freshet.mirror.CachedMirrors;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.rows.StreamGaps;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 
 /** For a source with no connection, which can only say what is missing. */
+@RequiredArgsConstructor
 public final class DoubtOnGaps implements StreamGaps {
     private final CachedMirrors mirrors;
-
-    public DoubtOnGaps(CachedMirrors mirrors) {
-        this.mirrors = mirrors;
-    }
 
     @Override
     public void lacksValues(Mirror mirror, List<String> key, List<String> columns) {

@@ -3,7 +3,6 @@ package dev.freshet.mirror.infer;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Shape;
@@ -24,11 +23,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 
-/**
- * Makes a mirror fit what a record says of its table: creates it, or follows a change that no DDL announced, where that
- * can be done without guessing.
- */
+/** Makes a mirror fit what a record says of its table: creates it, or follows a change that no DDL announced, where that can be done without guessing. */
+@RequiredArgsConstructor
 public final class FitShape {
 
     private final CachedMirrors mirrors;
@@ -36,14 +34,6 @@ public final class FitShape {
     private final ColumnDdl columns;
     private final PartitionDdl partitions;
     private final Format format;
-
-    public FitShape(CachedMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions, Format format) {
-        this.mirrors = mirrors;
-        this.tables = tables;
-        this.columns = columns;
-        this.partitions = partitions;
-        this.format = format;
-    }
 
     /** Creates a mirror from the shape of its first record, and from what the configuration declares. */
     public Mirror create(Shape shape, Declaration declared) {
@@ -71,7 +61,7 @@ public final class FitShape {
     /** Adds, widens and doubts columns, and changes the key, so that a mirror can take records of this shape. */
     public Mirror fit(Mirror mirror, Shape shape, Declaration declared) {
         Map<String, ColumnDefinition> wanted = new LinkedHashMap<>();
-        mirror.definition().columns().forEach(column -> wanted.put(column.name(), column));
+        mirror.columns().forEach(column -> wanted.put(column.name(), column));
         for (Shape.Field field : shape.fields()) {
             ColumnDefinition own = wanted.get(field.name());
             if (own == null) {
@@ -115,8 +105,7 @@ public final class FitShape {
 
     /** Returns whether the mirror has a column for this field, with a type that is wide enough. */
     private static boolean fits(Mirror mirror, Shape.Field field) {
-        return mirror.definition()
-                .column(field.name())
+        return mirror.column(field.name())
                 .filter(column -> field.type() == null
                         || !Conversions.isWider(column.type(), field.type())
                         // Debezium sends MySQL's FLOAT as a double.
@@ -134,8 +123,7 @@ public final class FitShape {
                 && mirror.origin() == null
                 && mirror.loadedAt() == null
                 && declared.definition().column(field.name()).isEmpty()
-                && mirror.definition()
-                        .column(field.name())
+                && mirror.column(field.name())
                         .filter(column -> column.doubt() == null
                                 && column.sourceType() == null
                                 && Conversions.mayChangeValues(column.type(), sent))
@@ -150,7 +138,7 @@ public final class FitShape {
 
     /** Returns whether the mirror is to take the record's key. MySQL's DDL outranks that: Debezium goes on sending one that DROP INDEX has taken away. */
     private static boolean needsKey(Mirror mirror, Shape shape, Declaration declared) {
-        List<String> key = mirror.definition().key();
+        List<String> key = mirror.key();
         return mirror.origin() == null
                 && !(mirror.described() && mirror.isOfMysql() && declared.equals(Declaration.NOTHING))
                 && shape.key() != null
@@ -162,7 +150,7 @@ public final class FitShape {
     /** Returns the mirror's columns that a record which describes its whole table does not have. */
     private static List<ColumnDefinition> unsentColumns(Mirror mirror, Shape shape) {
         Set<String> sent = shape.fields().stream().map(Shape.Field::name).collect(Collectors.toSet());
-        return mirror.definition().columns().stream()
+        return mirror.columns().stream()
                 .filter(column -> shape.describesTable() && !sent.contains(column.name()))
                 .toList();
     }

@@ -26,24 +26,17 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces a mirror's rows with those of an export. The export is the newer word on which columns the table has. */
+@RequiredArgsConstructor
 public final class LoadExport {
     private final Database database;
     private final CachedMirrors mirrors;
     private final TableDdl tables;
     private final ColumnDdl columns;
     private final PartitionDdl partitions;
-
-    public LoadExport(
-            Database database, CachedMirrors mirrors, TableDdl tables, ColumnDdl columns, PartitionDdl partitions) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.tables = tables;
-        this.columns = columns;
-        this.partitions = partitions;
-    }
 
     /**
      * Replaces a mirror's columns and rows with those of the table {@code from}, and returns the number of rows. It leaves out the {@code
@@ -60,10 +53,9 @@ public final class LoadExport {
         List<ColumnDefinition> exported = exportedColumns(from, skipped);
         Mirror mirror = mirrors.find(table).orElseGet(() -> createMirror(table, declared, from, exported));
         List<String> names = exported.stream().map(ColumnDefinition::name).toList();
-        if (!names.containsAll(mirror.definition().key())) {
-            throw invalidRequest("%s lacks a column of the key of %s (%s)"
-                    .formatted(
-                            from, table, String.join(", ", mirror.definition().key())));
+        if (!names.containsAll(mirror.key())) {
+            throw invalidRequest(
+                    "%s lacks a column of the key of %s (%s)".formatted(from, table, String.join(", ", mirror.key())));
         }
         TableDefinition before = mirror.definition();
         List<ColumnDefinition> wanted = exported.stream()
@@ -91,8 +83,7 @@ public final class LoadExport {
                         .with("mirror", table.sql())
                         .with("columns", Sql.names(definition.names()))
                         .with("converted", Sql.list(definition.typed(), LoadExport::castExpression))
-                        .with("export", from.sql())
-                        .text());
+                        .with("export", from.sql()));
         database.execute("ANALYZE (SKIP_LOCKED) " + table.sql());
         return rows;
     }
@@ -100,7 +91,7 @@ public final class LoadExport {
     /** Returns the SQL condition for the export's rows that belong to this installation's shard. */
     private static String shardCondition(Shard shard, TableName table, TableDefinition definition) {
         shard.obstacle(table, definition).ifPresent(cause -> {
-            throw new FreshetException(ErrorCode.INVALID_REQUEST, cause);
+            throw ErrorCode.INVALID_REQUEST.error(cause);
         });
         TypedColumn column = definition.column(shard.column()).orElseThrow().typed();
         return shard.condition(castExpression(column), column.type());
@@ -143,19 +134,16 @@ public final class LoadExport {
 
     private Mirror createMirror(
             TableName table, Declaration declared, TableName from, List<ColumnDefinition> exported) {
-        List<String> key = database.sql("""
+        List<String> key = database.texts("""
                 SELECT a.attname::text FROM pg_index i, unnest(i.indkey) WITH ORDINALITY k (number, place), pg_attribute a
                 WHERE i.indrelid = ?::regclass AND i.indisprimary AND k.place <= i.indnkeyatts
                   AND a.attrelid = i.indrelid AND a.attnum = k.number
-                ORDER BY k.place""")
-                .param(from.sql())
-                .query((row, number) -> row.getString(1))
-                .list();
+                ORDER BY k.place""", from.sql());
         TableDefinition definition = declared.completedBy(exported, key);
         return partitions.createTable(table, definition, declared.partitions(), false);
     }
 
     private static FreshetException invalidRequest(String cause) {
-        return new FreshetException(ErrorCode.INVALID_REQUEST, cause + ".");
+        return ErrorCode.INVALID_REQUEST.error(cause + ".");
     }
 }

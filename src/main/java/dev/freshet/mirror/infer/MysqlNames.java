@@ -38,8 +38,7 @@ public record MysqlNames(CachedMirrors mirrors, Format format) {
             for (Mirror other : mirrors.all()) {
                 if (other.name().toString().equalsIgnoreCase(table.toString())
                         && (other.isOfMysql() || format.ignoresColumnCase())) {
-                    throw new FreshetException(
-                            ErrorCode.CANNOT_REPRODUCE,
+                    throw ErrorCode.CANNOT_REPRODUCE.error(
                             ("%s and %s may be one table. If MySQL has lower_case_table_names=1, set the source's lower-case-table-names to true, and reset it. "
                                             + "If they are two, set that to false, and resume.")
                                     .formatted(table, other.name()));
@@ -65,9 +64,7 @@ public record MysqlNames(CachedMirrors mirrors, Format format) {
     }
 
     private static FreshetException ambiguousNameError(TableName table) {
-        return new FreshetException(
-                ErrorCode.CANNOT_REPRODUCE,
-                "The record does not say which database the table " + table.table()
-                        + " is in. Skip it, and load the tables that it changed.");
+        return ErrorCode.CANNOT_REPRODUCE.error("The record does not say which database the table " + table.table()
+                + " is in. Skip it, and load the tables that it changed.");
     }
 }

@@ -8,20 +8,17 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.RowMatch;
 import dev.freshet.postgres.sql.Sql;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Without the script and without publish.via.partition.root, Debezium's snapshot has a partitioned table and each of its partitions, and
  * its stream only the partitions. The table's mirror then never changes. All that shows it is that it holds another mirror's rows.
  */
+@RequiredArgsConstructor
 public final class UnannouncedPartitions {
 
     private final Database database;
     private final CachedMirrors mirrors;
-
-    public UnannouncedPartitions(Database database, CachedMirrors mirrors) {
-        this.database = database;
-        this.mirrors = mirrors;
-    }
 
     /** Returns a mirror without the doubt that it may be such a table, which one that gets a change of its own is not. */
     public static Mirror cleared(Mirror mirror) {
@@ -58,7 +55,7 @@ public final class UnannouncedPartitions {
                 SELECT FROM (SELECT * FROM ${part} LIMIT 10) l
                 HAVING bool_and(EXISTS (SELECT FROM ${parent} p WHERE ${sameKey} AND ${sameRow}))""")
                 .with("part", part.name().sql())
-                .with("parent", parent.name().sql())
+                .with("parent", parent.sql())
                 .with("sameKey", StagedRows.sameKeyCondition(parent, "p", "l"))
                 .with("sameRow", new RowMatch(parent.definition().typed()).equivalent("p", "l"))
                 .text());

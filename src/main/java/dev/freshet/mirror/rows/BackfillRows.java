@@ -1,7 +1,6 @@
 package dev.freshet.mirror.rows;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.mirror.DependentViews;
 import dev.freshet.mirror.Differences;
@@ -44,7 +43,7 @@ public final class BackfillRows {
         this.mirror = mirror;
         this.staged = new StagedRows(database, logs, views, mirror);
         this.columns = mirror.definition().typed();
-        this.key = mirror.definition().key();
+        this.key = mirror.key();
         this.rows =
                 TableName.data(tableNamePrefix(mirror.sourceId()) + mirror.log().id() + "_" + attempt);
         this.keys = TableName.data(rows.table() + "_keys");
@@ -72,7 +71,7 @@ public final class BackfillRows {
     /** Copies rows straight into the mirror, which has none of them and which no view reads. Returns their number. */
     public long fillMirror(Supplier<byte @Nullable []> text) {
         database.execute("SELECT " + Mirrors.AS_WRITER);
-        return database.copy(mirror.name().sql() + " (" + TypedColumn.names(columns) + ")", text);
+        return database.copy(mirror.sql() + " (" + TypedColumn.names(columns) + ")", text);
     }
 
     /** Copies rows into a table that lasts until the transaction ends, and returns their number. */
@@ -102,12 +101,11 @@ public final class BackfillRows {
                         "eitherKey",
                         Sql.list(key, column -> "coalesce(c.%1$s, m.%1$s) AS %1$s".formatted(Sql.name(column))))
                 .with("copied", FRESH)
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("range", range)
                 .with("searchPath", SearchPath.SET)
                 .with("sameKey", StagedRows.sameKeyCondition(mirror, "c", "m"))
-                .with("differ", rowsDifferCondition())
-                .text());
+                .with("differ", rowsDifferCondition()));
         if (expected > 0) {
             database.execute(Sql.of("""
                     ANALYZE ${keys};
@@ -117,8 +115,7 @@ public final class BackfillRows {
                     .with("rows", rows.sql())
                     .with("copied", FRESH)
                     .with("sameKey", StagedRows.sameKeyCondition(mirror, "c", "k"))
-                    .with("key", Sql.names(key))
-                    .text());
+                    .with("key", Sql.names(key)));
         }
     }
 
@@ -141,8 +138,7 @@ public final class BackfillRows {
     /** Throws if the rows are gone. PostgreSQL empties an unlogged table when it crashes, and the mirror would then be emptied too. */
     public void refuseIfLost() {
         if (expected > 0 && !database.exists("SELECT FROM " + (key.isEmpty() ? rows : keys).sql())) {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE, "The database has restarted, and lost the rows that were copied.");
+            throw ErrorCode.UNAVAILABLE.error("The database has restarted, and lost the rows that were copied.");
         }
     }
 
@@ -164,8 +160,7 @@ public final class BackfillRows {
                 WITH taken AS (DELETE FROM ${mends} m WHERE ${which} RETURNING ${key} AS key) TABLE taken""")
                 .with("mends", MENDS)
                 .with("which", onlyDeletes ? StagedRows.DELETED : "true")
-                .with("key", MirrorKeys.asText(mirror, "m"))
-                .text());
+                .with("key", MirrorKeys.asText(mirror, "m")));
         return "TABLE pg_temp.postponed";
     }
 
@@ -219,7 +214,7 @@ public final class BackfillRows {
                 .with("deleted", StagedRows.DELETED)
                 .with("keys", keys.sql())
                 .with("rows", rows.sql())
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("copyKey", StagedRows.sameKeyCondition(mirror, "c", "k"))
                 .with("mirrorKey", StagedRows.sameKeyCondition(mirror, "m", "k"))
                 .with("differ", rowsDifferCondition())
@@ -236,7 +231,7 @@ public final class BackfillRows {
                 .with("copies", StagedRows.COPIES)
                 .with("columns", TypedColumn.names(columns))
                 .with("rows", rows.sql())
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("grouping", String.join(", ", match.grouping()))
                 .text();
     }

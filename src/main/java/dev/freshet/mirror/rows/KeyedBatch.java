@@ -51,9 +51,8 @@ public final class KeyedBatch implements RowBatch {
         this.oldRows = new OldRowChecks(database, gaps, mirror);
         this.mirror = mirror;
         this.columns = mirror.definition().typed();
-        this.key = mirror.definition().key().stream()
-                .map(mirror.definition().names()::indexOf)
-                .toList();
+        this.key =
+                mirror.key().stream().map(mirror.definition().names()::indexOf).toList();
     }
 
     @Override
@@ -249,7 +248,7 @@ public final class KeyedBatch implements RowBatch {
 
     /** Refuses a batch in which one key is spelt in two ways, as 1.0 and 1.00, since netting went by the keys' text. */
     private void refuseRespeltKeys(String stage) {
-        String keyNames = Sql.names(mirror.definition().key());
+        String keyNames = Sql.names(mirror.key());
         if (states.size() > 1
                 && database.exists("SELECT FROM %s GROUP BY %s HAVING count(*) > 1".formatted(stage, keyNames))) {
             if (changes > 1) {
@@ -273,15 +272,14 @@ public final class KeyedBatch implements RowBatch {
         long filled = database.execute(Sql.of("UPDATE ${stage} s SET ${assignments} FROM ${mirror} m WHERE ${sameKey}")
                 .with("stage", stage)
                 .with("assignments", assignments)
-                .with("mirror", mirror.name().sql())
-                .with("sameKey", sameKey)
-                .text());
+                .with("mirror", mirror.sql())
+                .with("sameKey", sameKey));
         if (filled < states.values().stream().filter(State::isPartial).count()) {
             database.query(
                             Sql.of("""
                     DELETE FROM ${stage} s WHERE "freshet$absent" IS NOT NULL AND NOT EXISTS (SELECT FROM ${mirror} m WHERE ${sameKey}) RETURNING ${key}""")
                                     .with("stage", stage)
-                                    .with("mirror", mirror.name().sql())
+                                    .with("mirror", mirror.sql())
                                     .with("sameKey", sameKey)
                                     .with("key", MirrorKeys.asText(mirror, "s"))
                                     .text(),
@@ -311,8 +309,7 @@ public final class KeyedBatch implements RowBatch {
         List<String> values = keyOf(row);
         if (values == null) {
             throw ValueRules.refusal("A row of %s lacks its key (%s), or has NULL in it."
-                    .formatted(
-                            mirror.name(), String.join(", ", mirror.definition().key())));
+                    .formatted(mirror.name(), String.join(", ", mirror.key())));
         }
         return values;
     }

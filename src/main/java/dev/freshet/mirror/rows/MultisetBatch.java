@@ -15,9 +15,11 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** The changes of a table with no key. A delete needs the whole row, and takes away one occurrence of it. */
+@RequiredArgsConstructor
 public final class MultisetBatch implements RowBatch {
 
     /** How many occurrences of a row go from the mirror, and how many come after that. */
@@ -33,13 +35,6 @@ public final class MultisetBatch implements RowBatch {
     private final Map<List<@Nullable String>, Counts> rows = new LinkedHashMap<>();
     private int changes;
     private boolean fetches;
-
-    public MultisetBatch(Database database, StagedRows staged, StreamGaps gaps, Mirror mirror) {
-        this.database = database;
-        this.staged = staged;
-        this.gaps = gaps;
-        this.mirror = mirror;
-    }
 
     /** Adds a change to the batch, as one more or one fewer occurrence of a row. It refuses a delete or an update that lacks part of the old row. */
     @Override

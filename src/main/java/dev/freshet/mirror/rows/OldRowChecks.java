@@ -13,9 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** Checks what a batch assumes of the mirror's rows, before it is written. */
+@RequiredArgsConstructor
 final class OldRowChecks {
 
     private static final int KEYS_AT_ONCE = 1_000;
@@ -33,12 +35,6 @@ final class OldRowChecks {
     /** For each column, the keys of the rows that are taken to hold NULL in it, and the key that each has after the batch. */
     private final Map<Integer, Map<List<String>, List<String>>> nulls = new TreeMap<>();
 
-    OldRowChecks(Database database, StreamGaps gaps, Mirror mirror) {
-        this.database = database;
-        this.gaps = gaps;
-        this.mirror = mirror;
-    }
-
     /** Notes that the mirror's row is taken to have NULL in a column. An update's NULL there may hide an unchanged value, unless the row has none. */
     void expectNull(List<String> key, List<String> newKey, int column) {
         nulls.computeIfAbsent(column, first -> new LinkedHashMap<>()).put(key, newKey);
@@ -52,7 +48,7 @@ final class OldRowChecks {
     void expect(List<String> key, RowReader.@Nullable Row row) {
         List<String> differ = new ArrayList<>();
         for (int at = 0; row != null && at < row.values().length; at++) {
-            ColumnDefinition column = mirror.definition().columns().get(at);
+            ColumnDefinition column = mirror.columns().get(at);
             ColumnType type = column.typed().type();
             String value = row.values()[at];
             // NULL may stand for a column outside the replica identity.
@@ -64,9 +60,8 @@ final class OldRowChecks {
                 differ.add(Sql.name(column.name()) + " IS DISTINCT FROM " + Sql.literal(value) + "::" + type.name());
             }
         }
-        disagreements.add(
-                "SELECT FROM " + mirror.name().sql() + " WHERE " + MirrorKeys.amongCondition(mirror, List.of(key))
-                        + (row == null ? "" : " AND " + Sql.any(differ, Function.identity())));
+        disagreements.add("SELECT FROM " + mirror.sql() + " WHERE " + MirrorKeys.amongCondition(mirror, List.of(key))
+                + (row == null ? "" : " AND " + Sql.any(differ, Function.identity())));
     }
 
     /** Compares the noted expectations with the mirror, and reports those that do not hold. */
@@ -81,7 +76,7 @@ final class OldRowChecks {
                 database.query(
                                 Sql.of("SELECT ${key} FROM ${mirror} m WHERE ${among} AND ${column} IS NOT NULL")
                                         .with("key", MirrorKeys.asText(mirror, "m"))
-                                        .with("mirror", mirror.name().sql())
+                                        .with("mirror", mirror.sql())
                                         .with(
                                                 "among",
                                                 MirrorKeys.amongCondition(

@@ -2,7 +2,6 @@ package dev.freshet.mirror.rows;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Shape;
@@ -51,7 +50,7 @@ public final class RowReader {
 
     public RowReader(Mirror mirror, Shape shape, Format format, boolean fetches) {
         this.mirror = mirror;
-        this.columns = mirror.definition().columns();
+        this.columns = mirror.columns();
         this.fetches = fetches;
         this.fieldOf = new int[columns.size()];
         this.typed = shape.describesTable();
@@ -59,8 +58,7 @@ public final class RowReader {
                 && mirror.catalogued() != null
                 && !requireNonNull(mirror.catalogued()).wholeOldRows();
         // Debezium fills a large value that has not changed from the old row. That is said to be whole by the table's
-        // replica
-        // identity, and is filled by its partition's.
+        // replica identity, and is filled by its partition's.
         boolean filledFromOldRow =
                 lacksOldRows && shape.oid() == null && mirror.definition().partitioning() != null;
         List<String> sent = shape.fields().stream().map(Shape.Field::name).toList();
@@ -89,7 +87,7 @@ public final class RowReader {
                                     column));
             dateColumns.set(
                     at, field >= 0 && AmbiguousDates.canBeIn(column.typed().type()));
-            keyColumns.set(at, mirror.definition().key().contains(column.name()));
+            keyColumns.set(at, mirror.key().contains(column.name()));
         }
     }
 
@@ -169,10 +167,7 @@ public final class RowReader {
         return among.stream().mapToObj(column -> columns.get(column).name()).toList();
     }
 
-    /**
-     * Returns the value that the producer sends in place of NULL in a column, if any. Where the record does not say which have a default, only
-     * a catalog can.
-     */
+    /** Returns the value that the producer sends in place of NULL in a column, if any. Where the record does not say which have a default, only a catalog can. */
     private static @Nullable String sentForNull(Shape.Field field, ColumnDefinition column) {
         boolean unknown = Shape.Field.ANY_DEFAULT.equals(field.sentForNull())
                 && field.encoding().isEmpty();

@@ -41,14 +41,12 @@ public final class StagedRows {
     }
 
     public static String sameKeyCondition(Mirror mirror, String left, String right) {
-        return Sql.all(
-                mirror.definition().key(),
-                column -> left + "." + Sql.name(column) + " = " + right + "." + Sql.name(column));
+        return Sql.all(mirror.key(), column -> left + "." + Sql.name(column) + " = " + right + "." + Sql.name(column));
     }
 
     /** Computes the generated columns of the staged rows that meet a condition. */
     void computeGeneratedColumns(String stage, String condition) {
-        List<ColumnDefinition> generated = mirror.definition().columns().stream()
+        List<ColumnDefinition> generated = mirror.columns().stream()
                 .filter(column -> column.generated() != null)
                 .toList();
         if (!generated.isEmpty()) {
@@ -69,9 +67,9 @@ public final class StagedRows {
                 changed AS (UPDATE ${mirror} m SET ${assignments} FROM found s WHERE m.ctid = s."freshet$place" AND NOT s."freshet$deleted"),
                 came AS (INSERT INTO ${mirror} (${columns}) SELECT ${columns} FROM found WHERE "freshet$place" IS NULL AND NOT "freshet$deleted")
                 """)
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("stage", stage)
-                .with("key", Sql.names(mirror.definition().key()))
+                .with("key", Sql.names(mirror.key()))
                 .with("sameKey", sameKeyCondition(mirror, "m", "s"))
                 .with("assignments", Sql.list(columns, column -> column.sql() + " = " + column.of("s")))
                 .with("columns", names)
@@ -82,7 +80,7 @@ public final class StagedRows {
                     LATERAL (SELECT -1, ${old} WHERE s."freshet$place" IS NOT NULL UNION ALL SELECT 1, ${new} WHERE NOT s."freshet$deleted") pair
                 WHERE s."freshet$deleted" OR NOT record_image_eq(ROW(${old}), ROW(${new}))""")
                 .with("logged", TypedColumn.names(logged))
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("old", Sql.list(logged, column -> column.of("m")))
                 .with("new", Sql.list(logged, column -> column.of("s")))
                 .text();
@@ -101,12 +99,11 @@ public final class StagedRows {
                         INSERT INTO ${stage} (${key}, ${deleted})
                         SELECT ${key}, true FROM ${mirror} m WHERE ${condition} AND NOT EXISTS (SELECT FROM ${stage} s WHERE ${sameKey})""")
                 .with("stage", stage)
-                .with("key", Sql.names(mirror.definition().key()))
+                .with("key", Sql.names(mirror.key()))
                 .with("deleted", DELETED)
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("condition", condition)
-                .with("sameKey", sameKeyCondition(mirror, "m", "s"))
-                .text());
+                .with("sameKey", sameKeyCondition(mirror, "m", "s")));
         mergeByKey(stage);
     }
 
@@ -119,7 +116,7 @@ public final class StagedRows {
         return remove(Sql.of("""
                 SELECT found.ctid FROM (SELECT * FROM ${stage} WHERE ${copies} < 0 OFFSET 0) s,
                 LATERAL (SELECT ctid FROM ${mirror} m WHERE ${equivalent} ${order} LIMIT -s.${copies}) found""")
-                .with("mirror", mirror.name().sql())
+                .with("mirror", mirror.sql())
                 .with("stage", stage)
                 .with("copies", COPIES)
                 .with("equivalent", match.equivalent("m", "s"))
@@ -130,7 +127,7 @@ public final class StagedRows {
     /** Deletes the rows whose ctids a SELECT gives, and returns their number. */
     public long remove(String places) {
         String logged = TypedColumn.names(loggedColumns());
-        String delete = "DELETE FROM " + mirror.name().sql() + " WHERE ctid = ANY (ARRAY(" + places + "))";
+        String delete = "DELETE FROM " + mirror.sql() + " WHERE ctid = ANY (ARRAY(" + places + "))";
         long gone = database.execute(
                 logged.isEmpty()
                         ? delete
@@ -147,7 +144,7 @@ public final class StagedRows {
 
     /** Whether rows are whole as they come, and so need no stage. */
     boolean hasNoGeneratedColumns() {
-        return mirror.definition().columns().stream().allMatch(column -> column.generated() == null);
+        return mirror.columns().stream().allMatch(column -> column.generated() == null);
     }
 
     /** Adds rows to the mirror and its log by COPY, with no staging table. It fails if the mirror has one of their keys. */
@@ -157,7 +154,7 @@ public final class StagedRows {
             row.forEach(copied::add);
             copied.endRow();
         }
-        database.copy(mirror.name().sql() + " (" + names + ")", copied);
+        database.copy(mirror.sql() + " (" + names + ")", copied);
         List<TypedColumn> logged = loggedColumns();
         List<Integer> places = logged.stream().map(columns::indexOf).toList();
         if (!logged.isEmpty()) {
@@ -171,8 +168,7 @@ public final class StagedRows {
 
     /** Adds all the rows of a FROM clause. That is read twice, and so must not read the mirror. */
     public void add(String from) {
-        database.execute(
-                "INSERT INTO %s (%s) SELECT %s FROM %s".formatted(mirror.name().sql(), names, names, from));
+        database.execute("INSERT INTO %s (%s) SELECT %s FROM %s".formatted(mirror.sql(), names, names, from));
         String logged = TypedColumn.names(loggedColumns());
         if (!logged.isEmpty()) {
             logs.advance(
@@ -185,8 +181,8 @@ public final class StagedRows {
     private List<TypedColumn> loggedColumns() {
         return views.usedColumns(mirror.name())
                 .map(used -> columns.stream()
-                        .filter(column -> used.test(column.name())
-                                || mirror.definition().key().contains(column.name()))
+                        .filter(column ->
+                                used.test(column.name()) || mirror.key().contains(column.name()))
                         .toList())
                 .map(wanted -> wanted.isEmpty() ? columns.subList(0, 1) : wanted)
                 .orElse(List.of());

@@ -3,7 +3,6 @@ package dev.freshet.mirror.rows;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.ColumnType;
@@ -24,8 +23,6 @@ public final class StagingTable {
     private static final int INLINE_CELLS = 10_000;
 
     private static final int INLINE_CHARACTERS = 500_000;
-
-    private StagingTable() {}
 
     /**
      * A FROM item that holds a few rows of a keyed mirror in its own text, and so leaves no dead rows in the catalog. Reading it fails if two have one key.
@@ -51,7 +48,7 @@ public final class StagingTable {
                    SELECT *, count(*) OVER (PARTITION BY ${key}) AS "freshet$twins"
                    FROM (SELECT ${typed}, ${deleted}::boolean FROM unnest(${arrays}) t (${names}, ${deleted})) t) t
                  WHERE "freshet$twins" = 1 OR freshet.inconsistent('One key is written in two ways')) stage""")
-                .with("key", Sql.names(mirror.definition().key()))
+                .with("key", Sql.names(mirror.key()))
                 .with(
                         "typed",
                         Sql.list(
@@ -85,7 +82,7 @@ public final class StagingTable {
     /** Returns whether a varchar key ends in a blank. Blanks past its length are cut off when it is stored, so a delete would not find the row. */
     private static boolean hasPaddedKey(Mirror mirror, List<List<@Nullable String>> rows) {
         List<TypedColumn> columns = mirror.definition().typed();
-        return mirror.definition().key().stream()
+        return mirror.key().stream()
                 .map(mirror.definition().names()::indexOf)
                 .filter(at -> columns.get(at).type().base().equals("character varying"))
                 .anyMatch(at -> rows.stream()
@@ -111,8 +108,7 @@ public final class StagingTable {
         database.execute(
                 Sql.of("CREATE TEMP TABLE IF NOT EXISTS ${stage} (${columns}) ON COMMIT DROP; TRUNCATE ${stage}")
                         .with("stage", table)
-                        .with("columns", columns)
-                        .text());
+                        .with("columns", columns));
         return table;
     }
 }

@@ -42,11 +42,13 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Hands each kind of DDL to the class that carries it out. A mirror that a load has overtaken holds the rows and columns as they were
  * after the change. It still takes what an export cannot have brought: partitions, keys and labels.
  */
+@RequiredArgsConstructor
 final class ApplyDdl implements TableChange.Visitor {
 
     private final CachedMirrors mirrors;
@@ -57,25 +59,6 @@ final class ApplyDdl implements TableChange.Visitor {
     private final Predicate<Mirror> overtaken;
     private final DescribeTable description;
     private final ForeignKeys foreignKeys;
-
-    ApplyDdl(
-            CachedMirrors mirrors,
-            TableDdl tables,
-            ColumnDdl columns,
-            PartitionDdl partitions,
-            Format format,
-            Predicate<Mirror> overtaken,
-            DescribeTable description,
-            ForeignKeys foreignKeys) {
-        this.foreignKeys = foreignKeys;
-        this.mirrors = mirrors;
-        this.tables = tables;
-        this.columns = columns;
-        this.partitions = partitions;
-        this.format = format;
-        this.overtaken = overtaken;
-        this.description = description;
-    }
 
     @Override
     public void createTable(CreateTable change) {
@@ -300,7 +283,7 @@ final class ApplyDdl implements TableChange.Visitor {
         String column = change.column();
         if (mirror != null
                 && column != null
-                && mirror.definition().column(column).isPresent()
+                && mirror.column(column).isPresent()
                 && columns.canBeDoubted(mirror, column)) {
             mirrors.addDoubt(mirror, column, DoubtCode.NOT_REPRODUCIBLE.of(change.cause()));
         } else if (unmirrored || mirror != null) {
@@ -327,7 +310,7 @@ final class ApplyDdl implements TableChange.Visitor {
     /** Halts the source at DDL that could not be parsed. */
     @Override
     public void unreadable(Unreadable change) {
-        throw new FreshetException(ErrorCode.BAD_RECORD, change.cause());
+        throw ErrorCode.BAD_RECORD.error(change.cause());
     }
 
     /** Does nothing, since a marker changes no mirror. */

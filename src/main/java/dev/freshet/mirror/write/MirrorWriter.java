@@ -142,7 +142,7 @@ public final class MirrorWriter {
     /** Returns the keys that a change concerns. The result is empty if the mirror has no key, or one cannot be read. */
     public Optional<List<List<String>>> keysOf(RowChange row, Mirror target) {
         return Optional.of(target)
-                .filter(mirror -> !mirror.definition().key().isEmpty())
+                .filter(mirror -> !mirror.key().isEmpty())
                 .map(mirror -> new KeyedBatch(database, stagedRowsOf(mirror), new DoubtOnGaps(mirrors), mirror)
                         .keysOf(row, readerLeavingOutInexactValues(row, mirror)));
     }
@@ -190,8 +190,7 @@ public final class MirrorWriter {
         return mirrors.find(warning.table())
                 .filter(mirror -> name == null
                         ? mirror.doubts().contains(warning.doubt())
-                        : mirror.definition()
-                                .column(name)
+                        : mirror.column(name)
                                 .filter(column -> column.doubt() != null
                                         || (column.sourceType() != null
                                                 && warning.doubt().code() == DoubtCode.MAY_BE_UNSIGNED))
@@ -312,10 +311,10 @@ public final class MirrorWriter {
     /** Adds a row change to its mirror's batch. */
     private void gather(RowChange row, RowReader reader, StreamGaps gaps, boolean once) {
         Mirror target = reader.mirror();
-        cells += target.definition().columns().size();
+        cells += target.columns().size();
         batches.computeIfAbsent(
                         target.name(),
-                        name -> target.definition().key().isEmpty()
+                        name -> target.key().isEmpty()
                                 ? new MultisetBatch(database, stagedRowsOf(target), gaps, target)
                                 : new KeyedBatch(database, stagedRowsOf(target), gaps, target))
                 .add(row, reader, once);

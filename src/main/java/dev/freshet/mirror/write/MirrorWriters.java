@@ -21,10 +21,12 @@ import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Map;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Makes a writer for one transaction of one source. */
 @Component
+@RequiredArgsConstructor
 public final class MirrorWriters {
 
     private final Database database;
@@ -34,23 +36,6 @@ public final class MirrorWriters {
     private final Locks locks;
     private final ReplicaIdentities identities;
     private final SourceNames sources;
-
-    MirrorWriters(
-            Database database,
-            Mirrors mirrors,
-            ChangeLogs logs,
-            DependentViews views,
-            Locks locks,
-            ReplicaIdentities identities,
-            SourceNames sources) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.logs = logs;
-        this.views = views;
-        this.locks = locks;
-        this.identities = identities;
-        this.sources = sources;
-    }
 
     /** Makes a writer of one source's mirrors, for the current transaction. */
     public MirrorWriter open(int sourceId, Format format, Map<TableName, Declaration> declarations, Shards shards) {
@@ -67,17 +52,13 @@ public final class MirrorWriters {
         BackfillRows.dropLeftoverTables(database, sourceId);
     }
 
-    /**
-     * Drops up to so many of a source's mirrors, unless a view reads any. The caller holds the source's lock, and each drop holds further
-     * locks until the commit.
-     */
+    /** Drops up to so many of a source's mirrors, unless a view reads any. The caller holds the source's lock, and each drop holds further locks until the commit. */
     public void dropSome(int sourceId, int most) {
         CachedMirrors own = new CachedMirrors(database, mirrors, sourceId);
         List<TableName> read =
                 own.all().stream().map(Mirror::name).filter(views::anyReads).toList();
         if (!read.isEmpty()) {
-            throw new FreshetException(
-                    ErrorCode.VIEW_IN_USE,
+            throw ErrorCode.VIEW_IN_USE.error(
                     "Views read %s. Drop or replace those first; GET views lists what each one reads."
                             .formatted(Sql.list(read, TableName::toString)));
         }

@@ -9,23 +9,18 @@ import dev.freshet.mirror.DependentViews;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.postgres.sql.TypedColumn;
+import lombok.RequiredArgsConstructor;
 
 /**
  * For DDL that moves rows between tables: a swap by rename, an exchange, or a partition that joins its parent.
  * The rows were placed by their old table's shard, which is often none.
  */
+@RequiredArgsConstructor
 final class ShardTrimmer {
     private final Database database;
     private final CachedMirrors mirrors;
     private final DependentViews views;
     private final Shards shards;
-
-    ShardTrimmer(Database database, CachedMirrors mirrors, DependentViews views, Shards shards) {
-        this.database = database;
-        this.mirrors = mirrors;
-        this.views = views;
-        this.shards = shards;
-    }
 
     /** Runs DDL, and then deletes the rows that it has moved into a table whose shard they are not of. */
     void runAndTrim(TableChange change, Runnable ddl) {
@@ -58,10 +53,8 @@ final class ShardTrimmer {
                     shard.obstacle(table, mirror.definition()).ifPresent(cause -> {
                         throw ValueRules.refusal(cause);
                     });
-                    TypedColumn column = mirror.definition()
-                            .column(shard.column())
-                            .orElseThrow()
-                            .typed();
+                    TypedColumn column =
+                            mirror.column(shard.column()).orElseThrow().typed();
                     if (database.execute("DELETE FROM " + table.sql() + " WHERE NOT "
                                     + shard.condition(column.sql(), column.type()))
                             > 0) {

@@ -2,7 +2,6 @@ package dev.freshet.plan.bind;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.bind.Scope.Slot;
 import dev.freshet.plan.rewrite.ArrangeJoins;
 import dev.freshet.plan.tree.Column;

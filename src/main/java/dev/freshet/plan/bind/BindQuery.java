@@ -16,7 +16,6 @@ import java.util.stream.Stream;
 
 /** Binds a whole query: its common tables, and then a SELECT, a set operation or VALUES with ORDER BY and LIMIT. */
 public final class BindQuery {
-    private BindQuery() {}
 
     public static Query bind(String definition, Catalog catalog, Column.Allocator columns) {
         if (catalog.outerAggregates()) {

@@ -11,16 +11,14 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** Expressions that get a column of their own below the operator that needs them, each once. */
+@RequiredArgsConstructor
 final class HoistedExpressions {
     private final Column.Allocator allocator;
     private final Map<List<Term>, Column> byTerms = new HashMap<>();
     private final Map<Column, Expression> values = new LinkedHashMap<>();
-
-    HoistedExpressions(Column.Allocator allocator) {
-        this.allocator = allocator;
-    }
 
     Column column(List<Term> terms, Supplier<Expression> value) {
         Optional<Column> known = find(terms);

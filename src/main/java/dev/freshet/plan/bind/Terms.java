@@ -10,7 +10,6 @@ import java.util.stream.Stream;
 
 /** Searches and cuts lists of terms, never looking inside their brackets. */
 final class Terms {
-    private Terms() {}
 
     /** Where the words first stand in a row, or -1. */
     static int find(List<Term> terms, String... words) {

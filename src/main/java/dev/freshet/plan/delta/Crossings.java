@@ -2,7 +2,6 @@ package dev.freshet.plan.delta;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.plan.delta.rule.ChangeLogScan;
 import dev.freshet.plan.delta.rule.Evaluation;
 import dev.freshet.plan.delta.rule.Explanation;

@@ -2,7 +2,6 @@ package dev.freshet.plan.delta;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.bind.Query;
 import dev.freshet.plan.delta.rule.ApplyChanges;
 import dev.freshet.plan.delta.rule.ChangeLogScan;

@@ -23,8 +23,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** Picks the rules for windows and DISTINCT ON, which an index on each group's order can spare from reading the group. */
+@RequiredArgsConstructor
 final class WindowRules {
     private static final int LONGEST_REACH = 200;
 
@@ -35,13 +37,6 @@ final class WindowRules {
     private final ColumnTypes types;
     private final Column.Allocator allocator;
     private final Lookups lookups;
-
-    WindowRules(Function<Operator, Node> nodes, ColumnTypes types, Column.Allocator allocator, Lookups lookups) {
-        this.nodes = nodes;
-        this.types = types;
-        this.allocator = allocator;
-        this.lookups = lookups;
-    }
 
     Node distinctOn(DistinctOn distinct) {
         Node input = nodes.apply(distinct.inputs().get(0));

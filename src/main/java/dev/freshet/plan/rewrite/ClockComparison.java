@@ -2,7 +2,6 @@ package dev.freshet.plan.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.tree.ClockReads;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Expression;

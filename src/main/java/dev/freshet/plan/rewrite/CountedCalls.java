@@ -5,6 +5,7 @@ import dev.freshet.plan.tree.Expression;
 import dev.freshet.postgres.sql.ColumnType;
 import java.util.Optional;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 
 /**
  * The aggregate functions that follow from counts and sums, which a change can add to and take from.
@@ -17,6 +18,7 @@ import java.util.function.Supplier;
  * Over integers and numeric, each gives PostgreSQL's own digits. Floats are summed exactly, as numeric, and rounded once at the end:
  * in floating point, 1e20 + 1 − 1e20 is 0.
  */
+@RequiredArgsConstructor
 final class CountedCalls {
     /** Gives the columns in which a group's counters stand. */
     interface Counters {
@@ -37,10 +39,6 @@ final class CountedCalls {
     private static final String MORE_DIGITS = "1." + "0".repeat(30);
 
     private final Counters counters;
-
-    CountedCalls(Counters counters) {
-        this.counters = counters;
-    }
 
     /** Whether the first argument's type decides if the function is counted, and how. */
     static boolean needsType(Aggregate.Call call) {

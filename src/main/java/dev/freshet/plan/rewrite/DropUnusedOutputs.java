@@ -35,8 +35,6 @@ public final class DropUnusedOutputs {
 
     private final Set<Scan> scans = new HashSet<>();
 
-    private DropUnusedOutputs() {}
-
     static Operator rewrite(Operator root, Collection<Column> outputs) {
         DropUnusedOutputs pass = new DropUnusedOutputs();
         pass.used.addAll(outputs);

@@ -20,7 +20,6 @@ import java.util.Map;
  * The branches share the input. In each, a key that is left out is NULL, and GROUPING is a constant.
  */
 public final class ExpandGroupingSets {
-    private ExpandGroupingSets() {}
 
     public static boolean appliesTo(Aggregate aggregate) {
         return aggregate.sets().size() > 1

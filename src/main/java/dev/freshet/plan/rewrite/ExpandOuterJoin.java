@@ -19,7 +19,6 @@ import java.util.Map;
  * </pre>
  */
 public final class ExpandOuterJoin {
-    private ExpandOuterJoin() {}
 
     public static Operator expand(Join join, ColumnTypes types, Column.Allocator allocator) {
         boolean full = join.kind() == Join.Kind.FULL;

@@ -33,7 +33,6 @@ import java.util.function.UnaryOperator;
 public final class ExtractClockComparisons {
     /** The clock is read in some other way, by the expression that is its message. */
     public static final class OtherRead extends RuntimeException {
-        private static final long serialVersionUID = 1L;
 
         OtherRead(String expression) {
             super(expression, null, false, false);

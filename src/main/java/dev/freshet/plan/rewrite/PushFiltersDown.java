@@ -2,7 +2,6 @@ package dev.freshet.plan.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.DistinctOn;

@@ -2,7 +2,6 @@ package dev.freshet.plan.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.Expression;
@@ -31,7 +30,6 @@ import java.util.stream.Stream;
  * where the outer query makes the same join, and pays both already.
  */
 final class ReachableGroups {
-    private ReachableGroups() {}
 
     /** The rows of a subquery, which its conditions tie to the outer rows. */
     static Operator among(

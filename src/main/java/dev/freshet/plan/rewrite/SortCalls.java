@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Sorts an aggregate's calls by how they can be kept, so that none makes the others cost more. Each kind gets an aggregate of its own.
@@ -21,6 +22,7 @@ import java.util.stream.Stream;
  *   becomes    sum(a) BY k;    count(b) BY k over (DISTINCT k, b);    string_agg(c) BY k
  * </pre>
  */
+@RequiredArgsConstructor
 public final class SortCalls {
     /** An aggregate with all the groups and some of the calls. Where it is not split into counters, its groups are recomputed. */
     public record Part(Aggregate aggregate, Optional<SplitAggregate.Split> split) {}
@@ -31,12 +33,6 @@ public final class SortCalls {
     private final Aggregate aggregate;
     private final ColumnTypes types;
     private final Column.Allocator allocator;
-
-    public SortCalls(Aggregate aggregate, ColumnTypes types, Column.Allocator allocator) {
-        this.aggregate = aggregate;
-        this.types = types;
-        this.allocator = allocator;
-    }
 
     /** The first part has the keys as they look in a row that is still there. */
     public List<Part> parts() {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.Getter;
 import org.jspecify.annotations.Nullable;
 
 /** One row a group. The keys are columns of the input and keep their names. With no calls, this is DISTINCT. */
@@ -44,8 +45,12 @@ public final class Aggregate extends Operator {
         }
     }
 
+    @Getter
     private final Operator input;
+
+    @Getter
     private final List<Column> keys;
+
     private final List<List<Column>> sets;
     private final Map<Column, Call> calls;
 
@@ -58,14 +63,6 @@ public final class Aggregate extends Operator {
         this.keys = List.copyOf(keys);
         this.sets = List.copyOf(sets);
         this.calls = new LinkedHashMap<>(calls);
-    }
-
-    public Operator input() {
-        return input;
-    }
-
-    public List<Column> keys() {
-        return keys;
     }
 
     /** The grouping sets; a plain GROUP BY has one. */

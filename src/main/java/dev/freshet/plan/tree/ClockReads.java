@@ -2,7 +2,6 @@ package dev.freshet.plan.tree;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.postgres.sql.Lexer;
 import java.time.Instant;
 import java.util.List;
@@ -30,8 +29,6 @@ public final class ClockReads {
             "time() without time zone",
             "CURRENT_DATE",
             "date");
-
-    private ClockReads() {}
 
     /** Not {@code age(x)} or {@code 'now'::text::date}, which read the server's clock where no text shows it. */
     public static boolean isKnown(String read) {

@@ -2,7 +2,6 @@ package dev.freshet.plan.tree;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.RowMatch;
 import dev.freshet.postgres.sql.Sql;
@@ -13,8 +12,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** The type of each column. PostgreSQL works them out, one operator at a time, from typed NULLs for its inputs. */
+@RequiredArgsConstructor
 public final class ColumnTypes {
     /** Asks PostgreSQL for the columns of a SELECT, without running it. */
     public interface Describer {
@@ -28,10 +29,6 @@ public final class ColumnTypes {
     private final Describer describer;
     private final Map<Expression, Optional<ColumnType>> probed = new HashMap<>();
     private final Map<Column, ColumnType> known = new HashMap<>();
-
-    public ColumnTypes(Describer describer) {
-        this.describer = describer;
-    }
 
     public void learn(Operator operator) {
         if (operator instanceof Scan scan) {

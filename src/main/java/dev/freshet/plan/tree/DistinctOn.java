@@ -3,21 +3,22 @@ package dev.freshet.plan.tree;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.Getter;
 
 /** The first row, in the given order, of each key. */
 public final class DistinctOn extends Operator {
     private final Operator input;
+
+    @Getter
     private final List<Column> keys;
+
+    @Getter
     private final List<SortKey> order;
 
     public DistinctOn(Operator input, List<Column> keys, List<SortKey> order) {
         this.input = input;
         this.keys = List.copyOf(keys);
         this.order = List.copyOf(order);
-    }
-
-    public List<Column> keys() {
-        return keys;
     }
 
     @Override
@@ -34,10 +35,6 @@ public final class DistinctOn extends Operator {
     public String sql(Function<Operator, String> inputs) {
         return "SELECT DISTINCT ON (%s) * FROM (%s) t%s"
                 .formatted(Column.list(keys), inputs.apply(input), SortKey.clause(order));
-    }
-
-    public List<SortKey> order() {
-        return order;
     }
 
     @Override

@@ -3,14 +3,12 @@ package dev.freshet.plan.tree;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 
 /** The input's rows, with no condition from above evaluated below: OFFSET 0, or a MATERIALIZED common table. */
+@RequiredArgsConstructor
 public final class Fence extends Operator {
     private final Operator input;
-
-    public Fence(Operator input) {
-        this.input = input;
-    }
 
     public Operator input() {
         return input;

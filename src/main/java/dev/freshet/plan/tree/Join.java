@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.Getter;
 
 /** A join. The right side may read the left's columns, and a right join is a left one with its sides swapped. */
 public final class Join extends Operator {
@@ -14,9 +15,15 @@ public final class Join extends Operator {
         FULL
     }
 
+    @Getter
     private final Kind kind;
+
+    @Getter
     private final Operator left;
+
+    @Getter
     private final Operator right;
+
     private final List<Expression> conditions;
 
     public Join(Kind kind, Operator left, Operator right, List<Expression> conditions) {
@@ -24,18 +31,6 @@ public final class Join extends Operator {
         this.left = left;
         this.right = right;
         this.conditions = List.copyOf(conditions);
-    }
-
-    public Kind kind() {
-        return kind;
-    }
-
-    public Operator left() {
-        return left;
-    }
-
-    public Operator right() {
-        return right;
     }
 
     public boolean isLateral() {

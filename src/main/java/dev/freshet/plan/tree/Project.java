@@ -8,11 +8,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.Getter;
 
 /** New columns from each row. One that is only passed on may keep its name. */
 public final class Project extends Operator {
+    @Getter
     private final Operator input;
+
     private final Map<Column, Expression> values;
+
+    @Getter
     private final boolean expands;
 
     /** It expands if a set-returning function can make any number of rows from one. */
@@ -41,10 +46,6 @@ public final class Project extends Operator {
         return new Project(input, all, expands);
     }
 
-    public Operator input() {
-        return input;
-    }
-
     public Map<Column, Expression> values() {
         return Collections.unmodifiableMap(values);
     }
@@ -55,10 +56,6 @@ public final class Project extends Operator {
                 .filter(value -> value.getValue().asColumn().equals(Optional.of(column)))
                 .map(Map.Entry::getKey)
                 .findFirst();
-    }
-
-    public boolean expands() {
-        return expands;
     }
 
     @Override

@@ -6,16 +6,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 
 /** The rows of a mirror, a view or a table in place. */
+@RequiredArgsConstructor
 public final class Scan extends Operator {
     private final InputTable table;
     private final Map<Column, TypedColumn> stored;
-
-    public Scan(InputTable table, Map<Column, TypedColumn> stored) {
-        this.table = table;
-        this.stored = stored;
-    }
 
     public InputTable table() {
         return table;

@@ -2,7 +2,6 @@ package dev.freshet.plan.tree;
 
 import static java.util.stream.Collectors.joining;
 
-
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -6,21 +6,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.Getter;
 
 /** The input's rows, with the results of window functions that share one PARTITION BY. */
 public final class Window extends Operator {
+    @Getter
     private final Operator input;
+
+    @Getter
     private final List<Column> keys;
+
     private final Map<Column, Expression> calls;
 
     public Window(Operator input, List<Column> keys, Map<Column, Expression> calls) {
         this.input = input;
         this.keys = List.copyOf(keys);
         this.calls = new LinkedHashMap<>(calls);
-    }
-
-    public List<Column> keys() {
-        return keys;
     }
 
     @Override
@@ -41,10 +42,6 @@ public final class Window extends Operator {
     @Override
     public String sql(Function<Operator, String> inputs) {
         return "SELECT *, %s FROM (%s) t".formatted(assignments(calls, inputs), inputs.apply(input));
-    }
-
-    public Operator input() {
-        return input;
     }
 
     public Map<Column, Expression> calls() {

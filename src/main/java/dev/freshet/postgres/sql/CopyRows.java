@@ -2,7 +2,6 @@ package dev.freshet.postgres.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import org.jspecify.annotations.Nullable;
 
 /** Rows in the text format of COPY. */

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What is wrong with a user's query, and where. Whoever finds it may know the offset, or only the word at fault. */
 public final class QueryFault extends FreshetException {
-    private static final long serialVersionUID = 1L;
 
     /** Both count from 1, and the column counts characters. */
     public record Place(int line, int column) {}

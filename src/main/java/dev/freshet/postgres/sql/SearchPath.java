@@ -1,6 +1,5 @@
 package dev.freshet.postgres.sql;
 
-
 /**
  * A type such as citext has its operators in its extension's schema. Where that is not on the search path, {@code =} compares the
  * values as text, with no error. An extension can come at any time, so each transaction that compares users' values asks anew.
@@ -16,8 +15,6 @@ public final class SearchPath {
                     WHERE refclassid = 'pg_catalog.pg_extension'::pg_catalog.regclass AND refobjid = e.oid AND classid = 'pg_catalog.pg_operator'::pg_catalog.regclass)), true)""";
 
     public static final String SET = "SELECT " + WITH_EXTENSIONS;
-
-    private SearchPath() {}
 
     /** An expression that also puts these schemas on the path, for the bodies of functions, which look their names up as they run. */
     public static String including(String schemas) {

@@ -3,7 +3,6 @@ package dev.freshet.postgres.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-
 import java.util.Collection;
 import java.util.StringJoiner;
 import java.util.UUID;
@@ -14,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class Sql {
     private static final int NAME_BYTES = 63;
     private static final int SUFFIX_DIGITS = 8;
-
-    private Sql() {}
 
     public static Template of(String withHoles) {
         return new Template(withHoles);

@@ -2,7 +2,6 @@ package dev.freshet.postgres.sql;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import java.util.Collection;
 import java.util.List;
 
@@ -30,8 +29,7 @@ public record TableName(
     public static TableName parse(String text) {
         int dot = text.indexOf('.');
         if (dot <= 0 || dot == text.length() - 1) {
-            throw new FreshetException(
-                    ErrorCode.INVALID_REQUEST, "The table name '" + text + "' is not of the form schema.table.");
+            throw ErrorCode.INVALID_REQUEST.error("The table name '" + text + "' is not of the form schema.table.");
         }
         return new TableName(text.substring(0, dot), text.substring(dot + 1));
     }

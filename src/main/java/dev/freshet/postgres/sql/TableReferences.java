@@ -2,7 +2,6 @@ package dev.freshet.postgres.sql;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

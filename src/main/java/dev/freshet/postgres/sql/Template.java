@@ -2,18 +2,15 @@ package dev.freshet.postgres.sql;
 
 import static java.util.Objects.requireNonNull;
 
-
 import java.util.HashMap;
 import java.util.Map;
+import lombok.RequiredArgsConstructor;
 
 /** SQL with named holes, as in {@code ${table}}. What fills a hole is not searched for holes itself. */
+@RequiredArgsConstructor
 public final class Template {
     private final String sql;
     private final Map<String, Object> fillings = new HashMap<>();
-
-    Template(String sql) {
-        this.sql = sql;
-    }
 
     /** The filling is SQL. A user's text goes through {@link Sql#name} or {@link Sql#literal} first. */
     public Template with(String hole, Object filling) {

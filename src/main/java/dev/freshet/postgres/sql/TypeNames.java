@@ -1,7 +1,6 @@
 package dev.freshet.postgres.sql;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -79,12 +78,10 @@ public final class TypeNames {
             "tstzmultirange",
             "datemultirange");
 
-    private TypeNames() {}
-
     public static String canonical(String text) {
         return find(text)
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.BAD_RECORD, "'" + text + "' is not one of PostgreSQL's built-in column types."));
+                .orElseThrow(() ->
+                        ErrorCode.BAD_RECORD.error("'" + text + "' is not one of PostgreSQL's built-in column types."));
     }
 
     public static Optional<String> find(String text) {

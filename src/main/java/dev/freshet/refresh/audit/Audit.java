@@ -3,7 +3,6 @@ package dev.freshet.refresh.audit;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.delta.Delta;
@@ -28,10 +27,12 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Compares a view's rows, and how often each stands, with its query's in the same snapshot. */
 @Component
+@RequiredArgsConstructor
 public final class Audit {
     /** Floating-point values agree if they differ by no more than this share of the larger. */
     public static final double TOLERANCE = 1e-9;
@@ -45,14 +46,6 @@ public final class Audit {
     private final QueryResolver resolver;
     private final MeterRegistry meters;
     private final LastAudits lastAudits;
-
-    Audit(Database database, Barriers barriers, QueryResolver resolver, MeterRegistry meters, LastAudits lastAudits) {
-        this.resolver = resolver;
-        this.meters = meters;
-        this.database = database;
-        this.barriers = barriers;
-        this.lastAudits = lastAudits;
-    }
 
     /**
      * Compares a view with its query, outside its stale and retained ranges, and stores the result. A mismatch raises a complete barrier, so
@@ -126,8 +119,7 @@ public final class Audit {
                 .with("names", TypedColumn.names(planned.columns()))
                 .with("view", planned.view().table().sql())
                 .with("compared", compared)
-                .with("comparable", Sql.list(columns, Audit::comparableExpression))
-                .text());
+                .with("comparable", Sql.list(columns, Audit::comparableExpression)));
         forgiveRounding(columns);
         String others = Stream.concat(
                         columns.stream()
@@ -160,8 +152,7 @@ public final class Audit {
                     WHERE q.w > 0 AND v.w < 0 AND ${close}))""")
                 .with("others", group)
                 .with("inexact", TypedColumn.names(inexact))
-                .with("close", Sql.all(inexact, Audit::closeEnoughCondition))
-                .text());
+                .with("close", Sql.all(inexact, Audit::closeEnoughCondition)));
     }
 
     /** Returns the SQL condition that two floating-point values agree within the tolerance. A real has only six digits. */

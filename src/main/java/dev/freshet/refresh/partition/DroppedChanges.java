@@ -2,7 +2,6 @@ package dev.freshet.refresh.partition;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.capture.Capture;
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
@@ -21,11 +20,13 @@ import dev.freshet.view.storage.StoredRows;
 import dev.freshet.view.storage.UnappliedChanges;
 import java.util.List;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /**
  * What a view had not yet seen of the partitions that a table in place has dropped. Their rows are gone, so the view's
  * own rows can only be brought forward by one last delta, and only if they were right but for these changes.
  */
+@RequiredArgsConstructor
 final class DroppedChanges {
     private final Database database;
     private final PlannedView planned;
@@ -33,23 +34,6 @@ final class DroppedChanges {
     private final UnappliedChanges unapplied;
     private final PendingBarrier barrier;
     private final Capture table;
-    private final FollowedPartitions following;
-
-    DroppedChanges(
-            Database database,
-            PlannedView planned,
-            Baseline baseline,
-            UnappliedChanges unapplied,
-            PendingBarrier barrier,
-            Capture table) {
-        this.database = database;
-        this.planned = planned;
-        this.baseline = baseline;
-        this.unapplied = unapplied;
-        this.barrier = barrier;
-        this.table = table;
-        this.following = requireNonNull(planned.plan().following());
-    }
 
     /** Returns whether the view was never built, or has no row in the dropped range and no unapplied change that would add one. */
     boolean hasNothingToRetain(Range range) {
@@ -63,7 +47,7 @@ final class DroppedChanges {
                                         planned.view().table().sql(),
                                         Bounds.predicate(
                                                 layout().widen(range.bounds().get(0)),
-                                                List.of(Sql.name(following.output()))))));
+                                                List.of(Sql.name(following().output()))))));
     }
 
     /** Applies the dropped partitions' last changes to the view, outside the {@code earlier} ranges. It aborts the task if the result cannot be known. */
@@ -91,7 +75,7 @@ final class DroppedChanges {
     private boolean isBroken(List<Bounds> bounds) {
         PartitionLayout layout = layout();
         List<BarrierEntry> entries = barrier.entries().stream()
-                .filter(entry -> following.table().toString().equals(entry.table()))
+                .filter(entry -> following().table().toString().equals(entry.table()))
                 .toList();
         return entries.stream().anyMatch(entry -> entry.partition().isEmpty())
                 || Stream.concat(
@@ -103,9 +87,9 @@ final class DroppedChanges {
 
     /** Returns whether the log shows rows leaving these bounds, as from the default partition to make room for the one that is now dropped. */
     private boolean hasLostRowsElsewhere(List<Bounds> bounds) {
-        String column = following.column().sql();
+        String column = following().column().sql();
         return unapplied
-                .unapplied(following.table(), "w", column + " AS value")
+                .unapplied(following().table(), "w", column + " AS value")
                 .filter(log -> database.exists("SELECT FROM (%s) log WHERE %s GROUP BY value HAVING sum(w) < 0"
                         .formatted(log, Bounds.predicate(bounds, List.of("value")))))
                 .isPresent();
@@ -120,8 +104,12 @@ final class DroppedChanges {
         return ranges.stream().map(Range::aside).toList();
     }
 
+    private FollowedPartitions following() {
+        return requireNonNull(planned.plan().following());
+    }
+
     private PartitionLayout layout() {
-        return new PartitionLayout(database, following);
+        return new PartitionLayout(database, following());
     }
 
     private TaskAborted abortAsUnknown(String cause) {

@@ -3,7 +3,6 @@ package dev.freshet.refresh.partition;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
@@ -17,18 +16,14 @@ import dev.freshet.view.storage.UnappliedChanges;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import lombok.RequiredArgsConstructor;
 
 /** The rows of dropped partitions that wait for a view's task, and whether it can compute their ranges from them. */
+@RequiredArgsConstructor
 final class DroppedRows {
     private final Database database;
     private final PlannedView planned;
     private final List<Range> waiting;
-
-    DroppedRows(Database database, PlannedView planned, List<Range> waiting) {
-        this.database = database;
-        this.planned = planned;
-        this.waiting = waiting;
-    }
 
     /**
      * Says why the view's rows cannot be computed from the dropped rows, if they cannot. Orders and their items lose January together. Joined

@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.FollowedPartitions;
@@ -96,16 +94,12 @@ public final class PartitionWork {
         return current.subList(0, Math.max(0, current.size() - window));
     }
 
-    /**
-     * Decides for each range whether the task removes it, rebuilds it or passes over it. {@code vacated} are ranges whose rows have left the
-     * table with no barrier.
-     */
+    /** Decides for each range whether the task removes it, rebuilds it or passes over it. {@code vacated} are ranges whose rows have left the table with no barrier. */
     public void classifyRanges(TaskRequest request, PendingBarrier barrier, List<Partition> vacated) {
         removed.addAll(vacated);
         for (String name : request.partitions()) {
             if (current.stream().noneMatch(partition -> partition.name().equals(name))) {
-                throw new FreshetException(
-                        ErrorCode.INVALID_REQUEST,
+                throw ErrorCode.INVALID_REQUEST.error(
                         "The view " + planned.view().name() + " has no partition " + name + ".");
             }
         }

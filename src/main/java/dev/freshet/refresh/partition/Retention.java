@@ -2,7 +2,6 @@ package dev.freshet.refresh.partition;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.FollowedPartitions;
@@ -184,10 +183,7 @@ public final class Retention {
                 .orElse(null);
     }
 
-    /**
-     * Adds a dropped partition's range to the retained ones, without what is retained already. One that is dropped a second time, as in a
-     * replay, keeps what it had.
-     */
+    /** Adds a dropped partition's range to the retained ones, without what is retained already. One that is dropped a second time, as in a replay, keeps what it had. */
     private void admit(Range dropped, PartitionLayout layout) {
         List<Bounds> known = boundsOf(kept.stream());
         List<Bounds> widened = layout.widen(dropped.bounds().get(0));
@@ -199,7 +195,8 @@ public final class Retention {
                         !(range instanceof Bounds.Range rest && rest.from().equals(rest.to())))
                 .filter(range -> Bounds.joined(known).stream().noneMatch(other -> layout.contains(other, range)))
                 .toList();
-        (own.isEmpty() || (inPlace != null && inPlace.hasNothingToRetain(dropped)) ? leaving : kept).add(dropped.within(own));
+        (own.isEmpty() || (inPlace != null && inPlace.hasNothingToRetain(dropped)) ? leaving : kept)
+                .add(dropped.within(own));
     }
 
     /** Cuts from one of MySQL's ranges the retained ones that it had taken over when they were dropped, so that those can go without it. */

@@ -4,12 +4,14 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import java.util.List;
 import java.util.function.Consumer;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The outbox of the results topic. An announcement commits with what it tells of, and goes once Kafka has it. */
 @Component
+@RequiredArgsConstructor
 public final class Announcements {
     /** A SELECT of those that have not been sent. */
     public static final String WAITING = "SELECT FROM freshet.announcement";
@@ -24,18 +26,13 @@ public final class Announcements {
     private final Database database;
     private final Settings settings;
 
-    Announcements(Database database, Settings settings) {
-        this.database = database;
-        this.settings = settings;
-    }
-
     /** Adds a message for the results topic in the current transaction, if such a topic is configured. */
     public void add(@Nullable String view, Record body) {
         if (settings.topic() != null) {
-            database.sql("INSERT INTO freshet.announcement (view_name, body) VALUES (?, ?)")
-                    .param(view == null ? null : Sql.storable(view))
-                    .param(JsonMapper.shared().writeValueAsString(body))
-                    .update();
+            database.execute(
+                    "INSERT INTO freshet.announcement (view_name, body) VALUES (?, ?)",
+                    view == null ? null : Sql.storable(view),
+                    JsonMapper.shared().writeValueAsString(body));
         }
     }
 

@@ -4,20 +4,18 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
 import java.time.Duration;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** What changes while a task runs: its heartbeat, its progress, and a request to cancel it. The task's transaction writes none of it. */
 @Component
+@RequiredArgsConstructor
 public final class Heartbeats {
     private static final StoredFormat<TaskReport.Progress> PROGRESS =
             StoredFormat.of("progress", 1, TaskReport.Progress.class);
 
     private final Database database;
-
-    Heartbeats(Database database) {
-        this.database = database;
-    }
 
     /** Stores a task's heartbeat and progress, and returns whether the task is to stop. */
     public boolean beat(Task task, TaskReport.@Nullable Progress progress) {
@@ -59,10 +57,10 @@ public final class Heartbeats {
     }
 
     Optional<TaskReport.Progress> readStoredProgress(Task task) {
-        return database.sql("SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = ?")
-                .param(task.id())
-                .query((row, number) -> PROGRESS.read(row.getString(1)))
-                .optional();
+        return database.first(
+                "SELECT progress FROM freshet.task_progress WHERE progress IS NOT NULL AND task_id = ?",
+                (row, number) -> PROGRESS.read(row.getString(1)),
+                task.id());
     }
 
     /** Deletes the heartbeats of all tasks but those whose ids a SELECT gives. */

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -25,6 +26,7 @@ import org.springframework.stereotype.Component;
  * <p>Nobody can see or cancel such a task. So one that waits or runs for long, or that does not succeed, starts over as a stored one.
  */
 @Component
+@RequiredArgsConstructor
 public final class InMemoryTasks {
     public static final Duration LONGEST = Duration.ofSeconds(1);
 
@@ -56,10 +58,6 @@ public final class InMemoryTasks {
     private final Map<Integer, Long> backlogUntil = new HashMap<>();
 
     private long nextId = FIRST_ID;
-
-    InMemoryTasks(Clock clock) {
-        this.clock = clock;
-    }
 
     /** Ends the rests that are over, and notes which views are busy now. It is called before the scheduler asks which views are behind. */
     synchronized void beginLook() {

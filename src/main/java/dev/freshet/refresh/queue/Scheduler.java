@@ -15,6 +15,7 @@ import dev.freshet.view.Views;
 import dev.freshet.view.definition.Holds;
 import dev.freshet.view.definition.Schedules;
 import dev.freshet.view.storage.Backlogs;
+import jakarta.annotation.PostConstruct;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -25,11 +26,13 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 import org.springframework.util.ConcurrentLruCache;
 
 /** The scheduled job: finds the views that are due, with one statement however many there are, and queues their tasks. */
 @Component
+@RequiredArgsConstructor
 public final class Scheduler {
     private static final String DUE = Sql.of("""
         SELECT * FROM (
@@ -77,6 +80,7 @@ public final class Scheduler {
     public final Signal changes = new Signal();
 
     private final Database database;
+    private final Polls polls;
     private final Views views;
     private final Backlogs backlogs;
     private final Tasks tasks;
@@ -85,7 +89,8 @@ public final class Scheduler {
     private final QueryClock queryClock;
     private final Holds holds;
     private final InMemoryTasks inMemory;
-    private final ConcurrentLruCache<Known, Optional<View>> definitions;
+    private final ConcurrentLruCache<Known, Optional<View>> definitions =
+            new ConcurrentLruCache<>(1_000, this::readDefinition);
     private final AtomicInteger looksSinceTask = new AtomicInteger(LOOKS_SOON);
 
     /** The views that a task of this replica has found held. Only these are looked at before a task is queued. */
@@ -94,28 +99,10 @@ public final class Scheduler {
     private Deadline lookAtHeld = Deadline.now();
     private Deadline replanHeld = Deadline.now();
 
-    Scheduler(
-            Database database,
-            Views views,
-            Backlogs backlogs,
-            Tasks tasks,
-            Schedules schedules,
-            Clock clock,
-            QueryClock queryClock,
-            Holds holds,
-            InMemoryTasks inMemory,
-            Polls polls) {
-        this.inMemory = inMemory;
-        this.definitions = new ConcurrentLruCache<>(1_000, known -> views.find(known.viewId()));
+    /** Has the polling statement report what other replicas and the application have done. */
+    @PostConstruct
+    void watchForChanges() {
         polls.watch(Polls.whenever(DUE), Duration.ZERO, changes::raise);
-        this.holds = holds;
-        this.database = database;
-        this.views = views;
-        this.backlogs = backlogs;
-        this.tasks = tasks;
-        this.schedules = schedules;
-        this.clock = clock;
-        this.queryClock = queryClock;
     }
 
     public void wake() {
@@ -201,6 +188,10 @@ public final class Scheduler {
                 .map(View::id)
                 .toList());
         lookAtHeld = Deadline.in(HELD_INTERVAL);
+    }
+
+    private Optional<View> readDefinition(Known known) {
+        return views.find(known.viewId());
     }
 
     /** Queues what one due view needs: a build, a task for a commit, or its scheduled refresh or audit. */

@@ -2,7 +2,6 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.StoredFormat;
 import dev.freshet.view.View;

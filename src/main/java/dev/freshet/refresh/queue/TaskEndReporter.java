@@ -2,31 +2,25 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.postgres.Database;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Objects;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.slf4j.event.Level;
 import org.springframework.stereotype.Component;
 
 /** Tells of a task's end: on the results topic, in the metrics and in the log. Nothing is told of an end that is rolled back. */
 @Component
+@RequiredArgsConstructor
+@Slf4j
 final class TaskEndReporter {
-    private static final Logger LOG = LoggerFactory.getLogger(TaskEndReporter.class);
     private static final String NONE = "NONE";
 
     private final Database database;
     private final Announcements announcements;
     private final MeterRegistry meters;
-
-    TaskEndReporter(Database database, Announcements announcements, MeterRegistry meters) {
-        this.database = database;
-        this.announcements = announcements;
-        this.meters = meters;
-    }
 
     /** Announces a task's end, in the transaction that ends it. It is logged and measured once that has committed. */
     void report(TaskReport report) {
@@ -54,7 +48,7 @@ final class TaskEndReporter {
         // Plain deltas come many times a second.
         boolean plain =
                 task.status() == Task.Status.SUCCESS && task.refreshMode() == null && task.fallbackReason() == null;
-        LOG.atLevel(task.status() == Task.Status.FAILED ? Level.WARN : plain ? Level.DEBUG : Level.INFO)
+        log.atLevel(task.status() == Task.Status.FAILED ? Level.WARN : plain ? Level.DEBUG : Level.INFO)
                 .log(
                         "The task {} of the view {} ended as {} after {} ms (mode {}, reason {}). {}",
                         task.id(),

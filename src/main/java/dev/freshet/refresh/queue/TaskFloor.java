@@ -24,12 +24,7 @@ final class TaskFloor {
 
     private static final int LEAST_RISE = 50;
 
-    private TaskFloor() {}
-
-    /**
-     * Returns the statement that raises the floor, given SELECTs of the highest id and of the open tasks' ids. It does nothing while a task is
-     * being queued.
-     */
+    /** Returns the statement that raises the floor, given SELECTs of the highest id and of the open tasks' ids. It does nothing while a task is being queued. */
     static String raiseSql(String highest, String open) {
         return Sql.of("""
                 DO $$ BEGIN

@@ -2,7 +2,6 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.runtime.Backoff;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,6 +14,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.stereotype.Component;
 
 /**
  * Which waiting task one replica starts next. Three things must not hold a view up.
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Slow tasks on all workers.</b> Then one spare worker takes a task. Nothing tells beforehand whether that will be slow too. If it
  * is, and another waits, it gives way. Its view then keeps off the spare worker for a time, which doubles whenever that happens again.
  */
+@Component
 public final class TaskOrder {
     private static final long SLOW_MILLIS = 1_000;
     private static final Backoff BAN = new Backoff(Duration.ofSeconds(10), Duration.ofHours(3));
@@ -61,6 +63,11 @@ public final class TaskOrder {
     private final Map<Integer, Long> lastTurnOfLane = new HashMap<>();
     private final Map<Integer, Ban> banOfView = new HashMap<>();
     private long turns;
+
+    @Autowired
+    TaskOrder(RefreshSettings settings) {
+        this(settings.threads());
+    }
 
     /** The number leaves the spare worker out. */
     public TaskOrder(int workers) {

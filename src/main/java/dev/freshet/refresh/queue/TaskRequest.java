@@ -2,7 +2,6 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.view.View;
 import dev.freshet.view.ViewOptions;

@@ -2,18 +2,16 @@ package dev.freshet.refresh.queue;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.log.LogReaders;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Polls;
-import dev.freshet.postgres.sql.Sql;
 import dev.freshet.runtime.Signal;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.definition.Schedules;
+import jakarta.annotation.PostConstruct;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -21,26 +19,24 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** The queue of tasks and their history. It is a table, so any replica can take a task, wait for it or cancel it. */
 @Component
+@RequiredArgsConstructor
 public final class Tasks {
     /** A FROM item {@code open} of the tasks that wait or run. With both bounds, the planner takes the range for a small one. */
-    private static final String OPEN = Sql.of("""
-            (SELECT * FROM freshet.task WHERE id > (${floor}) AND id <= 9223372036854775807 AND finished_at IS NULL
+    private static final String OPEN = """
+            (SELECT * FROM freshet.task WHERE id > (%s) AND id <= 9223372036854775807 AND finished_at IS NULL
             UNION ALL
-            SELECT * FROM freshet.task WHERE id = ANY (ARRAY(${earlier})) AND finished_at IS NULL OFFSET 0) open""")
-            .with("floor", TaskFloor.ID)
-            .with("earlier", TaskFloor.EARLIER)
-            .text();
+            SELECT * FROM freshet.task WHERE id = ANY (ARRAY(%s)) AND finished_at IS NULL OFFSET 0) open""".formatted(TaskFloor.ID, TaskFloor.EARLIER);
 
     /** A SELECT of the ids of the views that have a task waiting or running. */
     static final String BUSY_VIEWS = "SELECT view_id FROM " + OPEN;
@@ -59,6 +55,7 @@ public final class Tasks {
     public final Signal ended = new Signal();
 
     private final Database database;
+    private final Polls polls;
 
     private final RefreshSettings settings;
     private final Limits limits;
@@ -73,26 +70,10 @@ public final class Tasks {
 
     private volatile long noneStoredAt = -1;
 
-    Tasks(
-            Database database,
-            RefreshSettings settings,
-            Limits limits,
-            TaskEndReporter ends,
-            Schedules schedules,
-            Clock clock,
-            Heartbeats heartbeats,
-            InMemoryTasks inMemory,
-            Polls polls) {
-        this.inMemory = inMemory;
+    /** Has the polling statement report what other replicas and the application have done. */
+    @PostConstruct
+    void watchForChanges() {
         polls.watch(Polls.whenever(BUSY_VIEWS), Duration.ZERO, this::noteStored);
-        this.database = database;
-
-        this.settings = settings;
-        this.limits = limits;
-        this.ends = ends;
-        this.schedules = schedules;
-        this.clock = clock;
-        this.heartbeats = heartbeats;
     }
 
     /** Queues a task that somebody has asked for, unless the view has too many waiting. */
@@ -109,8 +90,7 @@ public final class Tasks {
                 .param("most", limits.waitingTasks())
                 .query(Task::read)
                 .optional()
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.LIMIT_EXCEEDED,
+                .orElseThrow(() -> ErrorCode.LIMIT_EXCEEDED.error(
                         "The view %s has %d waiting tasks (freshet.limits.waiting-tasks). Wait for them, or cancel some."
                                 .formatted(view.name(), limits.waitingTasks())));
         noteStored();
@@ -199,16 +179,13 @@ public final class Tasks {
      * Should two replicas each take a task of one view, the view's lock postpones the second.
      */
     public Optional<Task> claim(long id) {
-        return database.sql("""
+        return database.first("""
                 WITH claimed AS (
                   UPDATE freshet.task SET status = 'RUNNING', started_at = ?, version = version + 1
                   WHERE id = (SELECT id FROM freshet.task WHERE status = 'PENDING' AND id = ? FOR UPDATE SKIP LOCKED)
                   RETURNING *),
                 beating AS (%s)
-                SELECT *, set_config('synchronous_commit', 'off', true) FROM claimed""".formatted(Heartbeats.firstBeatSql("SELECT id FROM claimed")))
-                .params(now(), id)
-                .query(Task::read)
-                .optional();
+                SELECT *, set_config('synchronous_commit', 'off', true) FROM claimed""".formatted(Heartbeats.firstBeatSql("SELECT id FROM claimed")), Task::read, now(), id);
     }
 
     /** Stores a task's outcome, in the transaction that it is about. It fails if the task was closed as abandoned meanwhile. */
@@ -237,7 +214,7 @@ public final class Tasks {
                 .get();
         ends.report(ended.stream()
                 .findFirst()
-                .orElseThrow(() -> new FreshetException(ErrorCode.ABANDONED, "The task was closed while it ran.")));
+                .orElseThrow(() -> ErrorCode.ABANDONED.error("The task was closed while it ran.")));
         if (outcome.errorCode() == ErrorCode.ABANDONED || outcome.errorCode() == ErrorCode.UNAVAILABLE) {
             makeDueAgain(task);
         }
@@ -305,25 +282,21 @@ public final class Tasks {
     }
 
     public TaskReport find(View view, long id) {
-        return database.sql("SELECT * FROM freshet.task WHERE id = ?")
-                .param(id)
-                .query(Task::read)
-                .optional()
+        return database.first("SELECT * FROM freshet.task WHERE id = ?", Task::read, id)
                 .filter(task -> task.viewId() == view.id())
                 .map(task -> report(view, task))
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.NOT_FOUND,
-                        "The view %s has no task %d among its last %d."
-                                .formatted(view.name(), id, settings.history())));
+                .orElseThrow(() -> ErrorCode.NOT_FOUND.error("The view %s has no task %d among its last %d."
+                        .formatted(view.name(), id, settings.history())));
     }
 
     /** Lists a view's newest tasks. */
     public List<TaskReport> history(View view) {
         return database
-                .sql("SELECT * FROM freshet.task WHERE view_id = ? ORDER BY id DESC LIMIT ?")
-                .params(view.id(), settings.history())
-                .query(Task::read)
-                .list()
+                .query(
+                        "SELECT * FROM freshet.task WHERE view_id = ? ORDER BY id DESC LIMIT ?",
+                        Task::read,
+                        view.id(),
+                        settings.history())
                 .stream()
                 .map(task -> report(view, task))
                 .toList();
@@ -341,12 +314,10 @@ public final class Tasks {
 
     /** When the oldest task that waits or runs was queued, for each view that has one. */
     public Map<Integer, Instant> openSince() {
-        Map<Integer, Instant> since = new HashMap<>();
-        database.stream(
+        return database.map(
                 "SELECT view_id, min(created_at) FROM " + OPEN + " GROUP BY 1",
-                0,
-                row -> since.put(row.getInt(1), row.getTimestamp(2).toInstant()));
-        return since;
+                (row, number) -> row.getInt(1),
+                (row, number) -> row.getTimestamp(2).toInstant());
     }
 
     /** Waits until a task has ended, and returns its report. */
@@ -396,15 +367,12 @@ public final class Tasks {
     /** Keeps history within its bound. */
     public void prune() {
         heartbeats.keepOnly("SELECT id FROM " + OPEN);
-        database.execute(Sql.of("""
+        database.execute("""
                 WITH oldest AS MATERIALIZED (
-                    SELECT v.id AS view_id, n.id FROM (${views}) v,
-                        LATERAL (SELECT id FROM freshet.task WHERE view_id = v.id ORDER BY id DESC OFFSET ${history} LIMIT 1) n)
+                    SELECT v.id AS view_id, n.id FROM (%s) v,
+                        LATERAL (SELECT id FROM freshet.task WHERE view_id = v.id ORDER BY id DESC OFFSET %s LIMIT 1) n)
                 DELETE FROM freshet.task t USING oldest
-                WHERE t.view_id = oldest.view_id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""")
-                .with("views", Views.ALL)
-                .with("history", settings.history())
-                .text());
+                WHERE t.view_id = oldest.view_id AND t.id <= oldest.id AND t.finished_at < now() - interval '10 s'""".formatted(Views.ALL, settings.history()));
     }
 
     /** Ends the tasks that a condition with a locking clause finds, and returns their number. */
@@ -419,7 +387,9 @@ public final class Tasks {
     private TaskReport report(View view, Task task) {
         return task.report(
                 view.name(),
-                task.status() == Task.Status.RUNNING ? heartbeats.readStoredProgress(task).orElse(null) : null);
+                task.status() == Task.Status.RUNNING
+                        ? heartbeats.readStoredProgress(task).orElse(null)
+                        : null);
     }
 
     /** Makes the schedule due again that has caused a task which did not get to do its work. */

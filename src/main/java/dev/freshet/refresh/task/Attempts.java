@@ -2,7 +2,6 @@ package dev.freshet.refresh.task;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.refresh.TaskAborted;
 import dev.freshet.refresh.partition.PendingBarrier;

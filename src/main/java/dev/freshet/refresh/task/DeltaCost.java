@@ -2,7 +2,6 @@ package dev.freshet.refresh.task;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.plan.delta.Delta;
 import dev.freshet.view.storage.Baseline;
 import dev.freshet.view.storage.UnappliedChanges;

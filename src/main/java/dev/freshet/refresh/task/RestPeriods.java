@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -25,6 +26,7 @@ import org.springframework.stereotype.Component;
  * writes each group once for many batches, and the source gets the processor.
  */
 @Component
+@RequiredArgsConstructor
 final class RestPeriods {
     private static final int TIMES_THE_WORK = 4;
 
@@ -45,22 +47,12 @@ final class RestPeriods {
     private final InMemoryTasks inMemory;
     private final Scheduler scheduler;
 
-    RestPeriods(Plans plans, Tasks tasks, InMemoryTasks inMemory, Scheduler scheduler) {
-        this.inMemory = inMemory;
-        this.scheduler = scheduler;
-        this.plans = plans;
-        this.tasks = tasks;
-    }
-
     /** Returns how long to wait before recomputing a view that can change while none of its inputs does, given how long that takes. */
     static Duration untilRecomputed(Duration work) {
         return Collections.max(List.of(LEAST_WHILE_IDLE, work.multipliedBy(TIMES_THE_WORK_WHILE_IDLE)));
     }
 
-    /**
-     * Makes the views of a task that a commit has caused rest. The task's own view rests too, since its next task would take the recomputed
-     * ones along again.
-     */
+    /** Makes the views of a task that a commit has caused rest. The task's own view rests too, since its next task would take the recomputed ones along again. */
     void restAfter(RunningTask ended) {
         if (ended.task.trigger() != Task.Trigger.ON_COMMIT) {
             return;

@@ -13,9 +13,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToLongFunction;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** A task that this replica runs: where it is, and the means to stop it from another thread. */
+@RequiredArgsConstructor
 final class RunningTask {
     enum Stop {
         CANCELED,
@@ -63,11 +65,6 @@ final class RunningTask {
     private long initialBytes = -1;
     private final Map<View, Duration> recomputing = new HashMap<>();
     private long stepStarted;
-
-    RunningTask(Task task, @Nullable View definition) {
-        this.definition = definition;
-        this.task = task;
-    }
 
     /** Sets what cancels the task's current statement. It must be null before the connection goes back to the pool, or a late cancel would hit another's. */
     synchronized void setStatementCanceller(@Nullable Runnable statementCanceller) {

@@ -2,7 +2,6 @@ package dev.freshet.refresh.task;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.capture.CaptureChecks;
@@ -41,15 +40,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.slf4j.MDC;
 import org.springframework.stereotype.Component;
 
 /** Runs a claimed task to its end: plans it, tries again where that can help, and records a failure apart from the work. */
 @Component
+@Slf4j
+@RequiredArgsConstructor
 final class TaskRunner {
-    private static final Logger LOG = LoggerFactory.getLogger(TaskRunner.class);
     private static final int TRIES = 5;
 
     private final Views views;
@@ -70,44 +70,6 @@ final class TaskRunner {
     private final Scheduler scheduler;
     private final RetainedRanges retained;
     private final CaptureFollower follower;
-
-    TaskRunner(
-            Views views,
-            Plans plans,
-            ViewTables tables,
-            InputStates states,
-            Definitions definitions,
-            Schedules schedules,
-            Tasks tasks,
-            TaskTransaction transaction,
-            Locks locks,
-            Database database,
-            PlanIndexes indexes,
-            RefreshSettings settings,
-            Clock clock,
-            ViewKeys keys,
-            Scheduler scheduler,
-            RetainedRanges retained,
-            CaptureFollower follower) {
-        this.follower = follower;
-        this.scheduler = scheduler;
-        this.retained = retained;
-        this.views = views;
-        this.plans = plans;
-        this.tables = tables;
-        this.states = states;
-        this.definitions = definitions;
-        this.schedules = schedules;
-        this.tasks = tasks;
-        this.transaction = transaction;
-        this.locks = locks;
-        this.database = database;
-        this.indexes = indexes;
-
-        this.settings = settings;
-        this.clock = clock;
-        this.keys = keys;
-    }
 
     /** Runs a claimed task until it has succeeded, has failed or is back in the queue. */
     void run(RunningTask running) {
@@ -140,7 +102,7 @@ final class TaskRunner {
             // It leaves no trace, and the scheduler queues another once the view may move.
             tasks.handOn(task);
         } else if (!task.isStored()) {
-            LOG.debug("The task starts over as a stored one", error);
+            log.debug("The task starts over as a stored one", error);
             running.startsOver = true;
             tasks.queueOnCommit(view);
         } else if (running.stopReason() == null && reason instanceof TaskAborted.Held held && held.willPass()) {
@@ -155,7 +117,7 @@ final class TaskRunner {
     /** Runs the task's transaction until it commits the view, and starts it over after each error that can be put right. */
     private void refresh(View view, TaskRequest request, RunningTask running, Consumer<Outcome> finish) {
         for (int tries = 1; ; tries++) {
-            running.culprit = null;
+
             List<PlannedView> chain = planChain(view, running);
             try {
                 if (transaction.run(chain, request, running, finish)) {
@@ -165,7 +127,11 @@ final class TaskRunner {
                     return;
                 }
             } catch (RuntimeException error) {
+                // An error while preparing the next try is not the fault of the view that failed in this one.
+                RunningTask.Culprit culprit = running.culprit;
+                running.culprit = null;
                 if (!prepareRetry(error, chain, running, tries)) {
+                    running.culprit = culprit;
                     throw error;
                 }
             }
@@ -229,10 +195,7 @@ final class TaskRunner {
         return chain;
     }
 
-    /**
-     * Plans a view that the task's view reads. If it is getting a new query or new columns, it is first built by itself, since its readers'
-     * plans follow from it.
-     */
+    /** Plans a view that the task's view reads. If it is getting a new query or new columns, it is first built by itself, since its readers' plans follow from it. */
     private PlannedView planUpstream(View view, RunningTask running) {
         PlannedView planned = plan(view, running);
         Set<TableName> inputs = planned.inputs();
@@ -296,7 +259,7 @@ final class TaskRunner {
         boolean upstream = failure.view().id() != view.id();
         Task.Status status =
                 running.stopReason() == RunningTask.Stop.CANCELED ? Task.Status.CANCELED : Task.Status.FAILED;
-        LOG.debug("The task's failure", error);
+        log.debug("The task's failure", error);
         if (upstream && status == Task.Status.FAILED) {
             tasks.recordUpstreamRefresh(
                     failure.view(), status, TaskRequest.of(failure.view()), failure.outcome(), clock.instant());

@@ -41,14 +41,13 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 import org.springframework.util.ConcurrentLruCache;
 
-/**
- * A task's one transaction: the view and the views that it reads, refreshed in one snapshot, so that no two of them ever
- * mix two states of the source.
- */
+/** A task's one transaction: the view and the views that it reads, refreshed in one snapshot, so that no two of them ever mix two states of the source. */
 @Component
+@RequiredArgsConstructor
 final class TaskTransaction {
 
     private final InputStates states;
@@ -68,35 +67,6 @@ final class TaskTransaction {
     /** By the version of a task's view, which no other view has. */
     private final ConcurrentLruCache<Long, Batch.FirstReads> firstReads =
             new ConcurrentLruCache<>(1_000, version -> new Batch.FirstReads());
-
-    TaskTransaction(
-            InputStates states,
-            Definitions definitions,
-            Tasks tasks,
-            RefreshSettings settings,
-            Database database,
-            ViewRefreshes refreshes,
-            Clock clock,
-            QueryClock queryClock,
-            Baselines baselines,
-            Holds holds,
-            UserFunctions functions,
-            CaptureChecks captures,
-            GiveWay giveWay) {
-        this.captures = captures;
-        this.giveWay = giveWay;
-        this.holds = holds;
-        this.functions = functions;
-        this.states = states;
-        this.definitions = definitions;
-        this.tasks = tasks;
-        this.settings = settings;
-        this.database = database;
-        this.refreshes = refreshes;
-        this.clock = clock;
-        this.queryClock = queryClock;
-        this.baselines = baselines;
-    }
 
     /**
      * Refreshes a chain of views, each after those that it reads.

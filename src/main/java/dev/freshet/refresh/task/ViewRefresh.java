@@ -3,7 +3,6 @@ package dev.freshet.refresh.task;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.plan.delta.Delta;

@@ -33,11 +33,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The steps of a view's refresh that read and write its control records, before and after its rows change. */
 @Component
+@RequiredArgsConstructor
 final class ViewRefreshes {
 
     private final Database database;
@@ -54,37 +56,6 @@ final class ViewRefreshes {
     private final ChangeLogs logs;
     private final CaptureChecks captures;
     private final NextTables nextTables;
-
-    ViewRefreshes(
-            Database database,
-            Baselines baselines,
-            LogReaders logReaders,
-            Barriers barriers,
-            StoredRows.Opener rows,
-            PlanIndexes indexes,
-            Audit audit,
-            Clock clock,
-            ViewTimes times,
-            RetainedRanges retained,
-            ViewKeys keys,
-            ChangeLogs logs,
-            CaptureChecks captures,
-            NextTables nextTables) {
-        this.nextTables = nextTables;
-        this.captures = captures;
-        this.database = database;
-        this.baselines = baselines;
-        this.logReaders = logReaders;
-        this.barriers = barriers;
-        this.rows = rows;
-        this.indexes = indexes;
-        this.audit = audit;
-        this.clock = clock;
-        this.times = times;
-        this.retained = retained;
-        this.keys = keys;
-        this.logs = logs;
-    }
 
     /** Reads, in the task's snapshot, the view's baseline, its unapplied changes, its barrier and its retained ranges. */
     ViewRefresh readState(

@@ -30,11 +30,13 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import lombok.RequiredArgsConstructor;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.stereotype.Component;
 
 /** The threads of refreshing: a bounded number that run tasks, the scheduler, the heartbeat and the tidying up. */
 @Component
+@RequiredArgsConstructor
 public final class Workers implements SmartLifecycle {
     private static final Duration HEARTBEAT = Duration.ofMillis(250);
     private static final Duration TIDYING = Duration.ofSeconds(1);
@@ -67,40 +69,6 @@ public final class Workers implements SmartLifecycle {
     private Deadline nextSweep = Deadline.now();
     private final InMemoryTasks inMemory;
     private final Polls polls;
-
-    Workers(
-            Database database,
-            Tasks tasks,
-            TaskRunner runner,
-            Scheduler scheduler,
-            LogTrimmer trimmer,
-            CaptureTrimmer captureTrimmer,
-            Barriers barriers,
-            PlanIndexes indexes,
-            RefreshSettings settings,
-            Limits limits,
-            Liveness liveness,
-            Heartbeats heartbeats,
-            RestPeriods rests,
-            InMemoryTasks inMemory,
-            Polls polls) {
-        this.inMemory = inMemory;
-        this.polls = polls;
-        this.database = database;
-        this.tasks = tasks;
-        this.runner = runner;
-        this.scheduler = scheduler;
-        this.trimmer = trimmer;
-        this.captureTrimmer = captureTrimmer;
-        this.barriers = barriers;
-        this.indexes = indexes;
-        this.settings = settings;
-        this.limits = limits;
-        this.liveness = liveness;
-        this.heartbeats = heartbeats;
-        this.rests = rests;
-        this.order = new TaskOrder(settings.threads());
-    }
 
     @Override
     public void start() {
@@ -252,10 +220,7 @@ public final class Workers implements SmartLifecycle {
         }
     }
 
-    /**
-     * Closes abandoned tasks, trims the logs and merges barriers, and now and then prunes history and indexes. Returns whether that pruning is
-     * still to come.
-     */
+    /** Closes abandoned tasks, trims the logs and merges barriers, and now and then prunes history and indexes. Returns whether that pruning is still to come. */
     private boolean tidy() {
         tasks.tidy();
         trimmer.trim(limits.logRows());

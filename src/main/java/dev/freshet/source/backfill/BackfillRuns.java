@@ -2,7 +2,6 @@ package dev.freshet.source.backfill;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.DoubtCode;
@@ -27,13 +26,14 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 
 /** Begins and ends loads and verifies, and notes what stands in their way. */
 @PerSource(SchemaOrigin.Catalog.class)
+@Slf4j
+@RequiredArgsConstructor
 final class BackfillRuns {
-    private static final Logger LOG = LoggerFactory.getLogger(BackfillRuns.class);
 
     private final Source source;
     private final SourceStore store;
@@ -43,28 +43,7 @@ final class BackfillRuns {
     private final BackfillSteps steps;
     private final Clock clock;
     private final HandEdits edits;
-    final int rangeRows;
-
-    BackfillRuns(
-            Source source,
-            SchemaOrigin.Catalog catalog,
-            SourceStore store,
-            Database database,
-            Backfills backfills,
-            WantedKeys wantedKeys,
-            BackfillSteps steps,
-            Clock clock,
-            HandEdits edits) {
-        this.source = source;
-        this.store = store;
-        this.database = database;
-        this.backfills = backfills;
-        this.wantedKeys = wantedKeys;
-        this.steps = steps;
-        this.clock = clock;
-        this.edits = edits;
-        this.rangeRows = catalog.database().copyRows();
-    }
+    private final SchemaOrigin.Catalog catalog;
 
     /** Returns the mirrors that are due for a load or a verify, or of which keys are wanted, with their backfills. */
     Map<Mirror, Backfill> unfinished() {
@@ -94,14 +73,13 @@ final class BackfillRuns {
             edits.markCovered(mirror);
             wantedKeys.clear(mirror.log(), !load);
             if (load) {
-                LOG.info("Loading {} from its source: {}.", mirror.name(), backfill.loadCause());
+                log.info("Loading {} from its source: {}.", mirror.name(), backfill.loadCause());
             }
-            boolean direct =
-                    load && !database.exists("SELECT FROM " + mirror.name().sql());
-            if (direct && estimate > rangeRows) {
+            boolean direct = load && !database.exists("SELECT FROM " + mirror.sql());
+            if (direct && estimate > catalog.database().copyRows()) {
                 steps.indexes().dropRowIndexForLoad(mirror);
             }
-            return backfill.begun(direct, !mirror.definition().key().isEmpty(), estimate);
+            return backfill.begun(direct, !mirror.key().isEmpty(), estimate);
         });
     }
 
@@ -113,7 +91,7 @@ final class BackfillRuns {
             return;
         }
         if (known.loadCause() != null) {
-            database.execute("ANALYZE (SKIP_LOCKED) " + mirror.name().sql());
+            database.execute("ANALYZE (SKIP_LOCKED) " + mirror.sql());
         }
         steps.change(mirror, backfill -> {
             if (backfill.attempt() != known.attempt()) {
@@ -138,7 +116,7 @@ final class BackfillRuns {
                 edits.settle(mirror, true);
             }
             if (found > 0) {
-                LOG.warn(
+                log.warn(
                         "A verify of {} found {} rows missing, {} extra and {} changed, and {}.",
                         mirror.name(),
                         run.found().missing(),
@@ -177,7 +155,7 @@ final class BackfillRuns {
         try {
             steps.change(mirror, change);
         } catch (Superseded gone) {
-            LOG.debug("{} has changed meanwhile", mirror.name());
+            log.debug("{} has changed meanwhile", mirror.name());
         }
     }
 }

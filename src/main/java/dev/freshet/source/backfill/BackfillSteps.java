@@ -2,7 +2,6 @@ package dev.freshet.source.backfill;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.DoubtCode;
@@ -33,10 +32,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** The steps of a backfill that happen in the views' database. */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 final class BackfillSteps {
     /**
      * What becomes of the rows that differ.
@@ -65,25 +66,6 @@ final class BackfillSteps {
     private final Scheduler scheduler;
     private final DependentViews views;
 
-    BackfillSteps(
-            Database database,
-            SourceStore store,
-            MirrorWriters writers,
-            Backfills backfills,
-            BufferedChanges buffered,
-            WantedKeys wantedKeys,
-            Scheduler scheduler,
-            DependentViews views) {
-        this.views = views;
-        this.database = database;
-        this.store = store;
-        this.writers = writers;
-        this.backfills = backfills;
-        this.buffered = buffered;
-        this.wantedKeys = wantedKeys;
-        this.scheduler = scheduler;
-    }
-
     /** Changes the backfill under the source's lock, and moves the attempt's number along. It is refused if another attempt has begun. */
     Backfill change(BackfillAttempt attempt, UnaryOperator<Backfill> change) {
         Backfill changed = change(attempt.mirror, backfill -> {
@@ -104,9 +86,7 @@ final class BackfillSteps {
                             && current.definition()
                                     .typed()
                                     .equals(mirror.definition().typed())
-                            && current.definition()
-                                    .key()
-                                    .equals(mirror.definition().key())
+                            && current.key().equals(mirror.key())
                             && current.partitions().equals(mirror.partitions()))
                     .isPresent();
             if (!same) {
@@ -145,7 +125,7 @@ final class BackfillSteps {
      * count. The caller holds the source's lock.
      */
     Differences compareAndRepair(Mirror mirror, BackfillRows sourceRows, Visibility seen, Use use) {
-        boolean keyed = !mirror.definition().key().isEmpty();
+        boolean keyed = !mirror.key().isEmpty();
         sourceRows.refuseIfLost();
         replayOnSourceRows(mirror, sourceRows, seen);
         if (keyed && use.counts()) {
@@ -171,12 +151,9 @@ final class BackfillSteps {
      * The caller holds the source's lock.
      */
     boolean replaceMirrorRows(Mirror mirror, BackfillRows sourceRows, Visibility seen) {
-        boolean level;
+        boolean level = true;
         try {
-            level = database.callUnderSavepoint(() -> {
-                replayAndCompare(mirror, sourceRows, seen);
-                return true;
-            });
+            database.underSavepoint(() -> replayAndCompare(mirror, sourceRows, seen));
         } catch (FreshetException refused) {
             if (refused.code() == ErrorCode.UNAVAILABLE) {
                 throw refused;
@@ -207,7 +184,7 @@ final class BackfillSteps {
 
     /** Applies the buffered changes that the snapshot has not seen to the rows that were read. A key that those lack is left out of the comparison. */
     private void replayOnSourceRows(Mirror mirror, BackfillRows sourceRows, Visibility seen) {
-        if (mirror.definition().key().isEmpty()) {
+        if (mirror.key().isEmpty()) {
             sourceRows.refuseIfLost();
         }
         replay(

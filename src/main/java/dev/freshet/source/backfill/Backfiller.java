@@ -27,12 +27,14 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Takes each of a source's loads, verifies and fetches one step further in turn, so that none waits for all of another. */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 final class Backfiller implements SourceWorker {
     private static final Logger LOG = LoggerFactory.getLogger(Backfiller.class);
     private static final int FIRST_RANGE = 10_000;
@@ -55,6 +57,7 @@ final class Backfiller implements SourceWorker {
     }
 
     private final Source source;
+    private final SchemaOrigin.Catalog configured;
     private final SourceWaits waits;
     private final CatalogFollower catalog;
     private final StreamMarkers markers;
@@ -65,29 +68,6 @@ final class Backfiller implements SourceWorker {
     private final MirrorWriters writers;
     private final CatalogWatches watches;
     private final Map<ChangeLog, Pace> paces = new HashMap<>();
-
-    Backfiller(
-            Source source,
-            SourceWaits waits,
-            CatalogFollower catalog,
-            StreamMarkers markers,
-            TableBackfill tables,
-            BackfillSteps steps,
-            BackfillRuns runs,
-            WantedKeys wantedKeys,
-            MirrorWriters writers,
-            CatalogWatches watches) {
-        this.source = source;
-        this.waits = waits;
-        this.catalog = catalog;
-        this.markers = markers;
-        this.tables = tables;
-        this.steps = steps;
-        this.runs = runs;
-        this.wantedKeys = wantedKeys;
-        this.writers = writers;
-        this.watches = watches;
-    }
 
     @Override
     public Loop loop() {
@@ -168,8 +148,8 @@ final class Backfiller implements SourceWorker {
         }
         BackfillAttempt attempt = new BackfillAttempt(mirror, backfill.attempt(), pace.last);
         pace.last = attempt;
-        int keyColumns = mirror.definition().key().size();
-        int rangeRows = Math.min(pace.rangeRows, runs.rangeRows);
+        int keyColumns = mirror.key().size();
+        int rangeRows = Math.min(pace.rangeRows, configured.database().copyRows());
         if (scan != null && backfill.isDirect() && (!scan.scanned() || keyColumns > 0)) {
             return scan.scanned()
                     ? tables.endDirectLoad(attempt, null)
@@ -238,7 +218,7 @@ final class Backfiller implements SourceWorker {
                         : MirrorKeys.sortAlike(mirror)
                                 ? BackfillSteps.Use.Suspects.NONE
                                 : BackfillSteps.Use.Suspects.EXTRA_ROWS;
-        boolean sure = ordered || !mirror.definition().key().isEmpty();
+        boolean sure = ordered || !mirror.key().isEmpty();
         return new BackfillSteps.Use(
                 verifying, !verifying || (backfill.nextVerifyKind() == Verify.REPAIR && sure), suspects);
     }

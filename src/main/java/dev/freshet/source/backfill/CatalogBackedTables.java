@@ -1,7 +1,6 @@
 package dev.freshet.source.backfill;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.write.MirrorWriter;
 import dev.freshet.postgres.sql.TableName;
@@ -28,10 +27,12 @@ import java.util.function.BiPredicate;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** The mirrors of a source with a connection. Its catalog says what they are, and backfills fill them. Whichever replica has the lease does that work. */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 public final class CatalogBackedTables implements SourceTables {
     private final Source source;
     private final SourceStore store;
@@ -41,25 +42,6 @@ public final class CatalogBackedTables implements SourceTables {
     private final WantedKeys wantedKeys;
     private final BufferedChanges bufferedChanges;
     private final CatalogWatches watches;
-
-    CatalogBackedTables(
-            Source source,
-            SourceStore store,
-            SourceWaits waits,
-            TableVersions versions,
-            Backfills backfills,
-            WantedKeys wantedKeys,
-            BufferedChanges bufferedChanges,
-            CatalogWatches watches) {
-        this.source = source;
-        this.store = store;
-        this.waits = waits;
-        this.versions = versions;
-        this.backfills = backfills;
-        this.wantedKeys = wantedKeys;
-        this.bufferedChanges = bufferedChanges;
-        this.watches = watches;
-    }
 
     /** Creates the source's row for catalog requests. A table whose shard has changed is loaded again once the catalog is read. */
     @Override
@@ -79,8 +61,7 @@ public final class CatalogBackedTables implements SourceTables {
 
     @Override
     public void loadExport(TableName table, TableName from, @Nullable String position) {
-        throw new FreshetException(
-                ErrorCode.INVALID_REQUEST,
+        throw ErrorCode.INVALID_REQUEST.error(
                 "The source " + source.name() + " has a connection. Leave from out, and the table is copied from it.");
     }
 
@@ -147,8 +128,7 @@ public final class CatalogBackedTables implements SourceTables {
             List<Mirror> found = table == null
                     ? store.mirrors()
                     : List.of(store.mirror(table)
-                            .orElseThrow(() -> new FreshetException(
-                                    ErrorCode.NOT_FOUND,
+                            .orElseThrow(() -> ErrorCode.NOT_FOUND.error(
                                     "The source %s has no table %s. Give the mirror's name; the warnings of GET sources/%1$s say why a table has none."
                                             .formatted(source.name(), table))));
             Map<Mirror, Backfill> changed = new LinkedHashMap<>();

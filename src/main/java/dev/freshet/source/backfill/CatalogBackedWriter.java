@@ -3,7 +3,6 @@ package dev.freshet.source.backfill;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.DoubtCode;
@@ -39,15 +38,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Writes the changes of a source whose mirrors are made from its catalog and filled by backfills. A change that the stream cannot carry halts
  * nothing: the row is wanted by its key, or the table is due for a load.
  */
+@RequiredArgsConstructor
 final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
     /** Finding each refused row takes many statements. Past so many, a load is quicker. */
     private static final int MOST_REFUSALS = 20;
@@ -58,7 +57,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
     private final WantedKeys wantedKeys;
     private final BufferedChanges bufferedChanges;
     private final CatalogWatches watches;
-    private final Supplier<TableVersions.Reading> catalog;
+    private final TableVersions versions;
     private final IdentityHashMap<Shape, List<Mirror>> waitingRooms = new IdentityHashMap<>();
     private final IdentityHashMap<Shape, List<Mirror>> targets = new IdentityHashMap<>();
     private final Map<ChangeLog, Backfill> states = new HashMap<>();
@@ -67,24 +66,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
     private final List<BufferedChanges.Entry> buffered = new ArrayList<>();
     private final Set<WantedKeys.Wanted> wanted = new LinkedHashSet<>();
     private boolean snapshotMet;
-
-    CatalogBackedWriter(
-            Source source,
-            MirrorWriter writer,
-            Backfills backfills,
-            WantedKeys wantedKeys,
-            BufferedChanges bufferedChanges,
-            CatalogWatches watches,
-            TableVersions versions) {
-        // It is first asked for once the decision has chosen its events, so it is newer than all of them.
-        this.catalog = SingletonSupplier.of(() -> versions.read(writer.mirrors()));
-        this.source = source;
-        this.writer = writer;
-        this.backfills = backfills;
-        this.wantedKeys = wantedKeys;
-        this.bufferedChanges = bufferedChanges;
-        this.watches = watches;
-    }
+    private TableVersions.@Nullable Reading catalog;
 
     @Override
     public void apply(Change change, SpilledEvent event, @Nullable Position committed) {
@@ -93,8 +75,8 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
             return;
         }
         if (row.snapshot() != null) {
-            // Its rows are no better than a backfill's. But a connector takes one when it has lost its place, and a table
-            // that is empty by now sends none.
+            // Its rows are no better than a backfill's. But a connector takes one when it has lost its place, and a
+            // table that is empty by now sends none.
             if (!snapshotMet) {
                 writer.mirrors().forEach(mirror -> requireLoad(mirror, "The connector has taken a new snapshot", true));
             }
@@ -133,10 +115,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
         }
     }
 
-    /**
-     * Returns whether a change is of a partition that had been detached by then, and so is to be left out. Where nothing tells, the table is
-     * due for a load.
-     */
+    /** Returns whether a change is of a partition that had been detached by then, and so is to be left out. Where nothing tells, the table is due for a load. */
     private boolean isAfterDetach(
             Mirror target, TableName table, @Nullable Long oid, @Nullable String transaction, boolean removes) {
         if (target.definition().partitioning() == null
@@ -144,7 +123,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
             return false;
         }
         DetachedPartitions.Order order =
-                new DetachedPartitions(catalog).orderOf(target, table, oid, transaction, removes);
+                new DetachedPartitions(this::catalog).orderOf(target, table, oid, transaction, removes);
         if (order == DetachedPartitions.Order.UNKNOWN) {
             requireLoad(target, table + " was changed at about the time that it left the table", false);
         }
@@ -172,7 +151,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
      */
     @Override
     public void checkForUnseenDdl(Progress progress, Set<String> transactions) {
-        TableVersions.Reading found = catalog.get();
+        TableVersions.Reading found = catalog();
         progress.confirm(
                 found.changedLogs(), transactions.stream().map(Long::valueOf).toList(), found.unseen());
         // A load reads the catalog by itself.
@@ -319,8 +298,8 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
         return row.kind() == RowChange.Kind.DELETE
                 && !source.changeOrigin().hasCommitPositions()
                 && target.definition().typed().stream()
-                        .anyMatch(column -> !column.type().isExact()
-                                && target.definition().key().contains(column.name()));
+                        .anyMatch(column ->
+                                !column.type().isExact() && target.key().contains(column.name()));
     }
 
     /**
@@ -328,14 +307,12 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
      * replica identity has changed. A change of any other key would leave that row behind.
      */
     private static boolean lacksKey(Shape shape, Mirror target) {
-        return shape.oid() != null
-                && shape.key() != null
-                && !shape.key().containsAll(target.definition().key());
+        return shape.oid() != null && shape.key() != null && !shape.key().containsAll(target.key());
     }
 
     /** Returns whether rows come with their columns in another order than the mirror knows. Values go by name, so that is how a swap of names shows. */
     private static boolean hasOtherOrder(Shape shape, Mirror target) {
-        List<String> own = target.definition().columns().stream()
+        List<String> own = target.columns().stream()
                 .sorted(Comparator.comparing(column -> column.origin() == null
                         ? Integer.MAX_VALUE
                         : column.origin().number()))
@@ -368,7 +345,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
                     .map(Shape.Field::name)
                     .filter(name -> !heir
                             && !origin.onDemand()
-                            && target.definition().column(name).isEmpty()
+                            && target.column(name).isEmpty()
                             && !origin.unmirrored().contains(name))
                     .findFirst()
                     .ifPresent(name -> requireLoad(target, "The column " + name + " is new", false));
@@ -428,6 +405,12 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
 
     private void changeBackfill(Mirror mirror, UnaryOperator<Backfill> change) {
         states.put(mirror.log(), backfills.change(mirror, change));
+    }
+
+    /** Reads the tables' versions on first use. That is after the decision has chosen its events, so it is newer than all of them. */
+    private TableVersions.Reading catalog() {
+        catalog = catalog == null ? versions.read(writer.mirrors()) : catalog;
+        return catalog;
     }
 
     private Backfill backfillOf(Mirror mirror) {

@@ -32,7 +32,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 
 /**
  * Fetches what the stream did not bring within the publish that lacked it, so that no view sees the gap or has to wait.
@@ -50,6 +51,8 @@ import org.slf4j.LoggerFactory;
  * Where that fails, the publish commits with its gaps. The views that use those columns then wait until the backfiller has filled them.
  */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
+@Slf4j
 final class InlineFetcher implements ValueFetcher {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration POLL = Duration.ofMillis(5);
@@ -64,7 +67,6 @@ final class InlineFetcher implements ValueFetcher {
 
     /** The snapshot is at no place in the log: it sees a commit, and not an earlier one. It rolls the try back, and another may do. */
     private static final class NoCut extends RuntimeException {
-        private static final long serialVersionUID = 1L;
 
         NoCut() {
             super("No snapshot of the source was at a place in its log", null, false, false);
@@ -85,27 +87,6 @@ final class InlineFetcher implements ValueFetcher {
     private volatile Deadline nextTry = Deadline.now();
 
     private volatile boolean fetching;
-
-    InlineFetcher(
-            Source source,
-            SourceStore store,
-            SourceDatabase remote,
-            PostgresStream stream,
-            TableVersions versions,
-            Database database,
-            WantedKeys wantedKeys,
-            Backfills backfills,
-            DependentViews views) {
-        this.source = source;
-        this.store = store;
-        this.remote = remote;
-        this.stream = stream;
-        this.versions = versions;
-        this.database = database;
-        this.wantedKeys = wantedKeys;
-        this.backfills = backfills;
-        this.views = views;
-    }
 
     @Override
     public boolean isDue(long events) {
@@ -132,7 +113,7 @@ final class InlineFetcher implements ValueFetcher {
                         throw error;
                     }
                     if (!(error instanceof NoCut) || tries == TRIES) {
-                        LoggerFactory.getLogger(InlineFetcher.class).debug("Rows are left to be fetched later", error);
+                        log.debug("Rows are left to be fetched later", error);
                         return 0;
                     }
                 }
@@ -160,8 +141,7 @@ final class InlineFetcher implements ValueFetcher {
         });
         // A table is locked only once rows are read from it, so DDL may have come between that and the snapshot.
         if (!versions.read(fetched).changed().isEmpty()) {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE, "DDL has changed a table while rows were fetched from it.");
+            throw ErrorCode.UNAVAILABLE.error("DDL has changed a table while rows were fetched from it.");
         }
         return events;
     }
@@ -177,7 +157,7 @@ final class InlineFetcher implements ValueFetcher {
     /** Publishes exactly the transactions that the snapshot sees, and returns the number of their events. */
     private long publishUpTo(Visibility snapshot, Publishing publishing) {
         if (!stream.topicNames().hasMessages()) {
-            throw new FreshetException(ErrorCode.UNAVAILABLE, "No marker comes through the stream.");
+            throw ErrorCode.UNAVAILABLE.error("No marker comes through the stream.");
         }
         TableChange.Marker marker = remote.sendMarker();
         Predicate<String> isSeen = transaction -> snapshot.sees(Long.parseLong(transaction));
@@ -216,7 +196,7 @@ final class InlineFetcher implements ValueFetcher {
     private void pauseIfIdle(Published last, Deadline end) {
         if (end.hasPassed()) {
             nextTry = Deadline.in(PATIENCE.multipliedBy(4));
-            throw new FreshetException(ErrorCode.UNAVAILABLE, "The stream is too far behind the source.");
+            throw ErrorCode.UNAVAILABLE.error("The stream is too far behind the source.");
         }
         if (last.events() == 0) {
             Signal.sleep(POLL);

@@ -1,9 +1,7 @@
 package dev.freshet.source.backfill;
 
-
 /** Rolls back a step of a backfill whose rows are of no use: the table has had DDL, or is due for another load, since they were read. */
 final class Superseded extends RuntimeException {
-    private static final long serialVersionUID = 1;
 
     /** Whether the source's table differs from its mirror, so that the catalog must be read before the next try. */
     final boolean tableChanged;

@@ -2,7 +2,6 @@ package dev.freshet.source.backfill;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.TableOrigin;
 import dev.freshet.mirror.Differences;
 import dev.freshet.mirror.Mirror;
@@ -26,6 +25,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +42,7 @@ import org.jspecify.annotations.Nullable;
  * </ol>
  */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 final class TableBackfill {
     /** How one step of a table's backfill has ended. */
     sealed interface Outcome {}
@@ -74,21 +75,6 @@ final class TableBackfill {
     private final Database database;
     private final WantedKeys wantedKeys;
 
-    TableBackfill(
-            SourceDatabase remote,
-            CatalogFollower catalog,
-            SourceWaits waits,
-            BackfillSteps steps,
-            Database database,
-            WantedKeys wantedKeys) {
-        this.remote = remote;
-        this.catalog = catalog;
-        this.waits = waits;
-        this.steps = steps;
-        this.database = database;
-        this.wantedKeys = wantedKeys;
-    }
-
     /** Reads the next range of a load or a verify, of at most so many rows. A table with no key is one range, since a row may move between any two. */
     Outcome readRange(BackfillAttempt attempt, Scan scan, int most, BackfillSteps.Use use, boolean frozen) {
         if (!bufferChanges(attempt, scan.after() == null && !use.counts())) {
@@ -96,7 +82,7 @@ final class TableBackfill {
         }
         Mirror mirror = attempt.mirror;
         BackfillRows sourceRows = steps.sourceRowsOf(attempt);
-        boolean keyed = !mirror.definition().key().isEmpty();
+        boolean keyed = !mirror.key().isEmpty();
         Read read = database.inTransaction(() -> {
             Read made = readRows(
                     mirror, scan.after(), most, keyed ? sourceRows::fillTemporaryTable : sourceRows::fillKeylessTable);
@@ -161,7 +147,7 @@ final class TableBackfill {
             return made;
         });
         return read.last() == null
-                ? endDirectLoad(attempt, attempt.mirror.definition().key().isEmpty() ? read.visibility() : null)
+                ? endDirectLoad(attempt, attempt.mirror.key().isEmpty() ? read.visibility() : null)
                 : read.then(false, () -> Ended.DONE);
     }
 
@@ -245,7 +231,7 @@ final class TableBackfill {
     private Read readRows(
             Mirror mirror, @Nullable List<String> after, int most, ToLongFunction<Supplier<byte @Nullable []>> into) {
         return inSnapshot(mirror, table -> {
-            List<String> last = mirror.definition().key().isEmpty() ? null : table.lastKey(after, most);
+            List<String> last = mirror.key().isEmpty() ? null : table.lastKey(after, most);
             long rows = into.applyAsLong(table.rows(MirrorKeys.betweenCondition(mirror, after, last)));
             return new Read(table.visibility(), last, rows, table.bytes());
         });

@@ -3,7 +3,6 @@ package dev.freshet.source.backfill;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.TableOrigin;
@@ -46,10 +45,7 @@ final class TableSnapshot {
         this.visibility = visibility;
     }
 
-    /**
-     * Locks the mirror's table on the source, takes a snapshot and runs work in it. It gives up if DDL waits for it, or if {@code current}
-     * finds the table changed.
-     */
+    /** Locks the mirror's table on the source, takes a snapshot and runs work in it. It gives up if DDL waits for it, or if {@code current} finds the table changed. */
     static <T> T read(
             SourceDatabase source, Mirror mirror, Predicate<SourceCatalog> current, Function<TableSnapshot, T> work) {
         TableOrigin origin = requireNonNull(mirror.catalogued());
@@ -134,7 +130,7 @@ final class TableSnapshot {
                         Sql.of(
                                         "SELECT ${text} FROM (SELECT ${key} FROM ${from} AND ${range} ORDER BY ${key} OFFSET ${skipped} LIMIT 1) last")
                                 .with("text", MirrorKeys.asText(mirror, "last"))
-                                .with("key", Sql.names(mirror.definition().key()))
+                                .with("key", Sql.names(mirror.key()))
                                 .with("from", from)
                                 .with("range", MirrorKeys.betweenCondition(mirror, after, null))
                                 .with("skipped", rows - 1)
@@ -147,8 +143,8 @@ final class TableSnapshot {
 
     /** Starts a COPY of the rows that meet a condition. The supplier gives them one at a time in the text format, and then null. */
     Supplier<byte @Nullable []> rows(String condition) {
-        String copy = "COPY (SELECT " + Sql.list(mirror.definition().columns(), TableSnapshot::selectExpression)
-                + " FROM " + from + " AND " + condition + ") TO STDOUT";
+        String copy = "COPY (SELECT " + Sql.list(mirror.columns(), TableSnapshot::selectExpression) + " FROM " + from
+                + " AND " + condition + ") TO STDOUT";
         CopyOut out = session.call(
                 connection -> connection.unwrap(PGConnection.class).getCopyAPI().copyOut(copy));
         return () -> {

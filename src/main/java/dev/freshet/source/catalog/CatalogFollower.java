@@ -2,7 +2,6 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.log.ChangeLog;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.Database;
@@ -24,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * their way. So what it shows is applied only once the stream has caught up with the moment at which it was read.
  */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 public final class CatalogFollower {
     private final Source source;
     private final SourceStore store;
@@ -51,35 +52,7 @@ public final class CatalogFollower {
     private volatile @Nullable MirrorModel model;
     private volatile Map<Long, Long> estimates = Map.of();
 
-    CatalogFollower(
-            Source source,
-            SourceStore store,
-            SourceDatabase remote,
-            PostgresStream stream,
-            StreamMarkers markers,
-            MirrorFitting fitting,
-            Database database,
-            Backfills backfills,
-            CatalogWatches watches,
-            TableDemands demands,
-            CodeWatch code) {
-        this.source = source;
-        this.store = store;
-        this.remote = remote;
-        this.stream = stream;
-        this.markers = markers;
-        this.fitting = fitting;
-        this.database = database;
-        this.backfills = backfills;
-        this.watches = watches;
-        this.demands = demands;
-        this.code = code;
-    }
-
-    /**
-     * Reads the source's catalog, and fits the mirrors and the publication to it. With {@code catchUp}, it also waits for the stream even if
-     * nothing is new.
-     */
+    /** Reads the source's catalog, and fits the mirrors and the publication to it. With {@code catchUp}, it also waits for the stream even if nothing is new. */
     public synchronized void readAndFitMirrors(boolean catchUp) {
         CatalogWatches.Watch watch = watches.of(source);
         boolean behind = catchUp || watch.asked() > watch.looked();
@@ -106,8 +79,8 @@ public final class CatalogFollower {
                 }
             }
             List<SourceCatalog.Table> tables = catalog.tables().stream()
-                    .filter(table ->
-                            untyped.shouldHaveMirror(table, mirrorOf(table, mirrored).isPresent()))
+                    .filter(table -> untyped.shouldHaveMirror(
+                            table, mirrorOf(table, mirrored).isPresent()))
                     .toList();
             // The types first, since they may bring an extension that the search path must have.
             MirrorModel typed =

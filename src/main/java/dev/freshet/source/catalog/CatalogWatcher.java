@@ -23,10 +23,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
 
 /** Reads a source's catalog on a timer and on request, keeps its age moving while it is idle, and makes due the backfills that nobody asks for. */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 final class CatalogWatcher implements SourceWorker {
     private final Source source;
     private final SourceStore store;
@@ -40,31 +41,6 @@ final class CatalogWatcher implements SourceWorker {
     private final DeadLetters deadLetters;
     private final Clock clock;
     private Deadline nextReading = Deadline.now();
-
-    CatalogWatcher(
-            Source source,
-            SourceStore store,
-            SourceWaits waits,
-            SourceDatabase remote,
-            PostgresStream stream,
-            CatalogFollower catalog,
-            StreamMarkers markers,
-            CatalogWatches watches,
-            Backfills backfills,
-            DeadLetters deadLetters,
-            Clock clock) {
-        this.source = source;
-        this.store = store;
-        this.waits = waits;
-        this.remote = remote;
-        this.stream = stream;
-        this.catalog = catalog;
-        this.markers = markers;
-        this.watches = watches;
-        this.backfills = backfills;
-        this.deadLetters = deadLetters;
-        this.clock = clock;
-    }
 
     @Override
     public Loop loop() {
@@ -80,15 +56,10 @@ final class CatalogWatcher implements SourceWorker {
         });
     }
 
-    /** Closes the connections to the source, which ends a backfill that is still reading, and gives up the lease. */
+    /** Closes the connections to the source, which ends a backfill that is still reading. */
     @Override
     public void close() {
         remote.close();
-        try {
-            watches.releaseLease(source);
-        } catch (RuntimeException error) {
-            LoggerFactory.getLogger(CatalogWatcher.class).debug("The lease will run out by itself", error);
-        }
     }
 
     /** Fits the mirrors to the source's catalog, if somebody has asked for that or the check interval has passed. */

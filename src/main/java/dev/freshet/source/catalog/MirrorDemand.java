@@ -2,7 +2,6 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.ColumnOrigin;
 import dev.freshet.mirror.Mirror;
 import dev.freshet.postgres.sql.Lexer;

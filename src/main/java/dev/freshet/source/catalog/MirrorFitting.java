@@ -3,7 +3,6 @@ package dev.freshet.source.catalog;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableOrigin;
 import dev.freshet.mirror.Mirror;
@@ -37,12 +36,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Makes a source's mirrors what one reading of its catalog says, once the stream has caught up with that reading. Each table that is
  * made or dropped holds locks until the commit, and the server's lock table is small, so this takes as many transactions as it needs.
  */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 final class MirrorFitting {
     private static final int TABLES_AT_ONCE = 50;
 
@@ -56,29 +57,6 @@ final class MirrorFitting {
     private final Locks locks;
     private final Backfills backfills;
     private final CatalogWatches watches;
-
-    MirrorFitting(
-            Source source,
-            SourceStore store,
-            SourceDatabase remote,
-            PostgresStream stream,
-            TableVersions versions,
-            SourceWaits waits,
-            Database database,
-            Locks locks,
-            Backfills backfills,
-            CatalogWatches watches) {
-        this.source = source;
-        this.store = store;
-        this.remote = remote;
-        this.stream = stream;
-        this.versions = versions;
-        this.waits = waits;
-        this.database = database;
-        this.locks = locks;
-        this.backfills = backfills;
-        this.watches = watches;
-    }
 
     /**
      * Drops, renames and fits mirrors as the catalog says, and returns a message for each that could not follow. The result is empty if the
@@ -174,8 +152,7 @@ final class MirrorFitting {
             /** Fits one table's mirror to the catalog. If that fails, the other tables go on. */
             void fit(CatalogTable table) {
                 // Asked under the lock. A new partition may take the range of a dropped one, and rows of it that are
-                // published by now
-                // go with the drop.
+                // published by now go with the drop.
                 LoadCauses causes = new LoadCauses(
                         remote.tablesWithData(change.newMembers(table).toList()), strays);
                 boolean onlyDemand = change.mirrorOf(table)

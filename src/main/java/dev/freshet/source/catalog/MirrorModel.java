@@ -2,7 +2,6 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.ColumnOrigin;
 import dev.freshet.event.Doubt;

@@ -12,8 +12,6 @@ import java.util.Optional;
 final class SetupCheck {
     private static final int MOST_TABLES = 50;
 
-    private SetupCheck() {}
-
     /** Lists what is wrong with the source's set-up, each with its cure. */
     static List<String> advice(Source source, SourceCatalog catalog, MirrorModel model) {
         List<String> notes = new ArrayList<>();

@@ -2,7 +2,6 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.format.TableRules;
@@ -26,9 +25,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 
 /** Asks a source what it has under the names that stand in a query, whether or not that is mirrored. */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 public final class SourceLookup {
     private final Source source;
     private final SourceDatabase remote;
@@ -36,21 +37,6 @@ public final class SourceLookup {
     private final PostgresStream stream;
     private final SourceWaits waits;
     private final Database database;
-
-    SourceLookup(
-            Source source,
-            SourceDatabase remote,
-            CatalogFollower follower,
-            PostgresStream stream,
-            SourceWaits waits,
-            Database database) {
-        this.source = source;
-        this.remote = remote;
-        this.follower = follower;
-        this.stream = stream;
-        this.waits = waits;
-        this.database = database;
-    }
 
     public Source source() {
         return source;
@@ -132,8 +118,9 @@ public final class SourceLookup {
 
         /** Creates here the types among these objects and those of the tables' columns, and returns the columns that each table's mirror could have. */
         public Map<SourceObject, List<TypedColumn>> makeTypes(List<SourceObject> objects) {
-            List<SourceObject> tables =
-                    objects.stream().filter(object -> findTableByOid(object).isPresent()).toList();
+            List<SourceObject> tables = objects.stream()
+                    .filter(object -> findTableByOid(object).isPresent())
+                    .toList();
             TypeImporter local = new TypeImporter(database, source, catalog, false);
             MirrorTypes kept = local.importForColumns(
                     tables.stream().flatMap(table -> columnsOf(table).stream()).toList(), catalog.collations());

@@ -14,9 +14,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import lombok.RequiredArgsConstructor;
 
 /** Brings the mirrors up to the source's present: it sends a marker down the source's log, and waits until that is published. */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
 public final class StreamMarkers {
     /** How long the stream may bring nothing at all, checked twice. */
     private static final Duration PATIENCE = Duration.ofSeconds(15);
@@ -27,21 +29,6 @@ public final class StreamMarkers {
     private final PostgresStream stream;
     private final SourceWaits waits;
     private final CatalogWatches watches;
-
-    StreamMarkers(
-            Source source,
-            SourceStore store,
-            SourceDatabase remote,
-            PostgresStream stream,
-            SourceWaits waits,
-            CatalogWatches watches) {
-        this.source = source;
-        this.store = store;
-        this.remote = remote;
-        this.stream = stream;
-        this.waits = waits;
-        this.watches = watches;
-    }
 
     /** Returns whether this replica may send markers now: the source is running, this replica has its lease, and it has a stream. */
     public boolean canCatchUp() {

@@ -2,7 +2,6 @@ package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.TableOrigin;
 import dev.freshet.mirror.Mirror;
@@ -28,11 +27,14 @@ import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Asks the source which tables have had DDL since their mirrors were fitted. The caller holds the source's lock, so no wait here is long. */
 @PerSource(SchemaOrigin.Catalog.class)
+@RequiredArgsConstructor
+@Slf4j
 public final class TableVersions {
     /**
      * The answer at one moment.
@@ -70,12 +72,6 @@ public final class TableVersions {
     private Deadline nextReading = Deadline.now();
     private boolean away;
 
-    TableVersions(Source source, SourceDatabase remote, CodeWatch code) {
-        this.source = source;
-        this.remote = remote;
-        this.code = code;
-    }
-
     /** Reads the versions of the mirrors' tables from the source. After a failure, it does not try again for a while. */
     public synchronized Reading read(List<Mirror> mirrors) {
         List<Mirror> known =
@@ -87,7 +83,7 @@ public final class TableVersions {
                 away = false;
                 return reading;
             } catch (FreshetException error) {
-                LoggerFactory.getLogger(TableVersions.class).debug("The catalog could not be read", error);
+                log.debug("The catalog could not be read", error);
                 away = true;
                 nextReading = Deadline.in(RETRY);
             }

@@ -21,12 +21,13 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.slf4j.LoggerFactory;
+import lombok.extern.slf4j.Slf4j;
 
 /**
  * Gives the views' database the source's enums, domains, composites, collations and extensions, in one transaction. Only names and labels
  * come over. A domain's checks and default do not: they are the source's code, and its rows have passed them.
  */
+@Slf4j
 final class TypeImporter {
     private static final Set<String> EXTENSIONS = Set.of("citext", "hstore", "ltree", "vector");
 
@@ -251,12 +252,12 @@ final class TypeImporter {
     private Optional<String> tryOrWarn(Supplier<String> work) {
         List<String> made = new ArrayList<>();
         database.refusalOf(() -> made.add(work.get()))
-                .ifPresent(cause -> LoggerFactory.getLogger(TypeImporter.class)
-                        .warn("A type or a collation of the source {} cannot be made here: {}", source.name(), cause));
+                .ifPresent(cause -> log.warn(
+                        "A type or a collation of the source {} cannot be made here: {}", source.name(), cause));
         return made.stream().findFirst();
     }
 
     private static FreshetException differentTypeError(String name) {
-        return new FreshetException(ErrorCode.NAME_TAKEN, "the type " + name + " is another than the source's");
+        return ErrorCode.NAME_TAKEN.error("the type " + name + " is another than the source's");
     }
 }

@@ -9,18 +9,15 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Notes what a source now has under the names of the plain views and the code that views have from it. A view whose own differ is held. */
 @Component
+@RequiredArgsConstructor
 public final class CodeWatch {
     private final Database database;
     private final OutsideDefinitions definitions;
-
-    CodeWatch(Database database, OutsideDefinitions definitions) {
-        this.database = database;
-        this.definitions = definitions;
-    }
 
     /**
      * Stores digests of what the source has now under the names that views use, and drops the code that no view uses. {@code reserved} says

@@ -3,9 +3,7 @@ package dev.freshet.source.code;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.mirror.MirrorSchemas;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.MadeObjects;
@@ -23,20 +21,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a source's code in the views' database, in the caller's transaction. Making it runs none of it. Each object has a comment that names its
  * source, and one without that comment is never changed.
  */
+@RequiredArgsConstructor
 public final class Imports {
     private final Database database;
     private final int sourceId;
-
-    public Imports(Database database, int sourceId) {
-        this.database = database;
-        this.sourceId = sourceId;
-    }
 
     /**
      * Makes each object, and tries those that fail again until no more succeeds, since one may need another.
@@ -62,7 +57,9 @@ public final class Imports {
     /** Whether this database has the object as the source has it, whoever has made it. */
     public boolean has(SourceObject original, SourceObject local) {
         return findHere(local)
-                .filter(own -> isOurs(own) ? ownerComment(original, local).equals(own.comment()) : hasSameDefinition(own, local))
+                .filter(own -> isOurs(own)
+                        ? ownerComment(original, local).equals(own.comment())
+                        : hasSameDefinition(own, local))
                 .isPresent();
     }
 
@@ -87,8 +84,7 @@ public final class Imports {
 
     private void refuseForeignObject(SourceObject local) {
         if (findHere(local).filter(own -> !isOurs(own)).isPresent()) {
-            throw new FreshetException(
-                    ErrorCode.NAME_TAKEN,
+            throw ErrorCode.NAME_TAKEN.error(
                     "this database has one of that name which differs from the source's. Drop it, and the service brings the source's");
         }
     }
@@ -129,8 +125,7 @@ public final class Imports {
                                     viewColumns,
                                     column ->
                                             column.sql() + "::" + column.type().sql() + " AS " + column.sql()))
-                    .with("query", Sql.literal(local.definition()))
-                    .text());
+                    .with("query", Sql.literal(local.definition())));
             return;
         }
         String creation = object + " " + local.definition()
@@ -152,8 +147,7 @@ public final class Imports {
                 database.execute("CREATE " + creation);
             } catch (RuntimeException error) {
                 throw SqlErrors.state(error).equals(SqlErrors.INSUFFICIENT_PRIVILEGE)
-                        ? new FreshetException(
-                                ErrorCode.FORBIDDEN,
+                        ? ErrorCode.FORBIDDEN.error(
                                 SqlErrors.message(error) + ". Have a superuser run: CREATE " + creation)
                         : error;
             }
@@ -188,7 +182,7 @@ public final class Imports {
                                 Stream.of(object.arguments(), requireNonNull(object.definition())),
                                 object.mappings().stream())
                         .allMatch(Lexer::isEnclosable)) {
-            throw new FreshetException(ErrorCode.INVALID_QUERY, "its definition is more than one statement");
+            throw ErrorCode.INVALID_QUERY.error("its definition is more than one statement");
         }
     }
 

@@ -3,7 +3,6 @@ package dev.freshet.source.code;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.Resources;
 import dev.freshet.postgres.sql.Lexer;
 import dev.freshet.postgres.sql.QualifiedNames;

@@ -2,7 +2,6 @@ package dev.freshet.source.config;
 
 import static java.util.stream.Collectors.joining;
 
-
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;

@@ -1,6 +1,5 @@
 package dev.freshet.source.config;
 
-
 /** Where the definitions of a source's tables come from, and with them the rows that a new mirror starts with. */
 public sealed interface SchemaOrigin {
     /** Returns whether the service can read a table's rows from the source, to fill a mirror or to repair it. */

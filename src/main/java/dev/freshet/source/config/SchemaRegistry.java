@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.format.debezium.Converter;
@@ -58,10 +57,8 @@ final class SchemaRegistry {
                     new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false),
                     new HashSet<>());
         } catch (HttpClientErrorException.NotFound unknown) {
-            throw new FreshetException(
-                    ErrorCode.STREAM_BROKEN,
-                    "The schema registry has no schema " + id
-                            + ". Check that schema-registry.url is the producer's registry, then resume.");
+            throw ErrorCode.STREAM_BROKEN.error("The schema registry has no schema " + id
+                    + ". Check that schema-registry.url is the producer's registry, then resume.");
         } catch (RestClientException away) {
             throw new FreshetException(
                     ErrorCode.UNAVAILABLE,

@@ -2,7 +2,6 @@ package dev.freshet.source.config;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.TableChange;
 import dev.freshet.format.Format;
 import dev.freshet.format.Shard;

@@ -2,7 +2,6 @@ package dev.freshet.source.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.format.ValueRules;
 import dev.freshet.format.mysql.MysqlDdl;
 import dev.freshet.view.Schedule;

@@ -2,7 +2,6 @@ package dev.freshet.source.config;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.FreshetException;
 import dev.freshet.event.Shape;
 import dev.freshet.event.Value;

@@ -94,6 +94,8 @@ public record SourceCatalog(
             @Nullable String generated) {}
 
     /**
+     * A table with its partitions and heirs.
+     *
      * @param strategy of its partitions: r, l or h
      * @param partitionBy where that is one plain column
      * @param listsColumns whether the publication sends only some of them

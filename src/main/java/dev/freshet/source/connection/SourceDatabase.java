@@ -2,7 +2,6 @@ package dev.freshet.source.connection;
 
 import static java.util.Objects.requireNonNull;
 
-
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.freshet.event.TableChange;
@@ -108,9 +107,9 @@ public final class SourceDatabase implements AutoCloseable {
     /** Writes a marker into the source's log. Every transaction that any earlier snapshot saw has its commit before it. */
     public TableChange.Marker sendMarker() {
         return withSession(session -> session.query(
-                        Sql.of("""
-                SELECT position, sent_at, pg_logical_emit_message(true, '${prefix}', position || ' ' || sent_at) FROM (
-                    SELECT (pg_current_wal_insert_lsn() - '0/0')::bigint AS position, (extract(epoch FROM now()) * 1000)::bigint AS sent_at OFFSET 0) now""").with("prefix", TableChange.Marker.PREFIX).text(),
+                        """
+                SELECT position, sent_at, pg_logical_emit_message(true, '%s', position || ' ' || sent_at) FROM (
+                    SELECT (pg_current_wal_insert_lsn() - '0/0')::bigint AS position, (extract(epoch FROM now()) * 1000)::bigint AS sent_at OFFSET 0) now""".formatted(TableChange.Marker.PREFIX),
                         (row, number) -> new TableChange.Marker(row.getLong(1), row.getLong(2)))
                 .get(0));
     }
@@ -130,14 +129,11 @@ public final class SourceDatabase implements AutoCloseable {
      * anywhere} any table. One whose commit is in the stream already, but which waits for a standby and so is not yet visible, is among them.
      */
     public Set<String> openWriters(Collection<Long> tables, boolean anywhere) {
-        return Set.copyOf(withSession(session -> session.texts(Sql.of("""
+        return Set.copyOf(withSession(session -> session.texts("""
                 SELECT virtualtransaction FROM pg_locks
-                WHERE mode = 'RowExclusiveLock' AND granted AND (${anywhere} OR relation = ANY (${tables}))
+                WHERE mode = 'RowExclusiveLock' AND granted AND (%s OR relation = ANY (%s))
                   AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-                  AND virtualtransaction IN (SELECT virtualtransaction FROM pg_locks WHERE locktype = 'transactionid')""")
-                .with("anywhere", anywhere)
-                .with("tables", oidArrayLiteral(tables))
-                .text())));
+                  AND virtualtransaction IN (SELECT virtualtransaction FROM pg_locks WHERE locktype = 'transactionid')""".formatted(anywhere, oidArrayLiteral(tables)))));
     }
 
     public static String oidArrayLiteral(Collection<Long> tables) {

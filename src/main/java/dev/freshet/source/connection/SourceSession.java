@@ -8,20 +8,18 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.core.RowMapperResultSetExtractor;
 
 /** One connection to a source. Its errors say that they are the source's. */
+@RequiredArgsConstructor
 public final class SourceSession {
     public interface Call<T> {
         T on(Connection connection) throws SQLException;
     }
 
     private final Connection connection;
-
-    public SourceSession(Connection connection) {
-        this.connection = connection;
-    }
 
     public static FreshetException toSourceError(SQLException error) {
         // The pool's own error has the driver's as its cause, or the refusal of a pooler.

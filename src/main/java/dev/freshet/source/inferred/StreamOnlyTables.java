@@ -25,11 +25,13 @@ import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The mirrors of a source with no connection. Its records and the configuration say what they are, and snapshots or exports fill them. */
 @PerSource(SchemaOrigin.Records.class)
+@RequiredArgsConstructor
 final class StreamOnlyTables implements SourceTables {
     private final Source source;
     private final SourceStore store;
@@ -39,21 +41,6 @@ final class StreamOnlyTables implements SourceTables {
     private final HandEdits edits;
     private final AtomicLong incrementalRowAt =
             new AtomicLong(System.nanoTime() - StreamOnlyWriter.INCREMENTAL_LEAD.toNanos());
-
-    StreamOnlyTables(
-            Source source,
-            SourceStore store,
-            ChangeStream stream,
-            SourceStates states,
-            DeadLetters deadLetters,
-            HandEdits edits) {
-        this.source = source;
-        this.store = store;
-        this.stream = stream;
-        this.states = states;
-        this.deadLetters = deadLetters;
-        this.edits = edits;
-    }
 
     @Override
     public void start(List<String> resharded) {
@@ -68,10 +55,7 @@ final class StreamOnlyTables implements SourceTables {
         }
     }
 
-    /**
-     * Creates the mirrors that the configuration declares. A table that the stream has dropped since does not come back. One that cannot be
-     * created halts the source.
-     */
+    /** Creates the mirrors that the configuration declares. A table that the stream has dropped since does not come back. One that cannot be created halts the source. */
     @Override
     public void createDeclared() {
         try {
@@ -161,19 +145,16 @@ final class StreamOnlyTables implements SourceTables {
     /** Parses an export's position. It refuses the load if the source is running, or has published past that position. */
     private @Nullable Position checkedPosition(SourceStates.State state, @Nullable String position) {
         if (state.reads()) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT, "The source " + source.name() + " is running. Pause it before a load.");
+            throw ErrorCode.CONFLICT.error("The source " + source.name() + " is running. Pause it before a load.");
         }
         Position at = position == null ? null : Position.parse(position);
         Position published = state.progress().reached();
         if (at == null && source.changeOrigin().hasCommitPositions()) {
-            throw new FreshetException(
-                    ErrorCode.INVALID_REQUEST,
+            throw ErrorCode.INVALID_REQUEST.error(
                     "load needs the position at which the export was taken: a commitTs or an LSN.");
         }
         if (at != null && published != null && published.isAfter(at)) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT,
+            throw ErrorCode.CONFLICT.error(
                     "The source has published up to %d, past the export's position %d. Take a new export while it is paused."
                             .formatted(published.value(), at.value()));
         }

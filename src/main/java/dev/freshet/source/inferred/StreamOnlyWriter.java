@@ -86,8 +86,7 @@ final class StreamOnlyWriter implements ChangeWriter {
     @Override
     public void warn(OrderDoubt doubt) {
         writer.mirrorTaking(doubt.table())
-                .filter(mirror ->
-                        !doubt.onlyIfKeyless() || mirror.definition().key().isEmpty())
+                .filter(mirror -> !doubt.onlyIfKeyless() || mirror.key().isEmpty())
                 .ifPresent(mirror -> writer.addDoubt(mirror, doubt.code().of()));
     }
 

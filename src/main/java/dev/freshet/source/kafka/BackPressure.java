@@ -14,6 +14,7 @@ import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.Collection;
+import lombok.RequiredArgsConstructor;
 import org.apache.kafka.common.TopicPartition;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
@@ -22,6 +23,7 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * A transaction that is past the limit on its own halts the source.
  */
 @PerSource(ChangeOrigin.KafkaTopics.class)
+@RequiredArgsConstructor
 final class BackPressure {
     private static final Duration INTERVAL = Duration.ofMillis(500);
 
@@ -29,17 +31,9 @@ final class BackPressure {
     private final KafkaStream stream;
     private final Spill spill;
     private final SourceStates states;
-    private final long limit;
+    private final Limits limits;
     private Deadline nextCheck = Deadline.now();
     private boolean holding;
-
-    BackPressure(Source source, KafkaStream stream, Spill spill, SourceStates states, Limits limits) {
-        this.source = source;
-        this.stream = stream;
-        this.spill = spill;
-        this.states = states;
-        this.limit = limits.spillEvents();
-    }
 
     boolean isPausingPartitions() {
         return holding;
@@ -51,7 +45,7 @@ final class BackPressure {
             return;
         }
         nextCheck = Deadline.in(INTERVAL);
-        boolean full = spill.holdsMoreThan(source.id(), limit);
+        boolean full = spill.holdsMoreThan(source.id(), limits.spillEvents());
         if (full || holding) {
             Progress progress = states.of(source).progress();
             Facts known = stream.facts();
@@ -64,8 +58,8 @@ final class BackPressure {
             }
         }
         holding = full;
-        if (full && spill.holdsTransactionOfMoreThan(source, limit)) {
-            String cause = "One transaction has more than " + limit
+        if (full && spill.holdsTransactionOfMoreThan(source, limits.spillEvents())) {
+            String cause = "One transaction has more than " + limits.spillEvents()
                     + " events. Raise freshet.limits.spill-events, restart, and resume; nothing is lost.";
             states.halt(source, new Halt(ErrorCode.LIMIT_EXCEEDED, cause, null, null, false));
         }

@@ -3,9 +3,7 @@ package dev.freshet.source.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.Limits;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Event;
@@ -20,7 +18,6 @@ import dev.freshet.source.kafka.RecordDecoder.Unreadable;
 import dev.freshet.source.kafka.client.Topics;
 import dev.freshet.source.kafka.debezium.ResentRows;
 import dev.freshet.source.kafka.order.Cursor;
-import dev.freshet.source.kafka.order.Ordering;
 import dev.freshet.source.kafka.order.PollPlacement;
 import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.KafkaPlace;
@@ -47,12 +44,14 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Stores one poll: its events and the cursors that it moves, in one transaction. */
 @PerSource(ChangeOrigin.KafkaTopics.class)
+@RequiredArgsConstructor
 final class KafkaIntake {
     /** Of decoded events. What a poll holds beyond them is read again. */
     private static final long POLL_BYTES = 32 << 20;
@@ -85,7 +84,7 @@ final class KafkaIntake {
     }
 
     private final Source source;
-    private final Ordering ordering;
+    private final KafkaStream stream;
     private final Publisher publisher;
     private final Database database;
     private final Spill spill;
@@ -96,33 +95,6 @@ final class KafkaIntake {
     private final Topics topics;
     private final Limits limits;
     private final Clock clock;
-
-    KafkaIntake(
-            Source source,
-            KafkaStream stream,
-            Publisher publisher,
-            Database database,
-            Spill spill,
-            TransactionRecords transactions,
-            SourceStates states,
-            Cursors cursors,
-            DeadLetters deadLetters,
-            Topics topics,
-            Limits limits,
-            Clock clock) {
-        this.source = source;
-        this.ordering = stream.ordering;
-        this.publisher = publisher;
-        this.database = database;
-        this.spill = spill;
-        this.transactions = transactions;
-        this.states = states;
-        this.cursors = cursors;
-        this.deadLetters = deadLetters;
-        this.topics = topics;
-        this.limits = limits;
-        this.clock = clock;
-    }
 
     /**
      * One poll's records, decoded.
@@ -149,7 +121,7 @@ final class KafkaIntake {
     Poll decode(List<ConsumerRecord<byte[], byte[]>> records, Map<KafkaPartition, Long> polledTo, boolean behind) {
         List<Decoded> decoded = new ArrayList<>();
         Map<KafkaPartition, Long> reached = new HashMap<>(polledTo);
-        RecordDecoder decoder = new RecordDecoder(source, ordering, limits);
+        RecordDecoder decoder = new RecordDecoder(source, stream.ordering, limits);
         for (ConsumerRecord<byte[], byte[]> record : records) {
             if (decoder.decodedBytes() >= POLL_BYTES) {
                 reached.merge(new KafkaPartition(record.topic(), record.partition()), record.offset(), Math::min);
@@ -318,7 +290,7 @@ final class KafkaIntake {
                         cursor.partition(),
                         cursor.toCursor().withNextOffset(requireNonNull(reached.get(cursor.partition())))));
         PollPlacement placement = new PollPlacement(earlierPolls(), moved);
-        ordering.place(events, placement);
+        stream.ordering.place(events, placement);
         stored.forEach(
                 cursor -> cursor.copyFrom(placement.cursors().getOrDefault(cursor.partition(), cursor.toCursor())));
         // The cursors first: their versions stop a listener that has lost its partitions before it writes much.
@@ -351,8 +323,7 @@ final class KafkaIntake {
     private KafkaCursor createCursor(KafkaPartition partition, Map<String, TopicDescription> described) {
         TopicDescription topic = described.get(partition.topic());
         if (topic == null) {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE, "Not every broker knows the topic " + partition.topic() + " yet.");
+            throw ErrorCode.UNAVAILABLE.error("Not every broker knows the topic " + partition.topic() + " yet.");
         }
         return cursors.save(
                 new KafkaCursor(source.id(), partition, topic.topicId().toString()));

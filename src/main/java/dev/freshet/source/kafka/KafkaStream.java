@@ -2,7 +2,6 @@ package dev.freshet.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.source.config.ChangeOrigin;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.config.SourceOptions;
@@ -31,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** The stream of a source that reads Kafka. It picks the ordering that suits the source's format, and answers that ordering's questions. */
@@ -38,12 +38,9 @@ import org.springframework.stereotype.Component;
 final class KafkaStream implements ChangeStream {
     /** Deletes the cursors of a source that is reset or detached. */
     @Component
+    @RequiredArgsConstructor
     static final class Cleanup implements StreamCleanup {
         private final Cursors cursors;
-
-        Cleanup(Cursors cursors) {
-            this.cursors = cursors;
-        }
 
         @Override
         public void forgetPositions(int sourceId) {
@@ -120,7 +117,7 @@ final class KafkaStream implements ChangeStream {
     }
 
     @Override
-    public void awaitStored() {
+    public boolean awaitStored() {
         Map<KafkaPartition, Long> ends = topics.filledEnds(topics.partitions());
         waits.until(() -> {
             Map<KafkaPartition, Cursor> stored = topics.cursors();
@@ -128,6 +125,7 @@ final class KafkaStream implements ChangeStream {
                     .allMatch(end ->
                             stored.getOrDefault(end.getKey(), Cursor.START).nextOffset() >= end.getValue());
         });
+        return true;
     }
 
     @Override

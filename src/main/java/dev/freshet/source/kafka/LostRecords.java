@@ -2,7 +2,6 @@ package dev.freshet.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.postgres.Database;
 import dev.freshet.source.config.ChangeOrigin;
@@ -16,9 +15,11 @@ import dev.freshet.source.state.DeadLetters;
 import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 
 /** Goes on past records that Kafka no longer has. */
 @PerSource(ChangeOrigin.KafkaTopics.class)
+@RequiredArgsConstructor
 final class LostRecords {
     private final Source source;
     private final SourceStore store;
@@ -27,23 +28,6 @@ final class LostRecords {
     private final DeadLetters deadLetters;
     private final Cursors cursors;
     private final Topics topics;
-
-    LostRecords(
-            Source source,
-            SourceStore store,
-            Database database,
-            SourceStates states,
-            DeadLetters deadLetters,
-            Cursors cursors,
-            Topics topics) {
-        this.source = source;
-        this.store = store;
-        this.database = database;
-        this.states = states;
-        this.deadLetters = deadLetters;
-        this.cursors = cursors;
-        this.topics = topics;
-    }
 
     /** Returns whether the source has halted because records are gone from Kafka. */
     static boolean isLoss(Halt halt) {

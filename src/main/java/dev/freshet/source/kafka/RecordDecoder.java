@@ -2,7 +2,6 @@ package dev.freshet.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Limits;
@@ -86,8 +85,7 @@ final class RecordDecoder {
             return source.format().tombstone(new KafkaMessage(record));
         }
         if (record.value().length > mostBytes) {
-            throw new FreshetException(
-                    ErrorCode.LIMIT_EXCEEDED,
+            throw ErrorCode.LIMIT_EXCEEDED.error(
                     "The record has " + record.value().length + " bytes, more than freshet.limits.record-size.");
         }
         try {
@@ -96,7 +94,7 @@ final class RecordDecoder {
             throw requireNonNull(source.options().format())
                     .adviceIfOtherFormat(record.value())
                     .filter(cause -> error.code() == ErrorCode.BAD_RECORD)
-                    .map(cause -> new FreshetException(ErrorCode.BAD_RECORD, cause))
+                    .map(cause -> ErrorCode.BAD_RECORD.error(cause))
                     .orElse(error);
         }
     }

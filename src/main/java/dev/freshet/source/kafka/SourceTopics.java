@@ -20,21 +20,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 
 /** The Kafka topics of one source: what the brokers say of them now, and how far each partition is stored. */
 @PerSource(ChangeOrigin.KafkaTopics.class)
+@RequiredArgsConstructor
 final class SourceTopics implements PostgresStream {
     private final Source source;
     private final ChangeOrigin.KafkaTopics configured;
     private final Topics topics;
     private final Cursors cursors;
-
-    SourceTopics(Source source, ChangeOrigin.KafkaTopics configured, Topics topics, Cursors cursors) {
-        this.source = source;
-        this.configured = configured;
-        this.topics = topics;
-        this.cursors = cursors;
-    }
 
     /** Returns the configured topics, or those that match the configured pattern now. */
     Set<String> names() {
@@ -60,7 +55,7 @@ final class SourceTopics implements PostgresStream {
     Supplier<ChangeStream.Lag> measureLag() {
         try {
             topics.outage().ifPresent(cause -> {
-                throw new FreshetException(ErrorCode.UNAVAILABLE, cause);
+                throw ErrorCode.UNAVAILABLE.error(cause);
             });
             List<KafkaPartition> partitions = partitions();
             Map<KafkaPartition, Long> from = topics.beginningOffsets(partitions);

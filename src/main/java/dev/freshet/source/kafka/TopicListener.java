@@ -2,7 +2,6 @@ package dev.freshet.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.SqlErrors;
@@ -31,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import lombok.extern.slf4j.Slf4j;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.LogTruncationException;
@@ -38,8 +38,6 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.kafka.event.ConsumerStoppedEvent;
@@ -61,12 +59,12 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * <p>Under a backlog, one poll is written while the next is decoded. That one is dropped unless the first was stored to its end.
  */
 @PerSource(ChangeOrigin.KafkaTopics.class)
+@Slf4j
 final class TopicListener
         implements SourceWorker,
                 BatchConsumerAwareMessageListener<byte[], byte[]>,
                 ConsumerAwareRebalanceListener,
                 CommonErrorHandler {
-    private static final Logger LOG = LoggerFactory.getLogger(TopicListener.class);
     private static final Duration IDLE = Duration.ofMillis(200);
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final int BACKLOG_RECORDS = 1_000;
@@ -143,10 +141,8 @@ final class TopicListener
                 container.start();
             }
         } catch (RuntimeException error) {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE,
-                    "Kafka cannot be reached: "
-                            + NestedExceptionUtils.getMostSpecificCause(error).getMessage());
+            throw ErrorCode.UNAVAILABLE.error("Kafka cannot be reached: "
+                    + NestedExceptionUtils.getMostSpecificCause(error).getMessage());
         }
     }
 
@@ -341,11 +337,11 @@ final class TopicListener
                 failure = writes.isStarted() ? failure : null;
             } catch (RuntimeException error) {
                 if (failure == null && container.isRunning()) {
-                    LOG.warn(
+                    log.warn(
                             "The source {} could not store its records and will try again: {}",
                             source.name(),
                             SqlErrors.message(error));
-                    LOG.debug("The failure", error);
+                    log.debug("The failure", error);
                 }
                 failure = SqlErrors.message(error);
                 // Its result would move the belief past where the consumer is about to stand.

@@ -1,6 +1,5 @@
 package dev.freshet.source.order;
 
-
 /** Where an event stands in its stream, by which it can be found again. */
 public sealed interface Place permits KafkaPlace, Place.InLog {
     long offset();

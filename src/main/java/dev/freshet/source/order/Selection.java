@@ -2,7 +2,6 @@ package dev.freshet.source.order;
 
 import static java.util.Objects.requireNonNull;
 
-
 import java.util.List;
 
 /** Some of the spill's events, in the order in which they apply. */
@@ -12,10 +11,7 @@ public sealed interface Selection {
         /** Selects the complete events up to a turn, sorted by turn and then by ordinal. */
         R arrived(Turn last);
 
-        /**
-         * Selects TiCDC's events up to a turn, sorted by turn, ordinal and identity, so that duplicates lie side by side. DDL keeps the order
-         * in which it was sent.
-         */
+        /** Selects TiCDC's events up to a turn, sorted by turn, ordinal and identity, so that duplicates lie side by side. DDL keeps the order in which it was sent. */
         R committed(Turn last);
 
         /** Selects the events of these transactions, sorted by transaction, ordinal and the time of sending. */

@@ -3,7 +3,6 @@ package dev.freshet.source.order;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;

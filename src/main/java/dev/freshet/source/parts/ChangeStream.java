@@ -32,8 +32,8 @@ public interface ChangeStream {
     /** Returns whether the changes of different tables arrive in the order in which they were made. */
     boolean keepsOrderAcrossTables();
 
-    /** Waits until all that is in the stream now has been stored. */
-    void awaitStored();
+    /** Waits until all that is in the stream now has been stored. Returns whether some of that may still be unpublished. */
+    boolean awaitStored();
 
     /** Asks the stream's server where the stream ends. The supplier then compares that with the stored position. */
     Supplier<Lag> measureLag();

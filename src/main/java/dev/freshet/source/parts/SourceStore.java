@@ -14,9 +14,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 
 /** One source's stored state and mirrors, and the lock that lets one transaction at a time change them. */
 @PerSource
+@RequiredArgsConstructor
 public final class SourceStore {
     private final Source source;
     private final Database database;
@@ -24,21 +26,6 @@ public final class SourceStore {
     private final Mirrors mirrors;
     private final MirrorWriters writers;
     private final SourceStates states;
-
-    SourceStore(
-            Source source,
-            Database database,
-            Locks locks,
-            Mirrors mirrors,
-            MirrorWriters writers,
-            SourceStates states) {
-        this.source = source;
-        this.database = database;
-        this.locks = locks;
-        this.mirrors = mirrors;
-        this.writers = writers;
-        this.states = states;
-    }
 
     /** Reads whether the source is paused or halted, and how far it has published. */
     public SourceStates.State state() {

@@ -1,7 +1,6 @@
 package dev.freshet.source.parts;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.runtime.Deadline;
 import dev.freshet.runtime.Signal;
 import dev.freshet.source.config.Source;
@@ -10,10 +9,12 @@ import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** The one way to wait for a source. Every wait fails once the source is paused or halted, or this replica stops it. */
 @PerSource
+@RequiredArgsConstructor
 public final class SourceWaits {
     /** Another replica's progress raises no signal here. */
     private static final Duration POLL = Duration.ofMillis(25);
@@ -27,12 +28,6 @@ public final class SourceWaits {
     private final SourceStates states;
     private final CatalogWatches watches;
     private volatile boolean stopped;
-
-    SourceWaits(Source source, SourceStates states, CatalogWatches watches) {
-        this.source = source;
-        this.states = states;
-        this.watches = watches;
-    }
 
     /** Waits until the condition holds, however long that takes. */
     public void until(BooleanSupplier condition) {
@@ -70,7 +65,7 @@ public final class SourceWaits {
     public void failOn(@Nullable String failure) {
         if (failure != null) {
             requireSourceRunning();
-            throw new FreshetException(ErrorCode.UNAVAILABLE, failure);
+            throw ErrorCode.UNAVAILABLE.error(failure);
         }
     }
 
@@ -79,11 +74,10 @@ public final class SourceWaits {
         SourceStates.State state = states.of(source);
         Halt halt = state.halt();
         if (stopped || !state.reads()) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT,
+            throw ErrorCode.CONFLICT.error(
                     state.reads()
                             ? "The source " + source.name() + " is stopping on this replica."
-                            : "The source %s is %s, so it cannot catch up. Resume it first.%s"
+                            : "The source %s is %s. Resume it first, or do not wait for it.%s"
                                     .formatted(
                                             source.name(),
                                             halt == null ? "paused" : "halted",

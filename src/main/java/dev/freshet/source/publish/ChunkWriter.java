@@ -17,11 +17,13 @@ import dev.freshet.source.state.ErrorPolicy;
 import dev.freshet.source.state.Halt;
 import java.util.ArrayList;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Writes changes to the mirrors in chunks of bounded size. A chunk that is refused is split until the one record at fault is found.
  */
+@RequiredArgsConstructor
 final class ChunkWriter {
     private static final int CHUNK_CHANGES = 20_000;
 
@@ -39,13 +41,6 @@ final class ChunkWriter {
     private final ChangeWriter writer;
     private final List<Entry> chunk = new ArrayList<>();
     private Footprint footprint = new Footprint();
-
-    ChunkWriter(Source source, Database database, DeadLetters deadLetters, ChangeWriter writer) {
-        this.source = source;
-        this.database = database;
-        this.deadLetters = deadLetters;
-        this.writer = writer;
-    }
 
     /** Gathers an event's changes, and writes the chunk whenever it is full. */
     void add(SpilledEvent event, @Nullable Position committed, int preceding) {

@@ -7,8 +7,10 @@ import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.sql.TableName;
 import java.util.HashSet;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 
 /** Keeps one publish to half of PostgreSQL's lock table. Each table that it writes, makes or drops holds locks until the commit. */
+@RequiredArgsConstructor
 final class LockBudget {
     private static final int LOCKS_PER_TABLE = 10;
 
@@ -18,10 +20,6 @@ final class LockBudget {
     private final Locks locks;
     private final Set<TableName> tables = new HashSet<>();
     private int catalogChanges;
-
-    LockBudget(Locks locks) {
-        this.locks = locks;
-    }
 
     /** Counts a change's locks, and returns whether the publish now needs too many. */
     boolean isExceededBy(Change change) {

@@ -6,7 +6,6 @@ import dev.freshet.source.state.Halt;
 
 /** Ends a publish at a record that it cannot take. The publish is rolled back, and the transactions before that record get one of their own. */
 sealed class PublishCutShort extends RuntimeException {
-    private static final long serialVersionUID = 1L;
 
     /** How many transactions of the publish came before that of the record. */
     final int preceding;
@@ -18,7 +17,6 @@ sealed class PublishCutShort extends RuntimeException {
 
     /** The record is at fault. */
     static final class Halting extends PublishCutShort {
-        private static final long serialVersionUID = 1L;
 
         final transient Halt halt;
 
@@ -30,7 +28,6 @@ sealed class PublishCutShort extends RuntimeException {
 
     /** The record changes a mirror that somebody is reading. */
     static final class Blocked extends PublishCutShort {
-        private static final long serialVersionUID = 1L;
 
         final MirrorInUse mirror;
         final transient Place place;

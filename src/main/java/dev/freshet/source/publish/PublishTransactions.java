@@ -2,9 +2,7 @@ package dev.freshet.source.publish;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.Change;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Event;
@@ -47,10 +45,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a source's ordering what to publish, and carries that out, in one transaction under the source's lock. */
 @PerSource
+@RequiredArgsConstructor
 final class PublishTransactions {
     private static final String SETTINGS =
             "SELECT set_config('default_statistics_target', '1', true), set_config('work_mem', '32MB', true), set_config('cursor_tuple_fraction', '1', true)";
@@ -69,39 +69,7 @@ final class PublishTransactions {
     private final SourceStates states;
     private final DeadLetters deadLetters;
 
-    PublishTransactions(
-            Source source,
-            SourceStore store,
-            ChangeStream stream,
-            SourceTables tables,
-            Optional<ValueFetcher> fetcher,
-            Database database,
-            Locks locks,
-            Mirrors mirrors,
-            Spill spill,
-            TransactionRecords transactions,
-            AppliedIdentities identities,
-            SourceStates states,
-            DeadLetters deadLetters) {
-        this.source = source;
-        this.store = store;
-        this.stream = stream;
-        this.tables = tables;
-        this.fetcher = fetcher;
-        this.database = database;
-        this.locks = locks;
-        this.mirrors = mirrors;
-        this.spill = spill;
-        this.transactions = transactions;
-        this.identities = identities;
-        this.states = states;
-        this.deadLetters = deadLetters;
-    }
-
-    /**
-     * Publishes what is next in the spill, in one transaction. It first locks the mirrors in {@code blocks}, and takes those off the list that
-     * are no longer needed.
-     */
+    /** Publishes what is next in the spill, in one transaction. It first locks the mirrors in {@code blocks}, and takes those off the list that are no longer needed. */
     Publisher.Result publishFromSpill(Decision.Scope scope, List<PublishCutShort.Blocked> blocks) {
         return database.inTransaction(() -> {
             if (scope.thorough()) {
@@ -132,7 +100,6 @@ final class PublishTransactions {
 
     /** Rolls a direct publish back, for a reason that the publisher's own thread must deal with. */
     static final class Declined extends RuntimeException {
-        private static final long serialVersionUID = 1L;
 
         Declined(@Nullable Throwable cause) {
             super(null, cause, false, false);
@@ -289,6 +256,7 @@ final class PublishTransactions {
     }
 
     /** The verdicts on one selection. */
+    @RequiredArgsConstructor
     private final class Verdicts implements Review.Verdicts {
         final Publish carrying;
         final Set<OrderDoubt> doubts = new LinkedHashSet<>();
@@ -299,10 +267,6 @@ final class PublishTransactions {
 
         /** The source's transactions before the one whose events are being judged. */
         int preceding = -1;
-
-        Verdicts(Publish carrying) {
-            this.carrying = carrying;
-        }
 
         /** Notes which transaction the next event is of, and so counts the transactions before it. */
         void enter(String next) {
@@ -340,13 +304,12 @@ final class PublishTransactions {
 
         @Override
         public void refuse(SpilledEvent event, String cause) {
-            carrying.chunks.refuse(
-                    event, event.position(), new FreshetException(ErrorCode.CANNOT_REPRODUCE, cause), preceding);
+            carrying.chunks.refuse(event, event.position(), ErrorCode.CANNOT_REPRODUCE.error(cause), preceding);
         }
 
         @Override
         public void halt(SpilledEvent event, Position committed, String cause) {
-            carrying.chunks.refuse(event, committed, new FreshetException(ErrorCode.STREAM_BROKEN, cause), preceding);
+            carrying.chunks.refuse(event, committed, ErrorCode.STREAM_BROKEN.error(cause), preceding);
         }
 
         @Override

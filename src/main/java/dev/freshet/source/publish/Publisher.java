@@ -20,8 +20,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * Moves a source's complete transactions, many at once and in commit order, into mirrors, change logs and barriers, in
@@ -31,6 +31,7 @@ import org.slf4j.LoggerFactory;
  * from which the publisher's own thread takes it.
  */
 @PerSource
+@Slf4j
 public final class Publisher implements SourceWorker {
     private static final Duration SHORTLY = Duration.ofMillis(50);
     /** Between two requests for a mirror's lock. New readers queue behind each. */
@@ -144,7 +145,7 @@ public final class Publisher implements SourceWorker {
                 return direct.stored();
             });
         } catch (PublishTransactions.Declined declined) {
-            LoggerFactory.getLogger(Publisher.class).trace("A batch goes to the spill", declined);
+            log.trace("A batch goes to the spill", declined);
             directFrom = Deadline.in(
                     Duration.ofNanos(Math.min(REST_PER_TRY * (System.nanoTime() - start), 10 * PATIENCE.toNanos())));
             return Optional.empty();

@@ -2,18 +2,19 @@ package dev.freshet.source.publish;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.source.config.Source;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.util.ReflectionUtils;
 
 /** Runs one write at a time on another thread, so that a reader can decode its next batch meanwhile. */
+@RequiredArgsConstructor
 public final class WriteBehind<T> {
     private static final SimpleAsyncTaskExecutor WRITERS = new SimpleAsyncTaskExecutor("write-behind-");
 
@@ -23,10 +24,6 @@ public final class WriteBehind<T> {
 
     private final Source source;
     private @Nullable CompletableFuture<T> pending;
-
-    public WriteBehind(Source source) {
-        this.source = source;
-    }
 
     /** Starts a write on another thread. The last one must have been finished. */
     public void start(Supplier<T> write) {

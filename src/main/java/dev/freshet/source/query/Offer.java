@@ -62,7 +62,8 @@ final class Offer {
 
     /** Returns SQL text with the source's schemas replaced by those of the views' database. */
     String localized(String text, Map<String, String> extensions) {
-        return QualifiedNames.moved(text, name -> localSchemaOf(name, extensions)).text();
+        return QualifiedNames.moved(text, name -> localSchemaOf(name, extensions))
+                .text();
     }
 
     /**

@@ -3,7 +3,6 @@ package dev.freshet.source.query;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.event.QuerySettings;
@@ -33,7 +32,6 @@ import dev.freshet.view.inspect.QueryResolver;
 import dev.freshet.view.inspect.QueryUses;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,11 +40,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Gets the views' database ready for a query whose names stand for a source's objects. */
 @Component
+@RequiredArgsConstructor
 public final class SourceQueries {
     /**
      * What the sources have made of a query. With neither part, they have nothing to do with it.
@@ -69,34 +69,6 @@ public final class SourceQueries {
     private final TableDemands demands;
 
     private final OutsideDefinitions definitions;
-
-    SourceQueries(
-            Database database,
-            Locks locks,
-            Sources sources,
-            SourceStates states,
-            CatalogWatches watches,
-            Mirrors mirrors,
-            MirrorDoubts doubts,
-            Views views,
-            QueryResolver resolver,
-            QueryUses uses,
-            TableDemands demands,
-            OutsideDefinitions definitions) {
-        this.database = database;
-        this.locks = locks;
-        this.sources = sources;
-        this.states = states;
-        this.watches = watches;
-        this.mirrors = mirrors;
-        this.doubts = doubts;
-        this.views = views;
-        this.resolver = resolver;
-        this.uses = uses;
-        this.demands = demands;
-
-        this.definitions = definitions;
-    }
 
     /**
      * Outside any transaction. It returns once the mirrors have the columns that the query needs, which may still be loading.
@@ -142,8 +114,7 @@ public final class SourceQueries {
         SourceLookup lookup = sources.lookups().stream()
                 .filter(each -> each.source().name().equals(source))
                 .findFirst()
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.NOT_FOUND,
+                .orElseThrow(() -> ErrorCode.NOT_FOUND.error(
                         "There is no source " + source + " with a connection. GET sources lists the sources."));
         MaterializedView found = MaterializedView.named(name, lookup::select);
         Offer offer = new Offer(
@@ -155,7 +126,7 @@ public final class SourceQueries {
                 .flatMap(object -> object.hiddenRows().stream())
                 .findFirst()
                 .ifPresent(cause -> {
-                    throw new FreshetException(ErrorCode.INVALID_QUERY, cause + ".");
+                    throw ErrorCode.INVALID_QUERY.error(cause + ".");
                 });
         Map<String, String> extensions = extensions(database);
         return new MaterializedView(
@@ -168,12 +139,10 @@ public final class SourceQueries {
 
     /** The schema of each that the views' database has. */
     static Map<String, String> extensions(Database database) {
-        Map<String, String> schemas = new HashMap<>();
-        database.stream(
+        return database.map(
                 "SELECT extname, nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace",
-                0,
-                row -> schemas.put(row.getString(1), row.getString(2)));
-        return schemas;
+                (row, number) -> row.getString(1),
+                (row, number) -> row.getString(2));
     }
 
     static String extensionAdvice(SourceObject.Extension extension, String cause) {
@@ -193,10 +162,8 @@ public final class SourceQueries {
             }
         }
         if (lookup.source().mirrorsOnDemand()) {
-            faults.add(new FreshetException(
-                    ErrorCode.UNAVAILABLE,
-                    "The source %s cannot be asked for the query's tables. %s"
-                            .formatted(lookup.source().name(), failure)));
+            faults.add(ErrorCode.UNAVAILABLE.error("The source %s cannot be asked for the query's tables. %s"
+                    .formatted(lookup.source().name(), failure)));
         }
         return Optional.empty();
     }
@@ -268,10 +235,7 @@ public final class SourceQueries {
                                 .isPresent());
     }
 
-    /**
-     * Refuses a query that would bring code or an extension over, unless an admin asks or the source is trusted. That code would run with the
-     * service's rights.
-     */
+    /** Refuses a query that would bring code or an extension over, unless an admin asks or the source is trusted. That code would run with the service's rights. */
     private void refuseCode(Needs needs, boolean admin) {
         Offer offer = needs.offer();
         if (!admin && !offer.source().options().trustFunctions()) {
@@ -287,18 +251,14 @@ public final class SourceQueries {
                                     .map(SourceObject::describe))
                     .findFirst()
                     .ifPresent(code -> {
-                        throw new FreshetException(
-                                ErrorCode.FORBIDDEN,
+                        throw ErrorCode.FORBIDDEN.error(
                                 "The query needs %s from the source %s, and only an admin's request brings code over. Have an admin define the view, or give the source trust-functions."
                                         .formatted(code, offer.source().name()));
                     });
         }
     }
 
-    /**
-     * Creates the extensions that a query needs, waits until its tables are mirrored, and then creates its code, in the order in which they
-     * depend on each other.
-     */
+    /** Creates the extensions that a query needs, waits until its tables are mirrored, and then creates its code, in the order in which they depend on each other. */
     private void bringOver(String view, Needs needs, Duration patience) {
         Source source = needs.offer().source();
         database.transaction(() -> {
@@ -316,15 +276,13 @@ public final class SourceQueries {
         // go.
         if ((states.of(source).reads() || !mirrored.getAsBoolean())
                 && !sources.named(source.name()).part(SourceLookup.class).awaitMirrors(mirrored, patience)) {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE,
-                    Stream.concat(
-                                    Stream.of(
-                                            "The source " + source.name()
-                                                    + " has not yet made the mirrors that the query needs, and goes on trying. Send the request again."),
-                                    needs.columns().keySet().stream()
-                                            .flatMap(table -> doubts.whyMissing(table.table()).stream()))
-                            .collect(joining(" ")));
+            throw ErrorCode.UNAVAILABLE.error(Stream.concat(
+                            Stream.of(
+                                    "The source " + source.name()
+                                            + " has not yet made the mirrors that the query needs, and goes on trying. Send the request again."),
+                            needs.columns().keySet().stream()
+                                    .flatMap(table -> doubts.whyMissing(table.table()).stream()))
+                    .collect(joining(" ")));
         }
         locks.retryOnLockTimeout(() -> {
             importCode(needs);
@@ -358,7 +316,8 @@ public final class SourceQueries {
                                 original, object, needs.viewColumns().get(original)))
                 .forEach((object, cause) -> {
                     throw QueryFault.invalid(
-                            StandIns.describeFailure(object, cause), object.name().table());
+                            StandIns.describeFailure(object, cause),
+                            object.name().table());
                 });
         needs.definitionDigests()
                 .forEach(each -> definitions.save(

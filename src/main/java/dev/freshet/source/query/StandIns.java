@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.mirror.Mirrors;
@@ -128,8 +127,8 @@ final class StandIns {
                         withRealNames(resolution.unexpanded()),
                         Stream.concat(
                                         resolution.definitions().stream()
-                                                .filter(definition ->
-                                                        withRealNames(definition.name()).equals(definition.name())),
+                                                .filter(definition -> withRealNames(definition.name())
+                                                        .equals(definition.name())),
                                         needs.stream().flatMap(each -> each.definitionDigests().stream()))
                                 .toList(),
                         Set.copyOf(standing.keySet())),
@@ -156,15 +155,17 @@ final class StandIns {
                                 column -> names.contains(column) || names.contains(QueryUses.WHOLE_ROW)));
             }
         }
-        Set<TableName> readByFunctions =
-                used.throughFunctions().keySet().stream().map(this::withRealNames).collect(Collectors.toSet());
+        Set<TableName> readByFunctions = used.throughFunctions().keySet().stream()
+                .map(this::withRealNames)
+                .collect(Collectors.toSet());
         // A query that reads only other tables may call a function of this database, which the source happens to have
         // too.
         boolean ofSource = !columns.isEmpty()
                 || used.tables().findAny().isEmpty()
                 || used.tables().anyMatch(table -> isViewOf(table, offer));
         List<SourceObject> reached = ofSource
-                ? offer.objectsReachedBy(QualifiedNames.in(text), SourceObject.words(indexes), readByFunctions, extensions)
+                ? offer.objectsReachedBy(
+                        QualifiedNames.in(text), SourceObject.words(indexes), readByFunctions, extensions)
                 : List.of();
         for (SourceObject object : reached) {
             Optional.ofNullable(object.extension()).ifPresent(needed::add);
@@ -336,7 +337,8 @@ final class StandIns {
 
     private String describeFailure(SourceObject object) {
         String cause = requireNonNull(failures.get(object));
-        return describeFailure(object, QueryProbe.missingTable(cause).map(refusals::get).orElse(cause));
+        return describeFailure(
+                object, QueryProbe.missingTable(cause).map(refusals::get).orElse(cause));
     }
 
     static String describeFailure(SourceObject object, String cause) {

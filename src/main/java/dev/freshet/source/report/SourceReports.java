@@ -3,7 +3,6 @@ package dev.freshet.source.report;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Dependence;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDefinition;
@@ -37,11 +36,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Tells how each source stands, and what the views that read its tables must warn of. */
 @Component
+@RequiredArgsConstructor
 public final class SourceReports {
 
     private final Sources sources;
@@ -54,29 +55,6 @@ public final class SourceReports {
     private final StoredDoubts doubts;
     private final Clock clock;
     private final StallTimes stalls;
-
-    SourceReports(
-            Sources sources,
-            Database database,
-            SourceStates states,
-            Mirrors mirrors,
-            Spill spill,
-            DeadLetters deadLetters,
-            Backfills backfills,
-            StoredDoubts doubts,
-            Clock clock,
-            StallTimes stalls) {
-        this.sources = sources;
-        this.database = database;
-        this.states = states;
-        this.mirrors = mirrors;
-        this.spill = spill;
-        this.deadLetters = deadLetters;
-        this.backfills = backfills;
-        this.doubts = doubts;
-        this.clock = clock;
-        this.stalls = stalls;
-    }
 
     /** Builds the report of each source that runs on this replica. */
     public List<SourceReport> all() {

@@ -8,20 +8,18 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Tells a source that is stuck from one whose events only pass through the spill, by what its reports on this replica have shown. */
 @Component
+@RequiredArgsConstructor
 final class StallTimes {
     private record Sight(long spilled, @Nullable Position published, Instant since) {}
 
     private final Map<Integer, Sight> sights = new ConcurrentHashMap<>();
     private final Clock clock;
-
-    StallTimes(Clock clock) {
-        this.clock = clock;
-    }
 
     /**
      * Notes what a report has seen, and returns for how long the source has held events and published none. A stream with no positions shows

@@ -51,8 +51,7 @@ record Publication(String name, String slot) {
                 ? " WITH (publish_generated_columns = stored)"
                 : "";
         if (!allowed || (!entries.isEmpty() && entries.stream().noneMatch(SourceCatalog.Member::listable))) {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE,
+            throw ErrorCode.UNAVAILABLE.error(
                     "The source has no publication %s, and the role cannot make it: %s. Have the tables' owner run: CREATE PUBLICATION %s%s%s"
                             .formatted(
                                     name,
@@ -120,8 +119,7 @@ record Publication(String name, String slot) {
                     throw error;
                 }
                 // A concurrent index build keeps it in for as long as it takes, and lets the writers go on failing.
-                // Dropping
-                // the publication needs no lock on a table. The slot is then replaced, as after any such loss.
+                // Dropping the publication needs no lock on a table. The slot is then replaced, as after any such loss.
                 if (session.number(
                                 "SELECT count(*) FROM pg_locks WHERE granted AND mode = 'ShareUpdateExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND relation = to_regclass("
                                         + Sql.literal(table) + ")")
@@ -135,17 +133,12 @@ record Publication(String name, String slot) {
     }
 
     private List<String> tablesWithoutReplicaIdentity(SourceSession session) {
-        return tableNames(
-                session,
-                Sql.of("""
+        return tableNames(session, """
                 WITH RECURSIVE tree (listed, oid) AS (
-                    SELECT prrelid, prrelid FROM pg_publication_rel WHERE prpubid IN (SELECT oid FROM pg_publication WHERE ${ours})
+                    SELECT prrelid, prrelid FROM pg_publication_rel WHERE prpubid IN (SELECT oid FROM pg_publication WHERE %s)
                     UNION ALL
                     SELECT listed, inhrelid FROM tree JOIN pg_class c USING (oid) JOIN pg_inherits ON inhparent = c.oid WHERE c.relkind = 'p')
-                SELECT listed FROM tree JOIN pg_class c USING (oid) WHERE c.relkind = 'r' AND c.relpersistence = 'p' AND NOT ${identified}""")
-                        .with("ours", isOursCondition())
-                        .with("identified", SourceCatalog.IDENTIFIED)
-                        .text());
+                SELECT listed FROM tree JOIN pg_class c USING (oid) WHERE c.relkind = 'r' AND c.relpersistence = 'p' AND NOT %s""".formatted(isOursCondition(), SourceCatalog.IDENTIFIED));
     }
 
     /** Drops the publication, if the service has created it. */

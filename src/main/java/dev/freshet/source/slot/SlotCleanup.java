@@ -9,21 +9,19 @@ import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.springframework.stereotype.Component;
 
 /** Sees to the slots that no source reads any more. Each of them keeps its server's WAL until it is dropped. */
 @Component
+@RequiredArgsConstructor
+@Slf4j
 final class SlotCleanup implements StreamCleanup {
     private static final Duration PATIENCE = Duration.ofSeconds(15);
 
     private final Slots slots;
     private final SourceStates states;
-
-    SlotCleanup(Slots slots, SourceStates states) {
-        this.slots = slots;
-        this.states = states;
-    }
 
     /** Waits a while for the source's {@link SlotKeeper} to drop the slot, and returns how to drop it by hand if it is still there. */
     @Override
@@ -45,11 +43,10 @@ final class SlotCleanup implements StreamCleanup {
         for (int id : slots.sourceIds()) {
             slots.of(id)
                     .filter(slot -> !hasKeeper(id, running))
-                    .ifPresent(slot -> LoggerFactory.getLogger(SlotCleanup.class)
-                            .warn(
-                                    "The source {} no longer reads its replication slot, which keeps its WAL. {}",
-                                    states.nameOf(id),
-                                    slot.removalInstructions()));
+                    .ifPresent(slot -> log.warn(
+                            "The source {} no longer reads its replication slot, which keeps its WAL. {}",
+                            states.nameOf(id),
+                            slot.removalInstructions()));
         }
     }
 

@@ -2,9 +2,7 @@ package dev.freshet.source.slot;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.config.DatabaseOptions;
 import dev.freshet.source.connection.SourceDatabase;
@@ -125,7 +123,7 @@ final class SlotConnection {
         }
         // The driver passes over a timeout, though it may have come in the middle of a message.
         if (started.isClosed() || System.nanoTime() - since >= TimeUnit.SECONDS.toNanos(READ_SECONDS)) {
-            throw new FreshetException(ErrorCode.UNAVAILABLE, "The source has ended the stream, or has fallen silent.");
+            throw ErrorCode.UNAVAILABLE.error("The source has ended the stream, or has fallen silent.");
         }
         return null;
     }

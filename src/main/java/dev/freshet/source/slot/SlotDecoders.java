@@ -16,20 +16,16 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** Makes the decoders of a slot's messages, which pass over the tables and columns that no mirror takes. */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
+@RequiredArgsConstructor
 final class SlotDecoders {
     private final Source source;
     private final SourceStore store;
     private final SourceDatabase remote;
     private Map<ChangeLog, List<String>> unmirroredColumns = Map.of();
-
-    SlotDecoders(Source source, SourceStore store, SourceDatabase remote) {
-        this.source = source;
-        this.store = store;
-        this.remote = remote;
-    }
 
     /** Makes the decoder for one connection. {@code chosen} says that the service has chosen the publication's tables. */
     Pgoutput create(TableRules rules, boolean chosen) {

@@ -2,7 +2,6 @@ package dev.freshet.source.slot;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.Limits;
 import dev.freshet.postgres.Locks;
 import dev.freshet.source.config.ChangeOrigin;
@@ -17,13 +16,14 @@ import dev.freshet.source.spill.Spill;
 import dev.freshet.source.state.Backfills;
 import dev.freshet.source.state.CatalogWatches;
 import dev.freshet.source.state.SourceStates;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 
 /** What the reader of a slot does in the views' database. Each step checks that no later connection has taken over. */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
+@RequiredArgsConstructor
+@Slf4j
 final class SlotIntake {
-    private static final Logger LOG = LoggerFactory.getLogger(SlotIntake.class);
 
     private final Source source;
     private final SourceStore store;
@@ -34,27 +34,6 @@ final class SlotIntake {
     private final Backfills backfills;
     private final CatalogWatches watches;
     private final Limits limits;
-
-    SlotIntake(
-            Source source,
-            SourceStore store,
-            Locks locks,
-            Slots slots,
-            Spill spill,
-            SourceStates states,
-            Backfills backfills,
-            CatalogWatches watches,
-            Limits limits) {
-        this.source = source;
-        this.store = store;
-        this.locks = locks;
-        this.slots = slots;
-        this.spill = spill;
-        this.states = states;
-        this.backfills = backfills;
-        this.watches = watches;
-        this.limits = limits;
-    }
 
     /** Returns whether the spill can take more. A transaction is read to its end however large it is, since nothing can be published before that. */
     boolean hasRoom() {
@@ -84,7 +63,7 @@ final class SlotIntake {
 
     /** Gives the slot up, and logs why. From this commit on the tables are due for a load, and the next connection creates another slot. */
     void giveUpSlot(String cause) {
-        LOG.warn("{}. The source {} makes a new slot, and loads its tables.", cause, source.name());
+        log.warn("{}. The source {} makes a new slot, and loads its tables.", cause, source.name());
         store.withLockRetrying(() -> giveUpSlotUnderLock(cause));
     }
 
@@ -94,7 +73,7 @@ final class SlotIntake {
                 "The replication slot kept more WAL than freshet.limits.retained-wal while it was not read, and was given up";
         boolean unread = store.withLockRetrying(() -> !store.state().reads() && giveUpSlotUnderLock(cause));
         if (unread) {
-            LOG.warn("{}. The source {} loads its tables when it is resumed.", cause, source.name());
+            log.warn("{}. The source {} loads its tables when it is resumed.", cause, source.name());
         }
         return unread;
     }

@@ -13,14 +13,15 @@ import dev.freshet.source.state.CatalogWatches;
 import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
-import org.springframework.util.unit.DataSize;
 
 /** Keeps a slot and its publication from harming the source. Unlike all else, it goes on while the source is paused or halted. */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
+@RequiredArgsConstructor
 final class SlotKeeper implements SourceWorker {
     /** For about so long, a table that has lost its replica identity refuses updates. */
     private static final Duration INTERVAL = Duration.ofSeconds(1);
@@ -56,27 +57,8 @@ final class SlotKeeper implements SourceWorker {
     private final SlotIntake intake;
     private final SourceStates states;
     private final CatalogWatches watches;
-    private final DataSize mostRetained;
+    private final Limits limits;
     private volatile @Nullable Outlook outlook;
-
-    SlotKeeper(
-            Source source,
-            SourceDatabase remote,
-            SlotReader reader,
-            Slots slots,
-            SlotIntake intake,
-            SourceStates states,
-            CatalogWatches watches,
-            Limits limits) {
-        this.source = source;
-        this.remote = remote;
-        this.reader = reader;
-        this.slots = slots;
-        this.intake = intake;
-        this.states = states;
-        this.watches = watches;
-        this.mostRetained = limits.retainedWal();
-    }
 
     @Override
     public Loop loop() {
@@ -149,6 +131,8 @@ final class SlotKeeper implements SourceWorker {
         return found.fits()
                 && found.pid() == 0
                 && (slot.made() == null
-                        || (retained != null && retained > mostRetained.toBytes() && intake.giveUpUnreadSlot()));
+                        || (retained != null
+                                && retained > limits.retainedWal().toBytes()
+                                && intake.giveUpUnreadSlot()));
     }
 }

@@ -1,7 +1,6 @@
 package dev.freshet.source.slot;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.source.connection.SourceSession;
 import java.util.Optional;
@@ -28,13 +27,13 @@ record SlotOnServer(
     static Optional<SlotOnServer> read(SourceSession session, String name) {
         return session
                 .query(
-                        Sql.of("""
+                        """
                 SELECT coalesce(database = current_database() AND plugin = 'pgoutput', false), active_pid,
                     (SELECT application_name FROM pg_stat_activity WHERE pid = active_pid),
                     CASE WHEN wal_status <> 'lost' AND to_jsonb(s) ->> 'invalidation_reason' IS NULL THEN (confirmed_flush_lsn - '0/0')::bigint END,
                     CASE WHEN NOT pg_is_in_recovery() THEN greatest(0, pg_current_wal_lsn() - restart_lsn)::bigint END,
                     nullif(current_setting('max_slot_wal_keep_size'), '-1')
-                FROM pg_replication_slots s WHERE slot_name = ${name}""").with("name", Sql.literal(name)).text(),
+                FROM pg_replication_slots s WHERE slot_name = %s""".formatted(Sql.literal(name)),
                         (row, number) -> new SlotOnServer(
                                 name,
                                 row.getBoolean(1),
@@ -51,8 +50,7 @@ record SlotOnServer(
     static Optional<SlotOnServer> evictReader(SourceSession session, Slots.Slot own) {
         return read(session, own.name()).flatMap(found -> {
             if (found.isForeignTo(own)) {
-                throw new FreshetException(
-                        ErrorCode.NAME_TAKEN,
+                throw ErrorCode.NAME_TAKEN.error(
                         "The replication slot %s %s. Give this source a slot of its own, with the option slot."
                                 .formatted(
                                         own.name(),
@@ -71,8 +69,7 @@ record SlotOnServer(
     /** Drops the slot, and its publication if the service created that. What somebody else uses stays. */
     static void dropWithPublication(SourceSession session, Slots.Slot own) {
         if (session.number("SELECT pg_is_in_recovery()::int") == 1) {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE, "The source is a standby, so its slot cannot be dropped from here.");
+            throw ErrorCode.UNAVAILABLE.error("The source is a standby, so its slot cannot be dropped from here.");
         }
         if (read(session, own.name()).filter(found -> found.isForeignTo(own)).isEmpty()) {
             evictReader(session, own).ifPresent(found -> found.drop(session));

@@ -3,7 +3,6 @@ package dev.freshet.source.slot;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.Limits;
 import dev.freshet.format.TableRules;
 import dev.freshet.format.pgoutput.Pgoutput;
@@ -16,12 +15,13 @@ import dev.freshet.source.parts.PerSource;
 import dev.freshet.source.slot.order.SlotLineage;
 import dev.freshet.source.slot.order.SlotPosition;
 import dev.freshet.source.slot.order.SlotReading;
-import java.time.Duration;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.slf4j.LoggerFactory;
 
 /** Starts a connection's stream where the last one ended, or sees to a new slot where that cannot be. */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
+@RequiredArgsConstructor
 final class SlotOpener {
     /** A stream that has started. */
     record Opened(Slots.Slot slot, SlotPosition stored, SlotReading reading, Pgoutput decoder) {}
@@ -33,26 +33,7 @@ final class SlotOpener {
     private final SlotDecoders decoders;
     private final Slots slots;
     private final SlotIntake intake;
-    private final Duration silence;
-
-    SlotOpener(
-            Source source,
-            ChangeOrigin.ReplicationSlot configured,
-            SourceDatabase remote,
-            SlotTables tables,
-            SlotDecoders decoders,
-            Slots slots,
-            SlotIntake intake,
-            Limits limits) {
-        this.source = source;
-        this.configured = configured;
-        this.remote = remote;
-        this.tables = tables;
-        this.decoders = decoders;
-        this.slots = slots;
-        this.intake = intake;
-        this.silence = limits.silence();
-    }
+    private final Limits limits;
 
     /** Checks that the source allows logical replication, and opens a replication connection to it. */
     SlotConnection connect() {
@@ -60,13 +41,10 @@ final class SlotOpener {
         return new SlotConnection(remote.options);
     }
 
-    /**
-     * Takes the slot over and starts to stream from it. The result is empty if it had to give a slot up or create one, and the next connection
-     * goes on from there.
-     */
+    /** Takes the slot over and starts to stream from it. The result is empty if it had to give a slot up or create one, and the next connection goes on from there. */
     Optional<Opened> open(SlotConnection connection) {
         Slots.Slot slot = intake.takeOver(configured);
-        connection.configureSession(slot.readerName(), silence.multipliedBy(2));
+        connection.configureSession(slot.readerName(), limits.silence().multipliedBy(2));
         Slots.Made made = slot.made();
         if (!slot.name().equals(configured.name()) || !slot.publication().equals(configured.publication())) {
             abandonRenamedSlot(connection.session, slot);

@@ -1,14 +1,12 @@
 package dev.freshet.source.slot;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.source.connection.SourceSession;
 import java.util.ArrayList;
 import java.util.List;
 
 /** What a source must allow before its slot can be read, each with its cure. */
 final class SlotPrerequisites {
-    private SlotPrerequisites() {}
 
     /** Throws, with the cures, if the source's version, its settings or the role do not allow reading a slot. */
     static void check(SourceSession session) {
@@ -27,7 +25,7 @@ final class SlotPrerequisites {
                 .stream()
                 .filter(cures -> !cures.isEmpty())
                 .forEach(cures -> {
-                    throw new FreshetException(ErrorCode.UNAVAILABLE, String.join(" ", cures));
+                    throw ErrorCode.UNAVAILABLE.error(String.join(" ", cures));
                 });
     }
 

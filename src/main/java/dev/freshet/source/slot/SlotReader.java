@@ -20,6 +20,7 @@ import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * and the next one begins at what is stored.
  */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
+@RequiredArgsConstructor
 final class SlotReader implements SourceWorker {
     private static final Duration STEP = Duration.ofSeconds(1);
 
@@ -45,31 +47,12 @@ final class SlotReader implements SourceWorker {
     private final SourceStates states;
     private final CatalogWatches watches;
     private final Publisher publisher;
-    private final long largestChange;
+    private final Limits limits;
 
     private volatile boolean stopped;
     private volatile @Nullable SlotConnection connection;
     private SlotOpener.@Nullable Opened opened;
     private SlotPosition position = SlotPosition.at(0);
-
-    SlotReader(
-            Source source,
-            SlotOpener opener,
-            SlotDecoders decoders,
-            SlotIntake intake,
-            SourceStates states,
-            CatalogWatches watches,
-            Publisher publisher,
-            Limits limits) {
-        this.decoders = decoders;
-        this.source = source;
-        this.opener = opener;
-        this.intake = intake;
-        this.states = states;
-        this.watches = watches;
-        this.publisher = publisher;
-        this.largestChange = limits.recordSize().toBytes();
-    }
 
     @Override
     public Loop loop() {
@@ -148,7 +131,8 @@ final class SlotReader implements SourceWorker {
                 reading.idleAt(from.lastReceivedPosition());
             } else {
                 source.shards()
-                        .thin(stream.decoder().decode(message, largestChange))
+                        .thin(stream.decoder()
+                                .decode(message, limits.recordSize().toBytes()))
                         .forEach(reading::add);
             }
             if (reading.isFull()

@@ -2,7 +2,6 @@ package dev.freshet.source.slot;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.runtime.Loop;
 import dev.freshet.source.config.ChangeOrigin;
 import dev.freshet.source.config.DatabaseOptions;

@@ -17,9 +17,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /** The stream of a source that reads a replication slot, which sends whole transactions in the order of their commits. */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
+@RequiredArgsConstructor
 final class SlotStream implements ChangeStream {
     private final Source source;
     private final SourceWaits waits;
@@ -27,15 +29,6 @@ final class SlotStream implements ChangeStream {
     private final Slots slots;
     private final Spill spill;
     private final CatalogWatches watches;
-
-    SlotStream(Source source, SourceWaits waits, SlotIntake intake, Slots slots, Spill spill, CatalogWatches watches) {
-        this.source = source;
-        this.waits = waits;
-        this.intake = intake;
-        this.slots = slots;
-        this.spill = spill;
-        this.watches = watches;
-    }
 
     @Override
     public Decision decide(Progress progress, Unpublished events, Decision.Scope scope) {
@@ -53,8 +46,9 @@ final class SlotStream implements ChangeStream {
     }
 
     @Override
-    public void awaitStored() {
+    public boolean awaitStored() {
         waits.until(waits.requestCatalogRead());
+        return false;
     }
 
     @Override

@@ -12,11 +12,13 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Stores each slot's name and lineage, and how far it has been read. A number fences all connections but the last. */
 @Component
+@RequiredArgsConstructor
 public final class Slots {
     /**
      * One source's.
@@ -74,10 +76,6 @@ public final class Slots {
             "(system_id, timeline, publication_oid, position, last_end, last_identity) = (NULL, NULL, NULL, NULL, NULL, NULL)";
 
     private final Database database;
-
-    Slots(Database database) {
-        this.database = database;
-    }
 
     public Optional<Slot> of(int sourceId) {
         return database.first("SELECT * FROM freshet.source_slot WHERE source_id = ?", Slots::read, sourceId);

@@ -8,9 +8,11 @@ import dev.freshet.source.connection.SourceSession;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** What the service and its source script have made in a source's own database, for the command that removes them. */
+@RequiredArgsConstructor
 public final class SourceInstallation {
     /** The event triggers, and the triggers on tables, go with their functions. */
     public static final String SCRIPT_REMOVAL = "DROP SCHEMA freshet_source CASCADE";
@@ -19,11 +21,6 @@ public final class SourceInstallation {
 
     private final Source source;
     private final Slots.@Nullable Slot slot;
-
-    public SourceInstallation(Source source, Slots.@Nullable Slot slot) {
-        this.source = source;
-        this.slot = slot;
-    }
 
     /** Names the things of the service's that the source has: its slot, its publication and the source script. */
     public List<String> list() {

@@ -2,22 +2,21 @@ package dev.freshet.source.spill;
 
 import dev.freshet.postgres.Database;
 import dev.freshet.source.config.Source;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** The identities of events whose replay only this would tell: MySQL's statements, the edges of its snapshots, and Canal's exchanges and renames. */
 @Component
+@RequiredArgsConstructor
 public final class AppliedIdentities {
     private final Database database;
 
-    AppliedIdentities(Database database) {
-        this.database = database;
-    }
-
     /** Stores an event's identity, and returns whether this is the first time. */
     public boolean add(Source source, String identity) {
-        return database.sql("INSERT INTO freshet.applied_swap VALUES (?, ?::uuid) ON CONFLICT DO NOTHING")
-                        .params(source.id(), identity)
-                        .update()
+        return database.execute(
+                        "INSERT INTO freshet.applied_swap VALUES (?, ?::uuid) ON CONFLICT DO NOTHING",
+                        source.id(),
+                        identity)
                 > 0;
     }
 

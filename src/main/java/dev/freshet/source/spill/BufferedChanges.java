@@ -7,6 +7,7 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.CopyRows;
 import java.util.List;
 import java.util.function.Consumer;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -15,6 +16,7 @@ import org.springframework.stereotype.Component;
  * to the rows that were read.
  */
 @Component
+@RequiredArgsConstructor
 public final class BufferedChanges {
     /** A SELECT of the texts that refer to shapes. */
     static final String TEXTS = "SELECT changes FROM freshet.held_change";
@@ -25,11 +27,6 @@ public final class BufferedChanges {
 
     private final Database database;
     private final SpillShapes shapes;
-
-    BufferedChanges(Database database, SpillShapes shapes) {
-        this.database = database;
-        this.shapes = shapes;
-    }
 
     public void add(List<Entry> changes) {
         SpillShapes.Collector named = shapes.newCollector();

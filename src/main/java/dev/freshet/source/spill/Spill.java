@@ -27,6 +27,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -34,6 +35,7 @@ import org.springframework.stereotype.Component;
  * one that publishes them. So a failed attempt takes back exactly what it wrote, by rolling back, and no code ever has to undo anything.
  */
 @Component
+@RequiredArgsConstructor
 public final class Spill {
     private static final String COLUMNS =
             "freshet.spill (turn, ordinal, position, kafka_offset, produced_at, source_id, kafka_partition, "
@@ -59,12 +61,6 @@ public final class Spill {
 
     /** By the source's id, the events that this replica has published since it raised the floor. */
     private final Map<Integer, Long> publishedPastFloor = new ConcurrentHashMap<>();
-
-    Spill(Database database, SpillShapes shapes, SpillFloors floors) {
-        this.floors = floors;
-        this.database = database;
-        this.shapes = shapes;
-    }
 
     /** Returns a supplier of rising turns for the events of one poll. */
     public Supplier<Turn> turns() {
@@ -204,17 +200,16 @@ public final class Spill {
     /** Deletes the waiting rows that came before these tombstones with their keys, in one pass however many there are. */
     public void dropSuperseded(Source source, List<SpilledEvent> tombstones) {
         if (!tombstones.isEmpty()) {
-            database.sql(
-                            "DELETE FROM freshet.spill WHERE " + allWaitingCondition(source.id())
-                                    + " AND kafka_offset < ((SELECT jsonb_object(?::text[], ?::text[])) ->> (topic || '/' || kafka_partition || '/' || record_key))::bigint")
-                    .param(tombstones.stream()
+            database.execute(
+                    "DELETE FROM freshet.spill WHERE " + allWaitingCondition(source.id())
+                            + " AND kafka_offset < ((SELECT jsonb_object(?::text[], ?::text[])) ->> (topic || '/' || kafka_partition || '/' || record_key))::bigint",
+                    tombstones.stream()
                             .map(each -> each.kafkaPlace().topic() + "/"
                                     + each.kafkaPlace().partition() + "/" + each.key())
-                            .toArray(String[]::new))
-                    .param(tombstones.stream()
+                            .toArray(String[]::new),
+                    tombstones.stream()
                             .map(each -> String.valueOf(each.place().offset()))
-                            .toArray(String[]::new))
-                    .update();
+                            .toArray(String[]::new));
         }
     }
 
@@ -336,10 +331,7 @@ public final class Spill {
         return "source_id = " + sourceId + " AND turn IS NULL AND " + SpillFloors.fromFirstTransaction(sourceId);
     }
 
-    /**
-     * Returns the SQL condition for a source's events whose transaction has not ended. It has no floor, so it suits only a statement that
-     * names its transactions.
-     */
+    /** Returns the SQL condition for a source's events whose transaction has not ended. It has no floor, so it suits only a statement that names its transactions. */
     static String waitingCondition(Source source) {
         return "source_id = " + source.id() + " AND turn IS NULL";
     }

@@ -2,7 +2,6 @@ package dev.freshet.source.spill;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.Event;
 import dev.freshet.event.RowChange;
@@ -16,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 
 /**
  * The text in which the spill keeps a record's changes: a run of items, each a tag, a length, a colon and that many
@@ -42,8 +42,6 @@ final class SpillCodec {
             'D',
             RowChange.Kind.MOVE,
             'M');
-
-    private SpillCodec() {}
 
     static String encode(Event.Changes event, Function<Shape, String> digest) {
         StringBuilder text = new StringBuilder(128);
@@ -129,15 +127,12 @@ final class SpillCodec {
         text.append(tag).append(body.length()).append(':').append(body);
     }
 
+    @RequiredArgsConstructor
     private static final class Items {
         final String text;
         int at;
         char tag;
         String body = "";
-
-        Items(String text) {
-            this.text = text;
-        }
 
         /** Moves on to the next item, and returns false at the end of the text. */
         boolean next() {

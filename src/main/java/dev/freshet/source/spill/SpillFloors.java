@@ -8,6 +8,7 @@ import dev.freshet.source.order.Turn;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -23,14 +24,11 @@ import org.springframework.stereotype.Component;
  * </ul>
  */
 @Component
+@RequiredArgsConstructor
 final class SpillFloors {
     private static final int LOCKS = 0x46725346;
 
     private final Database database;
-
-    SpillFloors(Database database) {
-        this.database = database;
-    }
 
     /** Returns the SQL condition that an event's turn is at or past the floor. With both bounds, the planner takes the range for a small one. */
     static String fromFirstTurn(int sourceId) {
@@ -44,10 +42,7 @@ final class SpillFloors {
                 .formatted(sourceId);
     }
 
-    /**
-     * Lowers a source's floor to these events, in the transaction that stores them. That is READ COMMITTED, so the update sees a floor that it
-     * has waited for.
-     */
+    /** Lowers a source's floor to these events, in the transaction that stores them. That is READ COMMITTED, so the update sees a floor that it has waited for. */
     void lowerFor(int sourceId, List<Placement.Ending> endings, List<Placement.Placed> events) {
         if (events.isEmpty() && endings.isEmpty()) {
             return;
@@ -73,8 +68,7 @@ final class SpillFloors {
                 .with("locks", LOCKS)
                 .with("source", sourceId)
                 .with("turn", lowestTurn)
-                .with("waiting", Sql.array(waiting))
-                .text());
+                .with("waiting", Sql.array(waiting)));
     }
 
     /**
@@ -96,8 +90,7 @@ final class SpillFloors {
                     .with("source", sourceId)
                     .with("turn", firstTurn)
                     .with("never", Turn.NEVER.value())
-                    .with("transaction", firstTransaction)
-                    .text());
+                    .with("transaction", firstTransaction));
             return true;
         } catch (RuntimeException error) {
             if (!SqlErrors.isLockBusy(error)) {

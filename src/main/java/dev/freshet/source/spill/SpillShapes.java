@@ -9,10 +9,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** The lists of columns that spilled rows refer to by a digest, each stored once. */
 @Component
+@RequiredArgsConstructor
 final class SpillShapes {
     private static final StoredFormat<Shape> SHAPE = StoredFormat.of("shape", 1, Shape.class);
     private static final int REMEMBERED_FIELDS = 30_000;
@@ -21,10 +23,6 @@ final class SpillShapes {
     private final Database database;
     private final Map<String, Shape> remembered = new ConcurrentHashMap<>();
     private final AtomicInteger rememberedFields = new AtomicInteger();
-
-    SpillShapes(Database database) {
-        this.database = database;
-    }
 
     /** The shapes that one poll refers to. */
     final class Collector {
@@ -41,10 +39,7 @@ final class SpillShapes {
             });
         }
 
-        /**
-         * Stores the collected shapes, or marks them as used. The update comes first: if it had to wait while a shape was pruned, the insert
-         * brings that back.
-         */
+        /** Stores the collected shapes, or marks them as used. The update comes first: if it had to wait while a shape was pruned, the insert brings that back. */
         void store() {
             if (!documents.isEmpty()) {
                 database.sql("""
@@ -69,10 +64,7 @@ final class SpillShapes {
                 remembered.clear();
                 rememberedFields.set(0);
             }
-            known = SHAPE.read(database.sql("SELECT shape FROM freshet.spill_shape WHERE digest = ?::uuid")
-                    .param(digest)
-                    .query(String.class)
-                    .single());
+            known = SHAPE.read(database.text("SELECT shape FROM freshet.spill_shape WHERE digest = ?::uuid", digest));
             remembered.put(digest, known);
             rememberedFields.addAndGet(1 + known.fields().size());
         }
@@ -83,10 +75,10 @@ final class SpillShapes {
     void prune(String inUse) {
         String idle = "used_at < now() - interval '5 min'";
         if (database.exists("SELECT FROM freshet.spill_shape WHERE " + idle + " OFFSET " + IDLE_SHAPES)) {
-            database.execute(Sql.of("""
-                    WITH named AS MATERIALIZED (SELECT DISTINCT * FROM (${inUse}) in_use (digest)),
+            database.execute("""
+                    WITH named AS MATERIALIZED (SELECT DISTINCT * FROM (%s) in_use (digest)),
                     touched AS (UPDATE freshet.spill_shape SET used_at = now() WHERE digest IN (TABLE named))
-                    DELETE FROM freshet.spill_shape s WHERE ${idle} AND NOT EXISTS (SELECT FROM named WHERE digest = s.digest)""").with("inUse", inUse).with("idle", idle).text());
+                    DELETE FROM freshet.spill_shape s WHERE %s AND NOT EXISTS (SELECT FROM named WHERE digest = s.digest)""".formatted(inUse, idle));
         }
     }
 }

@@ -19,11 +19,13 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Answers an ordering's questions from the spill, and hands over the events that it selects. The source's id is written
  * into each statement, since a plan that was made for any source would not use the floors.
  */
+@RequiredArgsConstructor
 final class SpilledEvents implements Unpublished {
     private static final int FETCH_BYTES = 4 << 20;
     private static final int DELETED_AT_ONCE = 20_000;
@@ -31,12 +33,6 @@ final class SpilledEvents implements Unpublished {
     private final Spill spill;
     private final Database database;
     private final Source source;
-
-    SpilledEvents(Spill spill, Database database, Source source) {
-        this.spill = spill;
-        this.database = database;
-        this.source = source;
-    }
 
     @Override
     public long drain(Selection selection, Consumer<SpilledEvent> consumer) {
@@ -93,12 +89,9 @@ final class SpilledEvents implements Unpublished {
     @Override
     public List<Statement> statements(int most) {
         return database.query(
-                Sql.of("""
+                """
                 SELECT identity, min(position), min(ordinal), min(produced_at) FROM freshet.spill
-                WHERE ${statements} GROUP BY identity ORDER BY 4, 2, min(kafka_offset) LIMIT ${most}""")
-                        .with("statements", waitingStatements(source))
-                        .with("most", most)
-                        .text(),
+                WHERE %s GROUP BY identity ORDER BY 4, 2, min(kafka_offset) LIMIT %s""".formatted(waitingStatements(source), most),
                 (row, number) -> new Statement(row.getString(1), row.getLong(2), row.getLong(3), row.getLong(4)));
     }
 

@@ -14,11 +14,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Stores what Debezium's transaction topic has said of each transaction. */
 @Component
+@RequiredArgsConstructor
 public final class TransactionRecords {
     private static final StoredFormat<Transaction.Counts> COUNTS =
             StoredFormat.of("counts", 1, Transaction.Counts.class);
@@ -30,10 +32,6 @@ public final class TransactionRecords {
     private static final String OF_SOURCE = "SELECT * FROM freshet.spill_transaction WHERE source_id = ";
 
     private final Database database;
-
-    TransactionRecords(Database database) {
-        this.database = database;
-    }
 
     /** Reads and locks the records of these transactions, for a listener that is about to change them. */
     public Map<String, Transaction> lock(Source source, Collection<String> ids) {
@@ -52,43 +50,38 @@ public final class TransactionRecords {
         if (transactions.isEmpty()) {
             return;
         }
-        database.sql("""
+        database.execute(
+                """
                         INSERT INTO freshet.spill_transaction (source_id, transaction_id, begun_at, position, ended_at, from_source, counts, committed_at, repeated, last_change)
                         SELECT ?, id, begun_at::bigint[], position, ended_at, from_source, counts, committed_at, repeated, last_change
                         FROM unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[], ?::boolean[], ?::text[], ?::bigint[], ?::boolean[], ?::bigint[])
                             given (id, begun_at, position, ended_at, from_source, counts, committed_at, repeated, last_change)
                         ON CONFLICT (source_id, transaction_id) DO UPDATE SET
                             (begun_at, position, ended_at, from_source, counts, committed_at, repeated, last_change, stored_at) = (excluded.begun_at,
-                            excluded.position, excluded.ended_at, excluded.from_source, excluded.counts, excluded.committed_at, excluded.repeated, excluded.last_change, now())""")
-                .param(source.id())
-                .param(transactions.stream().map(Transaction::id).toArray(String[]::new))
-                .param(transactions.stream()
+                            excluded.position, excluded.ended_at, excluded.from_source, excluded.counts, excluded.committed_at, excluded.repeated, excluded.last_change, now())""",
+                source.id(),
+                transactions.stream().map(Transaction::id).toArray(String[]::new),
+                transactions.stream()
                         .map(each -> "{" + Sql.list(each.begunAt(), String::valueOf) + "}")
-                        .toArray(String[]::new))
-                .param(transactions.stream()
-                        .map(each -> Position.toStored(each.end()))
-                        .toArray(Long[]::new))
-                .param(transactions.stream().map(Transaction::endedAt).toArray(Long[]::new))
-                .param(transactions.stream().map(Transaction::hasSourcePosition).toArray(Boolean[]::new))
-                .param(transactions.stream()
-                        .map(each -> COUNTS.write(each.counts()))
-                        .toArray(String[]::new))
-                .param(transactions.stream().map(Transaction::committedAt).toArray(Long[]::new))
-                .param(transactions.stream().map(Transaction::repeated).toArray(Boolean[]::new))
-                .param(transactions.stream()
+                        .toArray(String[]::new),
+                transactions.stream().map(each -> Position.toStored(each.end())).toArray(Long[]::new),
+                transactions.stream().map(Transaction::endedAt).toArray(Long[]::new),
+                transactions.stream().map(Transaction::hasSourcePosition).toArray(Boolean[]::new),
+                transactions.stream().map(each -> COUNTS.write(each.counts())).toArray(String[]::new),
+                transactions.stream().map(Transaction::committedAt).toArray(Long[]::new),
+                transactions.stream().map(Transaction::repeated).toArray(Boolean[]::new),
+                transactions.stream()
                         .map(each -> Position.toStored(each.lastChange()))
-                        .toArray(Long[]::new))
-                .update();
+                        .toArray(Long[]::new));
     }
 
     /** Deletes the records of published transactions. One that a listener has found repeated meanwhile stays, since the rows of the repeat are on their way. */
     public void forget(Source source, List<Transaction> transactions) {
         if (!transactions.isEmpty()) {
-            database.sql(
-                            "DELETE FROM freshet.spill_transaction WHERE source_id = ? AND transaction_id = ANY (?::text[]) AND NOT repeated")
-                    .param(source.id())
-                    .param(transactions.stream().map(Transaction::id).toArray(String[]::new))
-                    .update();
+            database.execute(
+                    "DELETE FROM freshet.spill_transaction WHERE source_id = ? AND transaction_id = ANY (?::text[]) AND NOT repeated",
+                    source.id(),
+                    transactions.stream().map(Transaction::id).toArray(String[]::new));
         }
     }
 

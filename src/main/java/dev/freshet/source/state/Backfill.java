@@ -2,7 +2,6 @@ package dev.freshet.source.state;
 
 import static java.util.Objects.requireNonNull;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.mirror.Differences;
 import dev.freshet.source.state.BackfillState.Idle;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The backfill of one mirror: its state, and what is queued behind that. It changes only under the source's lock.
  *
  * @param queued the verifies that follow what is due or running now
- * @param holding whether the publisher buffers the table's changes, for rows that are being read from the source
+ * @param buffering whether the publisher buffers the table's changes, for rows that are being read from the source
  * @param attempt grows whenever rows that are being read must not be used
  * @param trouble why it does not go on at the moment
  * @param verified what the last verify found

@@ -8,13 +8,14 @@ import dev.freshet.postgres.StoredFormat;
 import dev.freshet.source.config.Source;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Stores each mirror's {@link Backfill}. */
 @Component
+@RequiredArgsConstructor
 public final class Backfills {
     /** A SELECT of the {@code log_id} of each mirror that is due for a load. */
     static final String LOADING = "SELECT log_id FROM freshet.mirror_copy WHERE loading";
@@ -30,20 +31,13 @@ public final class Backfills {
     private final Database database;
     private final Mirrors mirrors;
 
-    Backfills(Database database, Mirrors mirrors) {
-        this.database = database;
-        this.mirrors = mirrors;
-    }
-
     /** Reads the backfills of a source's mirrors, by their logs. A mirror that has never had one is left out. */
     public Map<ChangeLog, Backfill> of(int sourceId) {
-        Map<ChangeLog, Backfill> backfills = new HashMap<>();
-        database.stream(
+        return database.map(
                 ALL + " WHERE source_id = ?",
-                0,
-                row -> backfills.put(new ChangeLog(row.getInt(1)), read(row)),
+                (row, number) -> new ChangeLog(row.getInt(1)),
+                (row, number) -> read(row),
                 sourceId);
-        return backfills;
     }
 
     /** Reads one mirror's backfill, which is idle if it has never had one. */

@@ -16,11 +16,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Which replica watches each source's database, who has asked it to read the catalog, and what it has to say. */
 @Component
+@Slf4j
+@RequiredArgsConstructor
 public final class CatalogWatches {
     /** A SELECT of each {@code source_id}, and the time {@code catalog_as_of} which DDL that the stream does not carry is known. */
     static final String CATALOG_TIMES = "SELECT source_id, catalog_as_of FROM freshet.source_watch";
@@ -52,10 +56,6 @@ public final class CatalogWatches {
     private final UUID replica = UUID.randomUUID();
     private final Set<Shape> shapes = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Signal> signals = new ConcurrentHashMap<>();
-
-    CatalogWatches(Database database) {
-        this.database = database;
-    }
 
     /** Returns the signal that wakes the source's watcher, backfiller and reader on this replica. */
     public Signal workSignal(Source source) {
@@ -108,7 +108,12 @@ public final class CatalogWatches {
 
     /** Ends this replica's lease on the source, so that another can take it at once. */
     public void releaseLease(Source source) {
-        database.execute("DELETE FROM freshet.source_lease WHERE source_id = ? AND holder = ?", source.id(), replica);
+        try {
+            database.execute(
+                    "DELETE FROM freshet.source_lease WHERE source_id = ? AND holder = ?", source.id(), replica);
+        } catch (RuntimeException error) {
+            log.debug("The lease will run out by itself", error);
+        }
     }
 
     /** Asks for the catalog to be read, and for the stream to catch up with it. Returns the request's number. */

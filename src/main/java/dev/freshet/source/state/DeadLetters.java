@@ -3,7 +3,6 @@ package dev.freshet.source.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.Limits;
@@ -22,11 +21,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The records that were passed over, each with its place and its cause. */
 @Component
+@RequiredArgsConstructor
 public final class DeadLetters {
     /** A SELECT of the {@code source_id} of each that is not mended. */
     static final String OPEN = "SELECT source_id FROM freshet.dead_letter WHERE NOT mended";
@@ -55,12 +56,6 @@ public final class DeadLetters {
     private final Database database;
     private final RawRecords records;
     private final Limits limits;
-
-    DeadLetters(Database database, RawRecords records, Limits limits) {
-        this.limits = limits;
-        this.database = database;
-        this.records = records;
-    }
 
     /** Makes a bad record a dead letter, if the source's options allow that. Returns the halt that remains, which is none if the record is passed over. */
     public Optional<Halt> deadLetterOrHalt(Source source, Halt halt, byte @Nullable [] record) {
@@ -119,14 +114,18 @@ public final class DeadLetters {
 
     private void add(Source source, Halt halt, byte @Nullable [] record) {
         KafkaPlace place = requireNonNull(halt.place());
-        database.sql("""
+        database.execute(
+                """
                 INSERT INTO freshet.dead_letter (source_id, topic, kafka_partition, kafka_offset, table_name, code, cause, record)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""")
-                .params(source.id(), place.topic(), place.partition(), place.offset())
-                .param(halt.table() == null ? null : Sql.storable(halt.table()))
-                .params(halt.code().name(), halt.cause())
-                .param(withoutSkippedColumns(source, record))
-                .update();
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING""",
+                source.id(),
+                place.topic(),
+                place.partition(),
+                place.offset(),
+                halt.table() == null ? null : Sql.storable(halt.table()),
+                halt.code().name(),
+                halt.cause(),
+                withoutSkippedColumns(source, record));
     }
 
     /** Lists a source's newest dead letters below an id. */
@@ -159,10 +158,12 @@ public final class DeadLetters {
 
     /** Marks a dead letter whose record the producer has sent again. */
     public void noteResent(Source source, KafkaPlace place) {
-        database.sql(
-                        "UPDATE freshet.dead_letter SET resent = true WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?")
-                .params(source.id(), place.topic(), place.partition(), place.offset())
-                .update();
+        database.execute(
+                "UPDATE freshet.dead_letter SET resent = true WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset = ?",
+                source.id(),
+                place.topic(),
+                place.partition(),
+                place.offset());
     }
 
     /** Returns the texts of the newest dead letters that are neither mended nor sent again, by their places. */
@@ -188,12 +189,11 @@ public final class DeadLetters {
 
     /** Marks the dead letters of one table, or of all, as put right, so that they warn no more. */
     public void markMended(Source source, @Nullable TableName table) {
-        database.sql(
-                        "UPDATE freshet.dead_letter SET mended = true WHERE source_id = ? AND (?::text IS NULL OR table_name = ?)")
-                .param(source.id())
-                .param(table == null ? null : table.toString())
-                .param(table == null ? null : table.toString())
-                .update();
+        database.execute(
+                "UPDATE freshet.dead_letter SET mended = true WHERE source_id = ? AND (?::text IS NULL OR table_name = ?)",
+                source.id(),
+                table == null ? null : table.toString(),
+                table == null ? null : table.toString());
     }
 
     public void clear(int sourceId) {

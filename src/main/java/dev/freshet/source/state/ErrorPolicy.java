@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  * ever skipped without a dead letter.
  */
 public final class ErrorPolicy {
-    private ErrorPolicy() {}
 
     /** Returns whether a record or its data is at fault, so that trying again would fail in the same way. */
     public static boolean isRecordsFault(RuntimeException error) {

@@ -32,8 +32,7 @@ public record Halt(
 
     /** Makes the error for a request to skip, where the source has not halted at a record. */
     public static FreshetException nothingToSkip(Source source) {
-        return new FreshetException(
-                ErrorCode.CONFLICT,
+        return ErrorCode.CONFLICT.error(
                 "The source " + source.name() + " is not halted at a record, so there is nothing to skip.");
     }
 

@@ -2,7 +2,6 @@ package dev.freshet.source.state;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.ColumnDefinition;
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
@@ -52,7 +51,7 @@ record MirrorStatus(
                 .filter(doubt -> !progress.isSnapshotting()
                         || (doubt.code() != DoubtCode.NO_ROW_YET && doubt.code() != DoubtCode.ROWS_NOT_SENT))
                 .forEach(doubt -> doubts.add(new TableDoubt(mirror.name(), null, doubt)));
-        for (ColumnDefinition column : mirror.definition().columns()) {
+        for (ColumnDefinition column : mirror.columns()) {
             Stream.concat(
                             column.doubts(),
                             Stream.of(DoubtCode.VALUES_AWAITED.of()).filter(any -> wanted.contains(column.name())))
@@ -116,7 +115,7 @@ record MirrorStatus(
                         && copy.loadCause() == null
                         && progress.notes().unconfirmed().contains(mirror.log().id()),
                 DoubtCode.DDL_AWAITED.of());
-        addIf(doubts, !hasCommitPositions && mirror.definition().key().isEmpty(), DoubtCode.REPLAY_DOUBLES.of());
+        addIf(doubts, !hasCommitPositions && mirror.key().isEmpty(), DoubtCode.REPLAY_DOUBLES.of());
         return doubts;
     }
 

@@ -6,19 +6,17 @@ import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.Source;
 import java.util.List;
 import java.util.Map;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Remembers which shard each mirror was filled with. */
 @Component
+@RequiredArgsConstructor
 public final class ShardHistory {
     /** A SELECT of the {@code name} of each mirror that has only a share of its table. */
     static final String SHARDED = "SELECT table_name AS name FROM freshet.mirror_shard";
 
     private final Database database;
-
-    ShardHistory(Database database) {
-        this.database = database;
-    }
 
     /** Stores the source's shards, and returns the names of the mirrors that had another, or had one and have none now. */
     public List<String> storeAndListChanged(Source source) {

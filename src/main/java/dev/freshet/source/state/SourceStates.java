@@ -2,7 +2,6 @@ package dev.freshet.source.state;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.event.Position;
 import dev.freshet.mirror.Mirrors;
@@ -19,18 +18,18 @@ import java.sql.Timestamp;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntPredicate;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /** Whether each source is paused or halted, and how far it has published. All replicas go by these rows. */
 @Component
+@RequiredArgsConstructor
+@Slf4j
 public final class SourceStates implements SourceNames {
     /** An expression that changes whenever a source is added, paused, halted or resumed. */
     public static final String STAMP = "(SELECT sum(hashint8(xmin::text::bigint + id)) FROM freshet.source)";
-
-    private static final Logger LOG = LoggerFactory.getLogger(SourceStates.class);
 
     private static final StoredFormat<Halt> HALT = StoredFormat.of("halt", 1, Halt.class);
     private static final StoredFormat<Progress.Notes> NOTES = StoredFormat.of("notes", 2, Progress.Notes.class);
@@ -58,18 +57,15 @@ public final class SourceStates implements SourceNames {
     private final Database database;
     private final DeadLetters deadLetters;
 
-    SourceStates(Database database, DeadLetters deadLetters) {
-        this.database = database;
-        this.deadLetters = deadLetters;
-    }
-
     /** Stores a configured source if it is new, updates its format, and returns its id. It refuses a new format while events are stored. */
     public int register(String name, SourceOptions options, IntPredicate holdsEvents) {
         String format = requireNonNull(options.format()).label();
         return database.inTransaction(() -> {
-            database.sql("INSERT INTO freshet.source (name, format, paused) VALUES (?, ?, ?) ON CONFLICT DO NOTHING")
-                    .params(name, format, options.startPaused())
-                    .update();
+            database.execute(
+                    "INSERT INTO freshet.source (name, format, paused) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                    name,
+                    format,
+                    options.startPaused());
             int id = findId(name).orElseThrow();
             database.execute("INSERT INTO freshet.source_progress (source_id) VALUES (?) ON CONFLICT DO NOTHING", id);
             if (database.exists("SELECT FROM freshet.source WHERE id = ? AND format <> ?", id, format)
@@ -96,10 +92,7 @@ public final class SourceStates implements SourceNames {
 
     /** Finds a source's id by its name, even if it has left the configuration. */
     public Optional<Integer> findId(String name) {
-        return database.sql("SELECT id FROM freshet.source WHERE name = ?")
-                .param(name)
-                .query(Integer.class)
-                .optional();
+        return database.first("SELECT id FROM freshet.source WHERE name = ?", (row, number) -> row.getInt(1), name);
     }
 
     /** Marks a source as detached, and forgets its progress. Its row stays, paused, so that a replica which still has it makes no mirrors again. */
@@ -122,11 +115,12 @@ public final class SourceStates implements SourceNames {
     }
 
     public void setPausedAndHalt(Source source, boolean paused, @Nullable Halt halt) {
-        database.sql("UPDATE freshet.source SET paused = ?, detached = detached AND ?, halt = ? WHERE id = ?")
-                .params(paused, paused)
-                .param(halt == null ? null : HALT.write(halt))
-                .param(source.id())
-                .update();
+        database.execute(
+                "UPDATE freshet.source SET paused = ?, detached = detached AND ?, halt = ? WHERE id = ?",
+                paused,
+                paused,
+                halt == null ? null : HALT.write(halt),
+                source.id());
     }
 
     /** Reads a source's state and locks it. Until the transaction ends, no reader stores anything, and nothing else halts the source. */
@@ -158,7 +152,7 @@ public final class SourceStates implements SourceNames {
             // A stored record is older than one that is not, so its halt comes first.
             if (!skipped && (state.halt() == null || halt.stored())) {
                 setPausedAndHalt(source, state.paused(), halt);
-                LOG.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());
+                log.error("The source {} has halted ({}). {}", source.name(), halt.code(), halt.message());
             }
         });
     }
@@ -177,20 +171,18 @@ public final class SourceStates implements SourceNames {
 
     @Override
     public String nameOf(int sourceId) {
-        return database.sql("SELECT name FROM freshet.source WHERE id = ?")
-                .param(sourceId)
-                .query(String.class)
-                .single();
+        return database.text("SELECT name FROM freshet.source WHERE id = ?", sourceId);
     }
 
     public void saveProgress(Source source, Progress progress) {
-        database.sql("UPDATE freshet.source_progress SET published = ?, as_of = ?, notes = ? WHERE source_id = ?")
-                .param(Position.toStored(progress.published()))
-                .param(Optional.ofNullable(source.keepsTime(progress) ? progress.asOf() : null)
+        database.execute(
+                "UPDATE freshet.source_progress SET published = ?, as_of = ?, notes = ? WHERE source_id = ?",
+                Position.toStored(progress.published()),
+                Optional.ofNullable(source.keepsTime(progress) ? progress.asOf() : null)
                         .map(Timestamp::from)
-                        .orElse(null))
-                .params(NOTES.write(progress.notes()), source.id())
-                .update();
+                        .orElse(null),
+                NOTES.write(progress.notes()),
+                source.id());
     }
 
     private static State read(ResultSet row, int number) throws SQLException {

@@ -23,10 +23,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Reads the doubts of any number of mirrors in one statement, from the control tables alone. So every replica finds the same. */
 @Component
+@RequiredArgsConstructor
 public final class StoredDoubts implements MirrorDoubts {
     private static final String SELECT = Sql.of("""
                     SELECT m.*, s.source_name, s.format, s.connected, s.has_commit_positions, s.published, s.notes, c.copy,
@@ -63,12 +65,6 @@ public final class StoredDoubts implements MirrorDoubts {
     private final Database database;
     private final Mirrors mirrors;
     private final WantedKeys wantedKeys;
-
-    StoredDoubts(Database database, Mirrors mirrors, WantedKeys wantedKeys) {
-        this.mirrors = mirrors;
-        this.wantedKeys = wantedKeys;
-        this.database = database;
-    }
 
     @Override
     public Map<TableName, List<TableDoubt>> of(Collection<TableName> tables) {
@@ -113,10 +109,9 @@ public final class StoredDoubts implements MirrorDoubts {
 
     @Override
     public List<String> whyMissing(String table) {
-        return database.sql("SELECT note FROM (" + CatalogWatches.NOTES + ") n WHERE strpos(note, ?) > 0")
-                .param("." + Sql.storable(table) + " ")
-                .query((row, number) -> row.getString(1))
-                .list();
+        return database.texts(
+                "SELECT note FROM (" + CatalogWatches.NOTES + ") n WHERE strpos(note, ?) > 0",
+                "." + Sql.storable(table) + " ");
     }
 
     /** Lists the parents of a mirror's cascading foreign keys whose changes do not come, since they are not mirrored whole. */

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -22,6 +23,7 @@ import org.springframework.stereotype.Component;
  * <p>A view goes by a table's name. So a row also remembers which source that name is of, for when the table is dropped and made again.
  */
 @Component
+@RequiredArgsConstructor
 public final class TableDemands {
     /** Stands for no table, in the reservation that only keeps the source's code here. */
     private static final TableName CODE = new TableName("", "");
@@ -30,14 +32,11 @@ public final class TableDemands {
     private static final Duration RESERVED_FOR = Duration.ofMinutes(5);
 
     /** A mirror that is whole has a whole successor. */
-    private static final String REMEMBER = Sql.of("""
+    private static final String REMEMBER = """
             INSERT INTO freshet.table_demand
             SELECT source_id, schema_name, table_name, '', CASE WHEN log_id = ANY (?::int[]) THEN '{}' ELSE '{*}' END::text[], '-infinity'
-            FROM (${mirrors}) m WHERE source_id = ? AND (schema_name, table_name) IN (SELECT schema_name, table_name FROM (${uses}) u)
-            ON CONFLICT DO NOTHING""")
-            .with("mirrors", Mirrors.ALL)
-            .with("uses", ViewInputs.USES)
-            .text();
+            FROM (%s) m WHERE source_id = ? AND (schema_name, table_name) IN (SELECT schema_name, table_name FROM (%s) u)
+            ON CONFLICT DO NOTHING""".formatted(Mirrors.ALL, ViewInputs.USES);
 
     private static final String WANTED =
             Sql.of("""
@@ -54,19 +53,15 @@ public final class TableDemands {
 
     private final Database database;
 
-    TableDemands(Database database) {
-        this.database = database;
-    }
-
     /** Returns the tables and columns that views use or have reserved. It also deletes the reservations that have run out. */
     public Wanted readWanted(Source source, List<Mirror> mirrors) {
-        database.sql(REMEMBER)
-                .param(mirrors.stream()
+        database.execute(
+                REMEMBER,
+                mirrors.stream()
                         .filter(Mirror::isOnDemand)
                         .mapToInt(mirror -> mirror.log().id())
-                        .toArray())
-                .param(source.id())
-                .update();
+                        .toArray(),
+                source.id());
         Map<TableName, Set<String>> columns = new HashMap<>();
         database.sql(WANTED).param("source", source.id()).query(row -> {
             columns.computeIfAbsent(new TableName(row.getString(1), row.getString(2)), table -> new HashSet<>())
@@ -95,8 +90,7 @@ public final class TableDemands {
 
     /** Ends a view's reservations, once it is defined and so says itself what it uses. */
     public void release(String view) {
-        database.sql("UPDATE freshet.table_demand SET kept_until = '-infinity' WHERE view_name = ?")
-                .param(Sql.storable(view))
-                .update();
+        database.execute(
+                "UPDATE freshet.table_demand SET kept_until = '-infinity' WHERE view_name = ?", Sql.storable(view));
     }
 }

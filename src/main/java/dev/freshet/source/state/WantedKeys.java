@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -21,6 +22,7 @@ import org.springframework.stereotype.Component;
  * began with, and so keeps one that a later change has added.
  */
 @Component
+@RequiredArgsConstructor
 public final class WantedKeys {
     /** In place of a column's name. */
     public static final String WHOLE_ROW = "*";
@@ -37,10 +39,6 @@ public final class WantedKeys {
     public record Wanted(ChangeLog log, List<String> key, List<String> columns) {}
 
     private final Database database;
-
-    WantedKeys(Database database) {
-        this.database = database;
-    }
 
     public void add(Collection<Wanted> all) {
         CopyRows rows = new CopyRows();
@@ -96,10 +94,10 @@ public final class WantedKeys {
     }
 
     public void remove(ChangeLog log, Batch batch) {
-        database.sql("DELETE FROM freshet.wanted_key WHERE log_id = ? AND id = ANY (?::bigint[])")
-                .param(log.id())
-                .param(batch.ids().toArray(Long[]::new))
-                .update();
+        database.execute(
+                "DELETE FROM freshet.wanted_key WHERE log_id = ? AND id = ANY (?::bigint[])",
+                log.id(),
+                batch.ids().toArray(Long[]::new));
     }
 
     /** Deletes a mirror's wanted keys, or only those that are a verify's suspects. */

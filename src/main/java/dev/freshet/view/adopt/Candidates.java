@@ -15,11 +15,13 @@ import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.inspect.QueryResolver;
 import java.util.ArrayList;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The materialized views of the views' database, and what adopting each would come to. Nothing here changes anything. */
 @Component
+@RequiredArgsConstructor
 public final class Candidates {
     public enum Verdict {
         INCREMENTAL,
@@ -47,13 +49,6 @@ public final class Candidates {
     private final Locks locks;
     private final Definitions definitions;
     private final QueryResolver resolver;
-
-    Candidates(Database database, Locks locks, Definitions definitions, QueryResolver resolver) {
-        this.database = database;
-        this.locks = locks;
-        this.definitions = definitions;
-        this.resolver = resolver;
-    }
 
     public List<Candidate> all() {
         List<MaterializedView> views = MaterializedView.all(this::select);

@@ -1,7 +1,6 @@
 package dev.freshet.view.adopt;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.postgres.sql.Index;
 import dev.freshet.postgres.sql.Lexer;
 import dev.freshet.postgres.sql.Sql;
@@ -57,10 +56,8 @@ public record MaterializedView(TableName name, String query, List<String> indexe
                         select)
                         .stream())
                 .findFirst()
-                .orElseThrow(() -> new FreshetException(
-                        ErrorCode.NOT_FOUND,
-                        "There is no materialized view " + given
-                                + ". For a plain view or a query, create a view that reads it."));
+                .orElseThrow(() -> ErrorCode.NOT_FOUND.error("There is no materialized view " + given
+                        + ". For a plain view or a query, create a view that reads it."));
     }
 
     /** As the catalog has the name, or as SQL reads it, with or without its schema. */

@@ -1,7 +1,6 @@
 package dev.freshet.view.adopt;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
 import dev.freshet.postgres.sql.Sql;
@@ -11,10 +10,12 @@ import dev.freshet.view.definition.Definitions;
 import dev.freshet.view.inspect.QueryResolver;
 import dev.freshet.view.storage.ViewTables;
 import dev.freshet.view.tables.Replacement;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Makes an adopted view a materialized view again, in one transaction. */
 @Component
+@RequiredArgsConstructor
 public final class Reverts {
     private final Database database;
     private final Locks locks;
@@ -22,19 +23,10 @@ public final class Reverts {
     private final ViewTables tables;
     private final QueryResolver resolver;
 
-    Reverts(Database database, Locks locks, Definitions definitions, ViewTables tables, QueryResolver resolver) {
-        this.database = database;
-        this.locks = locks;
-        this.definitions = definitions;
-        this.tables = tables;
-        this.resolver = resolver;
-    }
-
     /** No task moves the view while the materialized one is filled, so its readers never see older rows after newer ones. */
     public void revert(View view, boolean discardRetained) {
         if (view.adopted() == null) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT,
+            throw ErrorCode.CONFLICT.error(
                     "The view " + view.name()
                             + " has not replaced a materialized view of this database, so there is none to bring back. Drop it instead.");
         }
@@ -51,8 +43,7 @@ public final class Reverts {
             database.refusalOf(
                             () -> database.execute("CREATE MATERIALIZED VIEW " + next.sql() + query + "WITH NO DATA"))
                     .ifPresent(cause -> {
-                        throw new FreshetException(
-                                ErrorCode.INVALID_QUERY,
+                        throw ErrorCode.INVALID_QUERY.error(
                                 "PostgreSQL refuses the query of " + view.name() + " now: " + cause + ".");
                     });
             Replacement replacement = new Replacement(database, locks, view.table(), next);

@@ -2,7 +2,6 @@ package dev.freshet.view.barrier;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.postgres.StoredFormat;
@@ -16,6 +15,7 @@ import jakarta.persistence.Id;
 import jakarta.persistence.Version;
 import java.time.Instant;
 import java.util.Optional;
+import lombok.Getter;
 import org.jspecify.annotations.Nullable;
 
 /** Says that a view's baseline is broken, for a range of the followed table or for everything. Never updated. */
@@ -38,18 +38,26 @@ public class BarrierEntry {
 
     @Id
     @GeneratedValue(strategy = GenerationType.IDENTITY)
+    @Getter
     private long id;
 
+    @Getter
     private int viewId;
 
     @Enumerated(EnumType.STRING)
+    @Getter
     private Scope scope;
 
     private @Nullable String tableName;
     private @Nullable String partitionName;
     private @Nullable String bounds;
+
+    @Getter
     private String reason;
+
     private boolean doubtsRows;
+
+    @Getter
     private Instant raisedAt;
 
     @Version
@@ -75,18 +83,6 @@ public class BarrierEntry {
         this.raisedAt = raisedAt;
     }
 
-    public long id() {
-        return id;
-    }
-
-    public int viewId() {
-        return viewId;
-    }
-
-    public Scope scope() {
-        return scope;
-    }
-
     public @Nullable String table() {
         return tableName;
     }
@@ -99,14 +95,6 @@ public class BarrierEntry {
 
     public Cause cause() {
         return doubtsRows ? Cause.WRONG_ROWS : Cause.UNLOGGED_CHANGE;
-    }
-
-    public String reason() {
-        return reason;
-    }
-
-    public Instant raisedAt() {
-        return raisedAt;
     }
 
     /** Not named as the field is, or Spring Data would call it on a new entry. */

@@ -21,12 +21,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /** Raises and clears barrier entries. They are raised in the transaction that breaks the baseline. */
 @Component
+@RequiredArgsConstructor
 public final class Barriers implements DependentViews {
     private static final int MOST_ENTRIES = 1_000;
 
@@ -40,23 +42,6 @@ public final class Barriers implements DependentViews {
     private final ViewInputs inputs;
     private final RetainedRanges retained;
     private final MirrorDoubts doubts;
-
-    Barriers(
-            Database database,
-            BarrierRepository entries,
-            LogReaders logReaders,
-            Clock clock,
-            ViewInputs inputs,
-            RetainedRanges retained,
-            MirrorDoubts doubts) {
-        this.doubts = doubts;
-        this.database = database;
-        this.entries = entries;
-        this.logReaders = logReaders;
-        this.clock = clock;
-        this.inputs = inputs;
-        this.retained = retained;
-    }
 
     public List<BarrierEntry> of(View view) {
         return entries.findByViewIdOrderById(view.id());
@@ -115,8 +100,7 @@ public final class Barriers implements DependentViews {
             FROM merged GROUP BY view_id, table_name""")
                 .with("lock", View.lock(viewId).sql())
                 .with("view", viewId)
-                .with("most", MOST_ENTRIES)
-                .text());
+                .with("most", MOST_ENTRIES));
     }
 
     @Override

@@ -1,7 +1,6 @@
 package dev.freshet.view.definition;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.postgres.sql.Index;
 import dev.freshet.postgres.sql.QueryFault;
 import dev.freshet.postgres.sql.Sql;
@@ -20,11 +19,13 @@ import dev.freshet.view.storage.ViewTables;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** All that can refuse a definition. A dry run ends here, and so refuses what the real request would. */
 @Component
+@RequiredArgsConstructor
 final class DefinitionChecks {
     private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^\\p{Cntrl}/\\\\%;]+");
 
@@ -37,27 +38,6 @@ final class DefinitionChecks {
     private final Holds holds;
     private final Callers callers;
     private final QueryResolver resolver;
-
-    DefinitionChecks(
-            Views views,
-            Plans plans,
-            ViewInputs inputs,
-            ViewTables tables,
-            NextTables nextTables,
-            RetainedLoss retained,
-            Holds holds,
-            Callers callers,
-            QueryResolver resolver) {
-        this.resolver = resolver;
-        this.views = views;
-        this.plans = plans;
-        this.inputs = inputs;
-        this.tables = tables;
-        this.nextTables = nextTables;
-        this.retained = retained;
-        this.holds = holds;
-        this.callers = callers;
-    }
 
     /** Under the lock on definitions. It changes nothing but the marks on retained ranges that the definition gives up. */
     PlannedView check(Definition request, @Nullable View known) {
@@ -104,8 +84,7 @@ final class DefinitionChecks {
     static ViewOptions placed(String name, ViewOptions options, @Nullable View known) {
         TableName table = known != null && options.table() == null ? known.table() : options.tableOf(name);
         if (known != null && !table.equals(known.table())) {
-            throw new FreshetException(
-                    ErrorCode.NAME_TAKEN,
+            throw ErrorCode.NAME_TAKEN.error(
                     "The view %s is stored in %s. Give the one in %s another name, such as %3$s."
                             .formatted(name, known.table(), table));
         }
@@ -122,26 +101,22 @@ final class DefinitionChecks {
         Long version = request.version();
         long current = known == null ? -1 : known.version();
         if (version != null && version != current) {
-            throw new FreshetException(
-                    ErrorCode.CONFLICT,
-                    "The view %s was %s meanwhile, so nothing was changed. Read it again."
-                            .formatted(name, current < 0 ? "dropped" : version < 0 ? "created" : "changed"));
+            throw ErrorCode.CONFLICT.error("The view %s was %s meanwhile, so nothing was changed. Read it again."
+                    .formatted(name, current < 0 ? "dropped" : version < 0 ? "created" : "changed"));
         }
     }
 
     private void checkTable(Definition request, TableName table) {
         views.storedIn(table).ifPresent(other -> {
-            throw new FreshetException(ErrorCode.NAME_TAKEN, table + " is the table of the view " + other.name() + ".");
+            throw ErrorCode.NAME_TAKEN.error(table + " is the table of the view " + other.name() + ".");
         });
         boolean adopts = request.purpose() == Definition.Purpose.ADOPT && tables.isMaterializedView(table);
         if (!adopts) {
             tables.refuseTaken(table);
         }
         inputs.readersOf(table).stream().findFirst().ifPresent(reader -> {
-            throw new FreshetException(
-                    ErrorCode.NAME_TAKEN,
-                    "The view %s waits for a table %s to come back. Choose another name."
-                            .formatted(views.nameOf(reader.viewId()), table));
+            throw ErrorCode.NAME_TAKEN.error("The view %s waits for a table %s to come back. Choose another name."
+                    .formatted(views.nameOf(reader.viewId()), table));
         });
         if (request.caller() != null && adopts) {
             callers.requireRightToAdopt(request.caller(), table);
@@ -154,8 +129,7 @@ final class DefinitionChecks {
         for (View other : topic == null ? List.<View>of() : views.all()) {
             if (!other.name().equals(name)
                     && Objects.equals(topic, other.options().topic())) {
-                throw new FreshetException(
-                        ErrorCode.NAME_TAKEN,
+                throw ErrorCode.NAME_TAKEN.error(
                         "The view " + other.name() + " already sends to the topic " + topic + ".");
             }
         }

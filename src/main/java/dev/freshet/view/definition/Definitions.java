@@ -2,7 +2,6 @@ package dev.freshet.view.definition;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLog;
@@ -24,13 +23,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
-/**
- * Creates, replaces and drops views. Replacing only stores the definition: it waits for no task, and the next one builds
- * what has to be built.
- */
+/** Creates, replaces and drops views. Replacing only stores the definition: it waits for no task, and the next one builds what has to be built. */
 @Component
+@RequiredArgsConstructor
 public final class Definitions {
 
     private final Database database;
@@ -45,33 +43,6 @@ public final class Definitions {
     private final ViewKeys keys;
     private final DefinitionChecks checks;
     private final CaptureWatch captures;
-
-    Definitions(
-            Database database,
-            Baselines baselines,
-            Views views,
-            Plans plans,
-            ViewInputs inputs,
-            ViewTables tables,
-            Locks locks,
-            Schedules schedules,
-            RetainedLoss retained,
-            ViewKeys keys,
-            DefinitionChecks checks,
-            CaptureWatch captures) {
-        this.captures = captures;
-        this.checks = checks;
-        this.database = database;
-        this.baselines = baselines;
-        this.views = views;
-        this.plans = plans;
-        this.inputs = inputs;
-        this.tables = tables;
-        this.locks = locks;
-        this.schedules = schedules;
-        this.retained = retained;
-        this.keys = keys;
-    }
 
     public View define(Definition request) {
         View view = locks.retryOnLockTimeout(() -> {
@@ -149,10 +120,8 @@ public final class Definitions {
                 .sorted()
                 .toList();
         if (!readers.isEmpty()) {
-            throw new FreshetException(
-                    ErrorCode.VIEW_IN_USE,
-                    "The view %s is read by %s. Drop or replace those first."
-                            .formatted(view.name(), String.join(", ", readers)));
+            throw ErrorCode.VIEW_IN_USE.error("The view %s is read by %s. Drop or replace those first."
+                    .formatted(view.name(), String.join(", ", readers)));
         }
         retained.refuseDrop(view, discardRetained);
     }
@@ -203,8 +172,7 @@ public final class Definitions {
     }
 
     private static FreshetException replaced(View view) {
-        return new FreshetException(
-                ErrorCode.BASE_CHANGED,
+        return ErrorCode.BASE_CHANGED.error(
                 "The view " + view.name() + " was replaced while the task ran. The next task builds it.");
     }
 

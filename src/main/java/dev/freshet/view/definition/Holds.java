@@ -2,9 +2,7 @@ package dev.freshet.view.definition;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.capture.Captures;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableDoubt;
@@ -26,10 +24,12 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Reads what {@link ViewDoubts} decides by, in the current snapshot. */
 @Component
+@RequiredArgsConstructor
 public final class Holds {
     private final Views views;
     private final MirrorDoubts mirrors;
@@ -38,23 +38,6 @@ public final class Holds {
     private final Backlogs backlogs;
     private final Captures captures;
     private final OutsideDefinitions definitions;
-
-    Holds(
-            Views views,
-            MirrorDoubts mirrors,
-            RetainedRanges retained,
-            Schedules schedules,
-            Backlogs backlogs,
-            Captures captures,
-            OutsideDefinitions definitions) {
-        this.definitions = definitions;
-        this.captures = captures;
-        this.views = views;
-        this.mirrors = mirrors;
-        this.retained = retained;
-        this.schedules = schedules;
-        this.backlogs = backlogs;
-    }
 
     /**
      * For a task, whose own view is the last of those that it refreshes. Any other that they read counts as paused, even if it has just been
@@ -83,8 +66,7 @@ public final class Holds {
                 .filter(doubt -> doubt.code() == DoubtCode.CATALOG_UNREAD)
                 .findFirst()
                 .ifPresent(doubt -> {
-                    throw new FreshetException(
-                            ErrorCode.UNAVAILABLE, doubt.message() + " Try again once the source runs.");
+                    throw ErrorCode.UNAVAILABLE.error(doubt.message() + " Try again once the source runs.");
                 });
         List<String> causes = doubts.stream()
                 .filter(doubt -> doubt.code().effect() == DoubtCode.Effect.HOLDS
@@ -93,10 +75,8 @@ public final class Holds {
                 .distinct()
                 .toList();
         if (!causes.isEmpty()) {
-            throw new FreshetException(
-                    ErrorCode.INEXACT,
-                    "The view's rows may not be those that the query has on the source. " + String.join(" ", causes)
-                            + " The option allowInexact keeps the view all the same.");
+            throw ErrorCode.INEXACT.error("The view's rows may not be those that the query has on the source. "
+                    + String.join(" ", causes) + " The option allowInexact keeps the view all the same.");
         }
     }
 

@@ -2,7 +2,6 @@ package dev.freshet.view.definition;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
@@ -16,22 +15,17 @@ import dev.freshet.view.partition.RetainedRanges;
 import dev.freshet.view.storage.Baselines;
 import java.util.List;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Retained rows cannot be made again, so nothing that would lose them goes ahead unless its request agrees. */
 @Component
+@RequiredArgsConstructor
 final class RetainedLoss {
     private final Database database;
     private final RetainedRanges retained;
     private final Plans plans;
     private final Baselines baselines;
-
-    RetainedLoss(Database database, RetainedRanges retained, Plans plans, Baselines baselines) {
-        this.database = database;
-        this.retained = retained;
-        this.plans = plans;
-        this.baselines = baselines;
-    }
 
     /** The rows go only when the new definition is built, since one that fails gives way to the old. */
     void replacing(View view, Revision revision, boolean agreed) {
@@ -91,8 +85,7 @@ final class RetainedLoss {
     }
 
     private static FreshetException refusal(View view, List<RetainedRanges.Range> ranges, String rest) {
-        return new FreshetException(
-                ErrorCode.CONFLICT,
+        return ErrorCode.CONFLICT.error(
                 "The view %s retains the rows of %d dropped partitions, such as %s, which cannot be made again. %s"
                         .formatted(view.name(), ranges.size(), ranges.get(0).name(), rest));
     }

@@ -18,11 +18,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** When each view's automatic tasks may run: pauses, the wait after a failure, and the rest after a recomputation. No task's transaction writes these rows. */
 @Component
+@RequiredArgsConstructor
 public final class Schedules {
     /** A SELECT of each view's schedule. */
     public static final String ALL = "SELECT * FROM freshet.view_schedule";
@@ -49,27 +51,21 @@ public final class Schedules {
     private final Database database;
     private final Clock clock;
 
-    Schedules(Database database, Clock clock) {
-        this.database = database;
-        this.clock = clock;
-    }
-
     /** From the view's options. */
     void set(View view) {
         ViewOptions options = view.options();
-        database.sql("""
+        database.execute(
+                """
                     INSERT INTO freshet.view_schedule (view_id, on_commit, deferred, windowed, next_refresh, next_audit)
                     VALUES (?, ?, ?, ?, ?::timestamptz, ?::timestamptz)
                     ON CONFLICT (view_id) DO UPDATE SET (on_commit, deferred, windowed, next_refresh, next_audit, failures, retry_at) =
-                        (excluded.on_commit, excluded.deferred, excluded.windowed, excluded.next_refresh, excluded.next_audit, 0, NULL)""")
-                .params(
-                        view.id(),
-                        options.trigger() == ViewOptions.Trigger.ON_COMMIT,
-                        options.build() == ViewOptions.Build.DEFERRED,
-                        options.partitionWindow() != null)
-                .param(next(view, Due.REFRESH))
-                .param(next(view, Due.AUDIT))
-                .update();
+                        (excluded.on_commit, excluded.deferred, excluded.windowed, excluded.next_refresh, excluded.next_audit, 0, NULL)""",
+                view.id(),
+                options.trigger() == ViewOptions.Trigger.ON_COMMIT,
+                options.build() == ViewOptions.Build.DEFERRED,
+                options.partitionWindow() != null,
+                next(view, Due.REFRESH),
+                next(view, Due.AUDIT));
     }
 
     boolean isConfiguredAfter(View view, Instant started) {
@@ -92,19 +88,15 @@ public final class Schedules {
     }
 
     public Map<Integer, State> all() {
-        Map<Integer, State> states = new HashMap<>();
-        database.stream(
+        return database.map(
                 "SELECT * FROM freshet.view_schedule",
-                0,
-                row -> states.put(
-                        row.getInt("view_id"),
-                        new State(
-                                row.getBoolean("paused"),
-                                Database.instant(row, "next_refresh"),
-                                Database.instant(row, "next_audit"),
-                                row.getInt("failures"),
-                                row.getInt("failures") > 0 ? Database.instant(row, "retry_at") : null)));
-        return states;
+                (row, number) -> row.getInt("view_id"),
+                (row, number) -> new State(
+                        row.getBoolean("paused"),
+                        Database.instant(row, "next_refresh"),
+                        Database.instant(row, "next_audit"),
+                        row.getInt("failures"),
+                        row.getInt("failures") > 0 ? Database.instant(row, "retry_at") : null));
     }
 
     public Set<Integer> paused() {
@@ -125,10 +117,9 @@ public final class Schedules {
     }
 
     public void succeeded(View view) {
-        database.sql(
-                        "UPDATE freshet.view_schedule SET failures = 0, retry_at = NULL WHERE failures > 0 AND view_id = ?")
-                .param(view.id())
-                .update();
+        database.execute(
+                "UPDATE freshet.view_schedule SET failures = 0, retry_at = NULL WHERE failures > 0 AND view_id = ?",
+                view.id());
     }
 
     public void failed(View view, Duration maxBackoff) {
@@ -145,27 +136,31 @@ public final class Schedules {
 
     /** Only a view that commits refresh needs a rest: any other has its schedule. */
     public void rest(int viewId, Duration duration) {
-        database.sql("UPDATE freshet.view_schedule SET retry_at = ? WHERE view_id = ? AND on_commit AND failures = 0")
-                .params(clock.instant().plus(duration).atOffset(ZoneOffset.UTC), viewId)
-                .update();
+        database.execute(
+                "UPDATE freshet.view_schedule SET retry_at = ? WHERE view_id = ? AND on_commit AND failures = 0",
+                clock.instant().plus(duration).atOffset(ZoneOffset.UTC),
+                viewId);
     }
 
     /** For a task that never got to do its work. Its next time may be a day away. */
     public void makeDue(int viewId, Due due) {
-        database.sql("UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s IS NOT NULL"
-                        .formatted(due.column()))
-                .params(clock.instant().atOffset(ZoneOffset.UTC), viewId)
-                .update();
+        database.execute(
+                "UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s IS NOT NULL"
+                        .formatted(due.column()),
+                clock.instant().atOffset(ZoneOffset.UTC),
+                viewId);
     }
 
     /** Moves a time that has come on to the next; of several replicas that see it, one gets true. */
     public boolean advance(View view, Due due) {
         OffsetDateTime next = next(view, due);
         return next != null
-                && database.sql("UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s <= ?"
-                                        .formatted(due.column()))
-                                .params(next, view.id(), clock.instant().atOffset(ZoneOffset.UTC))
-                                .update()
+                && database.execute(
+                                "UPDATE freshet.view_schedule SET %1$s = ? WHERE view_id = ? AND %1$s <= ?"
+                                        .formatted(due.column()),
+                                next,
+                                view.id(),
+                                clock.instant().atOffset(ZoneOffset.UTC))
                         > 0;
     }
 

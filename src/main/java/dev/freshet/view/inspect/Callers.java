@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -26,6 +27,7 @@ import org.springframework.stereotype.Component;
  * so the role that asks for it in SQL must be able to run it too. Mirrors are open to every such role.
  */
 @Component
+@RequiredArgsConstructor
 public final class Callers {
     /** The role. It has no rights if it is gone. */
     private static final String CALLER = """
@@ -43,14 +45,6 @@ public final class Callers {
     private final Mirrors mirrors;
     private final QueryProbe probe;
     private final UserFunctions functions;
-
-    Callers(Database database, Views views, Mirrors mirrors, QueryProbe probe, UserFunctions functions) {
-        this.mirrors = mirrors;
-        this.database = database;
-        this.views = views;
-        this.probe = probe;
-        this.functions = functions;
-    }
 
     /** Before PostgreSQL sees the text: it runs the checks of a domain as soon as it parses an array, a row or a range that holds one. */
     public void checkText(String caller, String query) {
@@ -259,6 +253,6 @@ public final class Callers {
     }
 
     private static FreshetException forbidden(String message) {
-        return new FreshetException(ErrorCode.FORBIDDEN, message);
+        return ErrorCode.FORBIDDEN.error(message);
     }
 }

@@ -1,7 +1,6 @@
 package dev.freshet.view.inspect;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.Dependence;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.event.TableOrigin;
@@ -20,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -28,6 +28,7 @@ import org.springframework.stereotype.Component;
  * no connection, and last that of the views' own database.
  */
 @Component
+@RequiredArgsConstructor
 final class DefaultSettings {
     /** A time with a zone, in a parsed query. */
     private static final Pattern ZONED = Pattern.compile("type (1184|1266) ");
@@ -48,23 +49,6 @@ final class DefaultSettings {
     private final LocalDefaults local;
     private final QueryResolver resolver;
     private final QueryUses uses;
-
-    DefaultSettings(
-            QueryProbe probe,
-            QueryInspector inspector,
-            Mirrors mirrors,
-            Views views,
-            LocalDefaults local,
-            QueryResolver resolver,
-            QueryUses uses) {
-        this.uses = uses;
-        this.local = local;
-        this.resolver = resolver;
-        this.probe = probe;
-        this.inspector = inspector;
-        this.mirrors = mirrors;
-        this.views = views;
-    }
 
     /** {@code query} is that of the options, or what it has been resolved to. */
     QuerySettings of(ViewOptions options, String query) {
@@ -117,8 +101,7 @@ final class DefaultSettings {
                                 settings)
                         .dependences()
                         .contains(Dependence.DATE_STYLE)) {
-            throw new FreshetException(
-                    ErrorCode.INEXACT,
+            throw ErrorCode.INEXACT.error(
                     "The query turns a date into text, which a session of this database prints in the style %s and the service in ISO. Use to_char. The option allowInexact keeps the view all the same."
                             .formatted(session.dateStyle()));
         }

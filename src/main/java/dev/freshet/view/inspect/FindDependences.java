@@ -91,8 +91,7 @@ final class FindDependences {
             order(collation);
         }
         // A function of the user's may do anything with its text. With two collations among its arguments, one of which
-        // is the
-        // default on the source, a comparison has none here.
+        // is the default on the source, a comparison has none here.
         boolean opaque = function.signature() != null && collation.equals(DEFAULT_COLLATION);
         boolean conflict = name.matches("(text|bpchar)_?(eq|ne|lt|le|gt|ge|n?like)") && collation.equals(NO_COLLATION);
         add(opaque || conflict || ORDERS_ANY_TEXT_INSIDE.matcher(name).matches(), Dependence.DEFAULT_ORDER);

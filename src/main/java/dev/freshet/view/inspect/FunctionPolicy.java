@@ -35,8 +35,6 @@ public final class FunctionPolicy {
             boolean aggregate,
             boolean returnsSet) {}
 
-    private FunctionPolicy() {}
-
     static boolean dependsOnSettingsOnly(String stableFunction) {
         return SETTINGS_ONLY.matcher(stableFunction).matches();
     }

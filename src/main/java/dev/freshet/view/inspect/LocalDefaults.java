@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNull;
 
-
 import com.zaxxer.hikari.HikariDataSource;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.NewSession;

@@ -14,10 +14,12 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Tells whether the plain views and the code that a view's query was resolved through are still as they were. */
 @Component
+@RequiredArgsConstructor
 public final class OutsideDefinitions {
     /**
      * All objects of one name, as their source has them now.
@@ -32,12 +34,6 @@ public final class OutsideDefinitions {
     private final Database database;
     private final PlainViews plainViews;
     private final Views views;
-
-    OutsideDefinitions(Database database, PlainViews plainViews, Views views) {
-        this.database = database;
-        this.plainViews = plainViews;
-        this.views = views;
-    }
 
     /** In the current snapshot. */
     public List<TableDoubt> doubts(View view) {
@@ -73,12 +69,11 @@ public final class OutsideDefinitions {
     }
 
     public List<OnSource> of(int sourceId) {
-        return database.sql(
-                        "SELECT schema_name, object_name, digest, stamp FROM freshet.source_definition WHERE source_id = ?")
-                .param(sourceId)
-                .query((row, number) -> new OnSource(
-                        new TableName(row.getString(1), row.getString(2)), row.getString(3), row.getLong(4)))
-                .list();
+        return database.query(
+                "SELECT schema_name, object_name, digest, stamp FROM freshet.source_definition WHERE source_id = ?",
+                (row, number) -> new OnSource(
+                        new TableName(row.getString(1), row.getString(2)), row.getString(3), row.getLong(4)),
+                sourceId);
     }
 
     /** {@code imported} says that this database has just been given it. */
@@ -101,9 +96,11 @@ public final class OutsideDefinitions {
     }
 
     public void forget(int sourceId, TableName name) {
-        database.sql("DELETE FROM freshet.source_definition WHERE (source_id, schema_name, object_name) = (?, ?, ?)")
-                .params(sourceId, name.schema(), name.table())
-                .update();
+        database.execute(
+                "DELETE FROM freshet.source_definition WHERE (source_id, schema_name, object_name) = (?, ?, ?)",
+                sourceId,
+                name.schema(),
+                name.table());
     }
 
     /** What differs between the source and this database has a digest that no view has. */

@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
@@ -20,11 +19,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Writes the queries of plain views into a query that reads them, as PostgreSQL does before it plans one. */
 @Component
+@RequiredArgsConstructor
 final class PlainViews {
     /** A rule goes by oids, and our text by names, so a view also counts as changed when anything that it reads gets another name. */
     private static final String DIGEST = """
@@ -48,11 +49,6 @@ final class PlainViews {
     private final Database database;
     private final QueryProbe probe;
 
-    PlainViews(Database database, QueryProbe probe) {
-        this.database = database;
-        this.probe = probe;
-    }
-
     /** {@code kinds} are the letters of {@code relkind} that count as plain views. */
     Resolution expand(String printed, QuerySettings settings, String kinds) {
         Map<TableName, String> digests = new TreeMap<>();
@@ -75,10 +71,7 @@ final class PlainViews {
 
     /** The service reads all rows, and would show those that the view's owner cannot. */
     void refuseHiddenRows(TableName view) {
-        database.sql(HIDDEN_FROM_OWNER)
-                .param(view.sql())
-                .query(String.class)
-                .optional()
+        database.first(HIDDEN_FROM_OWNER, (row, number) -> row.getString(1), view.sql())
                 .ifPresent(table -> {
                     throw QueryFault.invalid(
                             "The owner of %s lacks SELECT on %s, or row-level security hides rows from that role, and the service would show them"

@@ -2,9 +2,7 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.event.QuerySettings;
 import dev.freshet.plan.ComparedColumns;
 import dev.freshet.plan.FollowedPartitions;
@@ -26,11 +24,13 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Plans views, and keeps each plan until its definition or one of its inputs changes. */
 @Component
+@RequiredArgsConstructor
 public final class Plans {
     private final Locks locks;
     private final QueryResolver resolver;
@@ -41,25 +41,6 @@ public final class Plans {
     private final UserFunctions functions;
     private final ReaderIndexes readerIndexes;
     private final Map<Integer, PlannedView> cached = new ConcurrentHashMap<>();
-
-    Plans(
-            Locks locks,
-            QueryResolver resolver,
-            QueryInspector inspector,
-            QueryProbe probe,
-            RetainPolicy retainPolicy,
-            DefaultSettings defaults,
-            UserFunctions functions,
-            ReaderIndexes readerIndexes) {
-        this.readerIndexes = readerIndexes;
-        this.functions = functions;
-        this.defaults = defaults;
-        this.resolver = resolver;
-        this.probe = probe;
-        this.locks = locks;
-        this.inspector = inspector;
-        this.retainPolicy = retainPolicy;
-    }
 
     /** The plan may be for inputs that have changed since: check it with {@link PlannedView#fits}. */
     public Optional<PlannedView> known(View view) {
@@ -170,8 +151,7 @@ public final class Plans {
                 .toList();
         Revision revision = draft.with(inputs, inspection.dependences(), inspection.functions());
         functions.unwatched(revision).ifPresent(function -> {
-            throw new FreshetException(
-                    ErrorCode.UNAVAILABLE,
+            throw ErrorCode.UNAVAILABLE.error(
                     "The function " + function
                             + " has come from a source, which does not have it any more, cannot be asked just now, or has none of the query's tables.");
         });

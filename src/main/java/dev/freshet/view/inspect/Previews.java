@@ -1,7 +1,6 @@
 package dev.freshet.view.inspect;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.capture.GiveWay;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
@@ -13,11 +12,13 @@ import dev.freshet.view.View;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The first rows of a query or a view, for a person to look at. */
 @Component
+@RequiredArgsConstructor
 public final class Previews {
     private static final int ROWS = 50;
     private static final int CHARACTERS = 200;
@@ -37,12 +38,6 @@ public final class Previews {
     /** Previews must leave the pool's connections to ingest and tasks. */
     private final Semaphore room = new Semaphore(2);
 
-    Previews(Database database, Locks locks, GiveWay giveWay) {
-        this.giveWay = giveWay;
-        this.database = database;
-        this.locks = locks;
-    }
-
     /** A query that is planned has been checked as a view's is, so it reads only what a view may. */
     public Preview of(PlannedView planned) {
         return first(
@@ -58,8 +53,7 @@ public final class Previews {
 
     private Preview first(String query, List<TypedColumn> columns, Revision revision) {
         if (!room.tryAcquire()) {
-            throw new FreshetException(
-                    ErrorCode.LIMIT_EXCEEDED, "Two previews are running. Try again in a few seconds.");
+            throw ErrorCode.LIMIT_EXCEEDED.error("Two previews are running. Try again in a few seconds.");
         }
         try {
             List<List<@Nullable String>> rows = locks.withLockTimeout(() -> {
@@ -88,14 +82,10 @@ public final class Previews {
                     rows.size() > ROWS);
         } catch (RuntimeException error) {
             if (SqlErrors.state(error).equals(SqlErrors.CANCELED)) {
-                throw new FreshetException(
-                        ErrorCode.LIMIT_EXCEEDED,
-                        "The preview was stopped after " + TIME
-                                + ", or because DDL waited for it. A view of the query has no such limit.");
+                throw ErrorCode.LIMIT_EXCEEDED.error("The preview was stopped after " + TIME
+                        + ", or because DDL waited for it. A view of the query has no such limit.");
             }
-            throw SqlErrors.isPermanent(error)
-                    ? new FreshetException(ErrorCode.INVALID_QUERY, SqlErrors.message(error))
-                    : error;
+            throw SqlErrors.isPermanent(error) ? ErrorCode.INVALID_QUERY.error(SqlErrors.message(error)) : error;
         } finally {
             room.release();
         }

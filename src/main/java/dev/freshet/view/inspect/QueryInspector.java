@@ -3,9 +3,7 @@ package dev.freshet.view.inspect;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.capture.Capture;
 import dev.freshet.event.Dependence;
 import dev.freshet.event.QuerySettings;
@@ -33,11 +31,13 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Lets PostgreSQL be the front end: its catalog tells a query's columns, and every relation and function in it. */
 @Component
+@RequiredArgsConstructor
 final class QueryInspector {
     private static final String PROBE = QueryProbe.VIEW;
     private static final Pattern OUTER_AGGREGATE = Pattern.compile(" :agglevelsup [1-9]");
@@ -87,8 +87,7 @@ final class QueryInspector {
         void refuseUnseenColumns(Set<TableName> standIns) {
             for (InputState input : inputs) {
                 if (input.mirror() != null && input.mirror().isOnDemand() && !standIns.contains(input.name())) {
-                    throw new FreshetException(
-                            ErrorCode.UNAVAILABLE,
+                    throw ErrorCode.UNAVAILABLE.error(
                             input.name()
                                     + " is mirrored on demand, and its source cannot be asked what columns it has. Try again once that source runs.");
                 }
@@ -109,14 +108,6 @@ final class QueryInspector {
     private final TableIndexes indexes;
 
     private final QueryUses queryUses;
-
-    QueryInspector(Database database, QueryProbe probe, InputStates states, TableIndexes indexes, QueryUses queryUses) {
-        this.queryUses = queryUses;
-        this.indexes = indexes;
-        this.probe = probe;
-        this.database = database;
-        this.states = states;
-    }
 
     Inspection inspect(String resolved, QuerySettings settings) {
         return probe.with(resolved, settings, () -> {

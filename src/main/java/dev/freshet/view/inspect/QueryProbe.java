@@ -18,10 +18,12 @@ import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Makes a query a plain view under a savepoint that is rolled back, so that the catalog can tell what is in it. */
 @Component
+@RequiredArgsConstructor
 public final class QueryProbe {
     static final String VIEW = "pg_temp.freshet_query";
 
@@ -32,11 +34,6 @@ public final class QueryProbe {
 
     private final Database database;
     private final MirrorDoubts sources;
-
-    QueryProbe(Database database, MirrorDoubts sources) {
-        this.database = database;
-        this.sources = sources;
-    }
 
     /** A statement that has a user's unqualified names looked up by the view's path, and then among the views. */
     static String searchPath(QuerySettings settings) {
@@ -162,9 +159,9 @@ public final class QueryProbe {
     }
 
     private Optional<String> inAnotherSchema(String table) {
-        return database.sql("""
+        return database.first("""
                 SELECT format('Another schema has a table of that name. Write %s.%I, or put that schema in the view''s searchPath', relnamespace::regnamespace, relname)
                 FROM pg_class WHERE relname = ? AND relkind IN ('r', 'p', 'v', 'm') AND relnamespace::regnamespace::text !~ '^(freshet$|freshet_|pg_|information_schema$)'
-                ORDER BY 1 LIMIT 1""").param(Sql.fit(table)).query(String.class).optional();
+                ORDER BY 1 LIMIT 1""", (row, number) -> row.getString(1), Sql.fit(table));
     }
 }

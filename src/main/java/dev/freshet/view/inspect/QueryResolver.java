@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
@@ -18,10 +17,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Has PostgreSQL print a user's query back with its names resolved, and refuses it where that text would mean something else. */
 @Component
+@RequiredArgsConstructor
 public final class QueryResolver {
     private static final String PSEUDO_TYPE_IN_VIEW = "42P16";
     private static final String INVALID_TIME = "22007";
@@ -45,13 +46,6 @@ public final class QueryResolver {
     private final PlainViews plainViews;
 
     private final QueryUses uses;
-
-    QueryResolver(Database database, QueryProbe probe, PlainViews plainViews, QueryUses uses) {
-        this.uses = uses;
-        this.plainViews = plainViews;
-        this.database = database;
-        this.probe = probe;
-    }
 
     public Resolution resolve(String text, QuerySettings settings) {
         return expand(printFaithfully(text, settings), settings);

@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.postgres.sql.Lexer;
 import dev.freshet.postgres.sql.QueryFault;

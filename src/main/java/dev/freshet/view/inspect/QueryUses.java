@@ -3,7 +3,6 @@ package dev.freshet.view.inspect;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Lexer;
@@ -20,11 +19,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Which columns of which tables a query uses, itself or through its functions. It needs nothing of the service's own, so it also works on stand-ins. */
 @Component
+@RequiredArgsConstructor
 public final class QueryUses {
     /** Among a table's columns, this stands for the whole row. */
     public static final String WHOLE_ROW = "*";
@@ -71,11 +72,6 @@ public final class QueryUses {
 
     private final Database database;
     private final QueryProbe probe;
-
-    QueryUses(Database database, QueryProbe probe) {
-        this.database = database;
-        this.probe = probe;
-    }
 
     public Uses of(String resolved, QuerySettings settings) {
         return probe.with(resolved, settings, () -> ofProbed(settings));

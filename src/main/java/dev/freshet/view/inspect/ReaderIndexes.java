@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.QuerySettings;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.SqlErrors;
@@ -19,11 +18,13 @@ import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Reads the options that ask for an index on a view: {@code key}, and {@code indexes}, as in {@code (a, b DESC); UNIQUE (lower(c)); USING gin (d)}. */
 @Component
+@RequiredArgsConstructor
 final class ReaderIndexes {
     private static final String COLUMN = "\\s*(\"(?:[^\"]|\"\")++\"|[^\\s,;()\"]++)(\\s+(?i:ASC|DESC))?\\s*";
     private static final Pattern NEXT_COLUMN = Pattern.compile("\\G(\\A\\(|,)" + COLUMN + "(\\)\\z)?");
@@ -37,10 +38,6 @@ final class ReaderIndexes {
     record Asked(List<String> definitions, @Nullable String code) {}
 
     private final Database database;
-
-    ReaderIndexes(Database database) {
-        this.database = database;
-    }
 
     /** In a transaction. PostgreSQL makes each index on an empty table, and so refuses here what it would refuse of the view. */
     Asked of(ViewOptions options, QuerySettings settings, List<TypedColumn> columns) {

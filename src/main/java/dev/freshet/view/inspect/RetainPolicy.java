@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.FollowedPartitions;
 import dev.freshet.plan.Plan;
 import dev.freshet.postgres.Database;
@@ -11,16 +10,14 @@ import dev.freshet.view.InputState;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.partition.PartitionLayout;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Which views can keep the rows of a dropped partition: those in which no row depends on two of the table's partitions. */
 @Component
+@RequiredArgsConstructor
 final class RetainPolicy {
     private final Database database;
-
-    RetainPolicy(Database database) {
-        this.database = database;
-    }
 
     void check(PlannedView planned, List<InputState> inputs) {
         Plan plan = planned.plan();

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -19,6 +20,7 @@ import org.springframework.stereotype.Component;
  * its partitions and heirs, so only what all of them have counts. This takes no lock on the table.
  */
 @Component
+@RequiredArgsConstructor
 public final class TableIndexes {
     private static final String TREE = """
             WITH RECURSIVE tree (member) AS (
@@ -61,16 +63,9 @@ public final class TableIndexes {
 
     private final Database database;
 
-    TableIndexes(Database database) {
-        this.database = database;
-    }
-
     /** The result is equal, and prints the same, as long as the table offers the same. */
     public InPlace of(TableName table, Set<String> crowded, Set<String> domains) {
-        List<String> notNull = database.sql(NOT_NULL)
-                .param(table.sql())
-                .query((row, number) -> row.getString(1))
-                .list();
+        List<String> notNull = database.query(NOT_NULL, (row, number) -> row.getString(1), table.sql());
         List<TableName> heirs = database.sql(HEIRS)
                 .params(table.sql(), table.sql())
                 .query((row, number) -> new TableName(row.getString(1), row.getString(2)))

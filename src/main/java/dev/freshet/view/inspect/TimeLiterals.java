@@ -22,8 +22,6 @@ final class TimeLiterals {
     private static final Pattern CAST_THROUGH_TEXT =
             Pattern.compile(":resulttype (1082|1083|1266|1114|1184) :resultcollid 0 :coerceformat");
 
-    private TimeLiterals() {}
-
     /** A literal such as {@code 'today'::date} is read once, when the query is parsed. */
     static void refuseFrozen(QueryText query, Predicate<QueryText> failsOnATime) {
         refuse(

@@ -4,11 +4,13 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.MadeObjects;
 import dev.freshet.view.Revision;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The functions that a query calls are part of its definition. Rows from before one was replaced must not meet rows from after. */
 @Component
+@RequiredArgsConstructor
 public final class UserFunctions {
     public static final String CHANGED = "A function that the query calls was replaced";
 
@@ -27,10 +29,6 @@ public final class UserFunctions {
 
     private final Database database;
 
-    UserFunctions(Database database) {
-        this.database = database;
-    }
-
     /** As the current snapshot has them. Null for a query that calls none. */
     public @Nullable String digest(Revision revision) {
         return revision.functions().isEmpty()
@@ -45,17 +43,17 @@ public final class UserFunctions {
 
     /** A function that the query calls, which came from a source and is not among the query's definitions. Nothing would tell when it is out of date. */
     Optional<String> unwatched(Revision revision) {
-        return database.sql("""
+        return database.first(
+                """
                         SELECT signature FROM unnest(?::text[]) signature, obj_description(to_regprocedure(signature), 'pg_proc') comment
-                        WHERE starts_with(comment, ?) AND NOT EXISTS (SELECT FROM unnest(?::text[]) name WHERE strpos(comment, ' ' || name || ' ') > 0) LIMIT 1""")
-                .param(revision.functions().toArray(String[]::new))
-                .param(MadeObjects.MARK)
-                .param(revision.definitions().stream()
+                        WHERE starts_with(comment, ?) AND NOT EXISTS (SELECT FROM unnest(?::text[]) name WHERE strpos(comment, ' ' || name || ' ') > 0) LIMIT 1""",
+                (row, number) -> row.getString(1),
+                revision.functions().toArray(String[]::new),
+                MadeObjects.MARK,
+                revision.definitions().stream()
                         .filter(each -> each.sourceId() != null)
                         .map(each -> each.name().sql())
-                        .toArray(String[]::new))
-                .query(String.class)
-                .optional();
+                        .toArray(String[]::new));
     }
 
     /**
@@ -63,7 +61,7 @@ public final class UserFunctions {
      * It follows what PostgreSQL records, a domain's checks, a row's fields, and every name that stands in a body as a word.
      */
     Optional<String> alterableBy(String role) {
-        return database.sql("""
+        return database.first("""
                         WITH RECURSIVE reached (classid, objid) AS (
                           SELECT 'pg_rewrite'::regclass::oid, oid FROM pg_rewrite WHERE ev_class = ?::regclass
                           UNION
@@ -87,17 +85,10 @@ public final class UserFunctions {
                           UNION ALL
                           SELECT 'domain ' || oid::regtype, typowner FROM pg_type WHERE r.classid = tableoid AND oid = r.objid AND typtype = 'd') owned (code, owner)
                         WHERE pg_has_role((SELECT oid FROM pg_roles WHERE rolname = ?), owner, 'MEMBER')
-                        ORDER BY 1 LIMIT 1""")
-                .param(QueryProbe.VIEW)
-                .param(role)
-                .query(String.class)
-                .optional();
+                        ORDER BY 1 LIMIT 1""", (row, number) -> row.getString(1), QueryProbe.VIEW, role);
     }
 
-    /**
-     * A statement runs the newest definition of a function, whatever its snapshot. The row that the snapshot sees names the transaction that
-     * has replaced it.
-     */
+    /** A statement runs the newest definition of a function, whatever its snapshot. The row that the snapshot sees names the transaction that has replaced it. */
     public boolean changedSinceSnapshot(Revision revision) {
         return !revision.functions().isEmpty()
                 && database.sql(REACHED + """

@@ -2,7 +2,6 @@ package dev.freshet.view.partition;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Partition;
 import dev.freshet.plan.FollowedPartitions;
@@ -160,8 +159,7 @@ public final class PartitionLayout {
 
     private Map<String, Bucket> buckets(List<Bounds> bounds) {
         FollowedPartitions.Unit unit = requireNonNull(following.unit());
-        Map<String, Bucket> buckets = new HashMap<>();
-        database.stream(
+        return database.map(
                 Sql.of("""
                 SELECT value, floor::text, next::text, CASE WHEN floor = value::${type} THEN floor ELSE next END::text
                 FROM unnest(${values}) value,
@@ -172,9 +170,8 @@ public final class PartitionLayout {
                         .with("field", unit.field())
                         .with("interval", unit.interval())
                         .text(),
-                0,
-                row -> buckets.put(row.getString(1), new Bucket(row.getString(2), row.getString(3), row.getString(4))));
-        return buckets;
+                (row, number) -> row.getString(1),
+                (row, number) -> new Bucket(row.getString(2), row.getString(3), row.getString(4)));
     }
 
     private String name(Bounds.Range range) {

@@ -10,11 +10,13 @@ import dev.freshet.postgres.sql.TableName;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The ranges of views whose partitions the source has dropped, and the rows that wait for a view's task to compute such a range. */
 @Component
+@RequiredArgsConstructor
 public final class RetainedRanges {
     /** A SELECT of each range's {@code view_id}. */
     public static final String VIEWS = "SELECT view_id FROM freshet.retained_range";
@@ -65,10 +67,6 @@ public final class RetainedRanges {
 
     private final Database database;
 
-    RetainedRanges(Database database) {
-        this.database = database;
-    }
-
     /** In the publisher's transaction, before it deletes the rows. A partition that is known to have none leaves no range. */
     public void setAside(int viewId, TableName mirror, DroppedPartition dropped, @Nullable String doubt) {
         String rows = "SELECT * FROM " + dropped.rows();
@@ -95,10 +93,10 @@ public final class RetainedRanges {
 
     /** For the ranges that wait, outside the task that has found that it cannot compute them. */
     public void doubt(int viewId, String cause) {
-        database.sql(
-                        "UPDATE freshet.retained_range SET doubt = ? WHERE view_id = ? AND aside_of IS NOT NULL AND doubt IS NULL")
-                .params(cause, viewId)
-                .update();
+        database.execute(
+                "UPDATE freshet.retained_range SET doubt = ? WHERE view_id = ? AND aside_of IS NOT NULL AND doubt IS NULL",
+                cause,
+                viewId);
     }
 
     public void acknowledge(int viewId) {
@@ -108,10 +106,10 @@ public final class RetainedRanges {
     }
 
     public List<TableName> asidesOf(TableName mirror) {
-        return database.sql("SELECT id FROM freshet.retained_range WHERE aside_of = ?")
-                .param(mirror.sql())
-                .query((row, number) -> asideTable(row.getLong(1)))
-                .list();
+        return database.query(
+                "SELECT id FROM freshet.retained_range WHERE aside_of = ?",
+                (row, number) -> asideTable(row.getLong(1)),
+                mirror.sql());
     }
 
     /** In the order of their drops. */
@@ -125,9 +123,10 @@ public final class RetainedRanges {
 
     /** The view has its rows now, within these bounds. */
     public void settle(Range range) {
-        database.sql("UPDATE freshet.retained_range SET bounds = ?, aside_of = NULL WHERE id = ?")
-                .params(BOUNDS.write(range.bounds()), range.id())
-                .update();
+        database.execute(
+                "UPDATE freshet.retained_range SET bounds = ?, aside_of = NULL WHERE id = ?",
+                BOUNDS.write(range.bounds()),
+                range.id());
         database.execute("DROP TABLE " + range.aside().sql());
     }
 
@@ -139,9 +138,11 @@ public final class RetainedRanges {
     }
 
     public void markDiscarded(int viewId, boolean discarded) {
-        database.sql("UPDATE freshet.retained_range SET discarded = ? WHERE view_id = ? AND discarded <> ?")
-                .params(discarded, viewId, discarded)
-                .update();
+        database.execute(
+                "UPDATE freshet.retained_range SET discarded = ? WHERE view_id = ? AND discarded <> ?",
+                discarded,
+                viewId,
+                discarded);
     }
 
     private List<Range> select(String condition) {

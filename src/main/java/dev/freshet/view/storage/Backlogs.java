@@ -11,10 +11,12 @@ import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** The one definition of when a view is behind. The scheduler, the reports, holds and the views' times all go by it. */
 @Component
+@RequiredArgsConstructor
 public final class Backlogs {
     /** The SQL condition that a row of the view {@code b} may have crossed one of its time bounds by the parameter {@code :instant}. */
     public static final String CROSSED =
@@ -75,11 +77,6 @@ public final class Backlogs {
 
     private final Database database;
     private final QueryClock clock;
-
-    Backlogs(Database database, QueryClock clock) {
-        this.database = database;
-        this.clock = clock;
-    }
 
     /** By the view's id. Of a table in place, it counts only whether there is any change. */
     public Map<Integer, Backlog> all() {

@@ -11,10 +11,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Stores each view's {@link Baseline}. */
 @Component
+@RequiredArgsConstructor
 public final class Baselines {
     /** A SELECT of what each baseline says of whether its view has work to do. */
     public static final String STATES =
@@ -25,15 +27,11 @@ public final class Baselines {
 
     private final Database database;
 
-    Baselines(Database database) {
-        this.database = database;
-    }
-
     public void add(View view) {
-        database.sql(
-                        "INSERT INTO freshet.baseline (view_id, layout, reads_clock, stale, partitions, version) VALUES (?, 0, false, false, ?, 0)")
-                .params(view.id(), PARTITIONS.write(PartitionState.NONE))
-                .update();
+        database.execute(
+                "INSERT INTO freshet.baseline (view_id, layout, reads_clock, stale, partitions, version) VALUES (?, 0, false, false, ?, 0)",
+                view.id(),
+                PARTITIONS.write(PartitionState.NONE));
     }
 
     public Optional<Baseline> find(View view) {

@@ -2,7 +2,6 @@ package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.Limits;
 import dev.freshet.capture.Capture;
 import dev.freshet.capture.CaptureFollower;
@@ -19,6 +18,7 @@ import dev.freshet.view.barrier.Barriers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import lombok.RequiredArgsConstructor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
@@ -31,6 +31,7 @@ import org.springframework.stereotype.Component;
  * full is cut loose under a complete barrier.
  */
 @Component
+@RequiredArgsConstructor
 public final class CaptureTrimmer {
     private static final Logger LOG = LoggerFactory.getLogger(CaptureTrimmer.class);
     private static final long ROWS_PER_VACUUM = 20_000;
@@ -49,25 +50,8 @@ public final class CaptureTrimmer {
     private final CaptureFollower follower;
     private final LogReaders readers;
     private final Barriers barriers;
-    private final long limit;
+    private final Limits limits;
     private final Map<CaptureLog, Trimmed> trimmed = new HashMap<>();
-
-    CaptureTrimmer(
-            Database database,
-            Captures captures,
-            CaptureReports reports,
-            CaptureFollower follower,
-            LogReaders readers,
-            Barriers barriers,
-            Limits limits) {
-        this.database = database;
-        this.captures = captures;
-        this.reports = reports;
-        this.follower = follower;
-        this.readers = readers;
-        this.barriers = barriers;
-        this.limit = limits.logSize().toBytes();
-    }
 
     /** A log is read before its readers, whose snapshots may be of the future until it has been replaced after a restore. */
     public void trim() {
@@ -105,17 +89,17 @@ public final class CaptureTrimmer {
 
     private void shrink(Capture capture, Map<Integer, Seen> seen) {
         long bytes = reports.logBytes(capture);
-        if (bytes < Math.min(Math.max(limit / IDLE_PART, LEAST_IDLE_BYTES), limit / 2)) {
+        if (bytes < Math.min(Math.max(limit() / IDLE_PART, LEAST_IDLE_BYTES), limit() / 2)) {
             return;
         }
         String log = capture.log().table().sql();
-        boolean urgent = bytes >= limit / 2;
+        boolean urgent = bytes >= limit() / 2;
         if (!database.exists("SELECT FROM " + log) || (urgent && isMostlyEmpty(log))) {
             follower.renewLog(capture.name(), urgent);
-        } else if (bytes >= limit * 3 / 4 && seen.size() > 1) {
+        } else if (bytes >= limit() * 3 / 4 && seen.size() > 1) {
             List<Integer> lagging = seen.keySet().stream()
                     .filter(view ->
-                            unseenBytes(log, requireNonNull(seen.get(view)).unseen()) >= limit / 2)
+                            unseenBytes(log, requireNonNull(seen.get(view)).unseen()) >= limit() / 2)
                     .toList();
             lagging.stream().filter(any -> lagging.size() < seen.size()).forEach(view -> cutLoose(view, capture));
         }
@@ -125,7 +109,7 @@ public final class CaptureTrimmer {
     private boolean isMostlyEmpty(String log) {
         return !database.exists(
                 "SELECT FROM (SELECT sum(pg_column_size(l.*)) OVER (ROWS UNBOUNDED PRECEDING) AS bytes FROM %s l) t WHERE bytes > %d"
-                        .formatted(log, limit / 8));
+                        .formatted(log, limit() / 8));
     }
 
     private long unseenBytes(String log, String condition) {
@@ -145,5 +129,9 @@ public final class CaptureTrimmer {
                     "The view fell so far behind that the table's change log was nearly full (freshet.limits.log-size)");
             readers.advance(viewId, Map.of(capture.log().log(), 0L));
         });
+    }
+
+    private long limit() {
+        return limits.logSize().toBytes();
     }
 }

@@ -6,7 +6,6 @@ import dev.freshet.capture.Captures;
 import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.view.Revision;
 import dev.freshet.view.View;
@@ -17,11 +16,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.springframework.stereotype.Component;
 
 /** A task looks at its tables in place by itself. This raises barriers, and makes and removes triggers, where no task runs. */
 @Component
+@Slf4j
+@RequiredArgsConstructor
 public final class CaptureWatch extends Background {
     private static final Duration INTERVAL = Duration.ofSeconds(1);
     private static final int LOOKS_PER_READING_OF_STATISTICS = 10;
@@ -37,21 +39,6 @@ public final class CaptureWatch extends Background {
 
     private long looks;
 
-    CaptureWatch(
-            Captures captures,
-            CaptureFollower follower,
-            CaptureSweeper sweeper,
-            ViewInputs inputs,
-            Polls polls,
-            Liveness liveness) {
-        super(liveness);
-        this.polls = polls;
-        this.captures = captures;
-        this.follower = follower;
-        this.sweeper = sweeper;
-        this.inputs = inputs;
-    }
-
     /** After a view was defined or dropped, outside any transaction. What cannot be done at once is left to the next look. */
     public void followReaders(View view) {
         Map<TableName, String> uses = inputs.usesInPlace();
@@ -63,7 +50,7 @@ public final class CaptureWatch extends Background {
             try {
                 follow(uses);
             } catch (RuntimeException error) {
-                LoggerFactory.getLogger(CaptureWatch.class).debug("The next look will try again", error);
+                log.debug("The next look will try again", error);
             }
         }
     }

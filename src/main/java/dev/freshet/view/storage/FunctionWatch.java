@@ -4,7 +4,6 @@ import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Polls;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.view.View;
 import dev.freshet.view.Views;
@@ -13,10 +12,12 @@ import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.inspect.UserFunctions;
 import java.time.Duration;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** A task finds a function that was replaced by itself. This raises the barrier for a view whose tables do not change. */
 @Component
+@RequiredArgsConstructor
 final class FunctionWatch extends Background {
     private final Database database;
     private final Views views;
@@ -24,23 +25,6 @@ final class FunctionWatch extends Background {
     private final Barriers barriers;
     private final UserFunctions functions;
     private final Polls polls;
-
-    FunctionWatch(
-            Database database,
-            Views views,
-            Baselines baselines,
-            Barriers barriers,
-            UserFunctions functions,
-            Polls polls,
-            Liveness liveness) {
-        super(liveness);
-        this.polls = polls;
-        this.database = database;
-        this.views = views;
-        this.baselines = baselines;
-        this.barriers = barriers;
-        this.functions = functions;
-    }
 
     @Override
     protected Loop loop() {

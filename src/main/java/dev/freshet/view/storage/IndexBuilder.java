@@ -6,7 +6,6 @@ import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.Index;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.runtime.Signal;
 import java.time.Duration;
@@ -16,10 +15,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Builds indexes on large tables without stopping their writers. That can wait for any transaction, so it has a thread of its own. */
 @Component
+@RequiredArgsConstructor
 final class IndexBuilder extends Background {
     /** Cancelled for DDL, overtaken by DDL, or made by another replica. The task that still needs the index asks again. */
     private static final String PASSING = "57014|40P01|42P01|42703|42P07|23505";
@@ -29,12 +30,6 @@ final class IndexBuilder extends Background {
     private final Signal asked = new Signal();
     private final Set<Index> wanted = Collections.synchronizedSet(new LinkedHashSet<>());
     private final Map<Index, RuntimeException> failures = new ConcurrentHashMap<>();
-
-    IndexBuilder(Database database, Locks locks, Liveness liveness) {
-        super(liveness);
-        this.database = database;
-        this.locks = locks;
-    }
 
     /** Returns at once, or throws what the last build of this index failed with. */
     void ask(Index index) {

@@ -3,7 +3,6 @@ package dev.freshet.view.storage;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.ColumnType;
 import dev.freshet.postgres.sql.Sql;
@@ -24,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 public final class Intermediates {
     /** A statement that has written gave more rows than settings should hold. The transaction must start again, with tables. */
     public static final class Overflow extends RuntimeException {
-        private static final long serialVersionUID = 1;
 
         Overflow() {
             super("A small change has had a large result");

@@ -8,6 +8,7 @@ import dev.freshet.view.InputStates;
 import dev.freshet.view.Views;
 import dev.freshet.view.barrier.BarrierEntry;
 import dev.freshet.view.barrier.Barriers;
+import lombok.RequiredArgsConstructor;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
@@ -17,6 +18,7 @@ import org.springframework.stereotype.Component;
  * need the log from its snapshot on.
  */
 @Component
+@RequiredArgsConstructor
 public final class LogTrimmer {
     private final Database database;
     private final ChangeLogs logs;
@@ -24,21 +26,6 @@ public final class LogTrimmer {
     private final InputStates inputs;
     private final Barriers barriers;
     private final Views views;
-
-    LogTrimmer(
-            Database database,
-            ChangeLogs logs,
-            LogReaders readers,
-            InputStates inputs,
-            Barriers barriers,
-            Views views) {
-        this.database = database;
-        this.logs = logs;
-        this.readers = readers;
-        this.inputs = inputs;
-        this.barriers = barriers;
-        this.views = views;
-    }
 
     public void trim(long maxRows) {
         for (LogReaders.Untrimmed log : readers.untrimmed()) {

@@ -1,7 +1,6 @@
 package dev.freshet.view.storage;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.Locks;
@@ -14,6 +13,7 @@ import dev.freshet.view.barrier.Barriers;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.tables.Replacement;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -23,6 +23,7 @@ import org.springframework.stereotype.Component;
  * snapshots have ended, the task brings its rows up to date and swaps it in.
  */
 @Component
+@RequiredArgsConstructor
 public final class NextTables {
     /** How far the next table has come. */
     public enum Stage {
@@ -61,23 +62,6 @@ public final class NextTables {
     private final ChangeLogs logs;
     private final Barriers barriers;
     private final Views views;
-
-    NextTables(
-            Database database,
-            Locks locks,
-            ViewTables tables,
-            PlanIndexes indexes,
-            ChangeLogs logs,
-            Barriers barriers,
-            Views views) {
-        this.views = views;
-        this.database = database;
-        this.locks = locks;
-        this.tables = tables;
-        this.indexes = indexes;
-        this.logs = logs;
-        this.barriers = barriers;
-    }
 
     /** In a task. Nobody can miss the rows of a view that has never had any. */
     public Stage stage(PlannedView planned, Baseline baseline) {
@@ -170,17 +154,13 @@ public final class NextTables {
         TableName next = view.nextTable();
         if (tables.isMaterializedView(view.table())) {
             if (!views.isAdopting(view)) {
-                throw new FreshetException(
-                        ErrorCode.CONFLICT,
+                throw ErrorCode.CONFLICT.error(
                         "The materialized view %s is not the one that was adopted, and may have another query. Revert the view %s, and adopt it again."
                                 .formatted(view.table(), view.name()));
             }
-            database.execute(Sql.of("""
-                    CREATE TRIGGER ${name} BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON ${table} FOR EACH STATEMENT
-                    WHEN (coalesce(current_setting('freshet.schema_version', true), '') = '') EXECUTE FUNCTION freshet_capture.refuse_write()""")
-                    .with("name", Replacement.GUARD)
-                    .with("table", next.sql())
-                    .text());
+            database.execute("""
+                    CREATE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s FOR EACH STATEMENT
+                    WHEN (coalesce(current_setting('freshet.schema_version', true), '') = '') EXECUTE FUNCTION freshet_capture.refuse_write()""".formatted(Replacement.GUARD, next.sql()));
         }
         if (!view.options().key().isEmpty()) {
             database.execute("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)"

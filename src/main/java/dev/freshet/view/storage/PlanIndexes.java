@@ -13,26 +13,21 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.springframework.stereotype.Component;
 
 /** Keeps the indexes that plans need, and only those. */
 @Component
+@RequiredArgsConstructor
+@Slf4j
 public final class PlanIndexes {
-    private static final Logger LOG = LoggerFactory.getLogger(PlanIndexes.class);
     /** Up to this size, building an index holds ingest for less time than a concurrent build would wait for readers. */
     private static final long SMALL_TABLE_BYTES = 4 << 20;
 
     private final Database database;
     private final Locks locks;
     private final IndexBuilder builder;
-
-    PlanIndexes(Database database, Locks locks, IndexBuilder builder) {
-        this.database = database;
-        this.locks = locks;
-        this.builder = builder;
-    }
 
     /** Outside any transaction: makes those on the view's small inputs, and returns those that are still being built. */
     public List<Index> onInputs(PlannedView planned) {
@@ -93,7 +88,7 @@ public final class PlanIndexes {
             try {
                 locks.withLockTimeout(() -> dropIfUnclaimed(index));
             } catch (RuntimeException error) {
-                LOG.debug("The index {} is in use, and stays for now: {}", index, SqlErrors.message(error));
+                log.debug("The index {} is in use, and stays for now: {}", index, SqlErrors.message(error));
             }
         }
     }

@@ -6,30 +6,22 @@ import dev.freshet.postgres.ReplicaIdentities;
 import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.runtime.Background;
-import dev.freshet.runtime.Liveness;
 import dev.freshet.runtime.Loop;
 import dev.freshet.view.InputStates;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** A publication can be made at any time. Until this has seen it, writes to a keyless table fail and are tried again. */
 @Component
+@RequiredArgsConstructor
 final class PublicationWatch extends Background {
     private final Database database;
     private final ReplicaIdentities identities;
     private final InputStates inputs;
     private final Polls polls;
-
-    PublicationWatch(
-            Database database, ReplicaIdentities identities, InputStates inputs, Polls polls, Liveness liveness) {
-        super(liveness);
-        this.polls = polls;
-        this.database = database;
-        this.identities = identities;
-        this.inputs = inputs;
-    }
 
     @Override
     protected Loop loop() {

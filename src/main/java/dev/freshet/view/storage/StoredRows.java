@@ -2,7 +2,6 @@ package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Bounds;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.plan.delta.Delta;
@@ -17,6 +16,7 @@ import dev.freshet.view.View;
 import dev.freshet.view.inspect.PlannedView;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -27,19 +27,13 @@ import org.springframework.stereotype.Component;
 public final class StoredRows {
     /** Opens a view's rows for one task. */
     @Component
+    @RequiredArgsConstructor
     public static final class Opener {
         private final ViewTables tables;
         private final PlanIndexes indexes;
         private final ChangeLogs logs;
 
         private final NextTables next;
-
-        Opener(ViewTables tables, PlanIndexes indexes, ChangeLogs logs, NextTables next) {
-            this.next = next;
-            this.tables = tables;
-            this.indexes = indexes;
-            this.logs = logs;
-        }
 
         /** No step of it touches a row within the {@code retained} bounds. */
         public StoredRows open(

@@ -1,7 +1,6 @@
 package dev.freshet.view.storage;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
@@ -57,8 +56,7 @@ public record Surroundings(
                         view.adopted() != null)
                 .get(0);
         if (found.foreignTrigger != null) {
-            throw new FreshetException(
-                    ErrorCode.FORBIDDEN,
+            throw ErrorCode.FORBIDDEN.error(
                     "The trigger %s on %s would run another role's code with the service's rights. Drop it, or give its function to the table's owner."
                             .formatted(found.foreignTrigger, table));
         }

@@ -3,7 +3,6 @@ package dev.freshet.view.storage;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.capture.Capture;
 import dev.freshet.capture.CaptureChecks;
 import dev.freshet.log.ChangeLog;

@@ -8,10 +8,12 @@ import dev.freshet.view.View;
 import dev.freshet.view.Views;
 import dev.freshet.view.tables.Replacement;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Keeps a view's primary key and its table's comment as its definition says. */
 @Component
+@RequiredArgsConstructor
 public final class ViewKeys {
     private static final String COMMENT = Replacement.OWN_COMMENT;
 
@@ -19,13 +21,6 @@ public final class ViewKeys {
     private final Locks locks;
     private final Views views;
     private final ViewTables tables;
-
-    ViewKeys(Database database, Locks locks, Views views, ViewTables tables) {
-        this.database = database;
-        this.locks = locks;
-        this.views = views;
-        this.tables = tables;
-    }
 
     /** Before a task, whose rows need not fit the old key. It has a transaction of its own, so that readers do not wait for the task. */
     public void dropOld(View view) {
@@ -61,10 +56,9 @@ public final class ViewKeys {
     /** One that somebody else has written stays. */
     private void comment(View view) {
         String wanted = COMMENT + view.options().query();
-        String known = database.sql("SELECT coalesce(obj_description(?::regclass, 'pg_class'), '')")
-                .param(view.table().sql())
-                .query(String.class)
-                .single();
+        String known = database.text(
+                "SELECT coalesce(obj_description(?::regclass, 'pg_class'), '')",
+                view.table().sql());
         if (!known.equals(wanted) && (known.isEmpty() || known.startsWith(COMMENT))) {
             locks.cancelIndexBuilds(view.table());
             database.execute("COMMENT ON TABLE " + view.table().sql() + " IS " + Sql.literal(wanted));
@@ -85,13 +79,10 @@ public final class ViewKeys {
     }
 
     private List<String> current(View view) {
-        return database.sql("""
+        return database.texts("""
                 SELECT a.attname::text FROM pg_constraint c, unnest(c.conkey) WITH ORDINALITY k (number, place), pg_attribute a
                 WHERE c.conrelid = to_regclass(?) AND c.conname = ?::name AND a.attrelid = c.conrelid AND a.attnum = k.number
-                ORDER BY k.place""")
-                .params(view.table().sql(), name(view))
-                .query((row, number) -> row.getString(1))
-                .list();
+                ORDER BY k.place""", view.table().sql(), name(view));
     }
 
     static String name(View view) {

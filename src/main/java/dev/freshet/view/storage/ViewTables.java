@@ -1,7 +1,6 @@
 package dev.freshet.view.storage;
 
 import dev.freshet.ErrorCode;
-import dev.freshet.FreshetException;
 import dev.freshet.log.ChangeLog;
 import dev.freshet.log.ChangeLogs;
 import dev.freshet.postgres.Database;
@@ -16,30 +15,24 @@ import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.tables.Replacement;
 import java.util.List;
 import java.util.stream.IntStream;
+import lombok.RequiredArgsConstructor;
 import org.springframework.stereotype.Component;
 
 /** Makes and drops the tables of a view. Nothing that a user has put on one is ever dropped with it. */
 @Component
+@RequiredArgsConstructor
 public final class ViewTables {
 
     private final Database database;
     private final Locks locks;
     private final ChangeLogs logs;
 
-    ViewTables(Database database, ChangeLogs logs, Locks locks) {
-        this.locks = locks;
-        this.database = database;
-        this.logs = logs;
-    }
-
     public void refuseTaken(TableName table) {
         if (database.hasRelation(table)) {
-            throw new FreshetException(
-                    ErrorCode.NAME_TAKEN,
-                    table
-                            + (isMaterializedView(table)
-                                    ? " is a materialized view. Adopt it, or choose another name."
-                                    : " exists, and the service did not create it. Choose another name."));
+            throw ErrorCode.NAME_TAKEN.error(table
+                    + (isMaterializedView(table)
+                            ? " is a materialized view. Adopt it, or choose another name."
+                            : " exists, and the service did not create it. Choose another name."));
         }
     }
 
@@ -107,12 +100,9 @@ public final class ViewTables {
 
     /** Nobody reads a hidden table but the view's own task, so these can go by DROP. */
     void dropHidden(View view) {
-        List<String> hidden = database.sql("""
+        List<String> hidden = database.texts("""
                 SELECT oid::regclass::text FROM pg_class
-                WHERE relnamespace = 'freshet_data'::regnamespace AND relkind = 'r' AND relname >= ?::name AND relname < ?::name""")
-                .params(view.hiddenPrefix(), view.hiddenPrefix() + "z")
-                .query((row, number) -> row.getString(1))
-                .list();
+                WHERE relnamespace = 'freshet_data'::regnamespace AND relkind = 'r' AND relname >= ?::name AND relname < ?::name""", view.hiddenPrefix(), view.hiddenPrefix() + "z");
         if (!hidden.isEmpty()) {
             database.execute("DROP TABLE " + String.join(", ", hidden));
         }
@@ -156,21 +146,16 @@ public final class ViewTables {
 
     /** Refuses to drop a table that others have built on. Its indexes, triggers and grants go with it. */
     public void refuseDependents(View view) {
-        List<String> dependents = database.sql("""
+        List<String> dependents = database.texts("""
                 SELECT DISTINCT CASE WHEN r.rulename = '_RETURN' THEN 'view ' || r.ev_class::regclass ELSE pg_describe_object(d.classid, d.objid, 0) END
                 FROM pg_depend d LEFT JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
                 JOIN pg_class c ON c.oid = to_regclass(?)
                 WHERE (d.refclassid, d.refobjid) IN ((c.tableoid, c.oid), ('pg_type'::regclass, c.reltype)) AND d.deptype = 'n'
                   AND NOT EXISTS (SELECT FROM pg_depend own WHERE (own.classid, own.objid, own.refobjid) = (d.classid, d.objid, d.refobjid) AND own.deptype = 'a')
-                ORDER BY 1""")
-                .param(view.table().sql())
-                .query((row, number) -> row.getString(1))
-                .list();
+                ORDER BY 1""", view.table().sql());
         if (!dependents.isEmpty() && hasTable(view)) {
-            throw new FreshetException(
-                    ErrorCode.VIEW_IN_USE,
-                    "Dropping %s would take with it: %s. Drop those first."
-                            .formatted(view.table(), String.join(", ", dependents)));
+            throw ErrorCode.VIEW_IN_USE.error("Dropping %s would take with it: %s. Drop those first."
+                    .formatted(view.table(), String.join(", ", dependents)));
         }
     }
 

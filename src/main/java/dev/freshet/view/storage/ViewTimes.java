@@ -2,7 +2,6 @@ package dev.freshet.view.storage;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.mirror.SourceNames;
 import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.Sql;
@@ -12,7 +11,6 @@ import dev.freshet.view.ViewInputs;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -46,10 +44,10 @@ public final class ViewTimes {
 
     /** By the view's id. One whose time is not known is left out. */
     public Map<Integer, Instant> ofInputs() {
-        Map<Integer, Instant> times = new HashMap<>();
-        database.stream(
-                select, 0, row -> times.put(row.getInt(1), row.getTimestamp(2).toInstant()));
-        return times;
+        return database.map(
+                select,
+                (row, number) -> row.getInt(1),
+                (row, number) -> row.getTimestamp(2).toInstant());
     }
 
     /** For a task, which has read its inputs already. */

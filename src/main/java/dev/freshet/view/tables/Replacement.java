@@ -2,7 +2,6 @@ package dev.freshet.view.tables;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.postgres.Database;
@@ -237,8 +236,7 @@ public final class Replacement {
     }
 
     private FreshetException refusal(String what, String cause) {
-        return new FreshetException(
-                ErrorCode.VIEW_IN_USE,
+        return ErrorCode.VIEW_IN_USE.error(
                 "Replacing %s would break %s: %s.".formatted(all.get(0).name(), what, cause));
     }
 }

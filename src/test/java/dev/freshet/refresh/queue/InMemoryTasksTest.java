@@ -2,7 +2,6 @@ package dev.freshet.refresh.queue;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Set;

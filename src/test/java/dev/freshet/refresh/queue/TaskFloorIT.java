@@ -3,7 +3,6 @@ package dev.freshet.refresh.queue;
 import static dev.freshet.rig.Api.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.postgres.Database;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Feed;

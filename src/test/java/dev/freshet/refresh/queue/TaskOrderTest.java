@@ -2,7 +2,6 @@ package dev.freshet.refresh.queue;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,6 @@ package dev.freshet.refresh.task;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.view.storage.Baseline;
 import org.junit.jupiter.api.Test;
 

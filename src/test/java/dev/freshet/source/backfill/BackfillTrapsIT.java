@@ -3,7 +3,6 @@ package dev.freshet.source.backfill;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.freshet.mirror.Mirrors;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.rig.AbsentStandby;

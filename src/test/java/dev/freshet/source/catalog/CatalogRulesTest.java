@@ -3,7 +3,6 @@ package dev.freshet.source.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-
 import dev.freshet.postgres.sql.Lexer;
 import dev.freshet.rig.Service;
 import dev.freshet.source.config.SourceOptions;

@@ -2,7 +2,6 @@ package dev.freshet.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Mysql;
 import java.util.List;
 import org.junit.jupiter.api.Tag;

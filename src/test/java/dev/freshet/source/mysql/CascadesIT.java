@@ -2,7 +2,6 @@ package dev.freshet.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Connect;
 import dev.freshet.scenario.Expected;
 import java.util.List;

@@ -3,7 +3,6 @@ package dev.freshet.source.mysql;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Servers;
 import java.util.List;

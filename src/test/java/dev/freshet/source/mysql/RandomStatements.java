@@ -2,7 +2,6 @@ package dev.freshet.source.mysql;
 
 import static java.util.stream.Collectors.joining;
 
-
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;

@@ -2,7 +2,6 @@ package dev.freshet.source.order;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import java.util.Optional;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;

@@ -2,7 +2,6 @@ package dev.freshet.source.order;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;

@@ -2,7 +2,6 @@ package dev.freshet.source.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Servers;
 import java.util.List;

@@ -2,7 +2,6 @@ package dev.freshet.source.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.rig.Folders;
 import java.util.ArrayList;

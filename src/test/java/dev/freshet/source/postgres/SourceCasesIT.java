@@ -2,7 +2,6 @@ package dev.freshet.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Application;
 import dev.freshet.rig.Connected;

@@ -3,7 +3,6 @@ package dev.freshet.source.postgres;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Application;
 import dev.freshet.rig.Connected;

@@ -2,7 +2,6 @@ package dev.freshet.source.spill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
 import dev.freshet.postgres.Database;

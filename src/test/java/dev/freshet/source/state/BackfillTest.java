@@ -2,7 +2,6 @@ package dev.freshet.source.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.source.state.BackfillState.Verify;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;

@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 

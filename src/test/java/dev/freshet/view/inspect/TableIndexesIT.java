@@ -2,7 +2,6 @@ package dev.freshet.view.inspect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-
 import dev.freshet.plan.tree.InPlace;
 import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;

@@ -13,20 +13,15 @@ import dev.freshet.postgres.sql.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 
 /** A join whose changes {@link JoinTerms} works out. */
+@RequiredArgsConstructor
 public final class InnerJoin extends Node {
     private final Join join;
     private final Node left;
     private final Node right;
     private final ColumnTypes types;
-
-    public InnerJoin(Join join, Node left, Node right, ColumnTypes types) {
-        this.types = types;
-        this.join = join;
-        this.left = left;
-        this.right = right;
-    }
 
     @Override
     public List<Column> columns() {

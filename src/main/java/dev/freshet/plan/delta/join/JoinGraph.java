@@ -2,7 +2,6 @@ package dev.freshet.plan.delta.join;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.delta.rule.Node;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;

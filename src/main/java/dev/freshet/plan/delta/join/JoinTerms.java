@@ -2,7 +2,6 @@ package dev.freshet.plan.delta.join;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.plan.delta.rule.Evaluation;
 import dev.freshet.plan.delta.rule.Node;
 import dev.freshet.plan.tree.Column;
@@ -13,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Δ(A ⋈ B) = ΔA ⋈ unchanged(B) + unchanged(A) ⋈ ΔB + come(A) ⋈ come(B) − gone(A) ⋈ gone(B), where A is the join of the
@@ -21,14 +21,10 @@ import java.util.stream.Stream;
  *
  * <p>Sides that have not changed are joined as late as they can be, all in one statement, so that PostgreSQL orders them.
  */
+@RequiredArgsConstructor
 final class JoinTerms {
     private final Evaluation evaluation;
     private final JoinGraph graph;
-
-    JoinTerms(Evaluation evaluation, JoinGraph graph) {
-        this.evaluation = evaluation;
-        this.graph = graph;
-    }
 
     /**
      * The changes of the join of some sides.

@@ -4,14 +4,12 @@ import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.Generate;
 import java.util.List;
 import java.util.Optional;
+import lombok.RequiredArgsConstructor;
 
 /** Rows that come from no table, and so never change. */
+@RequiredArgsConstructor
 public final class Constant extends Node {
     private final Generate generate;
-
-    public Constant(Generate generate) {
-        this.generate = generate;
-    }
 
     @Override
     public List<Column> columns() {

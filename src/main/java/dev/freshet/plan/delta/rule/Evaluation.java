@@ -14,22 +14,24 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** One walk over a plan, within some of the view's partitions or all. Each node's changes are worked out once. */
+@RequiredArgsConstructor
 public final class Evaluation {
     public final Workspace workspace;
 
     private final ColumnTypes types;
     private final Set<Column> rangeColumns;
-    private final @Nullable UnaryOperator<String> region;
+    private final Set<ChangeLogScan.Reading> repeated;
     private final Map<Node, Optional<String>> changes = new HashMap<>();
     private final Set<String> materialized = new HashSet<>();
     /** Those of the materialized SELECTs that the workspace does not know, since they only rename what it has kept. */
     private final Set<String> derived = new HashSet<>();
 
     private final Map<Node, String> changedKeys = new HashMap<>();
-    private final Set<ChangeLogScan.Reading> repeated;
+    private final @Nullable UnaryOperator<String> region;
     private final Map<ChangeLogScan.Reading, Optional<String>> netted = new HashMap<>();
     private boolean ignoresStored;
 
@@ -37,19 +39,6 @@ public final class Evaluation {
     private @Nullable Node last;
 
     private String lastWrites = "";
-
-    public Evaluation(
-            Workspace workspace,
-            ColumnTypes types,
-            Set<Column> rangeColumns,
-            Set<ChangeLogScan.Reading> repeated,
-            @Nullable UnaryOperator<String> region) {
-        this.repeated = repeated;
-        this.workspace = workspace;
-        this.types = types;
-        this.rangeColumns = rangeColumns;
-        this.region = region;
-    }
 
     /** An evaluation in which rows come from the inputs alone, and from no hidden table. */
     public Evaluation withoutStored() {

@@ -3,7 +3,6 @@ package dev.freshet.plan.delta.rule;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.plan.tree.InPlace;

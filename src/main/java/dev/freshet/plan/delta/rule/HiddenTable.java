@@ -2,7 +2,6 @@ package dev.freshet.plan.delta.rule;
 
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.ColumnTypes;
 import dev.freshet.postgres.sql.Index;

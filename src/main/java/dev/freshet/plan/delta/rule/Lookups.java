@@ -20,8 +20,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
+import lombok.Getter;
+import lombok.RequiredArgsConstructor;
 
 /** Makes nodes fit to be looked up: through an index on the table that they come from, or else on a stored copy. A table in place gets no index, so its lookups go to {@link TableCopies}. */
+@RequiredArgsConstructor
 public final class Lookups {
     /** So many short values fit one entry of a b-tree. */
     public static final int ORDERED_COLUMNS = 4;
@@ -29,22 +32,17 @@ public final class Lookups {
     private final ColumnTypes types;
     private final Column.Allocator allocator;
     private final String tablePrefix;
+
+    @Getter
     private final Set<Index> indexes = new LinkedHashSet<>();
+
     private final Map<Node, Node> copies = new HashMap<>();
     private final TableCopies tableCopies;
+
+    @Getter
     private final Set<TableName> withSmallGroups = new HashSet<>();
+
     private int tables;
-
-    public Lookups(ColumnTypes types, Column.Allocator allocator, String tablePrefix, TableCopies tableCopies) {
-        this.tableCopies = tableCopies;
-        this.types = types;
-        this.allocator = allocator;
-        this.tablePrefix = tablePrefix;
-    }
-
-    public Set<Index> indexes() {
-        return indexes;
-    }
 
     public HiddenTable.Slot slot() {
         Column id = allocator.next();
@@ -118,10 +116,6 @@ public final class Lookups {
                             ? GroupSearch.byPlainIndex(byEquality(node, keys), keys.get(0), types)
                             : new GroupSearch(byGroup(node, keys), keys, List.of(), types);
                 });
-    }
-
-    public Set<TableName> withSmallGroups() {
-        return withSmallGroups;
     }
 
     /** The first of the sort keys, as far as an index on these groups can hold them. */

@@ -4,7 +4,6 @@ import dev.freshet.postgres.sql.RowMatch;
 
 /** Sums the weights of identical rows, and drops those that come to nothing. */
 public final class Netting {
-    private Netting() {}
 
     /** A SELECT of the columns, their net weight {@code w}, and any further aggregates. */
     public static String net(RowMatch match, String changes, String aggregates) {

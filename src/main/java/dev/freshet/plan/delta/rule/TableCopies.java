@@ -2,7 +2,6 @@ package dev.freshet.plan.delta.rule;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.plan.tree.InPlace;
 import dev.freshet.plan.tree.Scan;
 import dev.freshet.postgres.sql.Sql;

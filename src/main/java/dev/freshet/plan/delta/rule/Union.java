@@ -6,16 +6,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 
 /** Δ(A ∪ B) = ΔA ∪ ΔB. */
+@RequiredArgsConstructor
 public final class Union extends Node {
     private final UnionAll union;
     private final List<Node> inputs;
-
-    public Union(UnionAll union, List<Node> inputs) {
-        this.union = union;
-        this.inputs = inputs;
-    }
 
     @Override
     public List<Column> columns() {

@@ -1,6 +1,5 @@
 package dev.freshet.plan.delta.rule;
 
-
 /**
  * About how many rows a node has, and what share of them changes. A join is taken to be as large as its larger side. So a change to one row in a hundred of a small
  * table changes one in a hundred of all that it joins.

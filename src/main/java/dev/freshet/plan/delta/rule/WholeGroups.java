@@ -2,7 +2,6 @@ package dev.freshet.plan.delta.rule;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.plan.tree.Aggregate;
 import dev.freshet.plan.tree.Column;
 import dev.freshet.plan.tree.DistinctOn;

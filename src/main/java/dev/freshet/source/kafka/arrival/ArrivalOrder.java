@@ -2,7 +2,6 @@ package dev.freshet.source.kafka.arrival;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Event;
@@ -34,12 +33,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * For a stream in which each Kafka partition speaks for itself. An event is complete on arrival, unless it names a freshet-json
  * transaction: then it waits for the commit on its partition, and takes the commit's place in the order.
  */
+@RequiredArgsConstructor
 public final class ArrivalOrder implements Ordering {
     /** What the events of a format say of their order. */
     public enum Marks {
@@ -60,10 +61,6 @@ public final class ArrivalOrder implements Ordering {
     private final Marks marks;
     private final SnapshotTracking snapshots = new SnapshotTracking(null);
     private final MarkerTracking markers = new MarkerTracking();
-
-    public ArrivalOrder(Marks marks) {
-        this.marks = marks;
-    }
 
     @Override
     public void place(List<Received> events, PollPlacement placement) {
@@ -192,22 +189,12 @@ public final class ArrivalOrder implements Ordering {
                 received.kafkaPlace().topic() + "/" + received.kafkaPlace().partition() + "/" + transaction);
     }
 
+    @RequiredArgsConstructor
     private final class Placing implements Event.Visitor {
         private final Received received;
         private final PollPlacement placement;
         private final Set<String> begunEarlier;
         private final Map<String, List<Received>> open;
-
-        Placing(
-                Received received,
-                PollPlacement placement,
-                Set<String> begunEarlier,
-                Map<String, List<Received>> open) {
-            this.received = received;
-            this.placement = placement;
-            this.begunEarlier = begunEarlier;
-            this.open = open;
-        }
 
         @Override
         public void changes(Event.Changes event) {

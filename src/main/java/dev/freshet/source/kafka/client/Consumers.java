@@ -2,7 +2,6 @@ package dev.freshet.source.kafka.client;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.source.order.KafkaPartition;
 import java.util.HashMap;
 import java.util.Properties;

@@ -4,26 +4,25 @@ import dev.freshet.source.order.KafkaPlace;
 import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
 /** Reads one record from Kafka again. The spill keeps only what was decoded from it. */
 @Component
+@Slf4j
+@RequiredArgsConstructor
 public final class RawRecords implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(3);
 
     private final Consumers consumers;
     private @Nullable Consumer<byte[], byte[]> consumer;
-
-    RawRecords(Consumers consumers) {
-        this.consumers = consumers;
-    }
 
     /** Reads the value of the record at a place. Returns null if it has expired, or Kafka is away. */
     public synchronized byte @Nullable [] fetch(KafkaPlace place) {
@@ -43,7 +42,7 @@ public final class RawRecords implements AutoCloseable {
                 }
             }
         } catch (KafkaException gone) {
-            LoggerFactory.getLogger(RawRecords.class).debug("The record at {} could not be read again", place, gone);
+            log.debug("The record at {} could not be read again", place, gone);
         }
         return null;
     }

@@ -3,7 +3,6 @@ package dev.freshet.source.kafka.client;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.ErrorCode;
 import dev.freshet.FreshetException;
 import dev.freshet.source.order.KafkaPartition;

@@ -3,7 +3,6 @@ package dev.freshet.source.kafka.debezium;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Position;
 import dev.freshet.source.kafka.order.DdlDoubts;
@@ -165,10 +164,7 @@ final class BinlogOrder {
         return size;
     }
 
-    /**
-     * Returns whether a DDL statement came before a transaction. Positions in two servers' binlogs do not compare, so what was both run and
-     * sent earlier comes first.
-     */
+    /** Returns whether a DDL statement came before a transaction. Positions in two servers' binlogs do not compare, so what was both run and sent earlier comes first. */
     private static boolean precedes(StoredEvents.Statement statement, WholeTransactions.Counted next) {
         Transaction transaction = next.transaction();
         Position position = next.held().lastChange();

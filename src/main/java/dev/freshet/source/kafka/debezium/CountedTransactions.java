@@ -2,7 +2,6 @@ package dev.freshet.source.kafka.debezium;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;

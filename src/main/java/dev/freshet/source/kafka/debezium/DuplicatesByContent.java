@@ -7,12 +7,14 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Tells the duplicates among the events of a transaction that a restarted connector has numbered anew. Identical rows of one COPY share a
  * position, and are no duplicates. Each run of the connector sent some of them, and the run that sent most sent them all.
  */
+@RequiredArgsConstructor
 final class DuplicatesByContent implements Predicate<SpilledEvent> {
     /** Of the events with one position and one content. */
     private static final class Tally {
@@ -25,10 +27,6 @@ final class DuplicatesByContent implements Predicate<SpilledEvent> {
     private final Transaction transaction;
     private final Map<String, Tally> byIdentity = new HashMap<>();
     private @Nullable Position position;
-
-    DuplicatesByContent(Transaction transaction) {
-        this.transaction = transaction;
-    }
 
     /** Returns whether an event is a duplicate of one that came before it. */
     @Override

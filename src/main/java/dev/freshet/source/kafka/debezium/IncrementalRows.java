@@ -14,21 +14,18 @@ import dev.freshet.source.order.Review;
 import dev.freshet.source.order.SpilledEvent;
 import java.time.Duration;
 import java.util.List;
+import lombok.RequiredArgsConstructor;
 
 /** Reviews the events that belong to no Debezium transaction. An incremental snapshot reads a chunk, the table is truncated, and only then
  * is the chunk sent. Nothing tells its rows from ones that were inserted since, so a row that comes so soon has its table doubted.
  */
+@RequiredArgsConstructor
 final class IncrementalRows implements Review {
     private static final Duration CHUNK_TIME = Duration.ofSeconds(5);
     private static final Duration REMEMBERED = Duration.ofDays(1);
 
     private final Progress progress;
     private final Facts facts;
-
-    IncrementalRows(Progress progress, Facts facts) {
-        this.progress = progress;
-        this.facts = facts;
-    }
 
     /** Makes an event that halts the source when it is published, for a fault that no one record has. */
     static Event haltingEvent(String cause) {

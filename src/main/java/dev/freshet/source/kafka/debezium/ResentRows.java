@@ -2,7 +2,6 @@ package dev.freshet.source.kafka.debezium;
 
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.Event;
 import dev.freshet.source.kafka.order.PollPlacement;
 import dev.freshet.source.order.KafkaPlace;

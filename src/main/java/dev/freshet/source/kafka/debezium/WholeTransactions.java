@@ -3,7 +3,6 @@ package dev.freshet.source.kafka.debezium;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Position;
 import dev.freshet.source.kafka.order.Compaction;

@@ -11,7 +11,6 @@ import java.util.stream.Stream;
 
 /** Finds the tables that may be wrong after DDL whose place among the rows is not known. */
 public final class DdlDoubts {
-    private DdlDoubts() {}
 
     /** Returns a doubt for each table whose rows or columns the event's DDL changes. */
     public static List<OrderDoubt> of(SpilledEvent event, Facts facts, DoubtCode code) {

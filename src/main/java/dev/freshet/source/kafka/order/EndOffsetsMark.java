@@ -10,10 +10,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Tells when everything that was in Kafka at some moment has been stored. It lives in memory: a publisher that starts anew sets a
- * later mark, which is as good.
- */
+/** Tells when everything that was in Kafka at some moment has been stored. It lives in memory: a publisher that starts anew sets a later mark, which is as good. */
 public final class EndOffsetsMark {
     private final Duration grace;
     private final @Nullable String ignoredTopic;

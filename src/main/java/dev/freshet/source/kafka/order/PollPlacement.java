@@ -2,7 +2,6 @@ package dev.freshet.source.kafka.order;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Event;
 import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.Placement;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
@@ -33,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -182,15 +182,11 @@ public final class Watermarks implements Ordering {
     }
 
     /** Drops what a replay has sent twice before the watermark passed it. */
+    @RequiredArgsConstructor
     private static final class DropDuplicates implements Review {
         private final @Nullable Position published;
         private final Map<String, Position> retired;
         private final Set<String> seen = new HashSet<>();
-
-        DropDuplicates(@Nullable Position published, Map<String, Position> retired) {
-            this.published = published;
-            this.retired = retired;
-        }
 
         @Override
         public void judge(SpilledEvent event, Verdicts verdicts) {

@@ -2,7 +2,6 @@ package dev.freshet.source.slot.order;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Event;
 import dev.freshet.event.Position;
 import dev.freshet.source.order.Decision;
@@ -23,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CommitOrder {
     static final int TRANSACTIONS_AT_ONCE = 10_000;
-
-    private CommitOrder() {}
 
     /** Gives each event of a batch its commit's turn. The events of a transaction that has not ended get none, and wait. */
     public static Placement place(List<Received> events) {

@@ -1,6 +1,5 @@
 package dev.freshet.source.slot.order;
 
-
 /**
  * How far a replication slot has been stored.
  *

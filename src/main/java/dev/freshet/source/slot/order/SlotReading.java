@@ -2,7 +2,6 @@ package dev.freshet.source.slot.order;
 
 import static java.util.Objects.requireNonNull;
 
-
 import dev.freshet.event.Change;
 import dev.freshet.event.Event;
 import dev.freshet.event.Footprint;
@@ -27,7 +26,6 @@ public final class SlotReading {
 
     /** The source's log is not the one that was stored. */
     public static final class Diverged extends RuntimeException {
-        private static final long serialVersionUID = 1;
 
         Diverged() {
             super(WENT_BACK);
@@ -73,10 +71,7 @@ public final class SlotReading {
         }
     }
 
-    /**
-     * Returns whether the slot is known to continue the log that is stored. Until then nothing may be confirmed, since the next connection
-     * would take that for proof.
-     */
+    /** Returns whether the slot is known to continue the log that is stored. Until then nothing may be confirmed, since the next connection would take that for proof. */
     public boolean continuesStoredLog() {
         return proved;
     }
