@@ -149,8 +149,10 @@ final class InlineFetcher implements ValueFetcher {
     /** Replaces the mirror's rows that lack values with those that the source has in the snapshot. */
     private void fetchWantedRows(Mirror mirror, SourceSession session, Visibility snapshot) {
         TableSnapshot table = TableSnapshot.of(session, mirror, TableSnapshot.currentNameOf(session, mirror), snapshot);
-        for (Set<List<String>> keys; !(keys = wantedKeys.take(mirror.log(), KEYS_AT_ONCE)).isEmpty(); ) {
+        Set<List<String>> keys = wantedKeys.take(mirror.log(), KEYS_AT_ONCE);
+        while (!keys.isEmpty()) {
             store.writer().replace(mirror, keys, table.rows(MirrorKeys.amongCondition(mirror, keys)));
+            keys = wantedKeys.take(mirror.log(), KEYS_AT_ONCE);
         }
     }
 

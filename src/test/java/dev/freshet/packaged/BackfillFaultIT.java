@@ -21,7 +21,7 @@ import org.springframework.core.task.SimpleAsyncTaskExecutor;
 
 /** Loads and verifies under steady writes, while the jar is killed and its PostgreSQL crashes. {@code -Dseed} sets the writes, and {@code -Dverifies} how often the right mirrors are verified at the end. */
 @Tag("long")
-class CopyFaultIT {
+class BackfillFaultIT {
     private static final List<String> TABLES = List.of("shop.keyed", "shop.worded", "shop.bag");
 
     private final Random random = new Random(Long.getLong("seed", 1));
