@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import lombok.Getter;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -26,7 +27,11 @@ final class FencedProducer {
     private final Set<KafkaPartition> written = ConcurrentHashMap.newKeySet();
     private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
     private volatile boolean alone = true;
+
+    @Getter
     private long uncommittedBytes;
+    /** Of all that it has sent. */
+    @Getter
     private long bytes;
 
     /** The producer has taken the id, and {@code ends} are the topics' offsets since then. */
@@ -43,15 +48,6 @@ final class FencedProducer {
     /** False once records of another program have come between its own. */
     boolean isAlone() {
         return alone;
-    }
-
-    long uncommittedBytes() {
-        return uncommittedBytes;
-    }
-
-    /** Of all that it has sent. */
-    long bytes() {
-        return bytes;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The callback has the outcome.

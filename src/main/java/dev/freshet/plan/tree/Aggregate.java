@@ -11,7 +11,7 @@ import lombok.Getter;
 import org.jspecify.annotations.Nullable;
 
 /** One row a group. The keys are columns of the input and keep their names. With no calls, this is DISTINCT. */
-public final class Aggregate extends Operator {
+public final class Aggregate extends OneInput {
     /**
      * An aggregate function, or GROUPING.
      * @param arguments 1 for {@code *}; none where the call has an order
@@ -46,12 +46,12 @@ public final class Aggregate extends Operator {
     }
 
     @Getter
-    private final Operator input;
-
-    @Getter
     private final List<Column> keys;
 
+    /** The grouping sets; a plain GROUP BY has one. */
+    @Getter
     private final List<List<Column>> sets;
+
     private final Map<Column, Call> calls;
 
     public Aggregate(Operator input, List<Column> keys, Map<Column, Call> calls) {
@@ -59,15 +59,10 @@ public final class Aggregate extends Operator {
     }
 
     public Aggregate(Operator input, List<Column> keys, List<List<Column>> sets, Map<Column, Call> calls) {
-        this.input = input;
+        super(input);
         this.keys = List.copyOf(keys);
         this.sets = List.copyOf(sets);
         this.calls = new LinkedHashMap<>(calls);
-    }
-
-    /** The grouping sets; a plain GROUP BY has one. */
-    public List<List<Column>> sets() {
-        return sets;
     }
 
     /** The keys that every grouping set has. */
@@ -84,11 +79,6 @@ public final class Aggregate extends Operator {
     @Override
     public List<Column> columns() {
         return both(keys, calls.keySet());
-    }
-
-    @Override
-    public List<Operator> inputs() {
-        return List.of(input);
     }
 
     @Override

@@ -6,9 +6,7 @@ import java.util.function.UnaryOperator;
 import lombok.Getter;
 
 /** The first row, in the given order, of each key. */
-public final class DistinctOn extends Operator {
-    private final Operator input;
-
+public final class DistinctOn extends OneInput {
     @Getter
     private final List<Column> keys;
 
@@ -16,19 +14,9 @@ public final class DistinctOn extends Operator {
     private final List<SortKey> order;
 
     public DistinctOn(Operator input, List<Column> keys, List<SortKey> order) {
-        this.input = input;
+        super(input);
         this.keys = List.copyOf(keys);
         this.order = List.copyOf(order);
-    }
-
-    @Override
-    public List<Column> columns() {
-        return input.columns();
-    }
-
-    @Override
-    public List<Operator> inputs() {
-        return List.of(input);
     }
 
     @Override

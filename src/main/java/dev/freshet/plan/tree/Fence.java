@@ -3,25 +3,11 @@ package dev.freshet.plan.tree;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import lombok.RequiredArgsConstructor;
 
 /** The input's rows, with no condition from above evaluated below: OFFSET 0, or a MATERIALIZED common table. */
-@RequiredArgsConstructor
-public final class Fence extends Operator {
-    private final Operator input;
-
-    public Operator input() {
-        return input;
-    }
-
-    @Override
-    public List<Column> columns() {
-        return input.columns();
-    }
-
-    @Override
-    public List<Operator> inputs() {
-        return List.of(input);
+public final class Fence extends OneInput {
+    public Fence(Operator input) {
+        super(input);
     }
 
     @Override

@@ -5,31 +5,16 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** The rows that meet every condition. */
-public final class Filter extends Operator {
-    private final Operator input;
+public final class Filter extends OneInput {
     private final List<Expression> conditions;
 
     private Filter(Operator input, List<Expression> conditions) {
-        this.input = input;
+        super(input);
         this.conditions = conditions;
     }
 
     public static Operator of(Operator input, List<Expression> conditions) {
         return conditions.isEmpty() ? input : new Filter(input, List.copyOf(conditions));
-    }
-
-    public Operator input() {
-        return input;
-    }
-
-    @Override
-    public List<Column> columns() {
-        return input.columns();
-    }
-
-    @Override
-    public List<Operator> inputs() {
-        return List.of(input);
     }
 
     @Override

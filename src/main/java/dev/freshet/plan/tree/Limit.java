@@ -5,30 +5,19 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** A stretch of the input's rows, in the given order. */
-public final class Limit extends Operator {
-    private final Operator input;
+public final class Limit extends OneInput {
     private final List<SortKey> order;
     private final Expression clause;
 
     /** The clause is LIMIT, OFFSET and FETCH as the query has them. */
     public Limit(Operator input, List<SortKey> order, Expression clause) {
-        this.input = input;
+        super(input);
         this.order = List.copyOf(order);
         this.clause = clause;
     }
 
     public List<SortKey> order() {
         return order;
-    }
-
-    @Override
-    public List<Column> columns() {
-        return input.columns();
-    }
-
-    @Override
-    public List<Operator> inputs() {
-        return List.of(input);
     }
 
     @Override

@@ -15,19 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A node of the tree. It is immutable, and is compared by identity: a common table is one node with several parents. */
-public abstract sealed class Operator
-        permits Scan,
-                Generate,
-                Filter,
-                Project,
-                Join,
-                Aggregate,
-                Window,
-                DistinctOn,
-                Limit,
-                Fence,
-                UnionAll,
-                Recursion {
+public abstract sealed class Operator permits Scan, Generate, OneInput, Join, UnionAll, Recursion {
     private @Nullable Set<Column> parameters;
     private @Nullable Set<TableName> tables;
 

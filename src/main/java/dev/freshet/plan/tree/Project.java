@@ -11,10 +11,7 @@ import java.util.function.UnaryOperator;
 import lombok.Getter;
 
 /** New columns from each row. One that is only passed on may keep its name. */
-public final class Project extends Operator {
-    @Getter
-    private final Operator input;
-
+public final class Project extends OneInput {
     private final Map<Column, Expression> values;
 
     @Getter
@@ -22,7 +19,7 @@ public final class Project extends Operator {
 
     /** It expands if a set-returning function can make any number of rows from one. */
     public Project(Operator input, Map<Column, Expression> values, boolean expands) {
-        this.input = input;
+        super(input);
         this.values = new LinkedHashMap<>(values);
         this.expands = expands;
     }
@@ -61,11 +58,6 @@ public final class Project extends Operator {
     @Override
     public List<Column> columns() {
         return List.copyOf(values.keySet());
-    }
-
-    @Override
-    public List<Operator> inputs() {
-        return List.of(input);
     }
 
     @Override

@@ -6,22 +6,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import lombok.Getter;
 import lombok.RequiredArgsConstructor;
 
 /** The rows of a mirror, a view or a table in place. */
 @RequiredArgsConstructor
 public final class Scan extends Operator {
+    @Getter
     private final InputTable table;
-    private final Map<Column, TypedColumn> stored;
-
-    public InputTable table() {
-        return table;
-    }
-
     /** The table's column behind each of the operator's. */
-    public Map<Column, TypedColumn> stored() {
-        return stored;
-    }
+    @Getter
+    private final Map<Column, TypedColumn> stored;
 
     @Override
     public List<Column> columns() {

@@ -9,17 +9,14 @@ import java.util.function.UnaryOperator;
 import lombok.Getter;
 
 /** The input's rows, with the results of window functions that share one PARTITION BY. */
-public final class Window extends Operator {
-    @Getter
-    private final Operator input;
-
+public final class Window extends OneInput {
     @Getter
     private final List<Column> keys;
 
     private final Map<Column, Expression> calls;
 
     public Window(Operator input, List<Column> keys, Map<Column, Expression> calls) {
-        this.input = input;
+        super(input);
         this.keys = List.copyOf(keys);
         this.calls = new LinkedHashMap<>(calls);
     }
@@ -27,11 +24,6 @@ public final class Window extends Operator {
     @Override
     public List<Column> columns() {
         return both(input.columns(), calls.keySet());
-    }
-
-    @Override
-    public List<Operator> inputs() {
-        return List.of(input);
     }
 
     @Override

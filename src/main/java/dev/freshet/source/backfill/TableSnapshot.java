@@ -24,6 +24,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import lombok.Getter;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
@@ -35,7 +36,11 @@ final class TableSnapshot {
     private final SourceSession session;
     private final Mirror mirror;
     private final String from;
+
+    @Getter
     private final Visibility visibility;
+    /** The size of the rows that have been read so far. */
+    @Getter
     private long bytes;
 
     private TableSnapshot(SourceSession session, Mirror mirror, String from, Visibility visibility) {
@@ -111,15 +116,6 @@ final class TableSnapshot {
                 .stream()
                 .findFirst()
                 .orElseThrow(() -> new Superseded(true));
-    }
-
-    Visibility visibility() {
-        return visibility;
-    }
-
-    /** Returns the size of the rows that have been read so far. */
-    long bytes() {
-        return bytes;
     }
 
     /** Finds the last key of a range of so many rows after a key, or null if the table ends before that. */

@@ -7,6 +7,7 @@ import dev.freshet.event.TableChange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import lombok.Getter;
 import org.jspecify.annotations.Nullable;
 
 /** Where the events of one batch go in the order of publishing. All of it commits with the reader's position, or none. */
@@ -50,15 +51,9 @@ public class Placement {
     /** The events that earlier polls stored for a transaction get this turn. With none, they go. */
     public record Ending(String transaction, @Nullable Turn turn) {}
 
+    @Getter
     private final List<Placed> events = new ArrayList<>();
+    /** The waiting transactions that this batch ends or drops. That is done before its events are stored. */
+    @Getter
     private final List<Ending> endings = new ArrayList<>();
-
-    public List<Placed> events() {
-        return events;
-    }
-
-    /** Returns the waiting transactions that this batch ends or drops. That is done before its events are stored. */
-    public List<Ending> endings() {
-        return endings;
-    }
 }

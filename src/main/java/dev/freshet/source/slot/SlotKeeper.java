@@ -14,19 +14,17 @@ import dev.freshet.source.state.SourceStates;
 import java.time.Duration;
 import java.util.Optional;
 import lombok.RequiredArgsConstructor;
+import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** Keeps a slot and its publication from harming the source. Unlike all else, it goes on while the source is paused or halted. */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
 @RequiredArgsConstructor
+@Slf4j
 final class SlotKeeper implements SourceWorker {
     /** For about so long, a table that has lost its replica identity refuses updates. */
     private static final Duration INTERVAL = Duration.ofSeconds(1);
-
-    private static final Logger LOG = LoggerFactory.getLogger(SlotKeeper.class);
 
     /** What becomes of the source while no replica runs. It is logged when the slot is first seen, and when this replica stops. */
     private record Outlook(Level level, String text) {
@@ -46,7 +44,7 @@ final class SlotKeeper implements SourceWorker {
         }
 
         void log() {
-            LOG.atLevel(level).log(text);
+            log.atLevel(level).log(text);
         }
     }
 

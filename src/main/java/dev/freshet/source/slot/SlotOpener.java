@@ -17,11 +17,12 @@ import dev.freshet.source.slot.order.SlotPosition;
 import dev.freshet.source.slot.order.SlotReading;
 import java.util.Optional;
 import lombok.RequiredArgsConstructor;
-import org.slf4j.LoggerFactory;
+import lombok.extern.slf4j.Slf4j;
 
 /** Starts a connection's stream where the last one ended, or sees to a new slot where that cannot be. */
 @PerSource(ChangeOrigin.ReplicationSlot.class)
 @RequiredArgsConstructor
+@Slf4j
 final class SlotOpener {
     /** A stream that has started. */
     record Opened(Slots.Slot slot, SlotPosition stored, SlotReading reading, Pgoutput decoder) {}
@@ -67,10 +68,9 @@ final class SlotOpener {
                 .filter(found -> found.pid() != 0 || requireNonNullElse(found.confirmed(), 0L) > stored)
                 .isPresent();
         if (inUse) {
-            LoggerFactory.getLogger(SlotOpener.class)
-                    .warn(
-                            "The earlier slot seems to be another deployment's, and stays. If it is not: {}",
-                            old.removalInstructions());
+            log.warn(
+                    "The earlier slot seems to be another deployment's, and stays. If it is not: {}",
+                    old.removalInstructions());
         } else {
             SlotOnServer.dropWithPublication(session, old);
         }

@@ -9,7 +9,7 @@ import dev.freshet.view.Views;
 import dev.freshet.view.barrier.BarrierEntry;
 import dev.freshet.view.barrier.Barriers;
 import lombok.RequiredArgsConstructor;
-import org.slf4j.LoggerFactory;
+import lombok.extern.slf4j.Slf4j;
 import org.springframework.stereotype.Component;
 
 /**
@@ -19,6 +19,7 @@ import org.springframework.stereotype.Component;
  */
 @Component
 @RequiredArgsConstructor
+@Slf4j
 public final class LogTrimmer {
     private final Database database;
     private final ChangeLogs logs;
@@ -39,8 +40,7 @@ public final class LogTrimmer {
                     database.transaction(() -> trim(log, upTo, maxRows));
                 }
             } catch (RuntimeException error) {
-                LoggerFactory.getLogger(LogTrimmer.class)
-                        .debug("A change log was not trimmed: {}", SqlErrors.message(error));
+                log.debug("A change log was not trimmed: {}", SqlErrors.message(error));
             }
         }
     }

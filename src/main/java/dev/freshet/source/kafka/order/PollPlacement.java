@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
+import lombok.Getter;
 import org.jspecify.annotations.Nullable;
 
 /** The placement of one poll from Kafka, with the cursors and the Debezium transactions that it changes. */
@@ -31,23 +32,17 @@ public final class PollPlacement extends Placement {
     }
 
     public final Earlier earlier;
+    /** The cursors as they are to be stored after the poll. */
+    @Getter
     private final Map<KafkaPartition, Cursor> cursors;
+    /** The transactions that the poll has begun or ended, by their ids. */
+    @Getter
     private final Map<String, Transaction> transactions = new TreeMap<>();
 
     /** It needs a cursor for each partition of the poll. */
     public PollPlacement(Earlier earlier, Map<KafkaPartition, Cursor> cursors) {
         this.earlier = earlier;
         this.cursors = new HashMap<>(cursors);
-    }
-
-    /** Returns the cursors as they are to be stored after the poll. */
-    public Map<KafkaPartition, Cursor> cursors() {
-        return cursors;
-    }
-
-    /** Returns the transactions that the poll has begun or ended, by their ids. */
-    public Map<String, Transaction> transactions() {
-        return transactions;
     }
 
     /** Places an event that is complete as it comes, by giving it the next turn. */
