@@ -29,15 +29,15 @@ public final class LogTrimmer {
     private final Views views;
 
     public void trim(long maxRows) {
-        for (LogReaders.Untrimmed log : readers.untrimmed()) {
-            long slowest = log.readers().stream()
+        for (LogReaders.Untrimmed changes : readers.untrimmed()) {
+            long slowest = changes.readers().stream()
                     .mapToLong(LogReaders.Reader::applied)
                     .min()
-                    .orElse(log.head());
-            long upTo = Math.max(slowest, log.head() - maxRows);
+                    .orElse(changes.head());
+            long upTo = Math.max(slowest, changes.head() - maxRows);
             try {
-                if (upTo > log.trimmed()) {
-                    database.transaction(() -> trim(log, upTo, maxRows));
+                if (upTo > changes.trimmed()) {
+                    database.transaction(() -> trim(changes, upTo, maxRows));
                 }
             } catch (RuntimeException error) {
                 log.debug("A change log was not trimmed: {}", SqlErrors.message(error));
