@@ -68,7 +68,9 @@ logging:
       %d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %5p %logger{0} %replace([%X] ){'^\[\] $', ''}%replace(%m){'\p{Cntrl}', ' '}%n%wEx
   level:
     org.apache.kafka: error
-    org.springframework.kafka: warn
+    org.apache: warn
+    org.springframework: warn
+    com.zaxxer.hikari: warn
     org.hibernate: warn
     org.hibernate.orm.jdbc.error: "off"
     org.flywaydb: warn

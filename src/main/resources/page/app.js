@@ -1,14 +1,16 @@
 // The frame of the page, and which screen an address shows.
-import { usePolled } from './api.js';
-import { Editor, hasDraft } from './editor.js';
+import { Adoptions } from './adoptions.js';
+import { usePolled, writtenAt } from './api.js';
+import { useHistory } from './chart.js';
+import { hasDraft } from './draft.js';
+import { Editor } from './editor.js';
 import { h, IsAdmin, Problem, Title } from './elements.js';
 import { judgedSource, judgedTable, judgedViews } from './health.js';
-import { useLagHistory } from './lag-chart.js';
 import { Overview } from './overview.js';
 import { Source } from './source.js';
 import { TableInPlace } from './table.js';
 import { View } from './view.js';
-import { count, duration, time } from './words.js';
+import { clock, count, duration, time } from './words.js';
 
 const { useContext, useEffect, useErrorBoundary, useRef, useState } = preactHooks;
 
@@ -26,7 +28,7 @@ function useAddress() {
   }
 }
 
-function Screen({ kind, name, views, sources, tables, history }) {
+function Screen({ kind, name, views, sources, tables, histories, readAt }) {
   const [fault] = useErrorBoundary();
   const isAdmin = useContext(IsAdmin);
   const view = views.find(each => each.name === name);
@@ -35,9 +37,11 @@ function Screen({ kind, name, views, sources, tables, history }) {
   const deadEnd = text => h(Title, { text }, h('a', { href: '#/' }, 'Go to the overview'));
   if (fault) return h(Problem, { text: `This screen cannot be shown. Reload the page. ${fault}` });
   if (kind === 'new' || (kind === 'edit' && (view || hasDraft(name)))) return isAdmin ? h(Editor, { views, sources, tables, view, name }) : deadEnd('Only admin edits views');
-  if (kind === 'views' && view) return h(View, { view, views, sources, tables });
-  if (kind === 'sources' && source) return h(Source, { source, history: history.get(name) ?? [] });
+  if (kind === 'adopt') return h(Adoptions);
+  if (kind === 'views' && view) return h(View, { view, views, sources, tables, history: histories.views.get(name) ?? [] });
+  if (kind === 'sources' && source) return h(Source, { source, readAt, history: histories.sources.get(name) ?? [] });
   if (kind === 'tables' && table) return h(TableInPlace, { table, views });
+  if (kind && readAt < writtenAt) return h('p', { class: 'muted' }, 'Loading…');
   return kind ? deadEnd(`Nothing is called ${name} yet`) : h(Overview, { views, sources, tables, onlyTroubled: name === 'problems' });
 }
 
@@ -50,13 +54,13 @@ function Summary({ error, readAt, views, sources, tables }) {
   if (!readAt) return line('quiet', 'Loading…');
   return line(troubled.length > 0 ? 'warn' : 'good',
     troubled.length > 0 ? h('a', { href: '#//problems' }, `To look at: ${troubled.map(([number, thing]) => count(number, thing)).join(' and ')}.`) : h('strong', null, 'All is well.'),
-    h('span', { class: 'muted' }, oldest >= 0 && ` The oldest view is ${duration(oldest)} behind.`, ` Read at ${new Date(readAt).toLocaleTimeString()}.`));
+    h('span', { class: 'muted' }, oldest >= 0 && ` The oldest view is ${duration(oldest)} behind.`, ` Read at ${clock(readAt)}.`));
 }
 
 function App() {
   const address = useAddress();
   const polled = { user: usePolled('user', 5000), views: usePolled('views'), sources: usePolled('sources', 2000), tables: usePolled('tables', 2000) };
-  const history = useLagHistory(polled.sources.data);
+  const histories = { views: useHistory(polled.views.data?.views), sources: useHistory(polled.sources.data?.sources) };
   const sources = (polled.sources.data?.sources ?? []).map(judgedSource);
   const tables = (polled.tables.data?.tables ?? []).map(judgedTable);
   const views = judgedViews(polled.views.data?.views ?? [], sources, useRef(new Map()).current);
@@ -72,11 +76,12 @@ function App() {
     h('header', null, h('nav', null,
       h('a', { href: '#/', class: 'brand' }, 'Freshet'),
       isAdmin && h('a', { href: '#/new' }, 'New view'),
+      h('a', { href: '#/adopt' }, 'Materialized views'),
       user && h('span', { class: 'muted' }, `Signed in as ${user}`))),
     h('main', null,
       h(Summary, { error, readAt, views, sources, tables }),
       h('div', { class: error && 'outdated' },
-        readAt > 0 && (user || polled.user.error) && h(Screen, { key: `${address.kind}/${address.name}`, ...address, views, sources, tables, history }))));
+        readAt > 0 && (user || polled.user.error) && h(Screen, { key: `${address.kind}/${address.name}`, ...address, views, sources, tables, histories, readAt }))));
 }
 
 preact.render(h(App), document.body);

@@ -1,49 +1,68 @@
 // Creates or replaces a view. It is saved only once its plan has been seen.
 import { Actions } from './actions.js';
 import { call, route } from './api.js';
-import { Code, h, link, Rows, Section, Title } from './elements.js';
-import { OPTIONS, withOption } from './options.js';
+import { changesByOthers, fieldsOf, forgetDraft, formOf, keepDraft, newDraft, NO_VIEW, SAVED, storedDraft, withChange } from './draft.js';
+import { Code, h, link, Rows, Section, Table, Title } from './elements.js';
+import { OPTIONS } from './options.js';
 import { Plan } from './plan.js';
 import { SqlEditor } from './sql-editor.js';
 
-const { useState } = preactHooks;
+const { useRef, useState } = preactHooks;
 
-const PLANNED = ['query', 'method', 'fallback', 'partitionBy', 'timeZone', 'searchPath'];
-const SAVED = ['query', ...Object.keys(OPTIONS)];
-const NO_VIEW = -1;
+const PLANNED = ['query', 'method', 'fallback', 'partitionBy', 'timeZone', 'searchPath', 'retain'];
 
 const given = (form, fields) => Object.fromEntries(fields.filter(field => form[field]).map(field => [field, form[field]]));
 
-/** `version` is that of the definition which the form began from. */
-const formOf = view => ({ ...Object.fromEntries(['name', ...SAVED].map(field => [field, String(view?.[field] ?? '')])), version: view?.version ?? NO_VIEW });
+const shown = value => (value ? h(Code, { text: value }) : h('span', { class: 'muted' }, 'not set'));
 
-const draftName = name => `freshet draft ${name}`;
+const ChangesByOthers = ({ changes }) =>
+  changes.length > 0 && h(Section, { title: 'Somebody else has changed this view since you began' }, h(Table, {
+    kind: 'list',
+    rows: changes,
+    columns: {
+      Field: change => change.name,
+      Was: change => shown(change.was),
+      'Is now': change => shown(change.now),
+      'If you save': change => (change.clash ? 'Yours overwrites it.' : 'It is kept.'),
+    },
+  }));
 
-export const hasDraft = name => sessionStorage.getItem(draftName(name)) != null;
-
-/** A draft outlasts its saving: if the new query fails to build, the old one comes back, and the draft is all that is left of it. */
-function draftOf(name, view) {
-  const draft = JSON.parse(sessionStorage.getItem(draftName(name)));
-  if (!draft?.saved) return draft;
-  const rejected = view?.query !== draft.query && view?.warnings.some(warning => warning.startsWith(`The new query of ${view.name} failed`));
-  return rejected ? { ...draft, saved: false, version: view.version } : null;
+/** Says what saving does to the view that has this name. */
+function question({ form, existing, editing, clashes, plan }) {
+  const changed = SAVED.filter(field => form[field] !== fieldsOf(existing)[field]);
+  return [
+    !editing && `There is already a view ${form.name}. Replace its query and all of its options with these? To keep its options, edit it instead.`,
+    editing && (changed.length > 0 ? `Change ${changed.join(', ')} of the view ${form.name}?` : `Save the view ${form.name} as it is?`),
+    clashes.length > 0 && `This overwrites somebody else’s change to ${clashes.map(change => change.name).join(', ')}.`,
+    changed.includes('query') && 'The view shows its present rows until the new query is built.',
+    plan?.retainedLoss ? `${plan.retainedLoss} They cannot be made again.` : existing.retainedPartitions.length > 0 && 'Its retained rows are kept.',
+  ].filter(Boolean).join(' ');
 }
 
 /** With a name and no view, that was dropped while it was being edited. */
 export function Editor({ views, sources, tables, view, name }) {
-  const [restored, setRestored] = useState(() => draftOf(name, view));
-  const [form, setForm] = useState(restored ?? formOf(view));
+  const [restored, setRestored] = useState(() => storedDraft(name, view));
+  const [draft, setDraft] = useState(restored ?? newDraft(view));
   const [seen, setSeen] = useState({});
-  const asked = JSON.stringify(given(form, PLANNED));
-  const { plan, preview, fault } = seen.asked === asked ? seen : {};
+  const [saving, setSaving] = useState(false);
+  const latest = useRef();
+  latest.current = draft;
+  const form = formOf(draft, view);
   const existing = views.find(each => each.name === form.name);
-  const overtaken = view && view.version > form.version;
+  // A plan tells which retained rows would be lost, so it is out of date once the view has others.
+  const asked = JSON.stringify([given(form, PLANNED), existing?.retainedPartitions ?? []]);
+  const { plan, preview, fault } = seen.asked === asked ? seen : {};
+  // A list that shows the author's own save may come before the answer to it.
+  const byOthers = saving ? [] : changesByOthers(draft, view);
+  const clashes = byOthers.filter(change => change.clash);
 
-  const change = (field, value) => setForm(before => {
-    const after = withOption(before, field, value);
-    sessionStorage.setItem(draftName(name), JSON.stringify(after));
-    return after;
-  });
+  function store(next) {
+    latest.current = next;
+    keepDraft(name, next);
+    setDraft(next);
+  }
+
+  const change = (field, value) => store(withChange(latest.current, view, field, value));
   const bound = field => ({ name: field, value: form[field], onInput: event => change(field, event.target.value) });
   const note = more => setSeen(before => ({ ...(before.asked === asked && before), asked, fault: null, ...more }));
   const post = (endpoint, body) => call('POST', route(endpoint, form.name || 'new'), body).catch(error => {
@@ -52,34 +71,41 @@ export function Editor({ views, sources, tables, view, name }) {
   });
 
   async function save() {
-    const sent = sessionStorage.getItem(draftName(name));
-    // Whoever has answered the question has seen this version, and no later one.
-    await post('views', { ...given(form, SAVED), version: view && !overtaken ? form.version : existing?.version ?? NO_VIEW });
-    if (sessionStorage.getItem(draftName(name)) !== sent) return 'It is saved, but for what you have typed since.';
-    sessionStorage.removeItem(draftName(name));
-    sessionStorage.setItem(draftName(form.name), JSON.stringify({ ...form, discardRetained: '', saved: true }));
+    setSaving(true);
+    // Whoever has answered the question has seen this version and this loss, and no later ones.
+    const agreed = { version: view ? form.version : existing?.version ?? NO_VIEW, discardRetained: Boolean(plan.retainedLoss) };
+    const answer = await post('views', { ...given(form, SAVED), ...agreed }).catch(error => {
+      setSaving(false);
+      throw error;
+    });
+    const typedSince = Object.entries(latest.current.changes).filter(([field, value]) => value !== form[field]);
+    if (typedSince.length > 0) {
+      store({ base: fieldsOf(answer), changes: Object.fromEntries(typedSince) });
+      setSaving(false);
+      return 'It is saved, except for what you have typed since.';
+    }
+    forgetDraft(name);
+    keepDraft(form.name, { base: fieldsOf(existing), changes: draft.changes, saved: true });
     return location.assign(link('views', form.name));
   }
 
   async function discard() {
-    sessionStorage.removeItem(draftName(name));
+    forgetDraft(name);
     setRestored(null);
-    setForm(formOf(view));
+    setDraft(newDraft(view));
   }
 
   const actions = [
-    { label: 'Show the plan', run: async () => note({ plan: await post('plans', given(form, SAVED)) }) },
-    { label: 'Preview the rows', run: async () => note({ preview: await post('previews', given(form, ['query', 'timeZone', 'searchPath'])) }) },
+    { label: 'Show the plan', run: async () => note({ plan: await post('plans', { ...given(form, SAVED), discardRetained: true }) }) },
+    { label: 'Preview the rows', run: async () => note({ preview: { ...await post('previews', given(form, ['query', 'timeZone', 'searchPath'])), at: Date.now() } }) },
     {
       key: 'save',
-      label: overtaken ? 'Overwrite' : existing ? 'Replace' : 'Create',
+      label: clashes.length > 0 ? 'Overwrite' : existing ? 'Replace' : 'Create',
       disabled: !plan || !form.name,
-      question: existing && (overtaken ? `Overwrite the change that somebody else has made to ${form.name}?`
-        : view ? `Replace the view ${form.name}? A new query discards its rows once it is built.`
-          : `There is already a view ${form.name}. Replace its query and all of its options with these? To keep its options, edit it instead.`),
+      question: existing && question({ form, existing, editing: Boolean(view), clashes, plan }),
       run: save,
     },
-    (restored || overtaken) && { label: 'Discard the draft', question: 'Lose what you have typed here?', run: discard },
+    (restored || byOthers.length > 0) && { label: 'Discard the draft', question: 'Lose what you have typed here?', run: discard },
   ];
   const known = [
     ...tables.map(table => ({ name: table.name, columns: table.columns.map(column => ({ name: column })) })),
@@ -88,19 +114,19 @@ export function Editor({ views, sources, tables, view, name }) {
   ];
   return [
     h(Title, { text: view ? `Edit ${view.name}` : 'New view' }),
-    view?.configured && h('p', { class: 'notice warn' }, 'This view is in the configuration, whose definition comes back when a replica starts.'),
+    view?.configured && h('p', { class: 'notice warn' }, 'This view is in the configuration. That definition comes back when the service next starts.'),
     name && !view && h('p', { class: 'notice warn' }, `Somebody has dropped ${name}. You can create it again.`),
-    restored && h('p', { class: 'notice' }, 'This is your draft, which is not in force.'),
+    restored && h('p', { class: 'notice' }, 'This is your draft. The view does not use it yet.'),
     h('label', null, 'Name', h('input', { ...bound('name'), readonly: Boolean(view), autocomplete: 'off' })),
     h(SqlEditor, { text: form.query, onChange: text => change('query', text), fault, tables: known }),
     h('details', null, h('summary', null, 'Options'), h('div', { class: 'options' }, Object.entries(OPTIONS).map(([field, choices]) =>
       h('label', null, field, Array.isArray(choices)
         ? h('select', bound(field), h('option', { value: '' }, 'default'), choices.map(choice => h('option', null, choice)))
         : h('input', { ...bound(field), placeholder: choices }))))),
-    h(Actions, { actions, about: JSON.stringify(form) }),
-    !view && existing && h('p', { class: 'notice warn' }, `There is already a view ${form.name}. `, h('a', { href: link('edit', form.name) }, 'Edit that one')),
-    overtaken && h('div', { class: 'notice warn' }, 'Somebody else has changed this view since you began. Its query is now:', h(Code, { text: view.query })),
-    preview && h(Section, { title: 'Rows' }, h(Rows, { preview })),
+    h(Actions, { actions, about: JSON.stringify(draft.changes) }),
+    !view && existing && !saving && h('p', { class: 'notice warn' }, `There is already a view ${form.name}. `, h('a', { href: link('edit', form.name) }, 'Edit that one')),
+    h(ChangesByOthers, { changes: byOthers }),
+    preview && h(Section, { title: 'Rows' }, h(Rows, { preview, at: preview.at })),
     plan ? h(Section, { title: 'Plan' }, h(Plan, { plan })) : h('p', { class: 'muted' }, 'A view can be saved once it has a name and you have seen its plan.'),
   ];
 }

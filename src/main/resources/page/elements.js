@@ -1,5 +1,5 @@
 // What the screens are made of. Preact sets every string as text, never as markup.
-import { count, STATES } from './words.js';
+import { clock, count, STATES } from './words.js';
 import { route } from './api.js';
 
 const { useEffect, useRef, useState } = preactHooks;
@@ -41,15 +41,15 @@ export function Table({ rows, columns, sorts = {}, sortedBy, kind = '' }) {
   const [{ by, sign }, setOrder] = useState({ by: sortedBy, sign: 1 });
   const compare = (first, second) => (typeof first === 'string' ? first.localeCompare(second, 'en', { numeric: true }) : first - second);
   const sorted = by ? rows.toSorted((first, second) => sign * compare(sorts[by](first), sorts[by](second))) : rows;
-  const heading = name => h('th', { scope: 'col', 'aria-sort': by === name ? (sign > 0 ? 'ascending' : 'descending') : undefined },
+  const heading = name => h('th', { scope: 'col', class: Object.hasOwn(sorts, name) && 'sorts', 'aria-sort': by === name ? (sign > 0 ? 'ascending' : 'descending') : undefined },
     Object.hasOwn(sorts, name) ? h('button', { type: 'button', onClick: () => setOrder({ by: name, sign: by === name ? -sign : 1 }) }, name) : name);
   const cells = columns instanceof Map ? [...columns] : Object.entries(columns);
   return h('div', { class: `scrolls ${kind}`, tabindex: 0 }, h('table', null,
     h('thead', null, h('tr', null, cells.map(([name]) => heading(name)))),
-    h('tbody', null, sorted.map(row => h('tr', { key: row.id ?? row.name }, cells.map(([, cell]) => h('td', null, cell(row))))))));
+    h('tbody', null, sorted.map(row => h('tr', { key: row.id ?? row.name }, cells.map(([name, cell]) => h('td', { 'data-heading': name }, cell(row))))))));
 }
 
-export const Rows = ({ preview: { columns, rows, more } }) => [
+export const Rows = ({ preview: { columns, rows, more }, at }) => [
   h(Table, { kind: 'rows', rows, columns: new Map(columns.map((name, at) => [name, row => row[at] ?? h('i', { class: 'muted' }, 'NULL')])) }),
-  h('p', { class: 'muted' }, more ? `These are the first ${rows.length} rows.` : `That is all: ${count(rows.length, 'row')}.`),
+  h('p', { class: 'muted' }, more ? `These are the first ${rows.length} rows.` : `That is all: ${count(rows.length, 'row')}.`, ` They were read at ${clock(at)}.`),
 ];

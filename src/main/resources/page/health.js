@@ -13,14 +13,14 @@ export const isStalled = source => source.stalledMillis > PATIENCE;
 export function judgedSource(source) {
   const [shown, holdUp] = [
     ['HALTED', 'PAUSED'].includes(source.state) && [source.state, `is ${source.state.toLowerCase()}`],
-    source.retrying && ['RETRYING', `keeps trying: ${source.retrying}`],
+    source.retrying && ['RETRYING', 'has met an error, and keeps trying'],
     isStalled(source) && ['STALLED', `has published nothing for ${duration(source.stalledMillis)}`],
     source.ageMillis > OLD && ['OLD', `is ${duration(source.ageMillis)} behind`],
     source.lag > BACKLOG && ['OLD', `is ${count(source.lag, 'record')} behind`],
     source.state === 'SNAPSHOTTING' && [source.state, 'is loading tables'],
   ].find(Boolean) ?? ['RUNNING'];
   const warnings = [source, ...source.tables].reduce((sum, each) => sum + alarms(each), 0);
-  return { ...source, shown, holdUp, trouble: holdUp ? `It ${holdUp}` : warnings > 0 ? count(warnings, 'warning') : null };
+  return { ...source, shown, holdUp, trouble: holdUp ? `It ${holdUp}. ${source.error ?? source.retrying ?? ''}` : warnings > 0 ? count(warnings, 'warning') : null };
 }
 
 /** Adds `shown` and `trouble` to a table in place. */
@@ -35,7 +35,7 @@ export function judgedTable(table) {
 
 /** Why nothing is bringing a view forward, where it is behind. */
 function whyBehind(view, upstream) {
-  if (view.heldBy.length > 0) return view.heldBy[0].message;
+  if (view.heldBy.length > 0) return null;
   if (view.busyMillis > OLD) return `A task has been open for ${duration(view.busyMillis)}.`;
   if (view.paused) return 'It is paused, so only a request refreshes it.';
   if (view.trigger === 'MANUAL' && !(view.state === 'UNBUILT' && view.build === 'IMMEDIATE')) return 'Its trigger is MANUAL, so it waits for a request.';
@@ -74,7 +74,7 @@ export function judgedViews(views, sources, waits) {
     // One that waits for its schedule or for a request does what it was told.
     const fine = ['FRESH', 'REFRESHING'].includes(shown) || (shown === 'STALE' && !automatic && !view.paused && !late && view.busyMillis <= OLD);
     const trouble = [
-      !fine && (view.error ?? (failedAudit ? 'Its last audit found wrong rows.' : reason || `It is ${view.state.toLowerCase()}.`)),
+      !fine && (view.heldBy[0]?.message ?? view.error ?? (failedAudit ? 'Its last audit found wrong rows.' : reason || `It is ${view.state.toLowerCase()}.`)),
       view.topicError && `Its topic is behind: ${view.topicError}`,
       alarms(view) > 0 && count(alarms(view), 'warning'),
     ].find(Boolean);

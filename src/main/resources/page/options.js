@@ -12,7 +12,6 @@ export const OPTIONS = {
   partitionBy: 'a column of the query',
   partitionWindow: 'the newest N partitions',
   retain: 'all, or how many dropped partitions',
-  discardRetained: ['false', 'true'],
   onBarrier: ['REFUSE', 'REBUILD'],
   excludedTables: 'schema.table, …',
   timeZone: "that of its tables' database",

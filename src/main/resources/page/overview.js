@@ -54,7 +54,7 @@ export function Overview({ sources, tables, views, onlyTroubled: atFirst }) {
   return [
     h(Title, { text: 'Overview' }, h('span', { class: 'muted' }, counts.filter(Boolean).join(', '))),
     views.length === 0 && h('p', { class: 'notice' }, 'There are no views yet. A view can read any table of this database that the service’s role owns. ',
-      isAdmin && h('a', { href: '#/new' }, 'Create the first')),
+      isAdmin && [h('a', { href: '#/new' }, 'Create the first'), ', or ', h('a', { href: '#/adopt' }, 'adopt a materialized view'), '.']),
     h('div', { class: 'actions' },
       h('input', { type: 'search', 'aria-label': 'Find by name', placeholder: 'Find by name', onInput: event => setText(event.target.value) }),
       h('label', { class: 'inline' },

@@ -3,7 +3,8 @@ import { Code, h, Table, Warnings } from './elements.js';
 import { STRATEGIES } from './words.js';
 
 export const Plan = ({ plan }) => [
-  h(Warnings, { texts: plan.incremental ? plan.warnings : [`${plan.reason} It is recomputed.`, ...plan.warnings] }),
+  h(Warnings, { texts: plan.incremental ? plan.warnings : [`${plan.reason} It is recomputed at each refresh.`, ...plan.warnings] }),
+  plan.retainedLoss && h(Warnings, { texts: [plan.retainedLoss] }),
   h('p', null, 'Columns: ', plan.columns.map(column => `${column.name} ${column.type}`).join(', '), plan.follows && `. Its partitions follow ${plan.follows}.`),
   plan.suggestedKey && h('p', null, `Its key could be ${plan.suggestedKey.columns.join(', ')}${plan.suggestedKey.nullable ? ', if that is never NULL' : ''}.`),
   plan.incremental && h(Table, {

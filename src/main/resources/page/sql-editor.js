@@ -1,7 +1,7 @@
 // CodeMirror for a query, with the place of an error marked and the names of tables and columns at hand.
 import { h } from './elements.js';
 
-const { useEffect, useRef } = preactHooks;
+const { useEffect, useLayoutEffect, useRef } = preactHooks;
 
 const quoted = name => (/^[a-z_][a-z0-9_$]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
 
@@ -28,7 +28,7 @@ export function SqlEditor({ text, onChange, fault, tables }) {
   const editor = useRef();
   const latest = useRef();
   latest.current = { onChange, tables };
-  useEffect(() => {
+  useLayoutEffect(() => {
     editor.current = CodeMirror(holder.current, {
       value: text,
       mode: 'text/x-pgsql',
@@ -42,8 +42,9 @@ export function SqlEditor({ text, onChange, fault, tables }) {
     editor.current.getInputField().name = 'query';
     editor.current.on('change', (own, change) => change.origin !== 'setValue' && latest.current.onChange(own.getValue()));
   }, []);
-  useEffect(() => {
-    if (!editor.current.hasFocus() && editor.current.getValue() !== text) editor.current.setValue(text);
+  // At once, since a later effect could undo a key that was typed meanwhile.
+  useLayoutEffect(() => {
+    if (editor.current.getValue() !== text) editor.current.setValue(text);
   }, [text]);
   useEffect(() => {
     if (!fault?.line) return undefined;

@@ -1,6 +1,6 @@
 // A view's tasks, newest first, each as a timeline of its steps.
 import { Actions } from './actions.js';
-import { call, route, usePolled } from './api.js';
+import { call, route } from './api.js';
 import { Badge, h, Problem, Section } from './elements.js';
 import { audited, count, duration, REASONS, STEPS, time, TRIGGERS } from './words.js';
 
@@ -26,14 +26,29 @@ const Progress = ({ progress }) =>
     `${(progress.bytesWritten / 1e6).toFixed(1)} MB written`,
   ]);
 
-const AUTOMATIC = ['ON_COMMIT', 'SCHEDULE', 'BUILD'];
+const cancel = task => call('DELETE', route('refreshes', task.view, task.id));
+
+/** Pausing withdraws an automatic task that waits, so the open tasks are read again after it. One may still end by itself in between. */
+async function cancelAndPause(view) {
+  await call('POST', route('schedules', view.name), { paused: true });
+  const open = (await call('GET', route('refreshes', view.name))).tasks.filter(task => !task.finishedAt);
+  await Promise.all(open.map(task => cancel(task).catch(error => {
+    if (error.code !== 'CONFLICT') throw new Error(`The view is paused, but task ${task.id} was not cancelled. ${error.message}`);
+  })));
+  return 'The view is paused, and none of its tasks is running.';
+}
+
+function actionsOn(view, open) {
+  const startsItself = !view.paused && (view.trigger !== 'MANUAL' || (view.state === 'UNBUILT' && view.build === 'IMMEDIATE'));
+  const told = task => (task.status !== 'CANCELED' ? `Task ${task.id} had already ended.`
+    : `Task ${task.id} is cancelled.${startsItself ? ' The view is not paused, so it starts the same work again by itself.' : ''}`);
+  return [
+    startsItself && open.length > 0 && { label: 'Cancel and pause', lasting: true, run: () => cancelAndPause(view) },
+    ...open.map(task => ({ label: `Cancel task ${task.id}`, lasting: true, run: () => cancel(task).then(told) })),
+  ];
+}
 
 function Task({ task }) {
-  const cancel = () => call('DELETE', route('refreshes', task.view, task.id)).then(() => '');
-  // Left to itself, the view would start the same work again at once. Pausing has already withdrawn a task that only waits.
-  const stop = AUTOMATIC.includes(task.trigger)
-    ? { label: 'Cancel and pause', run: () => call('POST', route('schedules', task.view), { paused: true }).then(() => cancel().catch(() => '')) }
-    : { label: 'Cancel', run: cancel };
   return h('li', null,
     h('div', { class: 'title' },
       h(Badge, { state: task.status }),
@@ -44,19 +59,18 @@ function Task({ task }) {
     task.audit && h('p', null, audited(task.audit)),
     task.status === 'PENDING' && task.waitingFor && h('p', null, `It waits for ${task.waitingFor}.`),
     task.status === 'RUNNING' && h(Progress, { progress: task.progress }),
-    h(Steps, { steps: task.steps }),
-    h(Actions, { actions: [!task.finishedAt && stop] }));
+    h(Steps, { steps: task.steps }));
 }
 
-export function Tasks({ name }) {
+export function Tasks({ view, tasks: history, error }) {
   const [all, setAll] = useState(false);
   const [onlyNotable, setOnlyNotable] = useState(false);
-  const { data, error } = usePolled(route('refreshes', name));
-  const tasks = (data?.tasks ?? []).filter(task => !onlyNotable || task.status !== 'SUCCESS' || task.fallbackReason || task.refreshMode);
+  const tasks = (history ?? []).filter(task => !onlyNotable || task.status !== 'SUCCESS' || task.fallbackReason || task.refreshMode);
   return h(Section, { title: 'Tasks' },
+    h(Actions, { actions: actionsOn(view, tasks.filter(task => !task.finishedAt)) }),
     h(Problem, { text: error }),
-    h('label', { class: 'inline' }, h('input', { type: 'checkbox', onChange: event => setOnlyNotable(event.target.checked) }), 'Leave out plain deltas'),
-    data && tasks.length === 0 && h('p', null, 'There are none.'),
+    h('label', { class: 'inline' }, h('input', { type: 'checkbox', onChange: event => setOnlyNotable(event.target.checked) }), 'Leave out ordinary incremental refreshes'),
+    history && tasks.length === 0 && h('p', null, 'There are none.'),
     h('ol', { class: 'tasks' }, tasks.filter((task, at) => all || at < AT_FIRST || !task.finishedAt).map(task => h(Task, { key: task.id, task }))),
     tasks.length > AT_FIRST && h('button', { type: 'button', onClick: () => setAll(!all) }, all ? 'Show fewer' : `Show all ${tasks.length}`));
 }

@@ -68,6 +68,10 @@ public final class SqlErrors {
             return own.getMessage();
         }
         Throwable cause = find(error).map(Throwable.class::cast).orElse(error);
+        if (cause instanceof SQLTransientConnectionException && cause.getCause() != null) {
+            // The pool only says that it has no connection. The driver's error names the server, and says why.
+            return message(cause.getCause());
+        }
         ServerErrorMessage server = cause instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null;
         if (server == null) {
             return requireNonNullElse(cause.getMessage(), cause.toString());

@@ -64,7 +64,7 @@ public final class Views {
     }
 
     public static FreshetException notFound(String name) {
-        return ErrorCode.NOT_FOUND.error("There is no view " + name + ". GET views lists them.");
+        return ErrorCode.NOT_FOUND.error("There is no view " + name + ".");
     }
 
     public List<View> all() {

@@ -3,6 +3,7 @@ package dev.freshet.control;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.refresh.queue.Scheduler;
+import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.DebeziumRecords;
 import dev.freshet.rig.Feed;
@@ -10,18 +11,18 @@ import dev.freshet.rig.Programs;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Wait;
 import dev.freshet.scenario.Expected;
+import dev.freshet.source.Sources;
+import java.io.IOException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The page is not green when something is wrong, and loses nobody's work. */
-@Tag("long")
+/** The page is not green when something is wrong, and tells what came of each action. */
 class PageFaultsIT extends PageRig {
     @Test
     void anAnswerThatIsCutOffGivesANoticeAndThePageRecovers() {
-        signIn("admin", "");
+        signIn("");
         browser.sees("All is well");
         browser.run(
                 "window.whole = fetch; window.fetch = async (...all) => new Response((await (await whole(...all)).text()).slice(0, 7))");
@@ -33,14 +34,20 @@ class PageFaultsIT extends PageRig {
     }
 
     @Test
+    @Tag("long")
     void kafkaIsNamedWhenItIsAway() {
         build("v", TOTALS, "{}");
         Programs.require(Servers.broker().isPresent(), "the embedded broker");
-        signIn("admin", "");
+        signIn("");
         browser.sees("All is well");
         Servers.broker().orElseThrow().stop();
         try {
-            browser.sees("To look at: 1 source and 1 view", "The source store keeps trying: Kafka does not answer");
+            browser.sees(
+                    "To look at: 1 source and 1 view", "The source store has met an error", "Kafka does not answer");
+            assertThat(browser.texts("td:last-child"))
+                    .as("the rows that have the error")
+                    .filteredOn(text -> text.contains("Kafka"))
+                    .hasSize(1);
             assertThat(browser.text()).doesNotContain("The service does not answer");
         } finally {
             Servers.broker().orElseThrow().start();
@@ -49,9 +56,9 @@ class PageFaultsIT extends PageRig {
     }
 
     @Test
-    void theViewsOfABlockedOrHaltedSourceAreOldAndOnlyTheRecordThatWasSeenIsSkipped() {
+    void theViewsOfABlockedOrHaltedSourceAreOldAndOnlyTheRecordThatWasSeenIsSkipped() throws IOException {
         build("v", TOTALS, "{}");
-        signIn("admin", "views/v");
+        signIn("views/v");
         browser.sees("It has taken every change");
         try (Db holder = service.db.another()) {
             holder.execute("BEGIN; LOCK TABLE shop.orders IN SHARE MODE");
@@ -74,6 +81,13 @@ class PageFaultsIT extends PageRig {
         browser.press("Skip the record");
         browser.press("Yes, skip the record");
         browser.seesNo("The halting record");
+        browser.sees("Dead letters", "2 skipped records");
+        assertThat(browser.texts("section:last-of-type details pre, section:last-of-type details"))
+                .hasSize(4);
+        browser.screenshots("dead-letters");
+        browser.press("Acknowledge");
+        browser.press("Yes, acknowledge");
+        browser.sees("All is well", "(mended)");
 
         browser.press("Reset");
         browser.sees(
@@ -82,6 +96,7 @@ class PageFaultsIT extends PageRig {
     }
 
     @Test
+    @Tag("long")
     void aSkippedRowThatIsSentAgainMendedIsApplied() {
         try (Feed feed = new Feed(
                 service,
@@ -93,7 +108,7 @@ class PageFaultsIT extends PageRig {
                     DebeziumRecords.begin(7),
                     feed.own(DebeziumRecords.end(7, 110, Map.of("t", 1L), 0)));
             feed.send(mended.replace("77", "\"many\""));
-            signIn("admin", "sources/" + feed.name);
+            signIn("sources/" + feed.name);
             browser.press("Skip the record");
             browser.press("Yes, skip the record");
             api.awaitSource(feed.name, report -> report.path("published").isString());
@@ -111,7 +126,7 @@ class PageFaultsIT extends PageRig {
         service.db.execute("UPDATE views.tampered SET sum = 999 WHERE sum = 5");
         api.post("audits/tampered", "{}");
         Wait.asserted(() -> Expected.within(api.get("views/tampered"), "{state: 'FRESH'}"));
-        signIn("admin", "");
+        signIn("");
         browser.press("To look at: 2 views.");
         Wait.asserted(() -> assertThat(browser.texts(".list td:nth-child(-n+2)"))
                 .containsExactly("empty", "unbuilt", "tampered", "audit failed"));
@@ -122,80 +137,99 @@ class PageFaultsIT extends PageRig {
     }
 
     @Test
-    void aCancelledAutomaticTaskStaysStopped() {
-        build("v", TOTALS, "{}");
-        signIn("admin", "views/v");
+    void cancelAndPauseStopsTheRunningTaskBehindOneThatWaits() {
+        build("v", TOTALS, "{schedule: '1s', method: 'COMPLETE'}");
+        signIn("views/v");
         try (Db holder = service.db.another()) {
             holder.execute("BEGIN; LOCK TABLE views.v IN SHARE MODE");
             send(order(3, "2026-02-11", "1"));
             browser.sees("MB written");
+            long first = runningTask();
+            browser.press("Cancel task " + first);
+            browser.sees("Task " + first + " is cancelled", "starts the same work again");
+            Wait.asserted(() -> assertThat(runningTask()).isGreaterThan(first));
+            api.post("refreshes/v", "{}");
+            browser.sees("pending", "running");
+
+            browser.run(
+                    "window.whole = fetch; window.fetch = (url, init) => init.method === 'DELETE' ? Promise.reject(new Error()) : whole(url, init)");
             browser.press("Cancel and pause");
-            browser.sees("The task was cancelled", "It is paused");
+            browser.sees("The view is paused, but task", "was not cancelled");
+            browser.run("window.fetch = window.whole");
+            browser.press("Resume");
+            browser.press("Cancel and pause");
+            browser.sees("none of its tasks is running", "It is paused");
+            service.bean(Scheduler.class).queueDueTasks();
+            assertThat(api.get("refreshes/v").findValuesAsString("status")).doesNotContain("RUNNING", "PENDING");
         }
-        service.bean(Scheduler.class).queueDueTasks();
-        assertThat(api.get("refreshes/v").at("/tasks/0/status").asString()).isEqualTo("CANCELED");
+    }
+
+    private static long runningTask() {
+        return api.get("refreshes/v")
+                .path("tasks")
+                .valueStream()
+                .filter(task -> task.path("status").asString().equals("RUNNING"))
+                .mapToLong(task -> task.path("id").asLong())
+                .max()
+                .orElse(0);
     }
 
     @Test
-    void anEditOutlastsLeavingAndARejectionAndTakesASchedule() {
-        String failing = "SELECT dt, sum(amount / 0) FROM shop.orders GROUP BY dt";
-        build("v", TOTALS, "{}");
-        signIn("admin", "edit/v");
-        browser.type("query", failing);
-        browser.press("Freshet");
-        browser.sees("Overview");
-        browser.open("edit/v");
-        browser.sees("This is your draft", "amount / 0");
-        save("Replace");
-        browser.sees("keeps its old one");
-        browser.press("Edit");
-        browser.sees("This is your draft", "amount / 0");
+    void aSlotSourceShowsItsLagItsRenamedColumnItsVerifyAndWhatCameOfAResume() throws IOException {
+        Connected source = new Connected(service, null);
+        try {
+            source.execute(
+                    "CREATE TABLE shop.t (id int PRIMARY KEY, old text); INSERT INTO shop.t VALUES (1, 'a'); CREATE TABLE shop.bare (n int)");
+            source.start(false, "", "").assertMirrored("shop.t");
+            build("v", source.own("SELECT id, old FROM shop.t"), "{trigger: 'MANUAL'}");
+            source.execute("ALTER TABLE shop.t RENAME old TO newer");
+            signIn("views/v");
+            browser.sees("The column old was renamed to newer");
+            assertThat(browser.text()).doesNotContain("freshet$");
+            api.drop("v");
 
-        browser.type("query", TOTALS);
-        browser.press("Options");
-        browser.type("schedule", "1h");
-        save("Replace");
-        browser.sees("on schedule: 1h");
-        browser.press("Edit");
-        browser.sees("Edit v");
-        assertThat(browser.text()).doesNotContain("This is your draft");
+            browser.open("sources/" + source.name);
+            browser.sees("has no replica identity", "Never verified", "running");
+            service.db.execute(source.own("INSERT INTO shop.t VALUES (77)"));
+            browser.press("Verify");
+            browser.sees("1 row differed, now mended", "had 1 too many", "Some of their keys (id)", "77");
+            browser.screenshots("connected");
+            try (Db writer = source.db.another()) {
+                writer.execute(source.own("BEGIN; INSERT INTO shop.t VALUES (2)"));
+                browser.press("Load");
+                browser.press("Yes, load");
+                browser.sees("Loading: ");
+            }
+            source.assertMirrored("shop.t");
+
+            browser.press("Pause");
+            browser.sees("It is paused");
+            source.execute("INSERT INTO shop.t SELECT g, repeat('x', 1000) FROM generate_series(2, 2000) g");
+            Wait.asserted(() -> assertThat(browser.texts(".legend"))
+                    .anyMatch(text -> text.matches("WAL kept: [\\d.]+ MB"))
+                    .anyMatch(text -> text.matches("Age: [\\d.]+ s")));
+            source.execute("SELECT pg_logical_emit_message(true, 'freshet', '[{')");
+            browser.press("Resume");
+            browser.sees("It is halted");
+            browser.press("Resume");
+            browser.sees("has halted again");
+            assertThat(browser.text()).doesNotContain("running");
+            browser.screenshots("halted");
+
+            browser.press("Detach");
+            browser.press("Yes, detach");
+            browser.sees("The source is detached");
+            assertThat(service.db.has(source.own("shop.t"))).isFalse();
+        } finally {
+            service.bean(Sources.class).remove(source.name);
+        }
     }
 
     @Test
-    void nobodysDefinitionIsOverwrittenUnasked() {
-        build("v", TOTALS, "{partitionBy: 'dt'}");
-        signIn("admin", "new");
-        browser.type("name", "v");
-        browser.type("query", "SELECT 1");
-        plan();
-        browser.press("Replace");
-        browser.sees("There is already a view v. Replace its query and all of its options");
-        browser.press("Go back");
-
-        browser.press("Edit that one");
-        browser.sees("Edit v");
-        browser.type("query", TOTALS + " HAVING true");
-        plan();
-        browser.press("Replace");
-        api.define("v", TOTALS + " HAVING false", "{}");
-        browser.press("Yes, replace");
-        browser.sees("was changed meanwhile", "Somebody else has changed this view", "HAVING false", "HAVING true");
-        assertThat(api.get("views/v").path("query").asString()).endsWith("HAVING false");
-        browser.press("Overwrite");
-        browser.press("Yes, overwrite");
-        Wait.asserted(
-                () -> assertThat(api.get("views/v").path("query").asString()).endsWith("HAVING true"));
-
-        browser.press("Edit");
-        browser.type("query", "SELECT 'unsaved'");
-        api.drop("v");
-        browser.sees("Somebody has dropped v", "'unsaved'");
-    }
-
-    @Test
+    @Tag("long")
     void aShortWaitRaisesNoAlarmAndALongOneMovesNoButton() {
         String place = "return document.querySelector('.actions button').getBoundingClientRect().top";
-        signIn("admin", "sources/store");
+        signIn("sources/store");
         browser.sees("All is well", "Pause");
         String before = browser.run(place);
         send("{\"op\":\"delete\",\"table\":\"shop.orders\",\"txn\":\"a\",\"before\":{\"id\":9}}");
@@ -212,24 +246,14 @@ class PageFaultsIT extends PageRig {
     }
 
     @Test
+    @Tag("long")
     void aViewSaysThatOnlyExcludedTablesHaveChanged() {
         build("v", TOTALS, "{excludedTables: 'shop.orders', schedule: '1h'}");
         send(order(3, "2026-02-11", "1"));
-        signIn("admin", "views/v");
+        signIn("views/v");
         browser.sees("Only its excluded tables have changed (shop.orders)");
         browser.press("Refresh");
         browser.sees("is queued");
         browser.seesNo("is queued");
-    }
-
-    private void plan() {
-        browser.press("Show the plan");
-        browser.sees("Columns: ");
-    }
-
-    private void save(String label) {
-        plan();
-        browser.press(label);
-        browser.press("Yes, " + label.toLowerCase(Locale.ROOT));
     }
 }

@@ -3,7 +3,7 @@ package dev.freshet.control;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.freshet.rig.Api;
-import dev.freshet.rig.Connected;
+import dev.freshet.rig.Browser;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
@@ -26,7 +26,7 @@ import org.openqa.selenium.Keys;
 class PageIT extends PageRig {
     @Test
     void anAdminCreatesAViewAndSeesABarrierComeAndGo() {
-        signIn("admin", "");
+        signIn("");
         browser.sees("All is well", "Signed in as admin", "There are no views yet");
         browser.press("Create the first");
         browser.type("name", "daily");
@@ -47,6 +47,13 @@ class PageIT extends PageRig {
         browser.press("Create");
         browser.sees("It has taken every change", "january");
 
+        browser.press("Show rows");
+        browser.sees("2026-02-10\t7", "They were read at");
+        send(order(3, "2026-02-10", "1"));
+        browser.sees("2026-02-10\t8");
+        Wait.asserted(() -> assertThat(String.join(", ", browser.texts(".legend")))
+                .matches("Refresh: [\\d.]+ m?s, Last full computation: [\\d.]+ m?s, Age: .*"));
+
         browser.press("Pause");
         browser.sees("Paused.");
         send("{\"op\":\"truncate_partition\",\"table\":\"shop.orders\",\"partition\":\"january\"}");
@@ -57,7 +64,7 @@ class PageIT extends PageRig {
         browser.press("Refresh with fallback");
         browser.seesNo("Barriers");
         browser.sees("A barrier was pending", "Rebuild partitions under a barrier (january)");
-        assertThat(service.db.rows("TABLE views.daily")).containsExactly("(2026-02-10,7)");
+        assertThat(service.db.rows("TABLE views.daily")).containsExactly("(2026-02-10,8)");
         browser.press("Audit");
         browser.sees("The view equals its query.");
 
@@ -81,7 +88,7 @@ class PageIT extends PageRig {
                     CREATE TABLE own.february PARTITION OF own.sales FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
                     INSERT INTO own.sales VALUES ('2026-01-10', 1, 5), ('2026-02-10', 2, 7)""");
             build("kept", "SELECT dt, sum(amount) FROM own.sales GROUP BY dt", "{partitionBy: 'dt', retain: 'all'}");
-            signIn("admin", "");
+            signIn("");
             browser.sees("All is well", "1 table in place, 1 view", "capturing", "of 1 GB");
             assertThat(browser.text()).doesNotContainIgnoringCase("source");
             assertThat(browser.texts(".node strong")).containsExactly("own.sales", "kept");
@@ -97,7 +104,9 @@ class PageIT extends PageRig {
                     "INSERT INTO own.sales VALUES ('2026-01-11', 1, 1); TRUNCATE own.january; DROP TABLE own.january");
             Wait.asserted(() -> Expected.within(api.get("views/kept"), "{state: 'HELD'}"));
             browser.open("views/kept");
-            browser.press("own.sales");
+            browser.sees("Why it is held, and what to do");
+            browser.screenshots("held");
+            browser.press("Go to the table own.sales");
             browser.sees("Triggers log its changes", "once a row", "held");
             browser.screenshots("table");
             browser.press("Acknowledge");
@@ -109,6 +118,47 @@ class PageIT extends PageRig {
         } finally {
             service.source("store", "{format: freshet-json, topics: [" + topic + "]}");
         }
+    }
+
+    @Test
+    void aMaterializedViewIsAdoptedAndReverted() throws IOException {
+        try (Db db = service.db.another()) {
+            db.execute("""
+                    SET ROLE service;
+                    CREATE TABLE public.visits (page text); INSERT INTO public.visits VALUES ('a');
+                    CREATE MATERIALIZED VIEW public.hits AS SELECT page, count(*) FROM public.visits GROUP BY page;
+                    CREATE MATERIALIZED VIEW public.lucky AS SELECT random()""");
+            signIn("");
+            browser.press("Materialized views");
+            browser.sees("incremental", "triggers on public.visits", "refused", "random");
+            browser.screenshots("adopt");
+            browser.press("Adopt");
+            browser.press("Yes, adopt");
+            browser.sees("hits is adopted", "Remove every REFRESH");
+            db.execute("INSERT INTO public.visits VALUES ('a')");
+            Wait.asserted(() -> assertThat(db.rows("TABLE public.hits")).containsExactly("(a,2)"));
+            browser.press("public.hits");
+            browser.press("Revert");
+            browser.press("Yes, revert");
+            browser.sees("triggers on public.visits");
+            db.execute("DROP MATERIALIZED VIEW public.hits, public.lucky");
+        }
+    }
+
+    @Test
+    void anExportIsLoaded() {
+        service.db.execute(
+                "CREATE TABLE public.export AS SELECT * FROM shop.orders WHERE id = 1; GRANT SELECT ON public.export TO service");
+        signIn("sources/store");
+        browser.press("Pause");
+        browser.press("Load an export");
+        browser.type("table", "shop.orders");
+        browser.type("from", " public.export ");
+        browser.press("Yes, load an export");
+        browser.sees("shop.orders is loaded");
+        assertThat(service.db.rows("TABLE shop.orders")).containsExactly("(1,2026-01-10,5)");
+        browser.press("Resume");
+        browser.sees("Resumed.");
     }
 
     /** It leaves a picture of each in {@code target/screenshots}. */
@@ -128,7 +178,7 @@ class PageIT extends PageRig {
                             null));
         }
         send("{\"op\":\"drop_partition\",\"table\":\"shop.orders\",\"partition\":\"january\"}");
-        signIn("admin", "");
+        signIn("");
         browser.sees(views + " views", longest);
         browser.screenshots("overview-" + views);
 
@@ -167,44 +217,22 @@ class PageIT extends PageRig {
         assertThat(api.send(api.request("previews/v9", "viewer", Api.VIEWER_PASSWORD))
                         .status())
                 .isEqualTo(403);
-        signIn("viewer", "");
-        browser.sees("Signed in as viewer", "v10");
-        browser.type("Find by name", "v");
-        browser.seesNo("Sources");
-        assertThat(browser.texts(".list td:first-child")).containsExactly("v9", "v10");
-        browser.press("Name");
-        Wait.asserted(() -> assertThat(browser.texts(".list td:first-child")).containsExactly("v10", "v9"));
-        browser.press("v9");
-        browser.sees("Tasks", "Plan");
-        assertThat(browser.texts("button, nav a")).containsExactly("Freshet");
-        browser.open("sources/store");
-        browser.sees("Dead letters");
-        assertThat(browser.texts("button")).isEmpty();
-        browser.open("edit/v9");
-        browser.sees("Only admin edits views");
-    }
-
-    @Test
-    @Tag("long")
-    void aConnectedSourceShowsItsSetUpItsCopiesAndItsLastVerify() throws IOException {
-        Connected source = new Connected(service, null);
-        try (Db writer = source.db.another()) {
-            source.execute(
-                    "CREATE TABLE shop.t (id int PRIMARY KEY); INSERT INTO shop.t VALUES (1); CREATE TABLE shop.bare (n int)");
-            source.start(false, "", "");
-            signIn("admin", "sources/" + source.name);
-            browser.sees("has no replica identity", "Never verified", "running");
-            service.db.execute(source.own("INSERT INTO shop.t VALUES (77)"));
-            browser.press("Verify");
-            browser.sees("1 row differed, now mended", "77");
-            browser.screenshots("connected");
-            writer.execute(source.own("BEGIN; INSERT INTO shop.t VALUES (2)"));
-            api.post("sources/" + source.name, source.own("{action: 'load', table: 'shop.t'}"));
-            browser.sees("Loading: ");
-            writer.execute("COMMIT");
-            api.post("sources/" + source.name, "{action: 'detach', confirm: '" + source.name + "'}");
-        } finally {
-            service.bean(Sources.class).remove(source.name);
+        try (Browser viewer = new Browser()) {
+            viewer.signIn(api, "viewer", Api.VIEWER_PASSWORD, "");
+            viewer.sees("Signed in as viewer", "v10");
+            viewer.type("Find by name", "v");
+            viewer.seesNo("Sources");
+            assertThat(viewer.texts(".list td:first-child")).containsExactly("v9", "v10");
+            viewer.press("Name");
+            Wait.asserted(() -> assertThat(viewer.texts(".list td:first-child")).containsExactly("v10", "v9"));
+            viewer.press("v9");
+            viewer.sees("Tasks", "Plan");
+            assertThat(viewer.texts("button, nav a")).containsExactly("Freshet", "Materialized views");
+            viewer.open("sources/store");
+            viewer.sees("Dead letters");
+            assertThat(viewer.texts("button")).isEmpty();
+            viewer.open("edit/v9");
+            viewer.sees("Only admin edits views");
         }
     }
 }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.freshet.rig.Api;
 import dev.freshet.rig.Browser;
 import dev.freshet.rig.Ports;
-import dev.freshet.rig.Programs;
 import dev.freshet.rig.Servers;
 import dev.freshet.rig.Service;
 import java.net.URLEncoder;
@@ -15,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 
-/** A service with a shop of three orders and the endpoints on a port of their own, and Chromium for each test. It uses the keyboard alone. */
+/** A service with a shop of three orders and the endpoints on a port of their own, and Chromium, which uses the keyboard alone. */
 abstract class PageRig {
     static final String MARKUP = "<img src=x onerror=alert(1)>";
     static final String TOTALS = "SELECT dt, sum(amount) FROM shop.orders GROUP BY dt";
@@ -27,25 +26,27 @@ abstract class PageRig {
     static Service service;
     static Api api;
     static String topic;
-    Browser browser;
+    static Browser browser;
 
     @BeforeAll
     static void start() {
-        Programs.find("chromedriver");
-        int port = Ports.free();
+        browser = new Browser();
+
         topic = Servers.kafka().topic(Servers.name("page"), 1);
-        api = new Api(port);
+
         service = new Service(
                 Servers.newDatabase(),
-                "--management.server.port=" + port,
+                "--management.server.port=" + Ports.free(),
                 "--management.server.address=127.0.0.1",
                 "--freshet.sources.store.format=freshet-json",
                 "--freshet.sources.store.topics=" + topic);
+        api = service.api;
     }
 
     @AfterAll
     static void stop() {
-        if (service != null) {
+        if (browser != null) {
+            browser.close();
             service.close();
         }
     }
@@ -62,10 +63,13 @@ abstract class PageRig {
 
     @AfterEach
     void close() {
-        try (Browser used = browser) {
-            assertThat(used.errors()).isEmpty();
-            assertThat(used.count("img")).as("elements made from a user's text").isZero();
+        try {
+            assertThat(browser.errors()).isEmpty();
+            assertThat(browser.count("img"))
+                    .as("elements made from a user's text")
+                    .isZero();
         } finally {
+            browser.leave();
             service.db
                     .column("SELECT name FROM freshet.view_definition ORDER BY id DESC")
                     .forEach(view ->
@@ -74,9 +78,8 @@ abstract class PageRig {
         }
     }
 
-    void signIn(String user, String screen) {
-        browser = new Browser(api, user, user.equals("admin") ? Api.ADMIN_PASSWORD : Api.VIEWER_PASSWORD);
-        browser.open(screen);
+    static void signIn(String screen) {
+        browser.signIn(api, "admin", Api.ADMIN_PASSWORD, screen);
     }
 
     static void build(String view, String query, String options) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.freshet.rig.Api;
+import dev.freshet.rig.Browser;
 import dev.freshet.rig.Connected;
 import dev.freshet.rig.Db;
 import dev.freshet.rig.Folders;
@@ -18,6 +19,7 @@ import dev.freshet.rig.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 class FirstViewIT {
     private static final String ROWS = "SELECT day, sum(amount) FROM orders GROUP BY day";
 
-    /** A shell runs the README's own text, in a folder that holds nothing but the jar. */
+    /** A shell runs the README's own text, in a folder that holds nothing but the jar. Its log then tells the way into the page. */
     @Test
     void theReadmesCommandGivesAMovingViewOnAStockServer(@TempDir Path folder) throws IOException {
         Files.copy(Path.of(System.getProperty("jar", "target/freshet.jar")), folder.resolve("freshet.jar"));
@@ -59,7 +61,7 @@ class FirstViewIT {
             shell.environment()
                     .putAll(Map.of(
                             "PATH", Path.of(Programs.ofJdk("java")).getParent().toString(),
-                            "JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1",
+                            "JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder,
                             "SERVER_ADDRESS", "127.0.0.1",
                             "SERVER_PORT", String.valueOf(Ports.free()),
                             "DATABASE", viewsAddress(db)));
@@ -75,11 +77,40 @@ class FirstViewIT {
                 awaitRight(db, db);
                 assertThat(Folders.read(log))
                         .doesNotContainIgnoringCase("kafka")
-                        .doesNotContain("-secret", "ERROR");
+                        .doesNotContain("-secret", "ERROR", "WARN");
                 assertThat(db.column("SELECT extname FROM pg_extension")).containsExactly("plpgsql");
+                signInAsTheLogSays(log, server);
             } finally {
                 service.destroyForcibly().onExit().join();
             }
+        }
+    }
+
+    private static void signInAsTheLogSays(Path log, Postgres server) throws IOException {
+        Pattern ready = Pattern.compile(
+                "Open http://127.0.0.1:(\\d+)/ and sign in as admin, with the password in the file (\\S+),");
+        Wait.asserted(() -> assertThat(Folders.read(log)).containsPattern(ready));
+        MatchResult line =
+                ready.matcher(Folders.read(log)).results().findFirst().orElseThrow();
+        Api api = new Api(Integer.parseInt(line.group(1)));
+        Path file = Path.of(line.group(2));
+        String password = Folders.read(file).strip();
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+                .isEqualTo("rw-------");
+        assertThat(Folders.read(log)).doesNotContain(password);
+        assertThat(api.send(api.request("user", null, null).header("Accept", "text/html"))
+                        .text())
+                .contains("Sign in as admin or viewer", "names that file");
+        assertThat(api.send(api.request("user", "admin", "guessed").header("Accept", "text/html"))
+                        .text())
+                .contains("The user or the password is wrong", "names that file");
+        try (Browser browser = new Browser()) {
+            browser.signIn(api, "admin", password, "");
+            browser.sees("All is well", "revenue");
+            server.crash();
+            browser.sees("The views' database is away", "127.0.0.1:" + server.port());
+            server.start();
+            browser.sees("All is well");
         }
     }
 
@@ -118,6 +149,9 @@ class FirstViewIT {
             source.execute("INSERT INTO orders VALUES (2, '2026-01-06', 5); UPDATE orders SET amount = 7 WHERE id = 1");
             awaitRight(source, views);
             assertThat(jar.log()).doesNotContainIgnoringCase("kafka").doesNotContain("-secret", "ERROR");
+            assertThat(jar.log().lines().filter(line -> line.contains("WARN")))
+                    .as("the one warning, which is of the source's own setting")
+                    .allMatch(line -> line.contains("max_slot_wal_keep_size"));
             assertThat(jar.api.get("sources").toString()).doesNotContainIgnoringCase("kafka");
             dropSlot(jar, source);
         }

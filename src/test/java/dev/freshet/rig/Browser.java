@@ -15,18 +15,19 @@ import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.StaleElementReferenceException;
 import org.openqa.selenium.WebElement;
+import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 import tools.jackson.databind.JsonNode;
 
-/** Headless Chromium, signed in to one service. Screenshots go to {@code target/screenshots}. */
+/** Headless Chromium. Screenshots go to {@code target/screenshots}. */
 public final class Browser implements AutoCloseable {
     private final ChromeDriver driver;
-    private final String address;
+    private String address;
 
-    public Browser(Api api, String user, String password) {
+    public Browser() {
         ChromeOptions options = new ChromeOptions()
                 .setBinary(Programs.find("chromium", "chromium-browser", "google-chrome"))
                 .addArguments(
@@ -48,7 +49,22 @@ public final class Browser implements AutoCloseable {
                         .usingAnyFreePort()
                         .build(),
                 options);
+        look(1200, "light");
+    }
+
+    /** Opens a screen in a new tab, which has no drafts. */
+    public void signIn(Api api, String user, String password, String screen) {
+        leave();
         address = api.address().replace("//", "//" + user + ":" + password + "@");
+        open(screen);
+    }
+
+    /** Closes the page, so that it stops asking the service. */
+    public void leave() {
+        String old = driver.getWindowHandle();
+        String next = driver.switchTo().newWindow(WindowType.TAB).getWindowHandle();
+        driver.switchTo().window(old).close();
+        driver.switchTo().window(next);
         look(1200, "light");
     }
 

@@ -37,7 +37,6 @@ public final class Service implements AutoCloseable {
     public Service(Db db, String... arguments) {
         this.db = db;
         int port = Ports.free();
-        this.api = new Api(port);
         this.context = new SpringApplicationBuilder(Freshet.class)
                 .initializers((GenericApplicationContext starting) -> starting.registerBean(
                         "movable",
@@ -47,6 +46,7 @@ public final class Service implements AutoCloseable {
                 .registerShutdownHook(false)
                 .logStartupInfo(false)
                 .run(arguments(db, Servers.kafka().address(), port, arguments).toArray(String[]::new));
+        this.api = new Api(context.getEnvironment().getProperty("management.server.port", Integer.class, port));
     }
 
     public static synchronized Service shared() {

@@ -11,6 +11,7 @@ import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.report.SourceReport;
 import dev.freshet.view.ViewOptions;
 import dev.freshet.view.Views;
+import dev.freshet.view.definition.Definitions;
 import dev.freshet.view.inspect.PlannedView;
 import dev.freshet.view.inspect.Plans;
 import java.util.ArrayList;
@@ -50,6 +51,7 @@ class PlansEndpoint {
             List<String> indexes,
             List<String> wantedIndexes,
             List<String> warnings,
+            @Nullable String retainedLoss,
             List<String> sql) {}
 
     private final Views views;
@@ -57,10 +59,11 @@ class PlansEndpoint {
     private final Locks locks;
 
     private final ViewRequests requests;
+    private final Definitions definitions;
 
     @ReadOperation
     public PlanReport read(@Selector String view) {
-        return report(locks.retryOnLockTimeout(() -> plans.fresh(views.named(view))));
+        return report(locks.retryOnLockTimeout(() -> plans.fresh(views.named(view))), null);
     }
 
     /** A dry run of the same request to the endpoint views. It saves nothing. */
@@ -70,10 +73,11 @@ class PlansEndpoint {
             ViewOptions.@Nullable Given options,
             @Nullable Long version,
             SecurityContext security) {
-        return report(requests.plan(ViewsEndpoint.definition(view, options, version, security)));
+        PlannedView planned = requests.plan(ViewsEndpoint.definition(view, options, version, security));
+        return report(planned, definitions.retainedLoss(planned.view()).orElse(null));
     }
 
-    private static PlanReport report(PlannedView planned) {
+    private static PlanReport report(PlannedView planned, @Nullable String retainedLoss) {
         Plan plan = planned.plan();
         Delta delta = plan.delta();
         FollowedPartitions following = plan.following();
@@ -109,6 +113,7 @@ class PlansEndpoint {
                         .toList(),
                 delta == null ? List.of() : delta.wantedIndexes(),
                 warnings,
+                retainedLoss,
                 delta == null
                         ? List.of(planned.view().revision().resolved())
                         : delta.statements(planned.view().table(), planned.columns()));

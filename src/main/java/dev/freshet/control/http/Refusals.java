@@ -53,7 +53,8 @@ public class Refusals {
             return answer(
                     503,
                     ErrorCode.UNAVAILABLE,
-                    "PostgreSQL is away or busy, and nothing was changed. Try again: " + SqlErrors.message(thrown));
+                    "The views' database is away or busy, and nothing was changed. Try again: "
+                            + SqlErrors.message(thrown));
         }
         log.error("A request failed", thrown);
         return answer(500, ErrorCode.EXECUTION_FAILED, SqlErrors.message(thrown));

@@ -65,7 +65,7 @@ class TablesEndpoint {
                 .filter(table -> table.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> ErrorCode.NOT_FOUND.error(
-                        "No view reads a table " + name + " in place. GET tables lists them, as schema.table."));
+                        "No view reads a table " + name + " in place. Give its name as schema.table."));
     }
 
     /** A view that is dropped meanwhile is left out. */

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A view as the endpoints show it.
  *
  * @param stalenessMillis 0 if it has nothing to take; otherwise the time since its last refresh, an upper bound
+ * @param buildMillis how long it took when it was last computed in full
  * @param heldBy why it does not move
  * @param adopted whether it has replaced a materialized view, which {@code revert} brings back
  * @param pendingChanges rows of its inputs' change logs that it has not seen
@@ -38,6 +39,7 @@ public record ViewReport(
         boolean paused,
         List<String> reads,
         @Nullable Instant refreshedAt,
+        @Nullable Long buildMillis,
         @Nullable Long stalenessMillis,
         @Nullable Instant asOf,
         @Nullable Long ageMillis,
@@ -70,6 +72,7 @@ public record ViewReport(
                 true,
                 false,
                 List.of(),
+                null,
                 null,
                 null,
                 null,

@@ -184,6 +184,9 @@ public final class ViewReports {
                             .map(input -> input.table().toString())
                             .toList(),
                     refreshedAt,
+                    Optional.ofNullable(baseline.costs().buildMillis())
+                            .map(Math::round)
+                            .orElse(null),
                     refreshedAt == null
                             ? null
                             : behind || !heldBy.isEmpty()

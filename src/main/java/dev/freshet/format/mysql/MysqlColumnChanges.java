@@ -14,12 +14,12 @@ import lombok.RequiredArgsConstructor;
  *
  * <pre>
  * ADD a, RENAME b TO c, RENAME c TO b, DROP a
- * DROP a; RENAME b TO freshet_swapped; RENAME c TO b; RENAME freshet_swapped TO c; ADD a
+ * DROP a; RENAME b TO freshet$swapped; RENAME c TO b; RENAME freshet_swapped TO c; ADD a
  * </pre>
  */
 @RequiredArgsConstructor
 final class MysqlColumnChanges {
-    private static final String SPARE_NAME = "freshet_swapped";
+    private static final String SPARE_NAME = "freshet$swapped";
 
     private final TableName table;
     private final List<TableChange> drops = new ArrayList<>();

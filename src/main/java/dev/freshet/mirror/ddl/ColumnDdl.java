@@ -174,7 +174,7 @@ public final class ColumnDdl {
         Stream.of(mirror.name(), mirror.log().table())
                 .forEach(table -> database.execute("ALTER TABLE " + table.sql() + " " + rename));
         alterAsides(mirror, rename);
-        String reason = "The column " + old.name() + " was renamed to " + to;
+        String reason = TableDdl.describeRename("column", old.name(), to);
         views.columnChanged(mirror.name(), old.name(), reason);
         views.columnChanged(mirror.name(), renamed.name(), reason);
         return mirrors.save(mirror.withDefinition(changed));

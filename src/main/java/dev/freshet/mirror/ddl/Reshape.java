@@ -24,26 +24,27 @@ public final class Reshape {
         return tables.changeKey(toColumns(mirror, wanted.columns()), wanted.key());
     }
 
-    /** Drops, renames, retypes and adds columns until the mirror has the wanted ones. Two may swap names, so each steps aside first. */
+    /** Drops, renames, retypes and adds columns until the mirror has the wanted ones. A column whose name another one takes steps aside first. */
     public Mirror toColumns(Mirror mirror, List<ColumnDefinition> wanted) {
         Map<String, ColumnDefinition> successors = new HashMap<>();
         wanted.forEach(column -> mirror.columnFor(column).ifPresent(own -> successors.put(own.name(), column)));
-        Map<String, String> asides = new HashMap<>();
+        Map<String, String> renamedFrom = new HashMap<>();
         Mirror changed = mirror;
         for (String name : mirror.definition().names()) {
             ColumnDefinition successor = successors.get(name);
             if (successor == null) {
                 changed = columns.drop(changed, name);
             } else if (!successor.name().equals(name)) {
+                boolean taken = wanted.stream().anyMatch(column -> column.name().equals(name));
                 String aside =
                         "freshet$aside_" + requireNonNull(successor.origin()).number();
-                asides.put(successor.name(), aside);
-                changed = columns.rename(changed, name, aside);
+                renamedFrom.put(successor.name(), taken ? aside : name);
+                changed = taken ? columns.rename(changed, name, aside) : changed;
             }
         }
         for (ColumnDefinition column : wanted) {
-            String aside = asides.get(column.name());
-            changed = addOrRetype(aside == null ? changed : columns.rename(changed, aside, column.name()), column);
+            String old = renamedFrom.get(column.name());
+            changed = addOrRetype(old == null ? changed : columns.rename(changed, old, column.name()), column);
         }
         return changed;
     }

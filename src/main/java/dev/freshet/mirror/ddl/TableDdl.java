@@ -89,8 +89,18 @@ public final class TableDdl {
                 .with("moved", new TableName(to.schema(), passing.table()).sql())
                 .with("name", Sql.name(to.table())));
         mirrors.rename(mirror, to);
-        views.tableChanged(mirror.name(), "The table was renamed to " + to);
-        views.tableReplaced(to, mirror.log(), "The table " + mirror.name() + " took its name");
+        String reason = describeRename("table", mirror.name().toString(), to.toString());
+        views.tableChanged(mirror.name(), reason);
+        views.tableReplaced(to, mirror.log(), reason);
+    }
+
+    /** Tells users of a rename. Where names are exchanged, one passes through a name of the service's own, which would mean nothing to them. */
+    static String describeRename(String kind, String from, String to) {
+        return to.contains("freshet$")
+                ? "The %s %s has given its name to another".formatted(kind, from)
+                : from.contains("freshet$")
+                        ? "Another %s has taken the name %s".formatted(kind, to)
+                        : "The %s %s was renamed to %s".formatted(kind, from, to);
     }
 
     public Mirror changeKey(Mirror mirror, List<String> key) {

@@ -59,8 +59,7 @@ public final class MirrorWriters {
                 own.all().stream().map(Mirror::name).filter(views::anyReads).toList();
         if (!read.isEmpty()) {
             throw ErrorCode.VIEW_IN_USE.error(
-                    "Views read %s. Drop or replace those first; GET views lists what each one reads."
-                            .formatted(Sql.list(read, TableName::toString)));
+                    "Views read %s. Drop or replace those views first.".formatted(Sql.list(read, TableName::toString)));
         }
         try {
             own.all().stream().limit(most).forEach(tableDdl(own)::drop);

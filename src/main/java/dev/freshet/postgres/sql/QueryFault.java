@@ -25,6 +25,16 @@ public final class QueryFault extends FreshetException {
         return new QueryFault(code, cause + ".", query -> offset, null);
     }
 
+    /** At the query's last word. */
+    public static QueryFault atEnd(String cause) {
+        ToIntFunction<String> last = query -> Lexer.tokens(query).stream()
+                .filter(token -> !token.is(";"))
+                .mapToInt(Lexer.Token::start)
+                .max()
+                .orElse(0);
+        return new QueryFault(ErrorCode.INVALID_QUERY, cause + ".", last, null);
+    }
+
     /** At the first of these words that the query has, or else at its start. */
     public static QueryFault about(ErrorCode code, String cause, String... words) {
         return new QueryFault(code, cause + ".", query -> find(query, List.of(words)), null);
@@ -32,6 +42,11 @@ public final class QueryFault extends FreshetException {
 
     public static QueryFault invalid(String cause, String... words) {
         return about(ErrorCode.INVALID_QUERY, cause, words);
+    }
+
+    /** At the last item of the select list that has this name, or that is a {@code *} and so may have it. */
+    public static QueryFault aboutOutput(String cause, String column) {
+        return new QueryFault(ErrorCode.INVALID_QUERY, cause + ".", query -> findOutput(query, column), null);
     }
 
     /** The same, with its line and column in this text. */
@@ -57,6 +72,23 @@ public final class QueryFault extends FreshetException {
 
     public @Nullable Place place() {
         return place;
+    }
+
+    private static int findOutput(String query, String column) {
+        int found = find(query, List.of(column, "*"));
+        int depth = 0;
+        String before = "";
+        for (Lexer.Token token : Lexer.tokens(query)) {
+            depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+            boolean star = token.is("*") && before.matches("(?i)SELECT|DISTINCT|[,.]");
+            if (depth == 0 && token.is("FROM")) {
+                break;
+            } else if (depth == 0 && (star || (token.isName() && token.name().equals(column)))) {
+                found = token.start();
+            }
+            before = token.text();
+        }
+        return found;
     }
 
     private static int find(String query, List<String> words) {

@@ -129,7 +129,7 @@ public final class CatalogBackedTables implements SourceTables {
                     ? store.mirrors()
                     : List.of(store.mirror(table)
                             .orElseThrow(() -> ErrorCode.NOT_FOUND.error(
-                                    "The source %s has no table %s. Give the mirror's name; the warnings of GET sources/%1$s say why a table has none."
+                                    "The source %s has no table %s. Give the mirror's name; the source's warnings say why a table has none."
                                             .formatted(source.name(), table))));
             Map<Mirror, Backfill> changed = new LinkedHashMap<>();
             found.forEach(mirror -> changed.put(

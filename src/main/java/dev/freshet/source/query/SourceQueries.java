@@ -114,8 +114,7 @@ public final class SourceQueries {
         SourceLookup lookup = sources.lookups().stream()
                 .filter(each -> each.source().name().equals(source))
                 .findFirst()
-                .orElseThrow(() -> ErrorCode.NOT_FOUND.error(
-                        "There is no source " + source + " with a connection. GET sources lists the sources."));
+                .orElseThrow(() -> ErrorCode.NOT_FOUND.error("There is no source " + source + " with a connection."));
         MaterializedView found = MaterializedView.named(name, lookup::select);
         Offer offer = new Offer(
                 lookup,

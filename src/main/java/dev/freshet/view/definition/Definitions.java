@@ -61,6 +61,12 @@ public final class Definitions {
         }));
     }
 
+    /** Says which retained rows would be lost if the definition of a dry run were saved. */
+    public Optional<String> retainedLoss(View planned) {
+        return locks.retryOnLockTimeout(
+                () -> views.find(planned.name()).flatMap(known -> retained.describe(known, planned.revision())));
+    }
+
     /** During a rollout, a replica that started earlier has the older configuration, and must not put that back. It tries once for its locks. */
     public void configure(Definition request, Instant started) {
         locks.withLockTimeout(() -> {

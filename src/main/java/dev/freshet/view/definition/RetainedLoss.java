@@ -33,20 +33,28 @@ final class RetainedLoss {
         if (ranges.isEmpty()) {
             return;
         }
-        Optional<String> all = lossOfAll(view, revision);
         if (!agreed && ranges.stream().anyMatch(range -> !range.discarded())) {
-            all.or(() -> Optional.of("retain is below their number")
-                            .filter(fewer -> revision.options().mostRetained()
-                                    < Math.min(ranges.size(), view.options().mostRetained())))
-                    .ifPresent(cause -> {
-                        throw refusal(
-                                view,
-                                ranges,
-                                "The new definition would lose some, since " + cause
-                                        + ". Send discardRetained with it to agree.");
-                    });
+            describe(view, revision).ifPresent(loss -> {
+                throw refusal(view, ranges, loss + " Send discardRetained with it to agree.");
+            });
         }
-        retained.markDiscarded(view.id(), all.isPresent());
+        retained.markDiscarded(view.id(), lossOfAll(view, revision).isPresent());
+    }
+
+    /** Says how many of a view's retained partitions a new definition would lose, and why. It is empty if none would be lost. */
+    Optional<String> describe(View view, Revision revision) {
+        int stored = retained.of(view.id()).size();
+        if (stored == 0) {
+            return Optional.empty();
+        }
+        int kept = Math.min(stored, view.options().mostRetained());
+        int lost = kept - revision.options().mostRetained();
+        return lossOfAll(view, revision)
+                .map(cause -> "all of the retained partitions, since " + cause)
+                .or(() -> Optional.of("%d of the %d retained partitions, since retain is below their number"
+                                .formatted(lost, kept))
+                        .filter(fewer -> lost > 0))
+                .map(loss -> "The new definition would lose the rows of " + loss + ".");
     }
 
     void rejected(View view) {

@@ -78,7 +78,8 @@ final class QueryInspector {
                             throw QueryFault.invalid(
                                     doubt.message().replaceFirst("\\.\\z", ""),
                                     requireNonNullElse(
-                                            doubt.column(), input.name().table()));
+                                            doubt.column(), input.name().table()),
+                                    "*");
                         });
             }
         }

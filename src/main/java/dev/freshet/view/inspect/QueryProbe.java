@@ -28,6 +28,10 @@ public final class QueryProbe {
     static final String VIEW = "pg_temp.freshet_query";
 
     private static final String CREATE = "CREATE TEMP VIEW freshet_query AS ";
+    private static final String DUPLICATE_COLUMN = "42701";
+    /** The offset of a fault that PostgreSQL has found in the parenthesis that is put around the user's text. */
+    private static final int PAST_THE_END = Integer.MAX_VALUE;
+
     private static final Pattern QUOTED = Pattern.compile("\"([^\"]+)\"");
 
     private static final Pattern MISSING = Pattern.compile("relation \"(?:(.*)\\.)?([^.]+)\" does not exist");
@@ -59,8 +63,8 @@ public final class QueryProbe {
                 settings,
                 work,
                 error -> SqlErrors.position(error).stream()
-                        .map(position -> Math.min(
-                                query.select().length(), statement.offsetByCodePoints(0, position - 1) - start))
+                        .map(position -> statement.offsetByCodePoints(0, position - 1) - start)
+                        .map(offset -> offset < query.select().length() ? offset : PAST_THE_END)
                         .filter(offset -> offset >= 0)
                         .findFirst());
     }
@@ -133,15 +137,19 @@ public final class QueryProbe {
         ErrorCode code = missing ? ErrorCode.UNKNOWN_TABLE : ErrorCode.INVALID_QUERY;
         String cause =
                 "PostgreSQL refuses the query: " + SqlErrors.message(error) + (missing ? ". " + whyMissing(error) : "");
-        QueryFault fault = offset.isPresent()
-                ? QueryFault.at(offset.getAsInt(), code, cause)
-                : QueryFault.about(
-                        code,
-                        cause,
-                        QUOTED.matcher(cause)
-                                .results()
-                                .map(name -> name.group(1))
-                                .toArray(String[]::new));
+        String[] names =
+                QUOTED.matcher(cause).results().map(name -> name.group(1)).toArray(String[]::new);
+        QueryFault fault;
+        if (offset.isPresent()) {
+            fault = offset.getAsInt() == PAST_THE_END
+                    ? QueryFault.atEnd("The query ends too early")
+                    : QueryFault.at(offset.getAsInt(), code, cause);
+        } else if (SqlErrors.state(error).equals(DUPLICATE_COLUMN) && names.length > 0) {
+            fault = QueryFault.aboutOutput(
+                    cause + ". List the columns, and give each a name of its own with AS", names[0]);
+        } else {
+            fault = QueryFault.about(code, cause, names);
+        }
         fault.initCause(error);
         return fault;
     }
