@@ -5,6 +5,9 @@ const { useEffect, useMemo, useRef } = preactHooks;
 
 const SAMPLES = 1800;
 
+/** It can be read on a light page and on a dark one, so the chart need not be drawn again when the page changes. */
+const GREY = '#75828f';
+
 /** The stylesheet gives the legend the same colours. */
 const LINES = [{ stroke: '#2f8fdd', width: 2, points: { show: true, size: 4 } }, { stroke: '#d97a1e', width: 2, dash: [6, 4], points: { show: false } }];
 
@@ -21,7 +24,7 @@ export function Chart({ title, series, points, format = number => number.toLocal
   const holder = useRef();
   const chart = useRef();
   useEffect(() => {
-    const axis = { stroke: () => getComputedStyle(holder.current).color, grid: { stroke: '#8883' }, ticks: { show: false } };
+    const axis = { stroke: GREY, grid: { stroke: '#8883' }, ticks: { show: false } };
     const size = () => ({ width: holder.current.clientWidth, height: 180 });
     const powersOfTen = (plot, index, least, greatest) => Array.from({ length: Math.round(Math.log10(greatest)) + 1 }, (each, power) => 10 ** power);
     chart.current = new uPlot({
@@ -55,5 +58,5 @@ export function Chart({ title, series, points, format = number => number.toLocal
   const latest = at => points.at(-1)?.[at + 1];
   return h(Section, { title },
     h('p', null, series.map((name, at) => h('span', { class: 'legend' }, `${name}: ${latest(at) == null ? 'not known' : format(latest(at))}`))),
-    h('div', { class: 'chart muted', ref: holder, 'aria-hidden': true }));
+    h('div', { class: 'chart', ref: holder, 'aria-hidden': true }));
 }

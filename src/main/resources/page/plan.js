@@ -8,6 +8,7 @@ export const Plan = ({ plan }) => [
   h('p', null, 'Columns: ', plan.columns.map(column => `${column.name} ${column.type}`).join(', '), plan.follows && `. Its partitions follow ${plan.follows}.`),
   plan.suggestedKey && h('p', null, `Its key could be ${plan.suggestedKey.columns.join(', ')}${plan.suggestedKey.nullable ? ', if that is never NULL' : ''}.`),
   plan.incremental && h(Table, {
+    kind: 'list',
     rows: plan.operators,
     columns: { Operator: each => each.operator, 'On a change': each => STRATEGIES[each.strategy], 'Hidden table': each => each.hiddenTable },
   }),

@@ -30,7 +30,7 @@ export function TableInPlace({ table, views }) {
       columns: {
         Name: view => h('a', { href: link('views', view.name) }, view.name),
         State: view => h(Badge, { state: view.shown }),
-        'Pending changes': view => view.pendingChanges.toLocaleString('en'),
+        Pending: view => view.pendingChanges.toLocaleString('en'),
         'To look at': view => view.trouble,
       },
     })),

@@ -60,7 +60,7 @@ function Times({ view, tasks, history }) {
   const start = [(refreshes[0]?.[0] ?? Date.now()) - 60000, null, view.buildMillis];
   return h('div', { class: 'charts' },
     h(Chart, { title: 'Refresh times', series: ['Refresh', 'Last full computation'], points: [start, ...refreshes], format: duration, logarithmic: true }),
-    h(Chart, { title: 'Age since this page was opened', series: ['Age'], points: history.map(({ at, ageMillis }) => [at, ageMillis]), format: duration }));
+    view.ageMillis != null && h(Chart, { title: 'Age since this page was opened', series: ['Age'], points: history.map(({ at, ageMillis }) => [at, ageMillis]), format: duration }));
 }
 
 function Activity({ view, history }) {
