@@ -96,19 +96,19 @@ class AdoptToUninstallIT {
                 shop.counted: would be recomputed
                   The query has no delta, because of the function shop.how_many(), which reads shop.orders.
 
-                shop.grand: would have a delta
+                shop.grand: would be refreshed incrementally
                   Adopt first: shop.totals
                   Tables that would get triggers: shop.customers, shop.orders
-                  An index that would spare a hidden copy: CREATE INDEX ON "shop"."orders" ("customer")
+                  An index that would help: CREATE INDEX ON "shop"."orders" ("customer")
 
                 shop.lucky: would be refused
                   The function random is volatile, so the query has no one right result.
 
-                shop.totals: would have a delta
+                shop.totals: would be refreshed incrementally
                   Tables that would get triggers: shop.customers, shop.orders
-                  An index that would spare a hidden copy: CREATE INDEX ON "shop"."orders" ("customer")
+                  An index that would help: CREATE INDEX ON "shop"."orders" ("customer")
 
-                The database has 4 materialized views: 2 would be kept incrementally, 1 recomputed and 1 refused. Nothing was changed.
+                Materialized views: 4. Of those, 2 would be kept incrementally, 1 recomputed and 1 refused. Nothing was changed.
                 """);
     }
 

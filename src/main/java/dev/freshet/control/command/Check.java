@@ -38,7 +38,7 @@ class Check {
                 .map(Uninstall::printable)
                 .collect(joining("\n", "", "\n"))));
         out.printf(
-                "The database has %d materialized views: %d would be kept incrementally, %d recomputed and %d refused. Nothing was changed.%n",
+                "Materialized views: %d. Of those, %d would be kept incrementally, %d recomputed and %d refused. Nothing was changed.%n",
                 all.size(),
                 count(all, Candidates.Verdict.INCREMENTAL),
                 count(all, Candidates.Verdict.RECOMPUTED),
@@ -47,7 +47,7 @@ class Check {
 
     private static String verdict(Candidates.Verdict verdict) {
         return switch (verdict) {
-            case INCREMENTAL -> "would have a delta";
+            case INCREMENTAL -> "would be refreshed incrementally";
             case RECOMPUTED -> "would be recomputed";
             case REFUSED -> "would be refused";
         };
@@ -58,7 +58,7 @@ class Check {
                         Stream.ofNullable(view.reason()),
                         listed("Adopt first: ", view.after()),
                         listed("Tables that would get triggers: ", view.triggersOn()),
-                        view.wantedIndexes().stream().map("An index that would spare a hidden copy: "::concat))
+                        view.wantedIndexes().stream().map("An index that would help: "::concat))
                 .flatMap(Function.identity());
     }
 
