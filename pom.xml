@@ -29,6 +29,8 @@
     <test.groups/>
     <test.excludedGroups>long</test.excludedGroups>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:ExternalInitAnnotations=jakarta.persistence.Entity</errorprone>
+    <!-- The quick compiler alone suits short runs. Its default code cache is too small, and the tests would compile the same code over and over. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC -Xmx2g</test.jvm>
     <errorprone.tests>-Xplugin:ErrorProne -Xep:NullAway:OFF</errorprone.tests>
   </properties>
 
@@ -386,7 +388,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx2g</argLine>
+          <argLine>${test.jvm}</argLine>
           <!-- Tests mostly wait, so two processes, each with its own servers, finish sooner. -->
           <forkCount>2</forkCount>
           <systemPropertyVariables>
@@ -398,7 +400,7 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx2g</argLine>
+          <argLine>${test.jvm}</argLine>
           <!-- Tests mostly wait, so two processes, each with its own servers, finish sooner. -->
           <forkCount>2</forkCount>
           <!-- The longest classes come early, so that both processes end together. -->

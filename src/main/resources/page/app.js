@@ -2,7 +2,7 @@
 import { Adoptions } from './adoptions.js';
 import { usePolled, writtenAt } from './api.js';
 import { useHistory } from './chart.js';
-import { hasDraft } from './draft.js';
+import { storedDraft } from './draft.js';
 import { Editor } from './editor.js';
 import { h, IsAdmin, Problem, Title } from './elements.js';
 import { judgedSource, judgedTable, judgedViews } from './health.js';
@@ -36,7 +36,7 @@ function Screen({ kind, name, views, sources, tables, histories, readAt }) {
   const table = tables.find(each => each.name === name);
   const deadEnd = text => h(Title, { text }, h('a', { href: '#/' }, 'Go to the overview'));
   if (fault) return h(Problem, { text: `This screen cannot be shown. Reload the page. ${fault}` });
-  if (kind === 'new' || (kind === 'edit' && (view || hasDraft(name)))) return isAdmin ? h(Editor, { views, sources, tables, view, name }) : deadEnd('Only admin edits views');
+  if (kind === 'new' || (kind === 'edit' && (view || storedDraft(name)))) return isAdmin ? h(Editor, { views, sources, tables, view, name }) : deadEnd('Only admin edits views');
   if (kind === 'adopt') return h(Adoptions);
   if (kind === 'views' && view) return h(View, { view, views, sources, tables, history: histories.views.get(name) ?? [] });
   if (kind === 'sources' && source) return h(Source, { source, readAt, history: histories.sources.get(name) ?? [] });

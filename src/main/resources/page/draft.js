@@ -12,19 +12,16 @@ export const newDraft = view => ({ base: fieldsOf(view), changes: {} });
 
 const key = name => `freshet draft ${name}`;
 
-export const hasDraft = name => sessionStorage.getItem(key(name)) != null;
+export const storedDraft = name => JSON.parse(sessionStorage.getItem(key(name)));
 
 export const keepDraft = (name, draft) => sessionStorage.setItem(key(name), JSON.stringify(draft));
 
 export const forgetDraft = name => sessionStorage.removeItem(key(name));
 
-/** A draft outlasts its saving: if its query fails to build, the one that it replaced comes back, and the draft is all that is left of it. */
-export function storedDraft(name, view) {
-  const { saved, base, changes } = JSON.parse(sessionStorage.getItem(key(name))) ?? {};
-  const rejected = base && view?.query === base.query && (changes.query ?? base.query) !== base.query
-    && view.warnings.some(warning => warning.startsWith(`The new query of ${view.name} failed`));
-  return base && (!saved || rejected) ? { base, changes } : null;
-}
+/** If a query fails to build, the view goes back to the one before it. The tab then has all that is left of the query that was saved. */
+export const lastSavedQuery = name => sessionStorage.getItem(`freshet saved ${name}`);
+
+export const keepSavedQuery = (name, query) => sessionStorage.setItem(`freshet saved ${name}`, query);
 
 /** The definition as it is now. The list of views can be older than the author's own last save, and the view may have been dropped. */
 const currentOf = ({ base }, view) => (view && view.version >= base.version ? fieldsOf(view) : base);
@@ -37,7 +34,7 @@ export function withChange(draft, view, field, value) {
   return { base: draft.base, changes: { ...draft.changes, ...Object.fromEntries(changed) } };
 }
 
-/** The fields that somebody else has changed since the draft began. Saving overwrites those that `clash`, and keeps the others. */
+/** The fields that have changed since the draft began. Saving overwrites those that `clash`, and keeps the others. */
 export function changesByOthers(draft, view) {
   const current = currentOf(draft, view);
   return SAVED.filter(field => current[field] !== draft.base[field] && current[field] !== draft.changes[field])

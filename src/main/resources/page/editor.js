@@ -1,22 +1,24 @@
 // Creates or replaces a view. It is saved only once its plan has been seen.
 import { Actions } from './actions.js';
 import { call, route } from './api.js';
-import { changesByOthers, fieldsOf, forgetDraft, formOf, keepDraft, newDraft, NO_VIEW, SAVED, storedDraft, withChange } from './draft.js';
+import { changesByOthers, fieldsOf, forgetDraft, formOf, keepDraft, keepSavedQuery, lastSavedQuery, newDraft, NO_VIEW, SAVED, storedDraft, withChange } from './draft.js';
 import { Code, h, link, Rows, Section, Table, Title } from './elements.js';
 import { OPTIONS } from './options.js';
 import { Plan } from './plan.js';
 import { SqlEditor } from './sql-editor.js';
 
-const { useRef, useState } = preactHooks;
+const { useEffect, useRef, useState } = preactHooks;
 
 const PLANNED = ['query', 'method', 'fallback', 'partitionBy', 'timeZone', 'searchPath', 'retain'];
+
+const KEPT_IF_EMPTY = ['timeZone', 'searchPath'];
 
 const given = (form, fields) => Object.fromEntries(fields.filter(field => form[field]).map(field => [field, form[field]]));
 
 const shown = value => (value ? h(Code, { text: value }) : h('span', { class: 'muted' }, 'not set'));
 
 const ChangesByOthers = ({ changes }) =>
-  changes.length > 0 && h(Section, { title: 'Somebody else has changed this view since you began' }, h(Table, {
+  changes.length > 0 && h(Section, { title: 'The view has changed since you began' }, h(Table, {
     kind: 'list',
     rows: changes,
     columns: {
@@ -29,7 +31,7 @@ const ChangesByOthers = ({ changes }) =>
 
 /** Says what saving does to the view that has this name. */
 function question({ form, existing, editing, clashes, plan }) {
-  const changed = SAVED.filter(field => form[field] !== fieldsOf(existing)[field]);
+  const changed = SAVED.filter(field => form[field] !== fieldsOf(existing)[field] && (form[field] || !KEPT_IF_EMPTY.includes(field)));
   return [
     !editing && `There is already a view ${form.name}. Replace its query and all of its options with these? To keep its options, edit it instead.`,
     editing && (changed.length > 0 ? `Change ${changed.join(', ')} of the view ${form.name}?` : `Save the view ${form.name} as it is?`),
@@ -41,16 +43,19 @@ function question({ form, existing, editing, clashes, plan }) {
 
 /** With a name and no view, that was dropped while it was being edited. */
 export function Editor({ views, sources, tables, view, name }) {
-  const [restored, setRestored] = useState(() => storedDraft(name, view));
+  const [restored, setRestored] = useState(() => storedDraft(name));
   const [draft, setDraft] = useState(restored ?? newDraft(view));
   const [seen, setSeen] = useState({});
   const [saving, setSaving] = useState(false);
   const latest = useRef();
   latest.current = draft;
+  useEffect(() => () => {
+    latest.current = null;
+  }, []);
   const form = formOf(draft, view);
   const existing = views.find(each => each.name === form.name);
-  // A plan tells which retained rows would be lost, so it is out of date once the view has others.
-  const asked = JSON.stringify([given(form, PLANNED), existing?.retainedPartitions ?? []]);
+  // A plan tells which retained rows would be lost, so it holds only for this version of a view that has some.
+  const asked = JSON.stringify([given(form, PLANNED), existing?.retainedPartitions.length > 0 && [existing.version, existing.retainedPartitions]]);
   const { plan, preview, fault } = seen.asked === asked ? seen : {};
   // A list that shows the author's own save may come before the answer to it.
   const byOthers = saving ? [] : changesByOthers(draft, view);
@@ -78,15 +83,16 @@ export function Editor({ views, sources, tables, view, name }) {
       setSaving(false);
       throw error;
     });
-    const typedSince = Object.entries(latest.current.changes).filter(([field, value]) => value !== form[field]);
+    keepSavedQuery(form.name, answer.query);
+    // The author may have left this editor meanwhile, and typed into another.
+    const typedSince = Object.entries(storedDraft(name)?.changes ?? {}).filter(([field, value]) => value !== form[field]);
     if (typedSince.length > 0) {
       store({ base: fieldsOf(answer), changes: Object.fromEntries(typedSince) });
       setSaving(false);
       return 'It is saved, except for what you have typed since.';
     }
     forgetDraft(name);
-    keepDraft(form.name, { base: fieldsOf(existing), changes: draft.changes, saved: true });
-    return location.assign(link('views', form.name));
+    return latest.current ? location.assign(link('views', form.name)) : null;
   }
 
   async function discard() {
@@ -107,6 +113,7 @@ export function Editor({ views, sources, tables, view, name }) {
     },
     (restored || byOthers.length > 0) && { label: 'Discard the draft', question: 'Lose what you have typed here?', run: discard },
   ];
+  const lastSaved = view && !saving && ![view.query, form.query].includes(lastSavedQuery(name)) && lastSavedQuery(name);
   const known = [
     ...tables.map(table => ({ name: table.name, columns: table.columns.map(column => ({ name: column })) })),
     ...sources.flatMap(source => source.tables),
@@ -125,6 +132,10 @@ export function Editor({ views, sources, tables, view, name }) {
         : h('input', { ...bound(field), placeholder: choices }))))),
     h(Actions, { actions, about: JSON.stringify(draft.changes) }),
     !view && existing && !saving && h('p', { class: 'notice warn' }, `There is already a view ${form.name}. `, h('a', { href: link('edit', form.name) }, 'Edit that one')),
+    lastSaved && h(Section, { title: 'The query that you last saved' },
+      h('p', null, 'The view does not have it now. It has failed to build, or somebody has replaced it.'),
+      h(Code, { text: lastSaved }),
+      h('button', { type: 'button', onClick: () => change('query', lastSaved) }, 'Put it in the editor')),
     h(ChangesByOthers, { changes: byOthers }),
     preview && h(Section, { title: 'Rows' }, h(Rows, { preview, at: preview.at })),
     plan ? h(Section, { title: 'Plan' }, h(Plan, { plan })) : h('p', { class: 'muted' }, 'A view can be saved once it has a name and you have seen its plan.'),

@@ -28,7 +28,7 @@ const load = (source, table) => ({
 /** For a source with no connection. */
 const loadExport = source => ({
   label: 'Load an export',
-  question: 'Replace the rows of a mirror with those of an export? First copy the export into a table of the views’ database.',
+  question: 'Replace the rows and the columns of a mirror with those of an export? If no mirror has that name, one is created. First copy the export into a table of the views’ database.',
   fields: {
     table: { label: 'The mirror, as schema.table', required: true },
     from: { label: 'The table that holds the export', required: true },
@@ -46,8 +46,12 @@ const lostInReset = source => [
 
 /** A message says what was done, and not how the source stands, which may be otherwise a moment later. */
 function actionsOn(source, noteRetry) {
-  const saying = (text, action, more) => () => act(source, action, more).then(() => text);
-  const resume = () => act(source, 'resume').then(() => (source.state === 'HALTED' ? noteRetry(Date.now()) : 'Resumed.'));
+  const saying = (text, action, more) => async () => {
+    await act(source, action, more);
+    noteRetry(text ? null : Date.now());
+    return text;
+  };
+  const resume = saying(source.state === 'HALTED' ? null : 'Resumed.', 'resume');
   // With a connection, a warning goes with its cause.
   const warns = source.deadLetters > 0 || (!source.connected && [source, ...source.tables].some(each => alarms(each) > 0));
   const stopped = isStopped(source);
@@ -150,7 +154,7 @@ const Lag = ({ source, history }) =>
 
 /** What has come of resuming a halted source. Only a report that was asked for afterwards can tell. */
 const retried = (source, at, readAt) =>
-  at && source.state !== 'PAUSED' && `It was resumed at ${clock(at)}, and ${readAt < at ? 'is trying again' : source.state === 'HALTED' ? 'has halted again' : 'has not halted since'}.`;
+  at && source.state !== 'PAUSED' && `It was resumed at ${clock(at)}, and ${readAt < at ? 'is trying again' : source.state === 'HALTED' ? 'has halted again' : 'is not halted now'}.`;
 
 // The buttons stand above all that comes and goes, so that they never move under the pointer.
 export function Source({ source, history, readAt }) {

@@ -41,7 +41,7 @@ async function cancelAndPause(view) {
 function actionsOn(view, open) {
   const startsItself = !view.paused && (view.trigger !== 'MANUAL' || (view.state === 'UNBUILT' && view.build === 'IMMEDIATE'));
   const told = task => (task.status !== 'CANCELED' ? `Task ${task.id} had already ended.`
-    : `Task ${task.id} is cancelled.${startsItself ? ' The view is not paused, so it starts the same work again by itself.' : ''}`);
+    : `Task ${task.id} is cancelled.${startsItself ? ' The view is not paused, so it starts a new task by itself whenever a refresh is due.' : ''}`);
   return [
     startsItself && open.length > 0 && { label: 'Cancel and pause', lasting: true, run: () => cancelAndPause(view) },
     ...open.map(task => ({ label: `Cancel task ${task.id}`, lasting: true, run: () => cancel(task).then(told) })),

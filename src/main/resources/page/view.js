@@ -54,10 +54,12 @@ const Holds = ({ view, sources, tables }) =>
     h('p', { class: 'notice bad' }, message, (table === view.table ? view.reads : [table]).map(each => [' ', actionsLink(each, sources, tables)]))));
 
 function Times({ view, tasks, history }) {
-  const refreshes = tasks.filter(task => task.status === 'SUCCESS' && task.trigger !== 'AUDIT')
-    .map(task => [Date.parse(task.finishedAt), task.durationMillis, view.buildMillis]).sort(([first], [second]) => first - second);
+  const done = tasks.filter(task => task.status === 'SUCCESS' && task.trigger !== 'AUDIT');
+  // The history may no longer go back to the last full computation.
+  const full = done.flatMap(task => task.steps).find(step => ['COMPLETE', 'INITIAL_LOAD'].includes(step.kind))?.millis ?? view.buildMillis;
+  const refreshes = done.map(task => [Date.parse(task.finishedAt), task.durationMillis, full]).sort(([first], [second]) => first - second);
   // A point with no refresh draws the line of the full computation out to the left.
-  const start = [(refreshes[0]?.[0] ?? Date.now()) - 60000, null, view.buildMillis];
+  const start = [(refreshes[0]?.[0] ?? Date.now()) - 60000, null, full];
   return h('div', { class: 'charts' },
     h(Chart, { title: 'Refresh times', series: ['Refresh', 'Last full computation'], points: [start, ...refreshes], format: duration, logarithmic: true }),
     view.ageMillis != null && h(Chart, { title: 'Age since this page was opened', series: ['Age'], points: history.map(({ at, ageMillis }) => [at, ageMillis]), format: duration }));

@@ -52,7 +52,7 @@ class ConfigurationIT {
 
     @Test
     @ExtendWith(OutputCaptureExtension.class)
-    void withNoPasswordNobodyGetsIn(CapturedOutput log) {
+    void anEmptyPasswordLetsNobodyIn(CapturedOutput log) {
         try (Db db = Servers.newDatabase();
                 Service open =
                         new Service(db, "--freshet.security.admin-password=", "--freshet.security.viewer-password=")) {
@@ -60,7 +60,7 @@ class ConfigurationIT {
                 assertThat(open.api.send(open.api.request("views", user, "")).status())
                         .isEqualTo(401);
             }
-            assertThat(log.getAll()).contains("Set freshet.security.admin-password");
+            assertThat(log.getAll()).contains("in the file", "set freshet.security.admin-password");
         }
     }
 

@@ -14,7 +14,7 @@ class PageEditorIT extends PageRig {
     private static final String FAILING = "SELECT dt, sum(amount / 0) FROM shop.orders GROUP BY dt";
 
     @Test
-    void aDraftOutlastsLeavingAndItsOwnRejectionButNotSomebodyElses() {
+    void aRejectedQueryCanBeBroughtBackAndNeverReturnsByItself() {
         build("v", TOTALS, "{}");
         signIn("edit/v");
         browser.type("query", FAILING);
@@ -25,7 +25,8 @@ class PageEditorIT extends PageRig {
         save("Replace");
         browser.sees("keeps its old one");
         browser.press("Edit");
-        browser.sees("This is your draft", "amount / 0");
+        browser.press("Put it in the editor");
+        Wait.asserted(() -> assertThat(browser.texts(".CodeMirror-line")).containsExactly(FAILING));
         browser.type("query", TOTALS + " HAVING 1 = 1");
         save("Replace");
         browser.sees("It has taken every change");
@@ -35,7 +36,7 @@ class PageEditorIT extends PageRig {
         browser.sees("keeps its old one", "2 = 2");
         browser.press("Edit");
         browser.sees("Edit v", "2 = 2");
-        assertThat(browser.text()).doesNotContain("This is your draft", "1 = 1");
+        assertThat(browser.texts(".CodeMirror-line")).containsExactly(TOTALS + " HAVING 2 = 2");
         browser.press("Options");
         browser.type("schedule", "1h");
         save("Replace");
@@ -58,7 +59,7 @@ class PageEditorIT extends PageRig {
         browser.sees("Edit v");
         browser.type("query", TOTALS + " HAVING true");
         api.define("v", TOTALS, "{key: 'dt'}");
-        browser.sees("Somebody else has changed this view", "key", "It is kept.");
+        browser.sees("The view has changed since you began", "key", "It is kept.");
         plan();
         browser.press("Replace");
         api.define("v", TOTALS + " HAVING false", "{key: 'dt'}");
@@ -105,7 +106,7 @@ class PageEditorIT extends PageRig {
         browser.sees("on schedule: 60m");
         assertThat(browser.run("return shown"))
                 .contains("Edit v")
-                .doesNotContain("Nothing is called", "Somebody else", "already a view");
+                .doesNotContain("Nothing is called", "since you began", "already a view");
     }
 
     @Test
@@ -139,6 +140,9 @@ class PageEditorIT extends PageRig {
         assertMarked(
                 "SELECT a.id, * FROM shop.orders a JOIN shop.orders b USING (dt)", "*", "give each a name of its own");
         assertMarked("SELECT dt FROM shop.orders WHERE ", "WHERE", "The query ends too early");
+        browser.type("query", "CREATE MATERIALIZED VIEW v (day, order) AS SELECT 1, 2");
+        browser.press("Show the plan");
+        browser.sees("syntax error at or near \"order\"");
         browser.type("name", "sales/day");
         browser.type("query", TOTALS);
         browser.press("Show the plan");

@@ -146,7 +146,7 @@ class PageFaultsIT extends PageRig {
             browser.sees("MB written");
             long first = runningTask();
             browser.press("Cancel task " + first);
-            browser.sees("Task " + first + " is cancelled", "starts the same work again");
+            browser.sees("Task " + first + " is cancelled", "starts a new task by itself");
             Wait.asserted(() -> assertThat(runningTask()).isGreaterThan(first));
             api.post("refreshes/v", "{}");
             browser.sees("pending", "running");

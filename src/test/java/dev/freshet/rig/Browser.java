@@ -10,10 +10,8 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.StaleElementReferenceException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.WindowType;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -91,15 +89,13 @@ public final class Browser implements AutoCloseable {
 
     /** By the keyboard alone: Tab until the control whose text has this in it holds the focus, and then Enter. */
     public void press(String label) {
-        tabTo(focused -> focused.getTagName().matches("a|button|summary")
-                        && focused.getText().lines().anyMatch(label::equals))
+        tabTo("focused.matches('a, button, summary') && focused.innerText.split('\\n').includes(arguments[0])", label)
                 .sendKeys(Keys.ENTER);
     }
 
     /** The field's name, or its placeholder. */
     public void type(String field, String text) {
-        tabTo(focused -> field.equals(focused.getDomAttribute("name"))
-                        || field.equals(focused.getDomAttribute("placeholder")))
+        tabTo("['name', 'placeholder'].some(name => focused.getAttribute(name) === arguments[0])", field)
                 .sendKeys(Keys.chord(Keys.CONTROL, "a"), text);
     }
 
@@ -158,11 +154,14 @@ public final class Browser implements AutoCloseable {
                 Base64.getDecoder().decode(image.toString()));
     }
 
-    private WebElement tabTo(Predicate<WebElement> wanted) {
-        Wait.patiently(Duration.ofSeconds(30))
-                .ignoreException(StaleElementReferenceException.class)
+    /** Presses Tab until the element {@code focused} meets a condition, which is in JavaScript and gets the text as its argument. */
+    private WebElement tabTo(String condition, String text) {
+        Wait.patiently(Duration.ofSeconds(60))
+                .alias(text + " has the focus")
+                .pollInterval(Duration.ofMillis(5))
                 .until(() -> {
-                    if (wanted.test(driver.switchTo().activeElement())) {
+                    if (Boolean.TRUE.equals(driver.executeScript(
+                            "const focused = document.activeElement; return " + condition, text))) {
                         return true;
                     }
                     new Actions(driver).sendKeys(Keys.TAB).perform();

@@ -83,7 +83,7 @@ public final class Debezium implements AutoCloseable {
                 "database.password",
                 "postgres",
                 "poll.interval.ms",
-                "5"));
+                "25"));
         settings.putAll(Map.of(
                 "topic.prefix", prefix,
                 "slot.name", prefix,

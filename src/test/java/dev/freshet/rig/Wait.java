@@ -20,12 +20,13 @@ public final class Wait {
                 .untilAsserted(assertion);
     }
 
+    /** It asks less often as the wait goes on, since each question takes the processor from the work that it waits for. */
     public static ConditionFactory patiently(Duration limit) {
         return Awaitility.await()
                 .pollInSameThread()
                 .dontCatchUncaughtExceptions()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(20))
+                .pollInterval((polls, last) -> Duration.ofMillis(Math.min(100, 10 + 10L * polls)))
                 .atMost(limit);
     }
 }

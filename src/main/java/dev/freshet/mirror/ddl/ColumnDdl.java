@@ -152,6 +152,11 @@ public final class ColumnDdl {
     }
 
     public Mirror rename(Mirror mirror, String column, String to) {
+        return rename(mirror, column, to, TableDdl.describeRename("column", column, to));
+    }
+
+    /** Renames a column, and gives the reason to the barriers of the views that use either name. */
+    Mirror rename(Mirror mirror, String column, String to, String reason) {
         TableDefinition definition = mirror.definition();
         if (column.equals(to)
                 || (definition.column(column).isEmpty() && definition.column(to).isPresent())) {
@@ -174,7 +179,7 @@ public final class ColumnDdl {
         Stream.of(mirror.name(), mirror.log().table())
                 .forEach(table -> database.execute("ALTER TABLE " + table.sql() + " " + rename));
         alterAsides(mirror, rename);
-        String reason = TableDdl.describeRename("column", old.name(), to);
+
         views.columnChanged(mirror.name(), old.name(), reason);
         views.columnChanged(mirror.name(), renamed.name(), reason);
         return mirrors.save(mirror.withDefinition(changed));

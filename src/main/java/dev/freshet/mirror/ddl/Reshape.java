@@ -8,6 +8,7 @@ import dev.freshet.mirror.Mirror;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import lombok.RequiredArgsConstructor;
 
 /**
@@ -28,7 +29,7 @@ public final class Reshape {
     public Mirror toColumns(Mirror mirror, List<ColumnDefinition> wanted) {
         Map<String, ColumnDefinition> successors = new HashMap<>();
         wanted.forEach(column -> mirror.columnFor(column).ifPresent(own -> successors.put(own.name(), column)));
-        Map<String, String> renamedFrom = new HashMap<>();
+        Map<String, UnaryOperator<Mirror>> renames = new HashMap<>();
         Mirror changed = mirror;
         for (String name : mirror.definition().names()) {
             ColumnDefinition successor = successors.get(name);
@@ -38,13 +39,17 @@ public final class Reshape {
                 boolean taken = wanted.stream().anyMatch(column -> column.name().equals(name));
                 String aside =
                         "freshet$aside_" + requireNonNull(successor.origin()).number();
-                renamedFrom.put(successor.name(), taken ? aside : name);
-                changed = taken ? columns.rename(changed, name, aside) : changed;
+                String reason = TableDdl.describeRename("column", name, successor.name());
+                renames.put(
+                        successor.name(), now -> columns.rename(now, taken ? aside : name, successor.name(), reason));
+                changed = taken ? columns.rename(changed, name, aside, reason) : changed;
             }
         }
         for (ColumnDefinition column : wanted) {
-            String old = renamedFrom.get(column.name());
-            changed = addOrRetype(old == null ? changed : columns.rename(changed, old, column.name()), column);
+            changed = addOrRetype(
+                    renames.getOrDefault(column.name(), UnaryOperator.identity())
+                            .apply(changed),
+                    column);
         }
         return changed;
     }

@@ -33,12 +33,14 @@ final class RetainedLoss {
         if (ranges.isEmpty()) {
             return;
         }
-        if (!agreed && ranges.stream().anyMatch(range -> !range.discarded())) {
+        boolean losesAll = lossOfAll(view, revision).isPresent();
+        boolean keepsFewer = revision.options().mostRetained() < view.options().mostRetained();
+        if (!agreed && (losesAll || keepsFewer) && ranges.stream().anyMatch(range -> !range.discarded())) {
             describe(view, revision).ifPresent(loss -> {
                 throw refusal(view, ranges, loss + " Send discardRetained with it to agree.");
             });
         }
-        retained.markDiscarded(view.id(), lossOfAll(view, revision).isPresent());
+        retained.markDiscarded(view.id(), losesAll);
     }
 
     /** Says how many of a view's retained partitions a new definition would lose, and why. It is empty if none would be lost. */
@@ -47,12 +49,11 @@ final class RetainedLoss {
         if (stored == 0) {
             return Optional.empty();
         }
-        int kept = Math.min(stored, view.options().mostRetained());
-        int lost = kept - revision.options().mostRetained();
+        int lost = stored - revision.options().mostRetained();
         return lossOfAll(view, revision)
                 .map(cause -> "all of the retained partitions, since " + cause)
                 .or(() -> Optional.of("%d of the %d retained partitions, since retain is below their number"
-                                .formatted(lost, kept))
+                                .formatted(lost, stored))
                         .filter(fewer -> lost > 0))
                 .map(loss -> "The new definition would lose the rows of " + loss + ".");
     }

@@ -64,8 +64,9 @@ public final class QueryProbe {
                 work,
                 error -> SqlErrors.position(error).stream()
                         .map(position -> statement.offsetByCodePoints(0, position - 1) - start)
+                        .filter(offset ->
+                                offset >= 0 && offset <= query.select().length() + 1)
                         .map(offset -> offset < query.select().length() ? offset : PAST_THE_END)
-                        .filter(offset -> offset >= 0)
                         .findFirst());
     }
 
