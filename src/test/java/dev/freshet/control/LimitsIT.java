@@ -166,15 +166,18 @@ class LimitsIT {
         try (Db holder = service.db.another()) {
             holder.execute(feed.own("BEGIN; LOCK TABLE shop.t IN SHARE MODE"));
             long[] sent = {1};
-            // The spill is measured twice a second, so the records must keep coming.
+            // The spill is measured twice a second, so the records must keep coming. Lag alone proves nothing,
+            // since it also grows while the first batch waits for the lock.
             Wait.patiently(Duration.ofMinutes(1))
                     .pollInterval(Duration.ofMillis(100))
                     .until(() -> {
                         feed.send(rows(20, ""));
                         sent[0] += 20;
-                        return api.get("sources/" + feed.name).path("lag").asLong() > 200;
+                        JsonNode report = api.get("sources/" + feed.name);
+                        return report.path("spilled").asLong() >= 100
+                                && report.path("lag").asLong() > 200;
                     });
-            assertThat(api.get("sources/" + feed.name).path("spilled").asLong()).isBetween(100L, 400L);
+            assertThat(api.get("sources/" + feed.name).path("spilled").asLong()).isLessThanOrEqualTo(400);
             holder.execute("ROLLBACK");
             assertThat(feed.settled("SELECT count(*) FROM shop.t")).containsExactly("(" + sent[0] + ")");
         }

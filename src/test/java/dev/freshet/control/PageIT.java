@@ -51,8 +51,9 @@ class PageIT extends PageRig {
         browser.sees("2026-02-10\t7", "They were read at");
         send(order(3, "2026-02-10", "1"));
         browser.sees("2026-02-10\t8");
+        // This source has no heartbeats, so the view has no age to chart.
         Wait.asserted(() -> assertThat(String.join(", ", browser.texts(".legend")))
-                .matches("Refresh: [\\d.]+ m?s, Last full computation: [\\d.]+ m?s, Age: .*"));
+                .matches("Refresh: [\\d.]+ m?s, Last full computation: [\\d.]+ m?s"));
 
         browser.press("Pause");
         browser.sees("Paused.");

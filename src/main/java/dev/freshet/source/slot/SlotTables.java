@@ -76,7 +76,8 @@ final class SlotTables implements PostgresStream {
 
     @Override
     public boolean managesPublication(boolean orWill) {
-        return remote.withSession(session -> publication.isOurs(session) || (orWill && publication.oid(session) == 0));
+        // The reader may create the publication between the two questions, so its absence is asked for first.
+        return remote.withSession(session -> (orWill && publication.oid(session) == 0) || publication.isOurs(session));
     }
 
     @Override
