@@ -6,7 +6,9 @@ DECLARE
     control regclass;
 BEGIN
     SET LOCAL lock_timeout = '500ms';
-    FOR control IN SELECT oid FROM pg_class WHERE relnamespace = 'freshet'::regnamespace AND relkind = 'r' AND relname NOT IN ('flyway_schema_history', 'sql_request') LOOP
+    -- The tasks come first. Otherwise a replica whose task has just been ended could start a waiting one, which would be lost too.
+    FOR control IN SELECT oid FROM pg_class WHERE relnamespace = 'freshet'::regnamespace AND relkind = 'r' AND relname NOT IN ('flyway_schema_history', 'sql_request')
+                   ORDER BY relname <> 'task', oid LOOP
         LOOP
             BEGIN
                 EXECUTE format('LOCK TABLE %s', control);

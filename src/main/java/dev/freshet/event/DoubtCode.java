@@ -109,7 +109,7 @@ public enum DoubtCode {
             "became NULL in an update, which is also how Debezium sends a large array that has not changed. Set REPLICA IDENTITY FULL, or give the source a database connection"),
     NULL_REPLACED(
             End.LOAD,
-            "has a default, which the connector sends in place of NULL. Set replace.null.with.default=false on its converters and load the table, or give the source a database connection"),
+            "has a default, which the connector sends in place of NULL. Set replace.null.with.default=false on its converters (ignore.default.for.nullables=true on Confluent's Avro converter) and load the table, or give the source a database connection"),
     MAY_BE_UNSIGNED(
             End.LOAD,
             "has a negative value, which is wrong if it is a BIGINT UNSIGNED. Set the connector's column.propagate.source.type, or declare the column's type and encoding"),

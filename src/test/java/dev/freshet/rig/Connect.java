@@ -102,6 +102,14 @@ public final class Connect implements AutoCloseable {
         }
     }
 
+    /** Waits until the worker has stored that the connector's snapshot is through. A crash before that brings a second snapshot. */
+    public void awaitStoredSnapshot(String name) {
+        Wait.asserted(() -> assertThat(
+                        rest.get().uri("/" + name + "/offsets").retrieve().body(String.class))
+                .contains("\"pos\"")
+                .doesNotContain("snapshot"));
+    }
+
     /** After kill -9, each connector sends again what it had sent since its offsets were last written. */
     public void crash() {
         process.destroyForcibly().onExit().join();

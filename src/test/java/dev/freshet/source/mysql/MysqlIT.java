@@ -61,6 +61,7 @@ class MysqlIT {
                     source.own(
                             "SELECT k.id, k.v, count(b.id) AS n FROM shop.keyed k LEFT JOIN shop.bag b ON b.v = k.v GROUP BY k.id, k.v"),
                     "{}");
+            Connect.shared().awaitStoredSnapshot(source.name);
             mix(source, Long.getLong("seed", 2) + (routed ? 0 : 1000), Integer.getInteger("steps", 1200), step -> {
                 if (step % 300 == 250) {
                     Connect.shared().crash();

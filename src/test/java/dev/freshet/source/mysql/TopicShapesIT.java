@@ -57,7 +57,8 @@ class TopicShapesIT {
             registry.setAway(false);
             source.sync().assertEqual("t");
             assertThat(registry.reads()).isBetween(reads + 1, reads + 6);
-            assertThat(source.warnings("t")).isEmpty();
+            // This converter has no setting that stops it from sending a default in place of NULL.
+            assertThat(source.warnings("t")).hasSize(2).allMatch(warning -> warning.contains("in place of NULL"));
         }
     }
 

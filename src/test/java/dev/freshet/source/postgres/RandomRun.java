@@ -56,12 +56,16 @@ final class RandomRun {
     }
 
     /** DDL on about half of the tables, between writes. Returns those tables. */
-    List<RandomTable> alter() {
+    List<RandomTable> alter(Runnable beforeChangeOfType) {
         List<RandomTable> altered = new ArrayList<>();
         write(3);
         for (RandomTable table : tables) {
             if (random.nextInt(2) == 0) {
-                run(random.nextBoolean() ? table.alter() : beforeWrites.get() + table.undone());
+                String ddl = random.nextBoolean() ? table.alter() : beforeWrites.get() + table.undone();
+                if (ddl.contains(" TYPE ")) {
+                    beforeChangeOfType.run();
+                }
+                run(ddl);
                 altered.add(table);
             }
         }

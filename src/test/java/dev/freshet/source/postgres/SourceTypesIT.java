@@ -203,7 +203,8 @@ class SourceTypesIT {
         wide.forEach((view, query) -> run.define(view, query.get()));
         run.compare(List.of());
         for (int round = 0; round < rounds; round++) {
-            List<String> altered = run.alter().stream().map(table -> table.name).toList();
+            List<String> altered =
+                    run.alter(() -> {}).stream().map(table -> table.name).toList();
             wide.forEach((view, query) -> {
                 if (!run.isValid(view)) {
                     List<String> before = service.db.rows("TABLE views." + view);
@@ -257,7 +258,8 @@ class SourceTypesIT {
                         "{code: 'INEXACT'}"));
         run.define(refused.get(false));
         for (int round = 0; round < ROUNDS; round++) {
-            run.alter();
+            // Debezium parses older rows as the column's new type, and fails for good on one that does not fit.
+            run.alter(source.debezium == null ? () -> {} : source::syncAll);
             if (!script && source.debezium != null) {
                 // At its defaults, Debezium sends no truncate, and nothing orders a key's changes across its topics.
                 source.syncAll();
