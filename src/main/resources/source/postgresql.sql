@@ -275,6 +275,17 @@ EXCEPTION WHEN insufficient_privilege THEN
     RETURN false;
 END $$;
 
+-- PostgreSQL tells a connector a partitioned table's name once for each partition, and again only when that partition's own catalog row
+-- has changed. After a rename, rows would go on coming under the old name. This REVOKE takes no right and no lock, but writes that row.
+CREATE OR REPLACE FUNCTION freshet_source.resend_name(members oid[]) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog SET client_min_messages = error AS $$
+BEGIN
+    EXECUTE format('REVOKE TRIGGER ON %s FROM pg_signal_backend', array_to_string(members::regclass[], ', '));
+    RETURN true;
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN false;
+END $$;
+
 -- Announces what has changed in one table since it was last announced. With "restate", also what has not.
 CREATE OR REPLACE FUNCTION freshet_source.sync(root oid, restate boolean, rewrite text, created boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog AS $$
@@ -306,6 +317,10 @@ BEGIN
         IF (old.state -> 'schema', old.state -> 'table') <> (new.state -> 'schema', new.state -> 'table') THEN
             operations := operations || jsonb_build_object('op', 'rename_table', 'schema', old.state -> 'schema',
                 'table', old.state -> 'table', 'toSchema', new.state -> 'schema', 'to', new.state -> 'table');
+            IF new.published AND cardinality(new.members) > 1 AND NOT freshet_source.resend_name(new.members) THEN
+                operations := operations || freshet_source.warn(
+                    'The table was renamed, and its rows may go on coming under the old name. Restart the connector, and load the table.');
+            END IF;
         END IF;
         operations := operations || ARRAY(SELECT freshet_source.column_changes(new.members, old.state, new.state,
             coalesce(rewrite, CASE WHEN old.files = new.files THEN 'no' ELSE 'unknown' END)));

@@ -447,3 +447,25 @@ insert into s.t values (1, repeat('x', 9000));
 -- stream
 update s.t set id = 2;
 -- view: select id, length(doc) from s.t
+
+-- case: A renamed partitioned table gets its name back
+create table s.t (id int primary key, renamed_back text) partition by range (id);
+create table s.low partition of s.t for values from (0) to (10);
+create table s.high partition of s.t for values from (10) to (20);
+-- stream
+insert into s.t values (10, 'a');
+begin; alter table s.t rename to away; insert into s.away values (1, 'b'); alter table s.away rename to t; commit;
+insert into s.t values (11, 'c');
+insert into s.t values (12, 'd');
+-- view: select * from s.t
+
+-- case: A renamed partitioned table takes the place of a plain one
+create table s.t (id int primary key, took_over text);
+create table s.next (id int primary key, took_over text) partition by range (id);
+create table s.low partition of s.next for values from (0) to (10);
+-- stream
+insert into s.t values (1, 'a'); insert into s.next values (1, 'a');
+begin; alter table s.t rename to old; alter table s.next rename to t; commit;
+insert into s.t values (2, 'b');
+insert into s.t values (3, 'c');
+-- view: select * from s.t

@@ -34,6 +34,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Rows that come under the partition's own name wait in a table beside each mirror that they could belong to, which has a doubt
  * for each such table. Rows that come under the parent's name are in the mirror, outside all of its partitions.
+ *
+ * <p>A connector's rows can also come under a name that their partitioned table no longer has, since PostgreSQL does not tell it of the
+ * rename. They wait in the same way, whether or not a view retains.
  */
 @RequiredArgsConstructor
 public final class UnknownPartitions {
@@ -67,12 +70,12 @@ public final class UnknownPartitions {
         return rooms;
     }
 
-    /** The mirrors that a view retains, and that rows of this shape could belong to. */
+    /** The mirrors that rows of this shape could belong to, and that cannot do without them. Only a slot's rows have their table's oid. */
     public List<Mirror> possibleParents(Shape shape) {
         return partitionedMirrorsWith(
                         shape.fields().stream().map(Shape.Field::name).toList())
                 .stream()
-                .filter(mirror -> views.retains(mirror.name()))
+                .filter(mirror -> shape.oid() == null || views.retains(mirror.name()))
                 .toList();
     }
 
@@ -90,15 +93,17 @@ public final class UnknownPartitions {
     }
 
     /**
-     * Merges, retains or drops the waiting rows of a mirror that has just been fitted to the catalog. Returns whether the mirror has got rows,
-     * and so needs a load.
+     * Merges, retains or drops the waiting rows of a mirror that has just been fitted to the catalog. Returns why the mirror
+     * needs a load, if it does.
      *
      * @param earlier the doubts that it had before that reading. Any later partition may be newer than the reading.
      * @param exists whether the reading has a table that has not been detached
      * @param onlyPartitions whether the stream brings no rows of unknown tables but those of partitions
+     * @param oldNames whether a partitioned table's rows may come under a name that it no longer has
      */
-    public boolean settle(Mirror mirror, List<Doubt> earlier, Predicate<Stray> exists, boolean onlyPartitions) {
-        boolean merged = false;
+    public Optional<String> settle(
+            Mirror mirror, List<Doubt> earlier, Predicate<Stray> exists, boolean onlyPartitions, boolean oldNames) {
+        String load = null;
         for (Doubt doubt : mirror.doubts()) {
             if (doubt.code() == DoubtCode.UNKNOWN_PARTITION && earlier.contains(doubt)) {
                 TableName room = waitingTableName(mirror, doubt);
@@ -108,8 +113,12 @@ public final class UnknownPartitions {
                         .anyMatch(member ->
                                 stray.oid() == 0 ? member.name().equals(stray.name()) : member.oid() == stray.oid())) {
                     merge(mirror, room);
-                    merged = true;
+                    load = "Rows of " + stray.name() + " came before the partition was known";
                 } else if (!exists.test(stray)) {
+                    if (oldNames) {
+                        load = "Rows have come of " + stray.name()
+                                + ", which may be an earlier name of the table. If that happens again, restart the connector";
+                    }
                     boolean sure = onlyPartitions
                             && partitionedMirrorsWith(mirror.definition().names())
                                             .size()
@@ -127,7 +136,7 @@ public final class UnknownPartitions {
             mirrors.save(mirror.withoutDoubts(
                     doubt -> doubt.code() == DoubtCode.UNKNOWN_PARTITION && earlier.contains(doubt)));
         }
-        return merged;
+        return Optional.ofNullable(load);
     }
 
     /** Removes a mirror's rows that are in none of its partitions, as if the partitions that they were in had been dropped. */
@@ -169,7 +178,8 @@ public final class UnknownPartitions {
 
     /** Hands the waiting rows of a partition that is gone to the views that retain it, unless they lie within a partition that exists. */
     private void retain(Mirror mirror, TableName room, TableName stray, @Nullable String doubt) {
-        if (isFollowable(mirror)
+        if (views.retains(mirror.name())
+                && isFollowable(mirror)
                 && !database.exists("SELECT FROM " + room.sql() + " WHERE " + inKnownPartitionsCondition(mirror))) {
             String rows = room.sql() + " WHERE true";
             partitionAround(mirror, rows, stray.table())

@@ -1,7 +1,6 @@
 package dev.freshet.source.catalog;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.TableOrigin;
@@ -36,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 
 /**
@@ -178,7 +178,9 @@ final class MirrorFitting {
                         known.map(backfills::of).map(Backfill::loadCause).isPresent();
                 FitCatalog.Fitted fitted = writer.catalogFitter().fit(table, causes, loading);
                 Mirror mirror = fitted.mirror();
-                boolean merged = settleUnknownPartitions(table, mirror);
+                Optional<String> load = Optional.ofNullable(fitted.load());
+                Optional<String> strayRows = settleUnknownPartitions(table, mirror);
+                doubtIfNameIsStillInUse(table, mirror);
                 if (model.sendsViaRoot()
                         && mirror.definition().partitioning() != null
                         && known.map(Mirror::catalogued)
@@ -204,9 +206,8 @@ final class MirrorFitting {
                 boolean adopted = known.filter(old -> old.catalogued() == null).isPresent();
                 boolean altered = known.filter(table::isMirroredBy).isEmpty();
                 backfills.change(mirror, backfill -> {
-                    if (fitted.load() != null || merged || (altered && backfill.isDirect())) {
-                        return backfill.needingLoad(
-                                requireNonNullElse(fitted.load(), "DDL has changed the table"), made);
+                    if (load.isPresent() || strayRows.isPresent() || (altered && backfill.isDirect())) {
+                        return backfill.needingLoad(load.or(() -> strayRows).orElse("DDL has changed the table"), made);
                     }
                     if (fitted.widened()) {
                         return backfill.needingFill();
@@ -218,10 +219,13 @@ final class MirrorFitting {
                 });
             }
 
-            /** Deals with the rows that came of partitions which were not known then. Returns whether the mirror has got any, and so needs a load. */
-            private boolean settleUnknownPartitions(CatalogTable table, Mirror mirror) {
+            /** Deals with the rows that came of partitions which were not known then. Returns why the mirror needs a load, if it does. */
+            private Optional<String> settleUnknownPartitions(CatalogTable table, Mirror mirror) {
+                if (model.sendsOldNames() && mirror.definition().partitioning() != null) {
+                    forgetStraysThatAreGone();
+                }
                 if (!mirror.hasDoubt(DoubtCode.UNKNOWN_PARTITION)) {
-                    return false;
+                    return Optional.empty();
                 }
                 watches.requestRead(source);
                 return writer.unknownPartitions()
@@ -236,7 +240,31 @@ final class MirrorFitting {
                                                         .mirror(member.qualified())
                                                         .equals(stray.name())
                                                 : member.oid() == stray.oid()),
-                                stream.managesPublication(false));
+                                stream.managesPublication(false),
+                                model.sendsOldNames());
+            }
+
+            /** Holds a table's views if it has the name of a partitioned table that was renamed, since their rows cannot be told apart. */
+            private void doubtIfNameIsStillInUse(CatalogTable table, Mirror mirror) {
+                if (model.sendsOldNames() && !model.scripted()) {
+                    change.mirrors().stream()
+                            .filter(old -> old.name().equals(table.name())
+                                    && old.definition().partitioning() != null)
+                            .flatMap(old -> Stream.ofNullable(old.catalogued()))
+                            .filter(old -> old.oid() != table.origin().oid())
+                            .flatMap(old -> catalog.tables().stream().filter(now -> now.oid() == old.oid()))
+                            .forEach(now -> writer.addDoubt(mirror, DoubtCode.NAME_STILL_IN_USE.of(now.qualified())));
+                }
+            }
+
+            /** Only a table's first rows wait. Those under a name that the source does not have must wait each time. */
+            private void forgetStraysThatAreGone() {
+                Set<String> gone = new HashSet<>(strays);
+                catalog.tables().stream()
+                        .flatMap(table -> table.members().stream())
+                        .forEach(member -> gone.remove(
+                                model.rules().mirror(member.qualified()).toString()));
+                watches.forgetStrays(source, gone);
             }
 
             /**

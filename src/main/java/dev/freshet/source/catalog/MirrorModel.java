@@ -222,6 +222,11 @@ record MirrorModel(
         return publications.stream().anyMatch(SourceCatalog.Published::viaRoot);
     }
 
+    /** Whether a partitioned table's rows may go on coming under its old name after a rename. The source script prevents that. */
+    boolean sendsOldNames() {
+        return !direct && sendsViaRoot();
+    }
+
     /** Lists the reasons why some of a table's changes may not come through the stream. */
     private List<Doubt> tableDoubts(SourceCatalog.Table table, boolean keyed) {
         List<Doubt> doubts = new ArrayList<>();

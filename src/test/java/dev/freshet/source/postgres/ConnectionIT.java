@@ -17,6 +17,8 @@ import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** A source's connection, as its operator meets it. */
@@ -55,6 +57,38 @@ class ConnectionIT {
                     () -> api.get("views/above").path("ageMillis").asLong() > 2_000);
             Expected.within(api.get("views/above"), "{state: 'FRESH'}");
             source.debezium.start();
+        }
+    }
+
+    /** With {@code publish.via.partition.root}, PostgreSQL does not tell the connector that such a table has another name. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void theRowsOfARenamedPartitionedTableAreNeitherLostNorTakenForAnothers(boolean script) {
+        try (Connected source = new Connected(service, Map.of())) {
+            source.execute("""
+                    CREATE TABLE shop.next (id int PRIMARY KEY) PARTITION BY LIST (id);
+                    CREATE TABLE shop.every PARTITION OF shop.next DEFAULT""");
+            source.start(script, "", "").sync("shop.next");
+            source.execute("INSERT INTO shop.next VALUES (1); ALTER TABLE shop.next RENAME TO t");
+            source.syncAll();
+            api.define("v", source.own("TABLE shop.t"), MANUAL);
+            source.execute("INSERT INTO shop.t VALUES (2)");
+            api.refreshed("v", "{upTo: 'now'}");
+            assertThat(service.db.rows("TABLE views.v")).containsExactly("(1)", "(2)");
+
+            source.execute("ALTER TABLE shop.t RENAME TO old; CREATE TABLE shop.t (id int PRIMARY KEY)");
+            source.syncAll();
+            if (!script) {
+                assertThat(api.refresh("v", "{fallback: true}").path("error").asString())
+                        .contains("is held", "Restart the connector");
+                source.debezium.stop();
+                source.debezium.start();
+                api.post("sources/" + source.name, source.own("{action: 'load', table: 'shop.t', wait: true}"));
+                api.act(source.name, "acknowledge");
+            }
+            source.execute("INSERT INTO shop.t VALUES (1); DELETE FROM shop.old");
+            api.refreshed("v", "{upTo: 'now', fallback: true}");
+            assertThat(service.db.rows("TABLE views.v")).containsExactly("(1)");
         }
     }
 
