@@ -276,13 +276,15 @@ EXCEPTION WHEN insufficient_privilege THEN
 END $$;
 
 -- PostgreSQL tells a connector a partitioned table's name once for each partition, and again only when that partition's own catalog row
--- has changed. After a rename, rows would go on coming under the old name. This REVOKE takes no right and no lock, but writes that row.
+-- has changed. After a rename, rows would go on coming under the old name. This REVOKE takes no right away, but writes that row.
+-- Other DDL on a partition would fail on meeting that write, so the lock makes it wait. The short timeout keeps the rename out of deadlocks.
 CREATE OR REPLACE FUNCTION freshet_source.resend_name(members oid[]) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog SET client_min_messages = error AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog SET client_min_messages = error SET lock_timeout = '200ms' AS $$
 BEGIN
+    EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', array_to_string(members::regclass[], ', '));
     EXECUTE format('REVOKE TRIGGER ON %s FROM pg_signal_backend', array_to_string(members::regclass[], ', '));
     RETURN true;
-EXCEPTION WHEN insufficient_privilege THEN
+EXCEPTION WHEN OTHERS THEN
     RETURN false;
 END $$;
 
@@ -318,6 +320,7 @@ BEGIN
             operations := operations || jsonb_build_object('op', 'rename_table', 'schema', old.state -> 'schema',
                 'table', old.state -> 'table', 'toSchema', new.state -> 'schema', 'to', new.state -> 'table');
             IF new.published AND cardinality(new.members) > 1 AND NOT freshet_source.resend_name(new.members) THEN
+                RAISE WARNING 'If Debezium reads %, restart the connector, since it may not learn of the new name.', root::regclass;
                 operations := operations || freshet_source.warn(
                     'The table was renamed, and its rows may go on coming under the old name. Restart the connector, and load the table.');
             END IF;

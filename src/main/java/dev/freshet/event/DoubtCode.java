@@ -133,7 +133,7 @@ public enum DoubtCode {
             "The table has changed on the source, and the stream has never brought a row of it. Add it to the connector's table.include.list, or exclude it here."),
     NAME_STILL_IN_USE(
             End.ACKNOWLEDGE,
-            "The partitioned table that had this name is now %s, and the connector may go on sending its rows under this name. Restart the connector, load the table, and acknowledge."),
+            "A partitioned table was renamed, and another table has taken its name %s. The connector may go on sending the rows of both under that name. Restart the connector, load the table, and acknowledge."),
     TOOK_UNSEEN_ROWS(
             End.LOAD,
             "It took the rows of %s, of which none ever came. If that was empty, acknowledge it. If the connector leaves it out, load this table."),

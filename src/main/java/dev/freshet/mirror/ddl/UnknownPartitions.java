@@ -117,7 +117,7 @@ public final class UnknownPartitions {
                 } else if (!exists.test(stray)) {
                     if (oldNames) {
                         load = "Rows have come of " + stray.name()
-                                + ", which may be an earlier name of the table. If that happens again, restart the connector";
+                                + ", which may be an earlier name of the table. If it is, restart the connector. If it is another table, exclude it";
                     }
                     boolean sure = onlyPartitions
                             && partitionedMirrorsWith(mirror.definition().names())

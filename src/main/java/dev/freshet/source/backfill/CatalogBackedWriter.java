@@ -176,8 +176,10 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
                     () -> requireLoad(target, cause.replaceFirst("(?s)\\.( The rows of .*)?$", ""), true));
         }
         if (change instanceof RowChange row && mirrorsTaking(row.shape()).isEmpty()) {
-            writer.unknownPartitions()
-                    .possibleParents(row.shape())
+            // The refusal has rolled back the note that the table's rows have come.
+            writer.unknownPartitions().waitingTables(row.shape(), watches.noteStray(source, row.table()));
+            writer.unknownPartitions().possibleParents(row.shape()).stream()
+                    .filter(writer::isRetained)
                     .forEach(parent -> requireLoad(parent, "A row of " + row.table() + " could not be kept", false));
         }
         // An enum may have a new label.
@@ -261,6 +263,10 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
                     && !backfillOf(target).frozen()) {
                 flush();
                 changeBackfill(target, Backfill::withoutBuffering);
+                if (change instanceof TableChange.ChangeKey && wantedKeys.hasMoreThan(target.log(), 0)) {
+                    requireLoad(
+                            target, "The key has changed while rows were still to be fetched by the old one", false);
+                }
                 writer.applyDdl(change, mirror -> false);
                 if (change instanceof TableChange.RemoveRows removed && removed.drop()) {
                     forgetDroppedPartition(target, origin, removed.partition());

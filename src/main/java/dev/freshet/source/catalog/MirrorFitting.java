@@ -35,7 +35,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 
 /**
@@ -244,16 +243,25 @@ final class MirrorFitting {
                                 model.sendsOldNames());
             }
 
-            /** Holds a table's views if it has the name of a partitioned table that was renamed, since their rows cannot be told apart. */
+            /** Holds the views of a renamed partitioned table and of the table that has taken its name, since their rows cannot be told apart. */
             private void doubtIfNameIsStillInUse(CatalogTable table, Mirror mirror) {
-                if (model.sendsOldNames() && !model.scripted()) {
-                    change.mirrors().stream()
-                            .filter(old -> old.name().equals(table.name())
-                                    && old.definition().partitioning() != null)
-                            .flatMap(old -> Stream.ofNullable(old.catalogued()))
-                            .filter(old -> old.oid() != table.origin().oid())
-                            .flatMap(old -> catalog.tables().stream().filter(now -> now.oid() == old.oid()))
-                            .forEach(now -> writer.addDoubt(mirror, DoubtCode.NAME_STILL_IN_USE.of(now.qualified())));
+                if (!model.sendsOldNames() || model.scripted()) {
+                    return;
+                }
+                for (Mirror old : change.mirrors()) {
+                    TableOrigin origin = old.catalogued();
+                    if (origin != null
+                            && old.definition().partitioning() != null
+                            && (old.name().equals(table.name())
+                                    || origin.oid() == table.origin().oid())
+                            && catalog.tables().stream().anyMatch(now -> now.oid() == origin.oid())
+                            && catalog.tables().stream()
+                                    .anyMatch(now -> now.oid() != origin.oid()
+                                            && model.rules()
+                                                    .mirror(now.qualified())
+                                                    .equals(old.name()))) {
+                        writer.addDoubt(mirror, DoubtCode.NAME_STILL_IN_USE.of(old.name()));
+                    }
                 }
             }
 

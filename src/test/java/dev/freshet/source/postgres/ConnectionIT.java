@@ -17,8 +17,11 @@ import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import tools.jackson.databind.JsonNode;
 
 /** A source's connection, as its operator meets it. */
@@ -81,6 +84,7 @@ class ConnectionIT {
             if (!script) {
                 assertThat(api.refresh("v", "{fallback: true}").path("error").asString())
                         .contains("is held", "Restart the connector");
+                assertThat(source.table("shop.old").toString()).contains("Restart the connector");
                 source.debezium.stop();
                 source.debezium.start();
                 api.post("sources/" + source.name, source.own("{action: 'load', table: 'shop.t', wait: true}"));
@@ -89,6 +93,28 @@ class ConnectionIT {
             source.execute("INSERT INTO shop.t VALUES (1); DELETE FROM shop.old");
             api.refreshed("v", "{upTo: 'now', fallback: true}");
             assertThat(service.db.rows("TABLE views.v")).containsExactly("(1)");
+        }
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aTableThatOnlyLooksLikeAPartitionedOneCausesNoLoad(CapturedOutput log) {
+        try (Connected source = new Connected(service, Map.of())) {
+            source.execute("""
+                    CREATE TABLE shop.t (id int PRIMARY KEY, n int) PARTITION BY LIST (id);
+                    CREATE TABLE shop.every PARTITION OF shop.t DEFAULT;
+                    CREATE TABLE shop.imported (id int PRIMARY KEY, n text)""");
+            source.onDemand = true;
+            source.start(false, "", "").sync();
+            api.define("v", source.own("TABLE shop.t"), MANUAL);
+            api.refreshed("v", "{upTo: 'now'}");
+            for (int id = 0; id < 2; id++) {
+                source.execute("INSERT INTO shop.imported VALUES (%d, 'no number'); INSERT INTO shop.t VALUES (%1$d, 1)"
+                        .formatted(id));
+                api.refreshed("v", "{upTo: 'now'}");
+            }
+            assertThat(service.db.rows("TABLE views.v")).containsExactly("(0,1)", "(1,1)");
+            assertThat(log).containsOnlyOnce(source.own("Loading shop.t "));
         }
     }
 
