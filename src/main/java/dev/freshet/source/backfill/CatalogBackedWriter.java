@@ -86,10 +86,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
         List<Mirror> receiving = targets.computeIfAbsent(row.shape(), this::checkNewShape);
         if (receiving.isEmpty()) {
             waitingRooms
-                    .computeIfAbsent(
-                            row.shape(),
-                            shape -> writer.unknownPartitions()
-                                    .waitingTables(shape, watches.noteStray(source, shape.table())))
+                    .computeIfAbsent(row.shape(), this::noteStrayRows)
                     .forEach(room -> writer.withinShard(row, room)
                             .ifPresent(own -> writer.write(own, room, StreamGaps.REFUSED)));
         }
@@ -113,6 +110,11 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
                         .ifPresent(own -> writeOrBuffer(own, target, requireNonNull(event.transaction())));
             }
         }
+    }
+
+    /** Stores that rows have come which no mirror takes, and returns the tables in which they are to wait. */
+    private List<Mirror> noteStrayRows(Shape shape) {
+        return writer.unknownPartitions().waitingTables(shape, watches.noteStray(source, shape.table()));
     }
 
     /** Returns whether a change is of a partition that had been detached by then, and so is to be left out. Where nothing tells, the table is due for a load. */
@@ -177,7 +179,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
         }
         if (change instanceof RowChange row && mirrorsTaking(row.shape()).isEmpty()) {
             // The refusal has rolled back the note that the table's rows have come.
-            writer.unknownPartitions().waitingTables(row.shape(), watches.noteStray(source, row.table()));
+            noteStrayRows(row.shape());
             writer.unknownPartitions().possibleParents(row.shape()).stream()
                     .filter(writer::isRetained)
                     .forEach(parent -> requireLoad(parent, "A row of " + row.table() + " could not be kept", false));

@@ -177,8 +177,8 @@ final class MirrorFitting {
                         known.map(backfills::of).map(Backfill::loadCause).isPresent();
                 FitCatalog.Fitted fitted = writer.catalogFitter().fit(table, causes, loading);
                 Mirror mirror = fitted.mirror();
-                Optional<String> load = Optional.ofNullable(fitted.load());
                 Optional<String> strayRows = settleUnknownPartitions(table, mirror);
+                Optional<String> load = Optional.ofNullable(fitted.load()).or(() -> strayRows);
                 doubtIfNameIsStillInUse(table, mirror);
                 if (model.sendsViaRoot()
                         && mirror.definition().partitioning() != null
@@ -205,8 +205,8 @@ final class MirrorFitting {
                 boolean adopted = known.filter(old -> old.catalogued() == null).isPresent();
                 boolean altered = known.filter(table::isMirroredBy).isEmpty();
                 backfills.change(mirror, backfill -> {
-                    if (load.isPresent() || strayRows.isPresent() || (altered && backfill.isDirect())) {
-                        return backfill.needingLoad(load.or(() -> strayRows).orElse("DDL has changed the table"), made);
+                    if (load.isPresent() || (altered && backfill.isDirect())) {
+                        return backfill.needingLoad(load.orElse("DDL has changed the table"), made);
                     }
                     if (fitted.widened()) {
                         return backfill.needingFill();
