@@ -45,7 +45,7 @@ public final class CatalogFollower {
     private final CatalogWatches watches;
     private final TableDemands demands;
     private final CodeWatch code;
-    private final SentNames sentNames;
+    private final SentNameWatch sentNames;
 
     /** What the types were last made for. */
     private List<Object> typesMadeFor = List.of();

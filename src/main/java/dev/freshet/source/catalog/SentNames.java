@@ -2,16 +2,9 @@ package dev.freshet.source.catalog;
 
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
-import dev.freshet.postgres.Database;
 import dev.freshet.postgres.sql.TableName;
-import dev.freshet.source.config.SchemaOrigin;
-import dev.freshet.source.config.Source;
 import dev.freshet.source.connection.SourceCatalog;
 import dev.freshet.source.connection.SourceCatalog.Member;
-import dev.freshet.source.parts.PerSource;
-import dev.freshet.source.parts.SourceStore;
-import dev.freshet.source.state.Backfills;
-import dev.freshet.source.state.CatalogWatches;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -20,24 +13,18 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.IntStream;
-import lombok.RequiredArgsConstructor;
 
 /**
- * Remembers the names under which a connector may send each table's rows. PostgreSQL tells a connector a name once for each table that
- * stores rows, and again only when that table's own catalog row has changed. Two renames leave that row alone: that of a partitioned table
- * whose partitions are published under its name, and before PostgreSQL 16 that of a schema. Rows then go on coming under the old name, where
- * they are lost or are taken for another table's.
+ * The names under which a connector may send each table's rows. PostgreSQL tells a connector a name once for each table that stores rows,
+ * and again only when that table's own catalog row has changed. Two renames leave that row alone: that of a partitioned table whose
+ * partitions are published under its name, and before PostgreSQL 16 that of a schema. Rows then go on coming under the old name, where they
+ * are lost or are taken for another table's.
+ *
+ * @param doubts by its oid, the doubt of each table that an old name still concerns
+ * @param toLoad the oids of the tables that were concerned by a name which is no longer sent, whether or not they were ever doubted
  */
-@PerSource(SchemaOrigin.Catalog.class)
-@RequiredArgsConstructor
-final class SentNames {
-    private final Source source;
-    private final SourceStore store;
-    private final Database database;
-    private final Backfills backfills;
-    private final CatalogWatches watches;
-
-    private record Name(long oid, TableName table) {}
+record SentNames(Set<Name> names, Map<Long, Doubt> doubts, List<Long> toLoad) {
+    record Name(long oid, TableName table) {}
 
     /** A table under whose name the rows of the {@code leaves} come. Unless it is partitioned, it is its own only leaf. */
     private record Sender(Member table, List<Member> leaves) {
@@ -59,21 +46,14 @@ final class SentNames {
         }
     }
 
-    /**
-     * Stores the names that a reading of the whole catalog shows, and returns by its oid the doubt of each table that an old name concerns.
-     * Once an old name is no longer sent, those tables are due for a load, whether or not an earlier reading has doubted them.
-     */
-    Map<Long, Doubt> follow(SourceCatalog catalog, boolean viaRoot) {
+    /** Decides which names are in use at a reading of the whole catalog, given those that were in use at the reading before. */
+    static SentNames after(Set<Name> earlier, SourceCatalog catalog, boolean viaRoot) {
         Map<Long, Sender> senders = sendersAtRisk(catalog, viaRoot);
-        Set<Name> stored = new LinkedHashSet<>(database.query(
-                "SELECT table_oid, schema_name, table_name FROM freshet.sent_name WHERE source_id = ? ORDER BY 1, 2, 3",
-                (row, number) -> new Name(row.getLong(1), new TableName(row.getString(2), row.getString(3))),
-                source.id()));
         Set<Name> kept = new LinkedHashSet<>();
         senders.forEach((oid, sender) -> kept.add(new Name(oid, sender.table().qualified())));
         Map<Long, Doubt> doubts = new HashMap<>();
         List<Long> toLoad = new ArrayList<>();
-        for (Name old : stored) {
+        for (Name old : earlier) {
             Sender sender = senders.get(old.oid());
             if (sender == null || kept.contains(old)) {
                 continue;
@@ -89,14 +69,7 @@ final class SentNames {
                 }
             });
         }
-        if (!kept.equals(stored)) {
-            store.withLockRetrying(() -> {
-                replaceStored(kept);
-                requireLoads(toLoad);
-                return true;
-            });
-        }
-        return doubts;
+        return new SentNames(kept, doubts, toLoad);
     }
 
     private static Map<Long, Sender> sendersAtRisk(SourceCatalog catalog, boolean viaRoot) {
@@ -122,23 +95,5 @@ final class SentNames {
                                 member.oid() == old.oid() || member.qualified().equals(old.table())))
                 .map(SourceCatalog.Table::oid)
                 .toList();
-    }
-
-    private void replaceStored(Set<Name> names) {
-        database.execute("DELETE FROM freshet.sent_name WHERE source_id = ?", source.id());
-        database.execute(
-                "INSERT INTO freshet.sent_name SELECT ?, * FROM unnest(?::bigint[], ?::text[], ?::text[])",
-                source.id(),
-                names.stream().map(Name::oid).toArray(Long[]::new),
-                names.stream().map(name -> name.table().schema()).toArray(String[]::new),
-                names.stream().map(name -> name.table().table()).toArray(String[]::new));
-    }
-
-    private void requireLoads(List<Long> tables) {
-        store.mirrors().stream()
-                .filter(mirror -> tables.stream().anyMatch(mirror::holds))
-                .forEach(mirror -> backfills.change(
-                        mirror, backfill -> backfill.needingLoad("Rows may have come under an old name", false)));
-        watches.wake(source);
     }
 }
