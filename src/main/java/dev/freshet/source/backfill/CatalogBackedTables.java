@@ -51,7 +51,15 @@ public final class CatalogBackedTables implements SourceTables {
 
     @Override
     public ChangeWriter writer(MirrorWriter mirrors, Progress progress) {
-        return new CatalogBackedWriter(source, mirrors, backfills, wantedKeys, bufferedChanges, watches, versions);
+        return new CatalogBackedWriter(
+                source,
+                mirrors,
+                new ReceivingMirrors(mirrors),
+                backfills,
+                wantedKeys,
+                bufferedChanges,
+                watches,
+                versions);
     }
 
     @Override

@@ -53,6 +53,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
 
     private final Source source;
     private final MirrorWriter writer;
+    private final ReceivingMirrors receivers;
     private final Backfills backfills;
     private final WantedKeys wantedKeys;
     private final BufferedChanges bufferedChanges;
@@ -167,8 +168,8 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
     @Override
     public boolean recover(Change change, String cause) {
         for (Mirror target : change instanceof RowChange refused
-                ? receivers().of(refused.shape())
-                : receivers().of((TableChange) change)) {
+                ? receivers.of(refused.shape())
+                : receivers.of((TableChange) change)) {
             Optional<List<List<String>>> keys =
                     change instanceof RowChange row && refusals.merge(target.log(), 1, Integer::sum) <= MOST_REFUSALS
                             ? writer.keysOf(row, target)
@@ -177,7 +178,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
                     all -> all.forEach(key -> lacksRow(target, key)),
                     () -> requireLoad(target, cause.replaceFirst("(?s)\\.( The rows of .*)?$", ""), true));
         }
-        if (change instanceof RowChange row && receivers().of(row.shape()).isEmpty()) {
+        if (change instanceof RowChange row && receivers.of(row.shape()).isEmpty()) {
             // The refusal has rolled back the note that the table's rows have come.
             noteStrayRows(row.shape());
             writer.unknownPartitions().possibleParents(row.shape()).stream()
@@ -237,7 +238,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
             return;
         }
         Long oid = given instanceof TableChange.TruncateTable truncate ? truncate.oid() : null;
-        List<Mirror> receiving = receivers().of(given);
+        List<Mirror> receiving = receivers.of(given);
         if (receiving.isEmpty() && given instanceof TableChange.TruncateTable) {
             flush();
             writer.unknownPartitions().truncate(given.table(), oid);
@@ -339,7 +340,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
     /** Checks the first row of a shape for signs of DDL, makes loads due if there are any, and returns the mirrors that take such rows. */
     private List<Mirror> checkNewShape(Shape shape) {
         watches.noteShape(source, shape);
-        for (Mirror target : receivers().of(shape)) {
+        for (Mirror target : receivers.of(shape)) {
             TableOrigin origin = requireNonNullElse(target.origin(), TableOrigin.ANNOUNCED);
             if (origin.writes() != null) {
                 writer.update(target.name(), mirror -> mirror.withOrigin(origin.with(origin.keepsTypes(), null)));
@@ -361,11 +362,7 @@ final class CatalogBackedWriter implements ChangeWriter, StreamGaps {
                 requireLoad(target, "Columns have swapped their names", false);
             }
         }
-        return receivers().of(shape);
-    }
-
-    private ReceivingMirrors receivers() {
-        return new ReceivingMirrors(writer);
+        return receivers.of(shape);
     }
 
     /** Makes a mirror due for a load, and wakes the backfiller. With {@code freeze}, the mirror takes no changes until then. */
