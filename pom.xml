@@ -28,6 +28,7 @@
     <test.servers>embedded</test.servers>
     <test.order>reversealphabetical</test.order>
     <test.groups/>
+    <patience>1</patience>
     <test.excludedGroups>long</test.excludedGroups>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:ExternalInitAnnotations=jakarta.persistence.Entity</errorprone>
     <!-- The quick compiler alone suits short runs. Its default code cache is too small, and the tests would compile the same code over and over. -->
@@ -409,6 +410,7 @@
           <groups>${test.groups}</groups>
           <excludedGroups>${test.excludedGroups}</excludedGroups>
           <systemPropertyVariables>
+            <patience>${patience}</patience>
             <test.servers>${test.servers}</test.servers>
             <postgres.version>${postgres.version}</postgres.version>
           </systemPropertyVariables>
@@ -467,6 +469,8 @@
         <test.groups>long</test.groups>
         <test.order>alphabetical</test.order>
         <test.excludedGroups/>
+        <!-- A fault test can take most of the processor from the test beside it, which then runs several times slower. -->
+        <patience>5</patience>
       </properties>
     </profile>
   </profiles>
