@@ -98,10 +98,7 @@ class PageFaultsIT extends PageRig {
     @Test
     @Tag("long")
     void aSkippedRowThatIsSentAgainMendedIsApplied() {
-        try (Feed feed = new Feed(
-                service,
-                1,
-                "format: debezium-json, transaction-topic: shop.transaction, tables: [{name: shop.t, key: [id], columns: [{name: id, type: int}, {name: v, type: int}]}]")) {
+        try (Feed feed = debeziumFeed()) {
             String mended = DebeziumRecords.row("t", "c", null, List.of(1, 77), 7, 100, 1);
             feed.kafka.sendAll(
                     feed.name + ".transaction",
@@ -116,6 +113,36 @@ class PageFaultsIT extends PageRig {
             Wait.asserted(() -> assertThat(feed.rows("TABLE shop.t")).containsExactly("(1,77)"));
             browser.sees("0 events", "1 skipped records");
         }
+    }
+
+    @Test
+    void aTransactionThatLacksAnEventIsReleasedAndItsSourceWarnsUntilThatIsAcknowledged() {
+        try (Feed feed = debeziumFeed()) {
+            feed.kafka.sendAll(
+                    feed.name + ".transaction",
+                    DebeziumRecords.begin(7),
+                    feed.own(DebeziumRecords.end(7, 110, Map.of("t", 2L), 0)));
+            feed.send(DebeziumRecords.row("t", "c", null, List.of(2, 77), 7, 101, 2));
+            signIn("sources/" + feed.name);
+            browser.sees("It is waiting for");
+            browser.press("Release");
+            browser.sees("Do so only if Kafka no longer has them");
+            assertThat(feed.rows("TABLE shop.t")).isEmpty();
+
+            browser.press("Yes, release");
+            browser.sees("The transaction is released", "its tables may be wrong");
+            Wait.asserted(() -> assertThat(feed.rows("TABLE shop.t")).containsExactly("(2,77)"));
+            browser.press("Acknowledge");
+            browser.press("Yes, acknowledge");
+            browser.seesNo("its tables may be wrong");
+        }
+    }
+
+    private static Feed debeziumFeed() {
+        return new Feed(
+                service,
+                1,
+                "format: debezium-json, transaction-topic: shop.transaction, tables: [{name: shop.t, key: [id], columns: [{name: id, type: int}, {name: v, type: int}]}]");
     }
 
     @Test
