@@ -206,6 +206,26 @@ class DebeziumIT {
     }
 
     @Test
+    void aTransactionThatIsBrokenOffForANewSnapshotLeavesTheSpill() {
+        try (Feed feed = new Feed(Service.shared(), 1, DECLARED)) {
+            transactions(feed, DebeziumRecords.begin(7));
+            feed.send(DebeziumRecords.row("bag", "c", null, List.of(1, 0), 7, 50, 1));
+            feed.api.holding(feed.name, 1);
+            feed.send(
+                    DebeziumRecords.snapshot("bag", List.of(1, 0), 100, "first"),
+                    DebeziumRecords.snapshot("bag", List.of(2, 0), 100, "last"));
+            Wait.asserted(() -> assertThat(feed.rows("TABLE shop.bag")).hasSize(2));
+
+            transactions(feed, DebeziumRecords.begin(8));
+            feed.send(DebeziumRecords.row("bag", "c", null, List.of(3, 0), 8, 105, 1));
+            transactions(feed, DebeziumRecords.end(8, 110, Map.of("bag", 1L), 0));
+            Wait.asserted(() -> Expected.within(
+                    feed.api.get("sources/" + feed.name), "{published: '110', spilled: 0, waitingFor: null}"));
+            assertThat(feed.rows("SELECT id FROM shop.bag")).containsExactly("(1)", "(2)", "(3)");
+        }
+    }
+
+    @Test
     void skipReleasesTheTransactionOfARecordThatCannotBeRead() {
         try (Feed feed = new Feed(Service.shared(), 1, DECLARED + ", on-error: dead-letter")) {
             feed.send(

@@ -118,8 +118,8 @@ final class KafkaFacts implements Facts {
     }
 
     @Override
-    public List<Transaction> withEventsUpTo(Position position) {
-        return transactions.endedUpTo(source, position, events.waitingTransactions());
+    public List<Transaction> withEventsNotAfter(Position position) {
+        return transactions.notEndedAfter(source, position, events.waitingTransactions());
     }
 
     @Override

@@ -113,12 +113,12 @@ public final class TransactionRecords {
                 TransactionRecords::read);
     }
 
-    /** Reads the transactions that committed at or below a position, among the ids that the SELECT {@code among} gives. */
-    public List<Transaction> endedUpTo(Source source, Position position, String among) {
+    /** Reads the transactions that committed at or below a position or have no END yet, among the ids that the SELECT {@code among} gives. */
+    public List<Transaction> notEndedAfter(Source source, Position position, String among) {
         return database.query(
                 Sql.of("""
                 SELECT t.* FROM (${among}) ids (id), LATERAL (SELECT * FROM freshet.spill_transaction WHERE source_id = ${source} AND transaction_id = ids.id OFFSET 0) t
-                WHERE t.position <= ${position} ORDER BY t.position LIMIT 50000""")
+                WHERE t.position <= ${position} OR t.position IS NULL ORDER BY t.position LIMIT 50000""")
                         .with("among", among)
                         .with("source", source.id())
                         .with("position", position.value())

@@ -42,8 +42,8 @@ public interface Facts extends StoredEvents {
     /** Returns up to so many transactions that committed after a position, in the order of their ENDs. */
     List<Transaction> endedAfter(@Nullable Position position, int most);
 
-    /** Returns the transactions at or below a position of which the spill still holds events. */
-    List<Transaction> withEventsUpTo(Position position);
+    /** Returns the transactions of which the spill still holds events, except those that committed after a position. */
+    List<Transaction> withEventsNotAfter(Position position);
 
     /** Returns the transaction that began last, among those whose END has not come. */
     Optional<Transaction> lastOpen();

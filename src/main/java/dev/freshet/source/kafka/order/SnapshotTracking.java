@@ -1,6 +1,7 @@
 package dev.freshet.source.kafka.order;
 
 import dev.freshet.event.DoubtCode;
+import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableChange;
@@ -98,6 +99,25 @@ public final class SnapshotTracking {
                         || ended.position().isAfter(known.snapshot().takenAt()))) {
             noteSent(progress, ended.hasSourcePosition() ? Long.MAX_VALUE : ended.endedAt());
         }
+    }
+
+    /**
+     * Returns whether the connector broke off a transaction before the newest snapshot, and will never end it. The connector sends one
+     * transaction after another, so that is certain once a transaction that first began after the snapshot is published.
+     *
+     * @param later a transaction that has ended, which may give that proof
+     */
+    public static boolean isAbandoned(Transaction transaction, Transaction later, Progress progress) {
+        Progress.SnapshotState known = progress.debezium().snapshot;
+        Position published = progress.published();
+        return transaction.end() == null
+                && known != null
+                && known.finished()
+                && transaction.begunAt().stream().allMatch(begun -> begun < known.sentAt())
+                && !later.begunAt().isEmpty()
+                && later.begunAt().get(0) > known.sentAt()
+                && published != null
+                && !later.position().isAfter(published);
     }
 
     /** Follows the snapshot that an event belongs to, if any, and then hands the event to the review. */
