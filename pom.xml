@@ -28,7 +28,7 @@
     <test.servers>embedded</test.servers>
     <test.order>reversealphabetical</test.order>
     <test.groups/>
-    <patience>1</patience>
+    <test.forks>2</test.forks>
     <test.excludedGroups>long</test.excludedGroups>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:ExternalInitAnnotations=jakarta.persistence.Entity</errorprone>
     <!-- The quick compiler alone suits short runs. Its default code cache is too small, and the tests would compile the same code over and over. -->
@@ -404,13 +404,12 @@
         <configuration>
           <argLine>${test.jvm}</argLine>
           <!-- Tests mostly wait, so two processes, each with its own servers, finish sooner. -->
-          <forkCount>2</forkCount>
+          <forkCount>${test.forks}</forkCount>
           <!-- The longest classes come early, so that both processes end together. -->
           <runOrder>${test.order}</runOrder>
           <groups>${test.groups}</groups>
           <excludedGroups>${test.excludedGroups}</excludedGroups>
           <systemPropertyVariables>
-            <patience>${patience}</patience>
             <test.servers>${test.servers}</test.servers>
             <postgres.version>${postgres.version}</postgres.version>
           </systemPropertyVariables>
@@ -469,8 +468,8 @@
         <test.groups>long</test.groups>
         <test.order>alphabetical</test.order>
         <test.excludedGroups/>
-        <!-- A fault test can take most of the processor from the test beside it, which then runs several times slower. -->
-        <patience>5</patience>
+        <!-- One fault test fills two cores by itself. Beside another, it falls behind its own writers. -->
+        <test.forks>1</test.forks>
       </properties>
     </profile>
   </profiles>

@@ -42,7 +42,8 @@ public final class Application implements Origin, AutoCloseable {
     /** A session of the application. A statement that the service blocks for good fails, where it would hang the test. */
     public static Db connect(String url) {
         Db db = new Db(url);
-        db.execute("RESET freshet.schema_version; SET lock_timeout = '60s'; SET ROLE " + ROLE);
+        db.execute("RESET freshet.schema_version; SET lock_timeout = '%ds'; SET ROLE %s"
+                .formatted(Long.getLong("patience", 60), ROLE));
         return db;
     }
 

@@ -136,7 +136,7 @@ public final class Connect implements AutoCloseable {
                         "org.apache.kafka.connect.cli.ConnectStandalone",
                         settings.toString()),
                 log);
-        Wait.patiently(Duration.ofMinutes(1))
+        Wait.patiently(Duration.ofSeconds(Long.getLong("patience", 60)))
                 .pollInterval(Duration.ofMillis(200))
                 .ignoreExceptionsInstanceOf(RestClientException.class)
                 .until(() -> {

@@ -8,17 +8,14 @@ import org.awaitility.core.ThrowingRunnable;
 
 /** Tests wait on conditions, never for a time. */
 public final class Wait {
-    /** Multiplies every limit. A limit is there to end a test that has stalled, and says nothing about speed. */
-    private static final long PATIENCE = Long.getLong("patience", 1);
-
     private Wait() {}
 
     public static void until(String what, Callable<Boolean> condition) {
-        patiently(Duration.ofMinutes(1)).alias(what).until(condition);
+        patiently(Duration.ofSeconds(Long.getLong("patience", 60))).alias(what).until(condition);
     }
 
     public static void asserted(ThrowingRunnable assertion) {
-        patiently(Duration.ofMinutes(1))
+        patiently(Duration.ofSeconds(Long.getLong("patience", 60)))
                 .ignoreExceptionsInstanceOf(IllegalStateException.class)
                 .untilAsserted(assertion);
     }
@@ -30,6 +27,6 @@ public final class Wait {
                 .dontCatchUncaughtExceptions()
                 .pollDelay(Duration.ZERO)
                 .pollInterval((polls, last) -> Duration.ofMillis(Math.min(100, 10 + 10L * polls)))
-                .atMost(limit.multipliedBy(PATIENCE));
+                .atMost(limit);
     }
 }
