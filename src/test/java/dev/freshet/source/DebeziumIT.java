@@ -222,6 +222,16 @@ class DebeziumIT {
             Wait.asserted(() -> Expected.within(
                     feed.api.get("sources/" + feed.name), "{published: '110', spilled: 0, waitingFor: null}"));
             assertThat(feed.rows("SELECT id FROM shop.bag")).containsExactly("(1)", "(2)", "(3)");
+
+            // After a failover, the new primary may give the id to a transaction of its own.
+            transactions(feed, DebeziumRecords.begin(7));
+            feed.send(DebeziumRecords.row("bag", "c", null, List.of(4, 0), 7, 115, 1));
+            transactions(feed, DebeziumRecords.end(7, 120, Map.of("bag", 2L), 0));
+            Wait.asserted(() -> assertThat(feed.api.get("sources/" + feed.name).toString())
+                    .contains("1 more events of the transaction 7"));
+            feed.send(DebeziumRecords.row("bag", "c", null, List.of(5, 0), 7, 116, 2));
+            Wait.asserted(() -> assertThat(feed.rows("SELECT id FROM shop.bag"))
+                    .containsExactly("(1)", "(2)", "(3)", "(4)", "(5)"));
         }
     }
 

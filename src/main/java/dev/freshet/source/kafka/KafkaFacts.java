@@ -118,13 +118,13 @@ final class KafkaFacts implements Facts {
     }
 
     @Override
-    public List<Transaction> withEventsNotAfter(Position position) {
-        return transactions.notEndedAfter(source, position, events.waitingTransactions());
+    public List<Transaction> withEventsUpTo(Position position) {
+        return transactions.endedUpTo(source, position, events.waitingTransactions());
     }
 
     @Override
-    public Optional<Transaction> lastOpen() {
-        return transactions.lastOpen(source);
+    public List<Transaction> withoutEnd() {
+        return transactions.withoutEnd(source);
     }
 
     @Override

@@ -27,6 +27,7 @@ public final class Progress {
     /**
      * All of it but the position, as it is stored.
      *
+     * @param droppedBefore when the snapshot was sent before which the transactions that were broken off have been dropped
      * @param lostEvents skipped records whose transaction is not known, by which one may fall short
      * @param committedAt the latest commit time that has been published; no replay has a later one
      * @param declared the tables of the configuration that have been made once, and so stay away when the stream drops them
@@ -40,6 +41,7 @@ public final class Progress {
      */
     public record Notes(
             @JsonProperty("snapshot") @Nullable SnapshotState snapshot,
+            @JsonProperty("droppedBefore") long droppedBefore,
             @JsonProperty("lostEvents") int lostEvents,
             @JsonProperty("committedAt") long committedAt,
             @JsonProperty("declared") List<String> declared,
@@ -60,7 +62,8 @@ public final class Progress {
 
         /** Makes empty notes, apart from the list of declared tables that have been created. */
         private static Notes declaring(List<String> declared) {
-            return new Notes(null, 0, 0, declared, List.of(), Map.of(), 0, List.of(), null, 0, 0, List.of(), List.of());
+            return new Notes(
+                    null, 0, 0, 0, declared, List.of(), Map.of(), 0, List.of(), null, 0, 0, List.of(), List.of());
         }
     }
 
@@ -102,6 +105,7 @@ public final class Progress {
     public static final class OfDebezium {
         public @Nullable SnapshotState snapshot;
         public @Nullable BinlogState binlog;
+        public long droppedBefore;
         public long compactions;
         public int lostEvents;
         public List<TableChange.Marker> markers;
@@ -109,6 +113,7 @@ public final class Progress {
 
         private OfDebezium(Notes notes) {
             this.snapshot = notes.snapshot();
+            this.droppedBefore = notes.droppedBefore();
             this.binlog = notes.binlog();
             this.compactions = notes.compactions();
             this.lostEvents = notes.lostEvents();
@@ -182,6 +187,7 @@ public final class Progress {
     public Notes notes() {
         return new Notes(
                 debezium.snapshot,
+                debezium.droppedBefore,
                 debezium.lostEvents,
                 committedAt,
                 List.copyOf(declared),

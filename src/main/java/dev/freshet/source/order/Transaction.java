@@ -105,15 +105,9 @@ public record Transaction(
                 null);
     }
 
-    /** Returns whether it is MySQL's, whose rows have binlog positions while its ENDs are numbered as they arrive. */
-    public boolean isNumbered() {
-        return !id.chars().allMatch(Character::isDigit);
-    }
-
-    /** Returns the record of a transaction whose END was skipped or never sent, ended at this position. It counts no events. */
-    public Transaction withoutEndRecord(long position) {
-        Position at = isNumbered() ? new Position.Arrival(position) : new Position.Lsn(position);
-        return new Transaction(id, begunAt, at, endedAt, Counts.NONE, committedAt, true, null);
+    /** Returns the record of a transaction whose END was skipped. It counts nothing, and is published with the rows that it has. */
+    public Transaction withSkippedEnd(Position position) {
+        return new Transaction(id, begunAt, position, endedAt, Counts.NONE, committedAt, true, null);
     }
 
     public Transaction withLastChange(Position change) {

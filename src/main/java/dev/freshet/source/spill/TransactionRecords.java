@@ -113,12 +113,12 @@ public final class TransactionRecords {
                 TransactionRecords::read);
     }
 
-    /** Reads the transactions that committed at or below a position or have no END yet, among the ids that the SELECT {@code among} gives. */
-    public List<Transaction> notEndedAfter(Source source, Position position, String among) {
+    /** Reads the transactions that committed at or below a position, among the ids that the SELECT {@code among} gives. */
+    public List<Transaction> endedUpTo(Source source, Position position, String among) {
         return database.query(
                 Sql.of("""
                 SELECT t.* FROM (${among}) ids (id), LATERAL (SELECT * FROM freshet.spill_transaction WHERE source_id = ${source} AND transaction_id = ids.id OFFSET 0) t
-                WHERE t.position <= ${position} OR t.position IS NULL ORDER BY t.position LIMIT 50000""")
+                WHERE t.position <= ${position} ORDER BY t.position LIMIT 50000""")
                         .with("among", among)
                         .with("source", source.id())
                         .with("position", position.value())
@@ -126,10 +126,11 @@ public final class TransactionRecords {
                 TransactionRecords::read);
     }
 
-    /** Reads the transaction that began last, among those whose END has not come. */
-    public Optional<Transaction> lastOpen(Source source) {
-        return database.first(
-                OF_SOURCE + source.id() + " AND position IS NULL ORDER BY begun_at[cardinality(begun_at)] DESC LIMIT 1",
+    /** Reads the transactions whose END has not come, from the one that began last. */
+    public List<Transaction> withoutEnd(Source source) {
+        return database.query(
+                OF_SOURCE + source.id()
+                        + " AND position IS NULL ORDER BY begun_at[cardinality(begun_at)] DESC LIMIT 50000",
                 TransactionRecords::read);
     }
 

@@ -422,18 +422,17 @@ final class Simulation implements Facts, PollPlacement.Earlier, Decision.Steps, 
     }
 
     @Override
-    public List<Transaction> withEventsNotAfter(Position position) {
-        Stream<Transaction> open = transactions.values().stream().filter(each -> each.end() == null);
-        return answered(Stream.concat(ended().filter(each -> !each.end().isAfter(position)), open)
-                .filter(each -> waits(each.id()))
+    public List<Transaction> withEventsUpTo(Position position) {
+        return answered(ended().filter(each -> !each.end().isAfter(position) && waits(each.id()))
                 .toList());
     }
 
     @Override
-    public Optional<Transaction> lastOpen() {
+    public List<Transaction> withoutEnd() {
         return transactions.values().stream()
                 .filter(each -> each.end() == null)
-                .max(Comparator.comparing(each -> Collections.max(each.begunAt())));
+                .sorted(Comparator.comparing(each -> -Collections.max(each.begunAt())))
+                .toList();
     }
 
     @Override

@@ -168,7 +168,7 @@ class SpillFloorsIT {
         Position published = new Position.Lsn(first - 1);
         List<Transaction> ended = records.endedAfter(source, published, 50_000);
         assertThat(facts.summarize(ended, any -> Set.of())).allMatch(held -> held.events() == 1);
-        assertThat(records.notEndedAfter(source, published, facts.waitingTransactions()))
+        assertThat(records.endedUpTo(source, published, facts.waitingTransactions()))
                 .isEmpty();
         assertThat(facts.statements(1)).isEmpty();
         Turn last = facts.oldestTurns(Turn.NEVER, 50_000).orElseThrow().last();

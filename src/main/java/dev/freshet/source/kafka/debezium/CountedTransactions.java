@@ -37,7 +37,6 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * For Debezium with its transaction topic. A transaction is complete when as many distinct events have come as its END counts, and
@@ -57,7 +56,6 @@ public final class CountedTransactions implements Ordering {
     private final Compaction compaction = new Compaction();
     private final MarkerTracking heartbeats = new MarkerTracking();
     private volatile Set<String> topics = Set.of();
-    private @Nullable Transaction lastChosen;
     private long leftoversDue = Long.MIN_VALUE;
     private long forgettingDue = Long.MIN_VALUE;
 
@@ -139,6 +137,7 @@ public final class CountedTransactions implements Ordering {
             if (progress.published() == null) {
                 Compaction.noteGaps(progress, facts);
             }
+            SnapshotTracking.dropBrokenOff(ended, progress, facts::withoutEnd, decision);
             published = publish(chosen.get(), waiting, progress, incremental, decision);
             decision.decideAgain(
                     published < ended.size() || ended.size() == most || !waiting.isEmpty()
@@ -170,8 +169,7 @@ public final class CountedTransactions implements Ordering {
             Progress progress,
             IncrementalRows incremental,
             Decision decision) {
-        lastChosen = chosen.counted().get(0).transaction();
-        if (!lastChosen.hasSourcePosition()) {
+        if (!chosen.counted().get(0).transaction().hasSourcePosition()) {
             return binlog.publish(chosen, waiting, progress, incremental, decision);
         }
         chosen.publish(progress, incremental, null, decision);
@@ -184,15 +182,17 @@ public final class CountedTransactions implements Ordering {
             progress.debezium().lostEvents++;
             return Optional.empty();
         }
-        return facts.lastOpen().map(open -> {
+        return facts.withoutEnd().stream().findFirst().map(open -> {
             Position lastChange =
                     facts.summarize(List.of(open), any -> Set.of()).get(0).lastChange();
-            long last = Stream.of(progress.published(), facts.lastEnd(), open.isNumbered() ? null : lastChange)
+            // MySQL's rows have binlog positions, and its ENDs are numbered as they arrive.
+            boolean numbered = !open.id().chars().allMatch(Character::isDigit);
+            long last = Stream.of(progress.published(), facts.lastEnd(), numbered ? null : lastChange)
                     .filter(Objects::nonNull)
                     .mapToLong(Position::value)
                     .max()
                     .orElse(0);
-            return open.withoutEndRecord(last + 1);
+            return open.withSkippedEnd(numbered ? new Position.Arrival(last + 1) : new Position.Lsn(last + 1));
         });
     }
 
@@ -255,10 +255,7 @@ public final class CountedTransactions implements Ordering {
                 facts.tables().stream().collect(Collectors.toMap(Facts.Table::name, Facts.Table::coverage)));
     }
 
-    /**
-     * Drops the replayed rows of transactions that are published already, which would wait for ever. A row that is no replay halts the source.
-     * A transaction that the connector has abandoned is marked as published, and its rows are dropped likewise.
-     */
+    /** Drops the replayed rows of transactions that are published already, which would wait for ever. A row that is no replay halts the source. */
     private void dropLeftovers(Progress progress, Facts facts, Decision.Scope scope, Decision decision) {
         Position published = progress.published();
         if (published == null || (!scope.thorough() && facts.nowMillis() < leftoversDue)) {
@@ -267,15 +264,7 @@ public final class CountedTransactions implements Ordering {
         leftoversDue = facts.nowMillis() + LEFTOVERS_INTERVAL.toMillis();
         topics = Set.of();
         long committedAt = progress.committedAt();
-        List<Transaction> stored = facts.withEventsNotAfter(published);
-        List<Transaction> abandoned = stored.stream()
-                .filter(each -> lastChosen != null && SnapshotTracking.isAbandoned(each, lastChosen, progress))
-                .map(each -> each.withoutEndRecord(published.value()))
-                .toList();
-        decision.addStep(steps -> steps.keep(abandoned));
-        List<Transaction> replayed = Stream.concat(
-                        stored.stream().filter(each -> each.end() != null), abandoned.stream())
-                .toList();
+        List<Transaction> replayed = facts.withEventsUpTo(published);
         Map<String, Transaction> byId =
                 replayed.stream().collect(Collectors.toMap(Transaction::id, Function.identity()));
         if (!replayed.isEmpty()) {

@@ -9,7 +9,6 @@ import dev.freshet.source.order.Transaction;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -42,11 +41,11 @@ public interface Facts extends StoredEvents {
     /** Returns up to so many transactions that committed after a position, in the order of their ENDs. */
     List<Transaction> endedAfter(@Nullable Position position, int most);
 
-    /** Returns the transactions of which the spill still holds events, except those that committed after a position. */
-    List<Transaction> withEventsNotAfter(Position position);
+    /** Returns the transactions at or below a position of which the spill still holds events. */
+    List<Transaction> withEventsUpTo(Position position);
 
-    /** Returns the transaction that began last, among those whose END has not come. */
-    Optional<Transaction> lastOpen();
+    /** Returns the transactions whose END has not come, from the one that began last. */
+    List<Transaction> withoutEnd();
 
     /** Returns the position of the last END that has come. */
     @Nullable

@@ -1,7 +1,6 @@
 package dev.freshet.source.kafka.order;
 
 import dev.freshet.event.DoubtCode;
-import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.SnapshotMark;
 import dev.freshet.event.TableChange;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +77,7 @@ public final class SnapshotTracking {
      */
     private Predicate<String> ddlTopics(Facts facts) {
         Set<String> topics = facts.topics();
-        boolean begun = facts.lastOpen().isPresent() || facts.lastEnd() != null;
+        boolean begun = !facts.withoutEnd().isEmpty() || facts.lastEnd() != null;
         return topic -> topic.equals(transactionTopic)
                 ? !begun
                 : topics.stream().anyMatch(other -> other.startsWith(topic + "."));
@@ -102,22 +102,31 @@ public final class SnapshotTracking {
     }
 
     /**
-     * Returns whether the connector broke off a transaction before the newest snapshot, and will never end it. The connector sends one
-     * transaction after another, so that is certain once a transaction that first began after the snapshot is published.
+     * Drops, once for each snapshot, the transactions that the connector broke off before it. The connector sends one transaction after
+     * another, so it will never end those once it has ended one that first began after the snapshot. No end is made up for them: should an
+     * END come after all, it finds rows missing, and the source holds still.
      *
-     * @param later a transaction that has ended, which may give that proof
+     * @param withoutEnd reads the transactions whose END has not come, and so is no older than {@code ended}
      */
-    public static boolean isAbandoned(Transaction transaction, Transaction later, Progress progress) {
+    public static void dropBrokenOff(
+            List<Transaction> ended, Progress progress, Supplier<List<Transaction>> withoutEnd, Decision decision) {
         Progress.SnapshotState known = progress.debezium().snapshot;
-        Position published = progress.published();
-        return transaction.end() == null
-                && known != null
-                && known.finished()
-                && transaction.begunAt().stream().allMatch(begun -> begun < known.sentAt())
-                && !later.begunAt().isEmpty()
-                && later.begunAt().get(0) > known.sentAt()
-                && published != null
-                && !later.position().isAfter(published);
+        if (known == null
+                || !known.finished()
+                || known.sentAt() == progress.debezium().droppedBefore
+                || ended.stream()
+                        .noneMatch(each ->
+                                !each.begunAt().isEmpty() && each.begunAt().get(0) > known.sentAt())) {
+            return;
+        }
+        progress.debezium().droppedBefore = known.sentAt();
+        List<Transaction> brokenOff = withoutEnd.get().stream()
+                .filter(each -> each.begunAt().stream().allMatch(begun -> begun < known.sentAt()))
+                .toList();
+        if (!brokenOff.isEmpty()) {
+            decision.addStep(steps -> steps.publish(new Selection.Transactions(brokenOff), (event, verdicts) -> {}));
+            decision.addStep(steps -> steps.forget(brokenOff));
+        }
     }
 
     /** Follows the snapshot that an event belongs to, if any, and then hands the event to the review. */
