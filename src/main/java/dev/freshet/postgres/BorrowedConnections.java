@@ -11,15 +11,14 @@ import java.util.Iterator;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
-import javax.sql.DataSource;
 import org.postgresql.PGConnection;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.stereotype.Component;
 
-/** The pool, with a note of the connections that are out and of the session that each one has on the server. */
-final class BorrowedConnections extends DelegatingDataSource {
-    /** Puts it around the pool, for JPA and for plain SQL alike. */
+/** A pool, with a note of the connections that are out and of the session that each one has on the server. */
+public final class BorrowedConnections extends DelegatingDataSource {
+    /** Puts it around the pool of the views' database, for JPA and for plain SQL alike. */
     @Component
     static final class Installer implements BeanPostProcessor {
         @Override
@@ -28,15 +27,18 @@ final class BorrowedConnections extends DelegatingDataSource {
                 return bean;
             }
             OwnSessions.require(pool, "spring.datasource.url");
-            return new BorrowedConnections(pool);
+            return new BorrowedConnections(pool, SessionSettings.STATEMENTS);
         }
     }
 
     private final Map<PGConnection, Integer> sessions = Collections.synchronizedMap(new WeakHashMap<>());
     private final Map<Connection, Integer> borrowed = new ConcurrentHashMap<>();
+    private final String settings;
 
-    private BorrowedConnections(DataSource pool) {
+    /** Each new session first runs the statements in {@code settings}. */
+    public BorrowedConnections(HikariDataSource pool, String settings) {
         super(pool);
+        this.settings = settings;
     }
 
     @Override
@@ -49,6 +51,11 @@ final class BorrowedConnections extends DelegatingDataSource {
             connection.close();
             throw error;
         }
+    }
+
+    /** Lets a connection that is out be silent for any time, until it goes back to the pool. */
+    public void stopWatching(Connection connection) {
+        borrowed.remove(connection);
     }
 
     /** Each with its backend's process id. */
@@ -79,7 +86,7 @@ final class BorrowedConnections extends DelegatingDataSource {
         int timeout = connection.getNetworkTimeout();
         connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
         try (Statement statement = connection.createStatement()) {
-            statement.execute(SessionSettings.STATEMENTS);
+            statement.execute(settings);
         }
         int pid = OwnSessions.backend(connection);
         sessions.put(physical, pid);

@@ -1,7 +1,5 @@
 package dev.freshet.postgres;
 
-import dev.freshet.Limits;
-import dev.freshet.runtime.Background;
 import dev.freshet.runtime.Loop;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -12,23 +10,22 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import javax.sql.DataSource;
+import lombok.RequiredArgsConstructor;
 import lombok.extern.slf4j.Slf4j;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.jdbc.support.JdbcUtils;
-import org.springframework.stereotype.Component;
 
 /**
  * Ends what would otherwise wait for ever. A statement may rightly run for hours, so no socket can have a timeout; but no
  * session of the service keeps the server waiting for long.
  *
- * <p>One that does so in a transaction belongs to a replica that is frozen or cut off, and is ended to free its locks. A
- * connection of this replica whose session is silent or gone, as after a failover, is closed so that its thread goes on.
+ * <p>A connection of this replica whose session is silent or gone, as after a failover, is closed so that its thread goes on. With {@code
+ * endsSessions}, a session that is silent in a transaction is taken for that of a frozen or cut-off replica, and is ended to free its locks.
  */
-@Component
+@RequiredArgsConstructor
 @Slf4j
-final class SilentSessions extends Background {
+public final class SilentSessions {
 
     private static final int LOOKS_PER_SILENCE = 5;
     private static final String SESSIONS = """
@@ -51,33 +48,36 @@ final class SilentSessions extends Background {
             @Nullable Session session, @Nullable Connection connection) {}
 
     private final BorrowedConnections pool;
-    private final Duration silence;
+    private final boolean endsSessions;
     private Map<Sighting, Integer> looks = Map.of();
-    private @Nullable Connection own;
+    private volatile @Nullable Connection own;
 
-    SilentSessions(DataSource pool, Limits limits) throws SQLException {
-        this.pool = pool.unwrap(BorrowedConnections.class);
-        this.silence = limits.silence();
+    /** Makes the loop that looks often enough to act after this much silence. */
+    public Loop loop(String name, Duration silence) {
+        return Loop.every(name, silence.dividedBy(LOOKS_PER_SILENCE), this::look);
     }
 
-    @Override
-    protected Loop loop() {
-        return Loop.every("silent-sessions", silence.dividedBy(LOOKS_PER_SILENCE), this::look);
-    }
-
-    @Override
-    public void stop() {
-        super.stop();
+    /** Closes the connection from which it looks. The next look opens another. */
+    public void disconnect() {
         JdbcUtils.closeConnection(own);
-    }
-
-    /** Outlasts the threads that it may have to free. */
-    @Override
-    public int getPhase() {
-        return -1;
+        own = null;
     }
 
     private void look() {
+        try {
+            if (endsSessions || !pool.out().isEmpty()) {
+                countSightings();
+            } else {
+                disconnect();
+            }
+        } catch (SQLException error) {
+            disconnect();
+            throw new IllegalStateException(error);
+        }
+    }
+
+    /** Ends what has been sighted at every look for the whole time of silence. */
+    private void countSightings() throws SQLException {
         try (Statement statement = own().createStatement()) {
             Map<Sighting, Integer> next = new HashMap<>();
             for (Sighting sighting : sightings(statement)) {
@@ -89,19 +89,17 @@ final class SilentSessions extends Background {
                 }
             }
             looks = next;
-        } catch (SQLException error) {
-            JdbcUtils.closeConnection(own);
-            own = null;
-            throw new IllegalStateException(error);
         }
     }
 
     /** Not from the pool, all of whose connections may hang. */
     private Connection own() throws SQLException {
-        if (own == null) {
-            own = pool.unpooled();
+        Connection open = own;
+        if (open == null) {
+            open = pool.unpooled();
+            own = open;
         }
-        return own;
+        return open;
     }
 
     private List<Sighting> sightings(Statement statement) throws SQLException {
@@ -115,7 +113,7 @@ final class SilentSessions extends Background {
         }
         List<Sighting> sightings = new ArrayList<>();
         sessions.values().stream()
-                .filter(session -> session.isSilent() && session.holdsLocks())
+                .filter(session -> endsSessions && session.isSilent() && session.holdsLocks())
                 .forEach(session -> sightings.add(new Sighting(session, null)));
         pool.out().forEach((connection, pid) -> {
             Session session = sessions.get(pid);

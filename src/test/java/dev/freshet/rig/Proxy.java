@@ -26,7 +26,9 @@ public final class Proxy implements AutoCloseable {
         /** The server gets all of them, and its answer is lost. */
         LOSE_ANSWER,
         /** The client loses the connection. The server hears nothing, and keeps its transaction open until it is let go. */
-        STRAND
+        STRAND,
+        /** The bytes are lost, and every present connection {@linkplain #stall() stalls}. */
+        STALL
     }
 
     /** It springs at the first bytes with the trigger, on a connection that has sent the marker before. */
@@ -130,6 +132,8 @@ public final class Proxy implements AutoCloseable {
                 } else if (marked.fault() == Fault.LOSE_ANSWER) {
                     mute.set(true);
                     server.getOutputStream().write(buffer, 0, length);
+                } else if (marked.fault() == Fault.STALL) {
+                    stall();
                 } else if (marked.fault() == Fault.STRAND) {
                     stranded.add(server);
                     end(client);

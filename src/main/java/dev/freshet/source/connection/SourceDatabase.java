@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import dev.freshet.event.TableChange;
+import dev.freshet.postgres.BorrowedConnections;
 import dev.freshet.postgres.OwnSessions;
 import dev.freshet.postgres.SessionDefaults;
 import dev.freshet.postgres.SessionSettings;
@@ -33,6 +34,7 @@ public final class SourceDatabase implements AutoCloseable {
 
     public final DatabaseOptions options;
     private final HikariDataSource pool = new HikariDataSource();
+    final BorrowedConnections borrowed = new BorrowedConnections(pool, SETTINGS);
     private final @Nullable String publication;
     private final SessionDefaults defaults;
 
@@ -48,7 +50,6 @@ public final class SourceDatabase implements AutoCloseable {
         pool.setConnectionTimeout(3_000);
         pool.setValidationTimeout(2_000);
         pool.setInitializationFailTimeout(-1);
-        pool.setConnectionInitSql(SETTINGS);
         pool.setDataSourceProperties(options.driverProperties());
         pool.addDataSourceProperty("socketTimeout", "300");
         OwnSessions.require(pool, "database.url");
@@ -56,7 +57,7 @@ public final class SourceDatabase implements AutoCloseable {
     }
 
     public <T> T withSession(Function<SourceSession, T> work) {
-        try (Connection connection = pool.getConnection()) {
+        try (Connection connection = borrowed.getConnection()) {
             return work.apply(new SourceSession(connection));
         } catch (SQLException error) {
             throw SourceSession.toSourceError(error);
@@ -75,10 +76,17 @@ public final class SourceDatabase implements AutoCloseable {
         Optional.ofNullable(pool.getHikariPoolMXBean()).ifPresent(HikariPoolMXBean::softEvictConnections);
     }
 
-    /** Runs work on a connection that is thrown away if the work fails, since that may leave it in the middle of a COPY. */
+    /**
+     * Runs work on a connection that is thrown away if the work fails, since that may leave it in the middle of a COPY. The work may keep the
+     * source waiting while it writes to the views' database, so only the socket's timeout ends a silence.
+     */
     public <T> T withDisposableSession(Function<SourceSession, T> work) {
         return withSession(session -> {
             try {
+                session.call(connection -> {
+                    borrowed.stopWatching(connection);
+                    return true;
+                });
                 return work.apply(session);
             } catch (RuntimeException error) {
                 session.call(connection -> {

@@ -130,6 +130,22 @@ class SlotLimitsIT {
         }
     }
 
+    /** The reader cannot tell a silent stream from a quiet one. It relies on the check of the slot, which is what hangs here. */
+    @Test
+    void aSourceGoesOnAfterItsConnectionsFallSilentInTheMiddleOfAStatement() throws IOException {
+        Connected source = source();
+        try (Proxy link = new Proxy(source.db.url());
+                source) {
+            source.execute(TABLE);
+            source.start(false, "", "url: '" + link.url() + "'").assertMirrored("shop.t");
+            link.arm("pg_replication_slots", "pg_replication_slots", Proxy.Fault.STALL);
+            link.awaitSprung();
+            source.execute("INSERT INTO shop.t VALUES (2, 'b')");
+            Wait.asserted(() -> assertThat(service.db.number(source.own("SELECT count(*) FROM shop.t")))
+                    .isEqualTo(2));
+        }
+    }
+
     private static Connected source() {
         return new Connected(service, null, Servers.newDatabase(server::url));
     }
