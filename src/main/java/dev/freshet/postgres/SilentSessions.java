@@ -50,7 +50,7 @@ public final class SilentSessions {
     private final BorrowedConnections pool;
     private final boolean endsSessions;
     private Map<Sighting, Integer> looks = Map.of();
-    private volatile @Nullable Connection own;
+    private @Nullable Connection own;
 
     /** Makes the loop that looks often enough to act after this much silence. */
     public Loop loop(String name, Duration silence) {
@@ -58,7 +58,7 @@ public final class SilentSessions {
     }
 
     /** Closes the connection from which it looks. The next look opens another. */
-    public void disconnect() {
+    void disconnect() {
         JdbcUtils.closeConnection(own);
         own = null;
     }
@@ -67,7 +67,9 @@ public final class SilentSessions {
         try {
             if (endsSessions || !pool.out().isEmpty()) {
                 countSightings();
-            } else {
+            }
+            if (!endsSessions) {
+                // Few looks find a connection out, so none is kept open for the next.
                 disconnect();
             }
         } catch (SQLException error) {
@@ -98,6 +100,7 @@ public final class SilentSessions {
         if (open == null) {
             open = pool.unpooled();
             own = open;
+            pool.session(open);
         }
         return open;
     }

@@ -25,9 +25,4 @@ final class SourceSilenceWatch implements SourceWorker {
     public Loop loop() {
         return sessions.loop("silent-sessions-" + source.name(), limits.silence());
     }
-
-    @Override
-    public void close() {
-        sessions.disconnect();
-    }
 }

@@ -103,8 +103,8 @@ public final class SnapshotTracking {
 
     /**
      * Drops, once for each snapshot, the transactions that the connector broke off before it. The connector sends one transaction after
-     * another, so it will never end those once it has ended one that first began after the snapshot. No end is made up for them: should an
-     * END come after all, it finds rows missing, and the source holds still.
+     * another, so it will never end those once it has ended one that first began after the snapshot. No end is made up for them, so an
+     * END that comes after all finds its rows missing, and does not pass for a replay.
      *
      * @param withoutEnd reads the transactions whose END has not come, and so is no older than {@code ended}
      */
