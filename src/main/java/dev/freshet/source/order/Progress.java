@@ -27,7 +27,7 @@ public final class Progress {
     /**
      * All of it but the position, as it is stored.
      *
-     * @param droppedBefore when the snapshot was sent before which the transactions that were broken off have been dropped
+     * @param droppedBefore the {@code sentAt} of the last snapshot for which broken-off transactions have been dropped
      * @param lostEvents skipped records whose transaction is not known, by which one may fall short
      * @param committedAt the latest commit time that has been published; no replay has a later one
      * @param declared the tables of the configuration that have been made once, and so stay away when the stream drops them

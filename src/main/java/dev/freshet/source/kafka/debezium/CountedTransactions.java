@@ -185,8 +185,7 @@ public final class CountedTransactions implements Ordering {
         return facts.withoutEnd().stream().findFirst().map(open -> {
             Position lastChange =
                     facts.summarize(List.of(open), any -> Set.of()).get(0).lastChange();
-            // MySQL's rows have binlog positions, and its ENDs are numbered as they arrive.
-            boolean numbered = !open.id().chars().allMatch(Character::isDigit);
+            boolean numbered = isNumbered(open.id());
             long last = Stream.of(progress.published(), facts.lastEnd(), numbered ? null : lastChange)
                     .filter(Objects::nonNull)
                     .mapToLong(Position::value)
@@ -194,6 +193,11 @@ public final class CountedTransactions implements Ordering {
                     .orElse(0);
             return open.withSkippedEnd(numbered ? new Position.Arrival(last + 1) : new Position.Lsn(last + 1));
         });
+    }
+
+    /** Returns whether the transaction is MySQL's. Its END is numbered as it arrives, and so cannot be compared with its rows' binlog positions. */
+    private static boolean isNumbered(String transactionId) {
+        return !transactionId.chars().allMatch(Character::isDigit);
     }
 
     @Override
@@ -310,9 +314,7 @@ public final class CountedTransactions implements Ordering {
                     .events()
                     .add(new Placement.Placed(
                             received, null, order.ordinal(), Transaction.storableId(order.transaction())));
-            // MySQL's rows have positions and its ENDs have none, so there the two cannot be compared.
-            if (order.position() instanceof Position.Lsn position
-                    && order.transaction().chars().allMatch(Character::isDigit)) {
+            if (order.position() instanceof Position.Lsn position && !isNumbered(order.transaction())) {
                 placement.moveCursor(received, cursor -> cursor.withWatermark(position));
             }
         }
