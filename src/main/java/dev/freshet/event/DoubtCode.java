@@ -127,7 +127,7 @@ public enum DoubtCode {
     REPORTED(End.LOAD, "%s"),
     NO_ROW_YET(
             End.LOAD,
-            "No row of the table has come yet. If it has any at the source, the connector leaves it out or took no snapshot: load the table. If it has none, acknowledge that."),
+            "No row of the table has come yet. If it has any at the source, their records have expired, or the connector leaves it out or took no snapshot: load the table. If it has none, acknowledge that."),
     ROWS_NOT_SENT(
             End.LOAD,
             "The table has rows on the source, and none has come. Check that the connector captures it, then take a snapshot of it or load it."),

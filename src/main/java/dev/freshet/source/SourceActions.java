@@ -105,6 +105,7 @@ public final class SourceActions {
             for (Mirror mirror : mirrors.ofSource(running.source.id())) {
                 edits.settle(mirror, false);
                 backfills.change(mirror, Backfill::acknowledged);
+                state.progress().settleExpiredStarts(mirror.log().id());
             }
             state.progress().acknowledge();
             states.saveProgress(running.source, state.progress());

@@ -56,6 +56,10 @@ class KafkaIT {
             assertThat(feed.halted()).contains("offset 1", "expired");
             feed.api.act(feed.name, "skip");
             assertThat(feed.settled("TABLE shop.t")).containsExactly("(2)");
+            assertThat(feed.api.get("sources/" + feed.name).toString())
+                    .as("the loss was accepted, so it warns and holds nothing")
+                    .contains("dead letters")
+                    .doesNotContain("when it was first read");
         }
     }
 

@@ -261,6 +261,11 @@ public final class MirrorWriter {
         mirrors.addDoubt(mirror, doubt);
     }
 
+    /** Doubts a mirror until its first row comes, if it has no rows and was neither loaded nor part of a snapshot. */
+    public void doubtIfEmpty(TableName table) {
+        applyDdl(new TableChange.Warning(table, DoubtCode.NO_ROW_YET.of()), mirror -> false);
+    }
+
     /** Locks the mirror with this log for DDL. It throws {@code MirrorInUse} if that would have to wait for readers. */
     public void lock(ChangeLog log) {
         mirrors.all().stream().filter(mirror -> mirror.log().equals(log)).forEach(tables::lock);

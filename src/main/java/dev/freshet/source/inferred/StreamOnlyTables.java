@@ -76,12 +76,16 @@ final class StreamOnlyTables implements SourceTables {
     private void createDeclared(Progress progress) {
         MirrorWriter writer = store.writer();
         source.declarations().forEach((table, declared) -> {
-            if (store.mirror(table).isPresent() || (declared.isWhole() && progress.declare(table))) {
+            boolean existed = store.mirror(table).isPresent();
+            if (existed || (declared.isWhole() && progress.declare(table))) {
                 writer.applyDdl(
                         new TableChange.CreateTable(table, declared.definition(), declared.partitions(), true)
                                 .with(declared.foreignKeys()),
                         mirror -> false);
                 writer.dropColumns(table, source.tables().skippedIn(table));
+                if (!existed && !progress.expiredStarts().isEmpty()) {
+                    writer.doubtIfEmpty(table);
+                }
             }
         });
     }
@@ -125,7 +129,11 @@ final class StreamOnlyTables implements SourceTables {
             deadLetters.add(source, halt);
         }
         deadLetters.markMended(source, table);
-        store.mirror(table).ifPresent(mirror -> edits.settle(mirror, false));
+        store.mirror(table).ifPresent(mirror -> {
+            edits.settle(mirror, false);
+            store.changeProgress(
+                    progress -> progress.settleExpiredStarts(mirror.log().id()));
+        });
     }
 
     @Override

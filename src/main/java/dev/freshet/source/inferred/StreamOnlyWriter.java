@@ -1,6 +1,7 @@
 package dev.freshet.source.inferred;
 
 import dev.freshet.event.Change;
+import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Position;
 import dev.freshet.event.RowChange;
 import dev.freshet.event.SnapshotMark;
@@ -11,6 +12,7 @@ import dev.freshet.mirror.infer.Cascades;
 import dev.freshet.mirror.write.MirrorWriter;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.order.Coverage;
+import dev.freshet.source.order.ExpiredStarts;
 import dev.freshet.source.order.OrderDoubt;
 import dev.freshet.source.order.Progress;
 import dev.freshet.source.order.SpilledEvent;
@@ -31,6 +33,7 @@ final class StreamOnlyWriter implements ChangeWriter {
     private final @Nullable Position published;
     private final Progress progress;
     private final Supplier<Cascades.Order> arrivalOrder;
+    private final ExpiredStarts expiredAtStart;
 
     /** The progress is still that before this transaction. {@code arrivalOrder} is that of changes which are published as they come. */
     StreamOnlyWriter(
@@ -43,13 +46,20 @@ final class StreamOnlyWriter implements ChangeWriter {
         this.writer = writer;
         this.progress = progress;
         this.published = progress.reached();
+        this.expiredAtStart = progress.expiredStarts();
     }
 
     @Override
     public void apply(Change change, SpilledEvent event, @Nullable Position committed) {
         Predicate<Mirror> ahead = mirror -> coverage(mirror).holds(committed);
         if (!(change instanceof RowChange row)) {
+            boolean createsAfterExpiry = !expiredAtStart.isEmpty()
+                    && (change instanceof TableChange.CreateTable || change instanceof TableChange.CreateTableLike)
+                    && writer.mirrorTaking(change.table()).isEmpty();
             writer.applyDdl((TableChange) change, ahead);
+            if (createsAfterExpiry) {
+                writer.mirrorTaking(change.table()).ifPresent(mirror -> judgeCreated(mirror, change, event));
+            }
             return;
         }
         Supplier<Cascades.Order> order = () -> progress.isCompacted()
@@ -63,9 +73,10 @@ final class StreamOnlyWriter implements ChangeWriter {
 
     /** Writes a row to its mirror, unless a load or a snapshot has brought it already. */
     private void writeIfNew(RowChange row, SpilledEvent event, @Nullable Position committed) {
-        if (writer.mirrorTaking(row)
+        boolean isNew = writer.mirrorTaking(row)
                 .map(mirror -> admit(row, committed, mirror))
-                .orElse(true)) {
+                .orElse(true);
+        if (isNew) {
             // Only Debezium's counted transactions have no turn.
             if (event.turn() != null && row.snapshot() == null) {
                 incrementalRowAt.set(System.nanoTime());
@@ -75,6 +86,35 @@ final class StreamOnlyWriter implements ChangeWriter {
                     event.turn() == null
                             && !progress.isCompacted()
                             && System.nanoTime() - incrementalRowAt.get() > INCREMENTAL_LEAD.toNanos());
+        }
+        if (!expiredAtStart.isEmpty()) {
+            writer.mirrorTaking(row)
+                    .ifPresent(
+                            mirror -> doubtAtFirstRow(mirror, event.kafkaPlace().topic(), isNew));
+        }
+    }
+
+    /** Doubts a mirror at its first row from a topic that lacks its start. If a load has brought that row already, it has brought the expired ones too. */
+    private void doubtAtFirstRow(Mirror mirror, String topic, boolean isNew) {
+        if (progress.expiredStarts().concerns(topic, mirror.log().id())) {
+            progress.settleExpiredStarts(mirror.log().id());
+            if (isNew) {
+                writer.addDoubt(mirror, DoubtCode.START_EXPIRED.of(topic));
+            }
+        }
+    }
+
+    /**
+     * Settles a new mirror whose table can have had no row in the records that expired, and doubts any other. Only MySQL's DDL tells that a
+     * table is new. The source script and other producers also describe old tables again.
+     */
+    private void judgeCreated(Mirror mirror, Change change, SpilledEvent event) {
+        boolean isNew =
+                mirror.isOfMysql() && !(change instanceof TableChange.CreateTable create && create.mayDoNothing());
+        if (isNew && expiredAtStart.areBefore(event.producedAt())) {
+            progress.settleExpiredStarts(mirror.log().id());
+        } else if (!mirror.hasDoubt(DoubtCode.ROWS_NOT_SENT)) {
+            writer.doubtIfEmpty(mirror.name());
         }
     }
 
@@ -105,6 +145,8 @@ final class StreamOnlyWriter implements ChangeWriter {
     @Override
     public void forget() {
         writer.forget();
+        // The doubts for which mirrors were settled may have been rolled back.
+        progress.setExpiredStarts(expiredAtStart);
     }
 
     /** Prepares a mirror for a row as its coverage demands, such as by emptying it for a new snapshot. Returns whether the row is to be written. */

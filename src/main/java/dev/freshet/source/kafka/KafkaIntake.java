@@ -5,12 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.freshet.ErrorCode;
 import dev.freshet.Limits;
-import dev.freshet.event.DoubtCode;
-import dev.freshet.event.Event;
-import dev.freshet.event.RowChange;
-import dev.freshet.event.TableChange;
 import dev.freshet.postgres.Database;
-import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.ChangeOrigin;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.kafka.RecordDecoder.Decoded;
@@ -92,6 +87,7 @@ final class KafkaIntake {
     private final SourceStates states;
     private final Cursors cursors;
     private final DeadLetters deadLetters;
+    private final LostRecords lostRecords;
     private final Topics topics;
     private final Limits limits;
     private final Clock clock;
@@ -153,8 +149,8 @@ final class KafkaIntake {
                 .map(record -> record.place().kafkaPartition())
                 .filter(partition -> !from.containsKey(partition))
                 .collect(Collectors.toSet()));
-        if (!source.schemaOrigin().canBackfill()) {
-            warnOfExpiredStarts(decoded, beginnings);
+        if (!from.keySet().containsAll(polledTo.keySet())) {
+            lostRecords.noteExpiredStarts(Topics.partitions(described.values()));
         }
         Stored result = publisher.acceptBatch(!decoded.isEmpty(), poll.behind(), destination -> {
             Map<KafkaPartition, Long> reached = new HashMap<>(poll.decodedTo());
@@ -201,25 +197,6 @@ final class KafkaIntake {
                 true,
                 reading,
                 reading && !topicsToCheck.isEmpty() ? findBrokenTopic(topics.describe(topicsToCheck), stored) : null);
-    }
-
-    /** Adds a warning for each table that is first read from a partition whose first records have expired. A later snapshot or a load ends it. */
-    private static void warnOfExpiredStarts(List<Decoded> decoded, Map<KafkaPartition, Long> beginnings) {
-        Set<TableName> warned = new HashSet<>();
-        for (Decoded record : decoded) {
-            if (beginnings.getOrDefault(record.place().kafkaPartition(), 0L) > 0) {
-                record.events()
-                        .replaceAll(received -> received.event() instanceof Event.Changes event
-                                        && !event.changes().isEmpty()
-                                        && event.changes().get(0) instanceof RowChange row
-                                        && warned.add(row.table())
-                                ? received.withEvent(event.and(new TableChange.Warning(
-                                        row.table(),
-                                        DoubtCode.START_EXPIRED.of(
-                                                record.place().topic()))))
-                                : received);
-            }
-        }
     }
 
     /** Keeps with each cursor the last gap in the offsets, which compaction may have left, and the last record's leader epoch. */

@@ -3,10 +3,12 @@ package dev.freshet.source.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
+import dev.freshet.mirror.write.MirrorWriter;
 import dev.freshet.postgres.Database;
 import dev.freshet.source.config.ChangeOrigin;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.kafka.client.Topics;
+import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.KafkaPlace;
 import dev.freshet.source.order.Progress;
 import dev.freshet.source.parts.PerSource;
@@ -14,7 +16,10 @@ import dev.freshet.source.parts.SourceStore;
 import dev.freshet.source.state.DeadLetters;
 import dev.freshet.source.state.Halt;
 import dev.freshet.source.state.SourceStates;
+import java.time.Clock;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 
 /** Goes on past records that Kafka no longer has. */
@@ -28,10 +33,37 @@ final class LostRecords {
     private final DeadLetters deadLetters;
     private final Cursors cursors;
     private final Topics topics;
+    private final Clock clock;
 
     /** Returns whether the source has halted because records are gone from Kafka. */
     static boolean isLoss(Halt halt) {
         return halt.code() == ErrorCode.STREAM_BROKEN && !halt.stored() && halt.place() != null;
+    }
+
+    /**
+     * Notes the topics in which one of these partitions has no cursor yet and has lost its first records. It must come before any record of
+     * the topic is stored. A source whose tables can be loaded again has no need of those records, and an operator who skipped them has
+     * accepted the loss.
+     */
+    void noteExpiredStarts(List<KafkaPartition> partitions) {
+        if (source.schemaOrigin().canBackfill()) {
+            return;
+        }
+        Set<KafkaPartition> read = cursors.byPartition(source).keySet();
+        List<KafkaPartition> unread = partitions.stream()
+                .filter(partition -> !read.contains(partition) && mayCarryRows(partition.topic()))
+                .toList();
+        List<String> expired = topics.beginningOffsets(unread).entrySet().stream()
+                .filter(start -> start.getValue() > 0 && !deadLetters.hasOpenGap(source, start.getKey()))
+                .map(start -> start.getKey().topic())
+                .toList();
+        if (!expired.isEmpty()) {
+            changeProgress(progress -> {
+                progress.setExpiredStarts(progress.expiredStarts().withTopics(expired, clock.millis()));
+                MirrorWriter writer = store.writer();
+                writer.mirrors().forEach(mirror -> writer.doubtIfEmpty(mirror.name()));
+            });
+        }
     }
 
     /** Halts the source. But if only records were lost, and the source's tables can be loaded again, it goes on without them. */
@@ -40,12 +72,9 @@ final class LostRecords {
             states.halt(source, halt);
             return;
         }
-        database.transaction(() -> {
-            database.execute("SET LOCAL lock_timeout = '5s'");
-            store.changeProgress(progress -> {
-                states.lockExclusively(source);
-                skipLostRecords(halt, progress);
-            });
+        changeProgress(progress -> {
+            states.lockExclusively(source);
+            skipLostRecords(halt, progress);
         });
     }
 
@@ -58,5 +87,18 @@ final class LostRecords {
                 .filter(cursor -> cursor.partition().equals(place.kafkaPartition()) || cursor.isOfDeletedTopic(topic))
                 .toList());
         progress.acceptLostEvents();
+    }
+
+    /** Debezium's transaction topic and its heartbeat topic carry none. */
+    private boolean mayCarryRows(String topic) {
+        return !topic.equals(source.options().transactionTopic()) && !topic.startsWith("__debezium-heartbeat.");
+    }
+
+    /** Waits only briefly for the source's lock, since a listener must come back to poll. */
+    private void changeProgress(Consumer<Progress> change) {
+        database.transaction(() -> {
+            database.execute("SET LOCAL lock_timeout = '5s'");
+            store.changeProgress(change);
+        });
     }
 }

@@ -1,5 +1,8 @@
 package dev.freshet.source.order;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
@@ -38,6 +41,7 @@ public final class Progress {
      * @param compactions counts the finds of compacted records since the source last caught up
      * @param unconfirmed the logs of the mirrors whose tables the source's catalog did not show unchanged at the last publish
      * @param invisible the published transactions that the source's own readers could not see then
+     * @param expired null if no topic lacked its start
      */
     public record Notes(
             @JsonProperty("snapshot") @Nullable SnapshotState snapshot,
@@ -57,13 +61,16 @@ public final class Progress {
             @JsonProperty("heardAt") long heardAt,
             @JsonProperty("compactions") long compactions,
             @JsonProperty("unconfirmed") List<Integer> unconfirmed,
-            @JsonProperty("invisible") List<Long> invisible) {
+            @JsonProperty("invisible") List<Long> invisible,
+
+            @JsonProperty("expired") @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            ExpiredStarts expired) {
         public static final Notes NONE = declaring(List.of());
 
         /** Makes empty notes, apart from the list of declared tables that have been created. */
         private static Notes declaring(List<String> declared) {
             return new Notes(
-                    null, 0, 0, 0, declared, List.of(), Map.of(), 0, List.of(), null, 0, 0, List.of(), List.of());
+                    null, 0, 0, 0, declared, List.of(), Map.of(), 0, List.of(), null, 0, 0, List.of(), List.of(), null);
         }
     }
 
@@ -131,6 +138,7 @@ public final class Progress {
     private final Set<Doubt> doubts;
     private List<Integer> unconfirmed;
     private List<Long> invisible;
+    private ExpiredStarts expired;
 
     public Progress(@Nullable Position published, Notes notes) {
         this.published = published;
@@ -142,6 +150,7 @@ public final class Progress {
         this.doubts = new LinkedHashSet<>(notes.doubts());
         this.unconfirmed = notes.unconfirmed();
         this.invisible = notes.invisible();
+        this.expired = requireNonNullElse(notes.expired(), ExpiredStarts.NONE);
     }
 
     /** Returns the commit position up to which everything is in the mirrors. */
@@ -199,7 +208,8 @@ public final class Progress {
                 heardAt,
                 debezium.compactions,
                 unconfirmed,
-                invisible);
+                invisible,
+                expired.isEmpty() ? null : expired);
     }
 
     /** The source's time up to which all of its commits are published. */
@@ -237,6 +247,19 @@ public final class Progress {
     /** Notes that a table of the configuration has been created, and returns whether this is the first time. */
     public boolean declare(TableName table) {
         return declared.add(table.toString());
+    }
+
+    public ExpiredStarts expiredStarts() {
+        return expired;
+    }
+
+    public void setExpiredStarts(ExpiredStarts starts) {
+        expired = starts;
+    }
+
+    /** Notes that the mirror with this log has been doubted for the topics that lack their start, or is whole in spite of them. */
+    public void settleExpiredStarts(int log) {
+        expired = expired.withSettled(log);
     }
 
     public void addDoubt(Doubt doubt) {

@@ -12,6 +12,7 @@ import dev.freshet.postgres.sql.Sql;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.Source;
 import dev.freshet.source.kafka.client.RawRecords;
+import dev.freshet.source.order.KafkaPartition;
 import dev.freshet.source.order.KafkaPlace;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -98,6 +99,16 @@ public final class DeadLetters {
                 source,
                 Halt.ofStream(halt.message(), new KafkaPlace(from.topic(), from.partition(), -1 - from.offset())),
                 null);
+    }
+
+    /** Returns whether lost records of this partition were skipped, and that is not mended. */
+    public boolean hasOpenGap(Source source, KafkaPartition partition) {
+        return database.number(
+                        "SELECT count(*) FROM freshet.dead_letter WHERE NOT mended AND source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset < 0",
+                        source.id(),
+                        partition.topic(),
+                        partition.number())
+                > 0;
     }
 
     /** Returns whether the source has as many open dead letters as it may. The ids at the two ends of an index mostly spare the count. */

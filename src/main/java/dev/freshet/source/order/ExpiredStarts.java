@@ -1,0 +1,55 @@
+package dev.freshet.source.order;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.Collection;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * The topics whose first records had expired before the source read them. Nothing tells which tables those records were of. So each mirror
+ * is doubted when it gets its first row from such a topic, however late that is, unless it is settled by then.
+ *
+ * @param foundAt when each topic was found to lack its start, in milliseconds
+ * @param settled for the log of each mirror that has been doubted or is known to be whole, the last such finding that this covers
+ */
+public record ExpiredStarts(
+        @JsonProperty("foundAt") Map<String, Long> foundAt,
+        @JsonProperty("settled") Map<Integer, Long> settled) {
+    public static final ExpiredStarts NONE = new ExpiredStarts(Map.of(), Map.of());
+
+    public boolean isEmpty() {
+        return foundAt.isEmpty();
+    }
+
+    /** Adds a finding. It is later than every other, even if the clock has gone back, so no mirror is settled for it yet. */
+    public ExpiredStarts withTopics(Collection<String> topics, long now) {
+        long at = Math.max(now, lastFoundAt() + 1);
+        Map<String, Long> found = new TreeMap<>(foundAt);
+        topics.forEach(topic -> found.put(topic, at));
+        return new ExpiredStarts(found, settled);
+    }
+
+    /** Notes that none of the findings so far is to put a doubt on a mirror from now on. */
+    public ExpiredStarts withSettled(int log) {
+        if (isEmpty()) {
+            return this;
+        }
+        Map<Integer, Long> all = new TreeMap<>(settled);
+        all.put(log, lastFoundAt());
+        return new ExpiredStarts(foundAt, all);
+    }
+
+    /** Returns whether a row from this topic shows that a mirror may lack earlier ones, and that is not settled yet. */
+    public boolean concerns(String topic, int log) {
+        return foundAt.getOrDefault(topic, 0L) > settled.getOrDefault(log, 0L);
+    }
+
+    /** Returns whether all that has expired was sent before this time. */
+    public boolean areBefore(long millis) {
+        return lastFoundAt() < millis;
+    }
+
+    private long lastFoundAt() {
+        return foundAt.values().stream().mapToLong(Long::longValue).max().orElse(0);
+    }
+}
