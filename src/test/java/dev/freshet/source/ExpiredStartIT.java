@@ -48,16 +48,35 @@ class ExpiredStartIT {
     }
 
     @Test
-    void aTableThatWasLoadedBeforeItsFirstRowIsWhole() {
-        try (Feed feed = afterExpiry(declaring("t"))) {
+    void aLoadCountsOnlyOnceTheSourceHasBegunToRead() {
+        try (Feed feed = pausedAfterExpiry(declaring("early", "t"))) {
             feed.service.db.execute(
                     feed.own("CREATE TABLE shop.export AS SELECT 1 AS n; GRANT SELECT ON shop.export TO PUBLIC"));
+            String load = "{action: 'load', table: 'shop.%s', from: 'shop.export'}";
+            feed.api.post("sources/" + feed.name, feed.own(load.formatted("early")));
+            beginToRead(feed);
             feed.api.act(feed.name, "pause");
-            feed.api.post("sources/" + feed.name, feed.own("{action: 'load', table: 'shop.t', from: 'shop.export'}"));
+            feed.api.post("sources/" + feed.name, feed.own(load.formatted("t")));
             feed.api.act(feed.name, "resume");
             feed.sendTo(0, insert("t", 2));
+            assertThat(warnings(feed, "early")).contains(EXPIRED);
             assertThat(warnings(feed, "t")).isEmpty();
             assertThat(feed.rows("TABLE shop.t")).containsExactly("(1)", "(2)");
+        }
+    }
+
+    @Test
+    void theRestOfASnapshotDoesNotEndTheDoubtButALaterSnapshotDoes() {
+        String row =
+                "{op: '%s', after: {n: %d}, source: {connector: 'postgresql', schema: 'shop', table: 't', snapshot: '%s', lsn: %d, ts_ms: %4$d}}";
+        try (Feed feed = afterExpiry(declaring("t").replace("freshet-json", "debezium-json"))) {
+            feed.sendTo(0, Api.json(row.formatted("c", 1, "false", 200)));
+            assertThat(warnings(feed, "t")).contains(EXPIRED);
+            feed.sendLate(1, System.currentTimeMillis() - 60_000, Api.json(row.formatted("r", 2, "last", 100)));
+            assertThat(warnings(feed, "t")).contains(EXPIRED);
+            feed.sendTo(1, Api.json(row.formatted("r", 3, "last", 300)));
+            assertThat(warnings(feed, "t")).doesNotContain(EXPIRED);
+            assertThat(feed.rows("TABLE shop.t")).containsExactly("(3)");
         }
     }
 
@@ -74,8 +93,13 @@ class ExpiredStartIT {
 
     @Test
     void aProducerMayDescribeAnOldTableAgain() {
-        try (Feed feed = afterExpiry("format: freshet-json")) {
-            feed.sendTo(1, Api.json("{op: 'create_table', table: 'shop.t', columns: [{name: 'n', type: 'int'}]}"));
+        String create = Api.json("{op: 'create_table', table: 'shop.t', columns: [{name: 'n', type: 'int'}]}");
+        try (Feed feed = new Feed(Service.shared(), 2, "format: freshet-json")) {
+            feed.sendTo(0, create);
+            feed.api.drained(feed.name);
+            resetAndExpire(feed, "format: freshet-json");
+            beginToRead(feed);
+            feed.sendTo(1, create);
             assertThat(warnings(feed, "t")).contains(NO_ROW);
             feed.sendTo(0, insert("t", 1));
             assertThat(warnings(feed, "t")).contains(EXPIRED);
@@ -100,22 +124,35 @@ class ExpiredStartIT {
         }
     }
 
-    /** Returns a source that has taken its place in a topic of two partitions, both empty, of which the first has lost a record. */
+    /** Returns a source that has taken its place in a topic of two empty partitions. The first has lost its records. */
     private static Feed afterExpiry(String options) {
+        Feed feed = pausedAfterExpiry(options);
+        beginToRead(feed);
+        return feed;
+    }
+
+    private static Feed pausedAfterExpiry(String options) {
         Feed feed = new Feed(Service.shared(), 2, options);
+        resetAndExpire(feed, options);
+        return feed;
+    }
+
+    private static void resetAndExpire(Feed feed, String options) {
         feed.api.post("sources/" + feed.name, "{action: 'reset', confirm: '" + feed.name + "'}");
         feed.sendTo(0, insert("gone", 0));
         Kafka.done(feed.kafka
                 .admin()
-                .deleteRecords(Map.of(new TopicPartition(feed.name, 0), RecordsToDelete.beforeOffset(1)))
+                .deleteRecords(Map.of(new TopicPartition(feed.name, 0), RecordsToDelete.beforeOffset(-1)))
                 .all());
         feed.reconfigure(options);
+    }
+
+    private static void beginToRead(Feed feed) {
         feed.api.act(feed.name, "resume");
         Wait.until(
                 "both partitions have a cursor",
                 () -> feed.service.db.number(feed.own("SELECT count(*) FROM freshet.kafka_cursor WHERE topic = 'shop'"))
                         == 2);
-        return feed;
     }
 
     private static String declaring(String... tables) {

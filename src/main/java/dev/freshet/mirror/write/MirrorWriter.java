@@ -184,6 +184,15 @@ public final class MirrorWriter {
         }
     }
 
+    /** Applies DDL that creates a table. It returns the mirror if that is new, or has replaced another. */
+    public Optional<Mirror> applyCreate(TableChange create, Predicate<Mirror> overtaken) {
+        Optional<Integer> before =
+                mirrors.find(create.table()).map(mirror -> mirror.log().id());
+        applyDdl(create, overtaken);
+        return mirrors.find(create.table())
+                .filter(mirror -> !before.equals(Optional.of(mirror.log().id())));
+    }
+
     /** Returns whether a mirror has this warning already. Many rows in turn may bring the same one. */
     private boolean isKnown(TableChange.Warning warning) {
         String name = warning.column();
@@ -262,8 +271,10 @@ public final class MirrorWriter {
     }
 
     /** Doubts a mirror until its first row comes, if it has no rows and was neither loaded nor part of a snapshot. */
-    public void doubtIfEmpty(TableName table) {
-        applyDdl(new TableChange.Warning(table, DoubtCode.NO_ROW_YET.of()), mirror -> false);
+    public void doubtIfEmpty(Mirror mirror) {
+        if (!mirror.hasDoubt(DoubtCode.ROWS_NOT_SENT)) {
+            applyDdl(new TableChange.Warning(mirror.name(), DoubtCode.NO_ROW_YET.of()), any -> false);
+        }
     }
 
     /** Locks the mirror with this log for DDL. It throws {@code MirrorInUse} if that would have to wait for readers. */

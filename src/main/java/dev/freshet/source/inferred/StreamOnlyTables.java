@@ -13,6 +13,7 @@ import dev.freshet.postgres.SqlErrors;
 import dev.freshet.postgres.sql.TableName;
 import dev.freshet.source.config.SchemaOrigin;
 import dev.freshet.source.config.Source;
+import dev.freshet.source.config.WireFormat;
 import dev.freshet.source.order.Progress;
 import dev.freshet.source.parts.ChangeStream;
 import dev.freshet.source.parts.PerSource;
@@ -76,16 +77,14 @@ final class StreamOnlyTables implements SourceTables {
     private void createDeclared(Progress progress) {
         MirrorWriter writer = store.writer();
         source.declarations().forEach((table, declared) -> {
-            boolean existed = store.mirror(table).isPresent();
-            if (existed || (declared.isWhole() && progress.declare(table))) {
-                writer.applyDdl(
-                        new TableChange.CreateTable(table, declared.definition(), declared.partitions(), true)
-                                .with(declared.foreignKeys()),
-                        mirror -> false);
+            if (store.mirror(table).isPresent() || (declared.isWhole() && progress.declare(table))) {
+                writer.applyCreate(
+                                new TableChange.CreateTable(table, declared.definition(), declared.partitions(), true)
+                                        .with(declared.foreignKeys()),
+                                mirror -> false)
+                        .filter(created -> !progress.expiredStarts().isEmpty())
+                        .ifPresent(writer::doubtIfEmpty);
                 writer.dropColumns(table, source.tables().skippedIn(table));
-                if (!existed && !progress.expiredStarts().isEmpty()) {
-                    writer.doubtIfEmpty(table);
-                }
             }
         });
     }
@@ -97,7 +96,8 @@ final class StreamOnlyTables implements SourceTables {
                 progress,
                 incrementalRowAt,
                 SingletonSupplier.of(
-                        () -> stream.keepsOrderAcrossTables() ? Cascades.Order.MAY_REPEAT : Cascades.Order.UNKNOWN));
+                        () -> stream.keepsOrderAcrossTables() ? Cascades.Order.MAY_REPEAT : Cascades.Order.UNKNOWN),
+                source.options().format() == WireFormat.CANAL_JSON);
     }
 
     @Override

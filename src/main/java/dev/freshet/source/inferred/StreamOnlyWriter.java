@@ -33,14 +33,22 @@ final class StreamOnlyWriter implements ChangeWriter {
     private final @Nullable Position published;
     private final Progress progress;
     private final Supplier<Cascades.Order> arrivalOrder;
+    private final boolean sendsOnlyOriginalDdl;
     private final ExpiredStarts expiredAtStart;
 
-    /** The progress is still that before this transaction. {@code arrivalOrder} is that of changes which are published as they come. */
+    /**
+     * The progress is still that before this transaction.
+     *
+     * @param arrivalOrder that of changes which are published as they come
+     * @param sendsOnlyOriginalDdl false if the producer may send a CREATE TABLE to describe an old table
+     */
     StreamOnlyWriter(
             MirrorWriter writer,
             Progress progress,
             AtomicLong incrementalRowAt,
-            Supplier<Cascades.Order> arrivalOrder) {
+            Supplier<Cascades.Order> arrivalOrder,
+            boolean sendsOnlyOriginalDdl) {
+        this.sendsOnlyOriginalDdl = sendsOnlyOriginalDdl;
         this.arrivalOrder = arrivalOrder;
         this.incrementalRowAt = incrementalRowAt;
         this.writer = writer;
@@ -53,13 +61,7 @@ final class StreamOnlyWriter implements ChangeWriter {
     public void apply(Change change, SpilledEvent event, @Nullable Position committed) {
         Predicate<Mirror> ahead = mirror -> coverage(mirror).holds(committed);
         if (!(change instanceof RowChange row)) {
-            boolean createsAfterExpiry = !expiredAtStart.isEmpty()
-                    && (change instanceof TableChange.CreateTable || change instanceof TableChange.CreateTableLike)
-                    && writer.mirrorTaking(change.table()).isEmpty();
-            writer.applyDdl((TableChange) change, ahead);
-            if (createsAfterExpiry) {
-                writer.mirrorTaking(change.table()).ifPresent(mirror -> judgeCreated(mirror, change, event));
-            }
+            applyDdl((TableChange) change, event, ahead);
             return;
         }
         Supplier<Cascades.Order> order = () -> progress.isCompacted()
@@ -71,12 +73,31 @@ final class StreamOnlyWriter implements ChangeWriter {
                         () -> writeIfNew(row, event, committed));
     }
 
+    /** Applies DDL. If a topic lacks its start, a mirror that the DDL creates is doubted while it is empty, unless its table is known to be new. */
+    private void applyDdl(TableChange change, SpilledEvent event, Predicate<Mirror> ahead) {
+        if (expiredAtStart.isEmpty()
+                || !(change instanceof TableChange.CreateTable || change instanceof TableChange.CreateTableLike)) {
+            writer.applyDdl(change, ahead);
+            return;
+        }
+        boolean isNew = sendsOnlyOriginalDdl
+                && change instanceof TableChange.CreateTable create
+                && !create.mayDoNothing()
+                && expiredAtStart.areBefore(event.producedAt());
+        writer.applyCreate(change, ahead).ifPresent(created -> {
+            if (isNew) {
+                progress.settleExpiredStarts(created.log().id());
+            } else {
+                writer.doubtIfEmpty(created);
+            }
+        });
+    }
+
     /** Writes a row to its mirror, unless a load or a snapshot has brought it already. */
     private void writeIfNew(RowChange row, SpilledEvent event, @Nullable Position committed) {
-        boolean isNew = writer.mirrorTaking(row)
+        if (writer.mirrorTaking(row)
                 .map(mirror -> admit(row, committed, mirror))
-                .orElse(true);
-        if (isNew) {
+                .orElse(true)) {
             // Only Debezium's counted transactions have no turn.
             if (event.turn() != null && row.snapshot() == null) {
                 incrementalRowAt.set(System.nanoTime());
@@ -86,35 +107,21 @@ final class StreamOnlyWriter implements ChangeWriter {
                     event.turn() == null
                             && !progress.isCompacted()
                             && System.nanoTime() - incrementalRowAt.get() > INCREMENTAL_LEAD.toNanos());
-        }
-        if (!expiredAtStart.isEmpty()) {
-            writer.mirrorTaking(row)
-                    .ifPresent(
-                            mirror -> doubtAtFirstRow(mirror, event.kafkaPlace().topic(), isNew));
-        }
-    }
-
-    /** Doubts a mirror at its first row from a topic that lacks its start. If a load has brought that row already, it has brought the expired ones too. */
-    private void doubtAtFirstRow(Mirror mirror, String topic, boolean isNew) {
-        if (progress.expiredStarts().concerns(topic, mirror.log().id())) {
-            progress.settleExpiredStarts(mirror.log().id());
-            if (isNew) {
-                writer.addDoubt(mirror, DoubtCode.START_EXPIRED.of(topic));
+            if (!expiredAtStart.isEmpty()) {
+                writer.mirrorTaking(row).ifPresent(mirror -> doubtIfStartExpired(mirror, row, event));
             }
         }
     }
 
-    /**
-     * Settles a new mirror whose table can have had no row in the records that expired, and doubts any other. Only MySQL's DDL tells that a
-     * table is new. The source script and other producers also describe old tables again.
-     */
-    private void judgeCreated(Mirror mirror, Change change, SpilledEvent event) {
-        boolean isNew =
-                mirror.isOfMysql() && !(change instanceof TableChange.CreateTable create && create.mayDoNothing());
-        if (isNew && expiredAtStart.areBefore(event.producedAt())) {
+    /** Doubts a mirror at its first row from a topic that lacks its start. A snapshot ends that doubt, so one that may itself lack rows brings it back. */
+    private void doubtIfStartExpired(Mirror mirror, RowChange row, SpilledEvent event) {
+        String topic = event.kafkaPlace().topic();
+        boolean first = progress.expiredStarts().concerns(topic, mirror.log().id());
+        if (first || (row.snapshot() != null && expiredAtStart.wasFoundAfter(topic, event.producedAt()))) {
+            writer.addDoubt(mirror, DoubtCode.START_EXPIRED.of(topic));
+        }
+        if (first) {
             progress.settleExpiredStarts(mirror.log().id());
-        } else if (!mirror.hasDoubt(DoubtCode.ROWS_NOT_SENT)) {
-            writer.doubtIfEmpty(mirror.name());
         }
     }
 

@@ -150,7 +150,7 @@ final class KafkaIntake {
                 .filter(partition -> !from.containsKey(partition))
                 .collect(Collectors.toSet()));
         if (!from.keySet().containsAll(polledTo.keySet())) {
-            lostRecords.noteExpiredStarts(Topics.partitions(described.values()));
+            lostRecords.noteExpiredStarts();
         }
         Stored result = publisher.acceptBatch(!decoded.isEmpty(), poll.behind(), destination -> {
             Map<KafkaPartition, Long> reached = new HashMap<>(poll.decodedTo());

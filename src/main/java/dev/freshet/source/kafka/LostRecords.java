@@ -3,6 +3,8 @@ package dev.freshet.source.kafka;
 import static java.util.Objects.requireNonNull;
 
 import dev.freshet.ErrorCode;
+import dev.freshet.event.DoubtCode;
+import dev.freshet.mirror.Mirror;
 import dev.freshet.mirror.write.MirrorWriter;
 import dev.freshet.postgres.Database;
 import dev.freshet.source.config.ChangeOrigin;
@@ -33,6 +35,7 @@ final class LostRecords {
     private final DeadLetters deadLetters;
     private final Cursors cursors;
     private final Topics topics;
+    private final SourceTopics sourceTopics;
     private final Clock clock;
 
     /** Returns whether the source has halted because records are gone from Kafka. */
@@ -41,27 +44,34 @@ final class LostRecords {
     }
 
     /**
-     * Notes the topics in which one of these partitions has no cursor yet and has lost its first records. It must come before any record of
-     * the topic is stored. A source whose tables can be loaded again has no need of those records, and an operator who skipped them has
-     * accepted the loss.
+     * Notes the topics in which a partition has no cursor yet and has lost its first records. Call this before a cursor is created. A source
+     * whose tables can be loaded again has no need of those records, and an operator who skipped them has accepted the loss.
      */
-    void noteExpiredStarts(List<KafkaPartition> partitions) {
+    void noteExpiredStarts() {
         if (source.schemaOrigin().canBackfill()) {
             return;
         }
         Set<KafkaPartition> read = cursors.byPartition(source).keySet();
-        List<KafkaPartition> unread = partitions.stream()
+        List<KafkaPartition> unread = sourceTopics.partitions().stream()
                 .filter(partition -> !read.contains(partition) && mayCarryRows(partition.topic()))
                 .toList();
         List<String> expired = topics.beginningOffsets(unread).entrySet().stream()
-                .filter(start -> start.getValue() > 0 && !deadLetters.hasOpenGap(source, start.getKey()))
+                .filter(start -> start.getValue() > 0 && !deadLetters.hasGap(source, start.getKey()))
                 .map(start -> start.getKey().topic())
+                .sorted()
                 .toList();
         if (!expired.isEmpty()) {
             changeProgress(progress -> {
                 progress.setExpiredStarts(progress.expiredStarts().withTopics(expired, clock.millis()));
                 MirrorWriter writer = store.writer();
-                writer.mirrors().forEach(mirror -> writer.doubtIfEmpty(mirror.name()));
+                for (Mirror mirror : writer.mirrors()) {
+                    if (read.isEmpty() && (mirror.loadedAt() != null || !writer.isEmpty(mirror))) {
+                        // Its export may be older than the records that have expired.
+                        writer.addDoubt(mirror, DoubtCode.START_EXPIRED.of(expired.get(0)));
+                    } else {
+                        writer.doubtIfEmpty(mirror);
+                    }
+                }
             });
         }
     }
@@ -89,7 +99,7 @@ final class LostRecords {
         progress.acceptLostEvents();
     }
 
-    /** Debezium's transaction topic and its heartbeat topic carry none. */
+    /** Debezium's transaction topic and its heartbeat topic carry no rows. */
     private boolean mayCarryRows(String topic) {
         return !topic.equals(source.options().transactionTopic()) && !topic.startsWith("__debezium-heartbeat.");
     }

@@ -10,7 +10,7 @@ import java.util.TreeMap;
  * is doubted when it gets its first row from such a topic, however late that is, unless it is settled by then.
  *
  * @param foundAt when each topic was found to lack its start, in milliseconds
- * @param settled for the log of each mirror that has been doubted or is known to be whole, the last such finding that this covers
+ * @param settled by the id of a mirror's log, the time of the last finding for which that mirror has been doubted or is known to be whole
  */
 public record ExpiredStarts(
         @JsonProperty("foundAt") Map<String, Long> foundAt,
@@ -29,7 +29,7 @@ public record ExpiredStarts(
         return new ExpiredStarts(found, settled);
     }
 
-    /** Notes that none of the findings so far is to put a doubt on a mirror from now on. */
+    /** Notes that the findings so far no longer concern a mirror. */
     public ExpiredStarts withSettled(int log) {
         if (isEmpty()) {
             return this;
@@ -42,6 +42,11 @@ public record ExpiredStarts(
     /** Returns whether a row from this topic shows that a mirror may lack earlier ones, and that is not settled yet. */
     public boolean concerns(String topic, int log) {
         return foundAt.getOrDefault(topic, 0L) > settled.getOrDefault(log, 0L);
+    }
+
+    /** Returns whether a topic was found to lack its start at this time or later. */
+    public boolean wasFoundAfter(String topic, long millis) {
+        return foundAt.containsKey(topic) && foundAt.get(topic) >= millis;
     }
 
     /** Returns whether all that has expired was sent before this time. */

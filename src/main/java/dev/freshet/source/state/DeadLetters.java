@@ -101,10 +101,10 @@ public final class DeadLetters {
                 null);
     }
 
-    /** Returns whether lost records of this partition were skipped, and that is not mended. */
-    public boolean hasOpenGap(Source source, KafkaPartition partition) {
+    /** Returns whether lost records of this partition were skipped. */
+    public boolean hasGap(Source source, KafkaPartition partition) {
         return database.number(
-                        "SELECT count(*) FROM freshet.dead_letter WHERE NOT mended AND source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset < 0",
+                        "SELECT count(*) FROM freshet.dead_letter WHERE source_id = ? AND topic = ? AND kafka_partition = ? AND kafka_offset < 0",
                         source.id(),
                         partition.topic(),
                         partition.number())

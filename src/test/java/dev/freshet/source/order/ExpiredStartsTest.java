@@ -17,6 +17,9 @@ class ExpiredStartsTest {
         assertThat(starts.concerns("a", ORDERS)).isFalse();
         assertThat(starts.concerns("a", ITEMS)).isTrue();
         assertThat(starts.concerns("b", ITEMS)).isFalse();
+        assertThat(starts.wasFoundAfter("a", 900)).isTrue();
+        assertThat(starts.wasFoundAfter("a", 1_100)).isFalse();
+        assertThat(starts.wasFoundAfter("b", 0)).isFalse();
     }
 
     @Test
