@@ -3,7 +3,6 @@ package dev.freshet.event;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What one record of a stream says: changes, or something about their order. */
@@ -42,10 +41,6 @@ public sealed interface Event {
         @Override
         public void accept(Visitor visitor) {
             visitor.changes(this);
-        }
-
-        public Changes and(Change last) {
-            return new Changes(Stream.concat(changes.stream(), Stream.of(last)).toList(), order, statement);
         }
 
         public static Changes of(Change change, Order order) {
