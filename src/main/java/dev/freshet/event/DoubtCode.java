@@ -162,7 +162,7 @@ public enum DoubtCode {
             "A cascading foreign key may have changed its rows, and that could not be repeated here, since %s. Load the table."),
     PARENT_NOT_MIRRORED(
             Effect.HOLDS,
-            "A cascading foreign key ties its rows to those of %s, whose changes do not all come. Mirror that table whole, or acknowledge that it is empty."),
+            "A cascading foreign key ties its rows to those of %s, whose changes do not all come. Mirror that table whole, or acknowledge that its mirror lacks nothing."),
     XA_PREPARED(
             End.LOAD,
             "An XA transaction has written the table. Its rows are sent when it is prepared, and stay here if it is rolled back. Acknowledge that it has committed, or load the table."),
@@ -320,6 +320,16 @@ public enum DoubtCode {
     /** Whether all tables of a source have it together. */
     public boolean isOfSource() {
         return name().startsWith("SOURCE_");
+    }
+
+    /** Whether it says that rows of a mirror may be wrong or missing, and so goes along when they move to another mirror. */
+    public boolean followsRows() {
+        return end == End.LOAD
+                && switch (this) {
+                    // These say only that nothing comes under the table's name.
+                    case NO_ROW_YET, ROWS_NOT_SENT, NOT_CAPTURED, UNANNOUNCED_PARTITIONS -> false;
+                    default -> true;
+                };
     }
 
     String sentence(List<String> arguments) {

@@ -160,6 +160,22 @@ public record Mirror(
         return withSnapshot(changed);
     }
 
+    /** Returns the record for a mirror that has taken rows of another. It gets the doubts about those rows, and about their columns. */
+    public Mirror withDoubtsOf(Mirror giver) {
+        Stream<Doubt> taken = giver.doubts.stream().filter(doubt -> doubt.code().followsRows());
+        return withDoubts(Stream.concat(doubts.stream(), taken).distinct().toList())
+                .withColumns(own -> own.doubt() != null
+                        ? own
+                        : own.doubted(giver.column(own.name())
+                                .map(ColumnDefinition::doubt)
+                                .orElse(null)));
+    }
+
+    /** Returns whether its rows may arrive under the names of its partitions. */
+    public boolean hasLeaves() {
+        return partitions.stream().anyMatch(partition -> partition.leaf() != null);
+    }
+
     public Mirror withDoubt(Doubt doubt) {
         return withDoubts(
                 Stream.concat(doubts.stream(), Stream.of(doubt)).distinct().toList());

@@ -109,18 +109,53 @@ class ExpiredStartIT {
     @Test
     void aTableThatMysqlHasCreatedSinceIsWhole() {
         try (Feed feed = afterExpiry("format: canal-json")) {
-            String create =
-                    "{database: 'shop', table: '%s', isDdl: true, type: 'CREATE', es: 1, sql: 'CREATE TABLE %s %1$s (n int PRIMARY KEY)'}";
-            String insert =
-                    "{database: 'shop', table: '%s', isDdl: false, type: 'INSERT', es: 2, pkNames: ['n'], mysqlType: {n: 'int'}, data: [{n: '1'}]}";
-            feed.sendLate(0, System.currentTimeMillis() - 60_000, Api.json(create.formatted("old", "")));
-            feed.sendTo(0, Api.json(create.formatted("unsure", "IF NOT EXISTS")));
-            feed.sendTo(0, Api.json(create.formatted("created", "")));
-            Stream.of("old", "unsure", "created").forEach(table -> feed.sendTo(0, Api.json(insert.formatted(table))));
+            feed.sendLate(0, System.currentTimeMillis() - 60_000, canalCreate("old", "", ""));
+            feed.sendTo(0, canalCreate("unsure", "IF NOT EXISTS", ""));
+            feed.sendTo(0, canalCreate("created", "", ""));
+            Stream.of("old", "unsure", "created").forEach(table -> feed.sendTo(0, canalInsert(table)));
             assertThat(warnings(feed, "old")).contains(EXPIRED);
             assertThat(warnings(feed, "unsure")).contains(EXPIRED);
             assertThat(warnings(feed, "created")).isEmpty();
             assertThat(feed.rows("TABLE shop.created")).containsExactly("(1)");
+        }
+    }
+
+    @Test
+    void aTableIsHeldWhileTheParentOfItsCascadingKeyLacksItsStart() {
+        try (Feed feed = afterExpiry("format: canal-json")) {
+            feed.sendTo(0, canalCreate("parent", "IF NOT EXISTS", ""));
+            feed.sendTo(0, canalCreate("child", "", ", FOREIGN KEY (n) REFERENCES parent (n) ON DELETE CASCADE"));
+            feed.sendTo(0, canalInsert("parent"));
+            feed.sendTo(0, canalInsert("child"));
+            assertThat(warnings(feed, "child")).contains("whose changes do not all come");
+            feed.api.act(feed.name, "acknowledge");
+            assertThat(warnings(feed, "child")).isEmpty();
+        }
+    }
+
+    @Test
+    void aPartitionedTableIsHeldEvenIfAllItsRowsComeFromACompleteTopic() {
+        try (Feed feed = pausedAfterExpiry("format: freshet-json")) {
+            String complete = feed.name + ".complete";
+            feed.kafka.topic(complete, 1);
+            feed.reconfigure("format: freshet-json, topic-pattern: 'shop.*'");
+            beginToRead(feed);
+            String create =
+                    "{op: 'create_table', table: 'shop.%s', columns: [{name: 'n', type: 'int'}], key: ['n'], partitionBy: 'n'}";
+            String attach =
+                    "{op: 'add_partition', table: 'shop.parted', partition: 'low', leafSchema: 'shop', to: '10'}";
+            feed.kafka.sendAll(
+                    complete,
+                    Stream.of(
+                                    Api.json(create.formatted("parted")),
+                                    Api.json(create.formatted("plain")),
+                                    insert("parted", 1),
+                                    insert("plain", 1),
+                                    Api.json(attach))
+                            .map(feed::own)
+                            .toArray(String[]::new));
+            assertThat(warnings(feed, "parted")).contains(EXPIRED);
+            assertThat(warnings(feed, "plain")).isEmpty();
         }
     }
 
@@ -163,6 +198,18 @@ class ExpiredStartIT {
 
     private static String insert(String table, Object n) {
         return Api.json("{op: 'insert', table: 'shop.%s', after: {n: %s}}".formatted(table, n));
+    }
+
+    private static String canalCreate(String table, String ifNotExists, String keys) {
+        return Api.json(
+                "{database: 'shop', table: '%s', isDdl: true, type: 'CREATE', es: 1, sql: 'CREATE TABLE %s %1$s (n int PRIMARY KEY%s)'}"
+                        .formatted(table, ifNotExists, keys));
+    }
+
+    private static String canalInsert(String table) {
+        return Api.json(
+                "{database: 'shop', table: '%s', isDdl: false, type: 'INSERT', es: 2, pkNames: ['n'], mysqlType: {n: 'int'}, data: [{n: '1'}]}"
+                        .formatted(table));
     }
 
     /** Returns a table's warnings as one text, once all that was sent is published. */

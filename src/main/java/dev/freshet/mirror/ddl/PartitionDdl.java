@@ -277,9 +277,12 @@ public final class PartitionDdl {
             tables.drop(leaf);
             Mirror current = mirrors.find(mirror.name()).orElseThrow();
             if (current.snapshot() == null && leaf.snapshot() != null) {
-                mirrors.save(current.restarted(
-                        current.loadedAt(), new SnapshotMark(leaf.snapshot().of(), true, true)));
+                current = current.restarted(
+                                current.loadedAt(),
+                                new SnapshotMark(leaf.snapshot().of(), true, true))
+                        .withDoubtsOf(current);
             }
+            mirrors.save(current.withDoubtsOf(leaf));
             if (gone + came > 0) {
                 raiseBarrier(mirror, partition, "attached");
             }

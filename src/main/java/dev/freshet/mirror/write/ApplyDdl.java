@@ -190,16 +190,8 @@ final class ApplyDdl implements TableChange.Visitor {
                 .toList();
         if (behind.size() == 2) {
             partitions.exchange(behind.get(0), change.partition(), behind.get(1));
-            if (behind.get(1).hasDoubt(DoubtCode.NO_ROW_YET)) {
-                mirrors.addDoubt(
-                        behind.get(0),
-                        DoubtCode.TOOK_UNSEEN_ROWS.of(behind.get(1).name()));
-            }
-            // Each has the other's rows now.
-            behind.stream()
-                    .map(mirror -> mirrors.find(mirror.name()).orElseThrow())
-                    .filter(mirror -> !mirrors.isEmpty(mirror))
-                    .forEach(mirror -> mirrors.save(mirror.withoutDoubts(DoubtCode.NO_ROW_YET)));
+            passDoubts(behind.get(0), change.with());
+            passDoubts(behind.get(1), change.table());
         } else if (behind.size() == 1) {
             throw MirrorErrors.unreproducible(
                     behind.get(0).name(),
@@ -208,6 +200,15 @@ final class ApplyDdl implements TableChange.Visitor {
         } else if (!format.rowsDescribeTables()) {
             throw unknownTableError(change.table());
         }
+    }
+
+    /** Gives a table the doubts of the mirror whose rows it has taken in an exchange. */
+    private void passDoubts(Mirror giver, TableName to) {
+        Mirror taker = mirrors.find(to).orElseThrow().withDoubtsOf(giver);
+        if (giver.hasDoubt(DoubtCode.NO_ROW_YET)) {
+            taker = taker.withDoubt(DoubtCode.TOOK_UNSEEN_ROWS.of(giver.name()));
+        }
+        mirrors.save(mirrors.isEmpty(taker) ? taker : taker.withoutDoubts(DoubtCode.NO_ROW_YET));
     }
 
     @Override

@@ -62,6 +62,11 @@ final class StreamOnlyWriter implements ChangeWriter {
         Predicate<Mirror> ahead = mirror -> coverage(mirror).holds(committed);
         if (!(change instanceof RowChange row)) {
             applyDdl((TableChange) change, event, ahead);
+            if (!expiredAtStart.isEmpty()) {
+                writer.mirrorTaking(change.table())
+                        .filter(Mirror::hasLeaves)
+                        .ifPresent(mirror -> doubtIfStartExpired(mirror, false, event));
+            }
             return;
         }
         Supplier<Cascades.Order> order = () -> progress.isCompacted()
@@ -108,16 +113,22 @@ final class StreamOnlyWriter implements ChangeWriter {
                             && !progress.isCompacted()
                             && System.nanoTime() - incrementalRowAt.get() > INCREMENTAL_LEAD.toNanos());
             if (!expiredAtStart.isEmpty()) {
-                writer.mirrorTaking(row).ifPresent(mirror -> doubtIfStartExpired(mirror, row, event));
+                writer.mirrorTaking(row)
+                        .ifPresent(mirror -> doubtIfStartExpired(mirror, row.snapshot() != null, event));
             }
         }
     }
 
-    /** Doubts a mirror at its first row from a topic that lacks its start. A snapshot ends that doubt, so one that may itself lack rows brings it back. */
-    private void doubtIfStartExpired(Mirror mirror, RowChange row, SpilledEvent event) {
-        String topic = event.kafkaPlace().topic();
+    /**
+     * Doubts a mirror at its first row from a topic that lacks its start. If its partitions may have topics of their own, any such topic
+     * counts, since all of a partition's records may be gone. A snapshot ends the doubt, so one that may itself lack rows brings it back.
+     */
+    private void doubtIfStartExpired(Mirror mirror, boolean ofSnapshot, SpilledEvent event) {
+        String topic = mirror.hasLeaves()
+                ? expiredAtStart.lastFoundTopic()
+                : event.kafkaPlace().topic();
         boolean first = progress.expiredStarts().concerns(topic, mirror.log().id());
-        if (first || (row.snapshot() != null && expiredAtStart.wasFoundAfter(topic, event.producedAt()))) {
+        if (first || (ofSnapshot && expiredAtStart.wasFoundAfter(topic, event.producedAt()))) {
             writer.addDoubt(mirror, DoubtCode.START_EXPIRED.of(topic));
         }
         if (first) {

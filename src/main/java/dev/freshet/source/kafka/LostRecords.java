@@ -65,8 +65,10 @@ final class LostRecords {
                 progress.setExpiredStarts(progress.expiredStarts().withTopics(expired, clock.millis()));
                 MirrorWriter writer = store.writer();
                 for (Mirror mirror : writer.mirrors()) {
-                    if (read.isEmpty() && (mirror.loadedAt() != null || !writer.isEmpty(mirror))) {
-                        // Its export may be older than the records that have expired.
+                    if ((read.isEmpty() || mirror.hasLeaves())
+                            && (mirror.loadedAt() != null || !writer.isEmpty(mirror))) {
+                        // Its export may be older than the records that have expired, or they may be of one of its
+                        // partitions.
                         writer.addDoubt(mirror, DoubtCode.START_EXPIRED.of(expired.get(0)));
                     } else {
                         writer.doubtIfEmpty(mirror);

@@ -214,7 +214,7 @@ final class TopicListener
                             (outOfRange instanceof LogTruncationException
                                             ? "Kafka has lost records that were read already, as after an unclean leader election, and others have their offsets."
                                             : "The records from here on have expired or are gone from Kafka.")
-                                    + " Reset the source and load its tables, or skip to go on without them.",
+                                    + " Reset the source, load its tables, resume it and acknowledge that they are whole. Or skip, to go on without those records.",
                             new KafkaPlace(lost.getKey().topic(), lost.getKey().partition(), lost.getValue()));
                 }
             }

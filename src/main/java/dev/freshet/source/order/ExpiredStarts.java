@@ -2,6 +2,7 @@ package dev.freshet.source.order;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -52,6 +53,11 @@ public record ExpiredStarts(
     /** Returns whether all that has expired was sent before this time. */
     public boolean areBefore(long millis) {
         return lastFoundAt() < millis;
+    }
+
+    /** Returns a topic of the latest finding, which concerns every mirror that any finding does. There must be one. */
+    public String lastFoundTopic() {
+        return Collections.max(foundAt.entrySet(), Map.Entry.comparingByValue()).getKey();
     }
 
     private long lastFoundAt() {

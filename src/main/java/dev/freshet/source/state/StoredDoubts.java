@@ -2,6 +2,7 @@ package dev.freshet.source.state;
 
 import dev.freshet.event.Bounds;
 import dev.freshet.event.Dependence;
+import dev.freshet.event.Doubt;
 import dev.freshet.event.DoubtCode;
 import dev.freshet.event.Partition;
 import dev.freshet.event.TableDefinition;
@@ -62,6 +63,8 @@ public final class StoredDoubts implements MirrorDoubts {
             DoubtCode.LOADED_AHEAD,
             DoubtCode.SOURCE_RESET);
 
+    private static final Set<DoubtCode> OF_MISSING_CHANGES = Set.of(DoubtCode.NO_ROW_YET, DoubtCode.START_EXPIRED);
+
     private final Database database;
     private final Mirrors mirrors;
     private final WantedKeys wantedKeys;
@@ -118,8 +121,10 @@ public final class StoredDoubts implements MirrorDoubts {
     private static List<String> missingParents(ResultSet row) throws SQLException {
         return Stream.of((Object[]) row.getArray("parents").getArray())
                 .map(String[].class::cast)
-                .filter(parent ->
-                        parent[1] == null || Mirrors.DOUBTS.read(parent[1]).contains(DoubtCode.NO_ROW_YET.of()))
+                .filter(parent -> parent[1] == null
+                        || Mirrors.DOUBTS.read(parent[1]).stream()
+                                .map(Doubt::code)
+                                .anyMatch(OF_MISSING_CHANGES::contains))
                 .map(parent -> parent[0])
                 .toList();
     }

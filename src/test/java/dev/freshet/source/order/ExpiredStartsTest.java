@@ -28,6 +28,7 @@ class ExpiredStartsTest {
         assertThat(starts.concerns("b", ORDERS)).isTrue();
         assertThat(starts.concerns("a", ORDERS)).isFalse();
         assertThat(starts.areBefore(700)).isFalse();
+        assertThat(starts.lastFoundTopic()).isEqualTo("b");
     }
 
     @Test
