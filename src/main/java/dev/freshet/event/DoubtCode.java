@@ -328,6 +328,8 @@ public enum DoubtCode {
                 && switch (this) {
                     // These say only that nothing comes under the table's name.
                     case NO_ROW_YET, ROWS_NOT_SENT, NOT_CAPTURED, UNANNOUNCED_PARTITIONS -> false;
+                    // Only the backfill of the mirror that has it would end it.
+                    case COLUMN_LOADING -> false;
                     default -> true;
                 };
     }

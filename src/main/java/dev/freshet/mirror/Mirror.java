@@ -168,6 +168,7 @@ public record Mirror(
                         ? own
                         : own.doubted(giver.column(own.name())
                                 .map(ColumnDefinition::doubt)
+                                .filter(doubt -> doubt.code().followsRows())
                                 .orElse(null)));
     }
 
